@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+
+.PHONY: run test lint faults bench lock
+
+# HOST and PORT count only on the command line, since some shells set HOST to the machine's name.
+given = $(if $(filter command line,$(origin $(1))),$(2) $($(1)))
+
+run: .venv/.run
+	@exec $(BIN)/war serve $(call given,HOST,--host) $(call given,PORT,--port)
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+faults: .venv/.dev
+	$(BIN)/python -m tests.faults $(ARGS)
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Needs uv.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml --all-extras --group dev --output-file constraints.txt
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("War needs Python 3.11 or newer. Try: make run PYTHON=python3.12")'
+	@$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/.run: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	@echo "Installing into .venv ..." >&2
+	@$(PIP) install --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/.dev: .venv/.run
+	@echo "Installing the test tools ..." >&2
+	@$(PIP) install 'pip>=25.1'
+	@$(PIP) install --constraint constraints.txt --editable '.[parquet,s3]' --group dev
+	@touch $@

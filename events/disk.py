@@ -1,0 +1,53 @@
+"""Writing a file so that a crash leaves the old content or the new, and never a part."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Yields a file that only its owner can read. It becomes `path` if the block succeeds."""
+    _make_folder(path.parent)
+    # The draft's name is fixed, so the next writer takes over what a killed one left behind.
+    draft = path.with_name(f".{path.name}.part")
+    with _locked(draft) as file:
+        try:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            draft.replace(path)
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
+    _sync(path.parent)
+
+
+def _locked(draft: Path) -> BinaryIO:
+    while True:
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        # The writer before us may have renamed this very file while we waited.
+        with suppress(FileNotFoundError):
+            if os.path.samestat(os.fstat(descriptor), draft.stat()):
+                os.ftruncate(descriptor, 0)
+                return os.fdopen(descriptor, "wb")
+        os.close(descriptor)
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _sync(folder.parent)
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,140 @@
+"""Everything that can happen in a game.
+
+A fact is an event's public `data`. What must stay secret travels beside it, as `hidden`.
+Tags and field order are the stored form, so neither may change.
+"""
+
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias, get_args
+
+from msgspec import Meta, Struct
+
+from events.cards import Card
+from events.options import MAX_SEATS, MAX_TURN_SECONDS, MIN_SEATS, Rules
+
+FORMAT = 1
+ENTROPY = "[A-Za-z0-9_-]{16,128}"
+
+Kind = Literal["guest", "player", "bot"]
+By = Literal["player", "host", "bot", "clock"]
+Elimination = Literal["no_cards", "short_war", "resigned", "timed_out"]
+Ending = Literal["last_player", "all_out", "round_limit", "abandoned", "cancelled", "expired"]
+
+
+class _Fact(Struct, array_like=True, forbid_unknown_fields=True, frozen=True, gc=False):
+    type: ClassVar[str]
+
+
+class GameCreated(_Fact, tag=1, frozen=True):
+    type = "game_created"
+    format: int
+    rules: Rules
+    seat_count: Annotated[int, Meta(ge=MIN_SEATS, le=MAX_SEATS)]
+    commitment: str
+    hands: list[list[Card]] | None
+    listed: bool
+    turn_seconds: Annotated[int, Meta(ge=1, le=MAX_TURN_SECONDS)] | None
+
+
+class PlayerJoined(_Fact, tag=2, frozen=True):
+    type = "player_joined"
+    seat: int
+    kind: Kind
+    name_digest: str
+    player: str | None
+    entropy: str | None
+    commitment: str | None
+
+
+class EntropyRevealed(_Fact, tag=3, frozen=True):
+    type = "entropy_revealed"
+    seat: int
+    entropy: str
+
+
+class CardsDealt(_Fact, tag=4, frozen=True):
+    type = "cards_dealt"
+    counts: list[int]
+    aside_count: int
+
+
+class CardFlipped(_Fact, tag=5, frozen=True):
+    type = "card_flipped"
+    round: int
+    seat: int
+    card: Card
+    by: By
+
+
+class WarDeclared(_Fact, tag=6, frozen=True):
+    type = "war_declared"
+    round: int
+    depth: int
+    fighters: list[int]
+
+
+class CardsPlaced(_Fact, tag=7, frozen=True):
+    type = "cards_placed"
+    round: int
+    seat: int
+    count: int
+
+
+class PileCollected(_Fact, tag=8, frozen=True):
+    type = "pile_collected"
+    round: int
+    seat: int
+    count: int
+
+
+class PileReshuffled(_Fact, tag=9, frozen=True):
+    type = "pile_reshuffled"
+    round: int
+    seat: int
+    count: int
+
+
+class PlayerEliminated(_Fact, tag=10, frozen=True):
+    type = "player_eliminated"
+    round: int
+    seat: int
+    reason: Elimination
+
+
+class GameEnded(_Fact, tag=11, frozen=True):
+    type = "game_ended"
+    reason: Ending
+    winner: int | None
+    drawn: list[int]
+    rounds: int
+    seed: str
+    hands: list[list[Card]] | None
+    places: list[int] | None
+
+
+Fact: TypeAlias = (
+    GameCreated
+    | PlayerJoined
+    | EntropyRevealed
+    | CardsDealt
+    | CardFlipped
+    | WarDeclared
+    | CardsPlaced
+    | PileCollected
+    | PileReshuffled
+    | PlayerEliminated
+    | GameEnded
+)
+FACTS: dict[str, type[Fact]] = {fact.type: fact for fact in get_args(Fact)}
+
+Hidden: TypeAlias = dict[str, Any] | None
+
+
+class Event(Struct, frozen=True, gc=False):
+    """A fact in its place in a game's history. `time` is in milliseconds since 1970."""
+
+    game: str
+    version: int
+    time: int
+    data: Fact
+    hidden: Hidden
+    hash: str

@@ -1,0 +1,153 @@
+"""Consumer groups over the whole feed: one of Redis's own in each partition."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from events import keys
+from events.cursor import BEGINNING, ENTRY_ID, Cursor, distance, number, position
+from events.errors import Refused
+from events.feed import CursorExpired, Feed
+from events.meta import Meta
+from events.store import Script, Store
+
+SETTINGS = "war:{meta}:groups"
+DELIVERY_ID = rf"[0-9]{{1,4}}:{ENTRY_ID}"
+
+_POSITIONS = Script("events", "position", "group", "positions")
+_ENROL = Script("events", "position", "group", "enrol")
+_PULL = Script("events", "position", "group", "pull")
+
+
+class Delivery(NamedTuple):
+    id: str
+    attempt: int
+    event: bytes
+
+
+class Progress(NamedTuple):
+    delivered: str
+    handled: str
+    """Everything up to here has been acknowledged."""
+    pending: int
+
+
+class Positions(NamedTuple):
+    """One partition's feed, and how far each group is in it."""
+
+    start: str
+    end: str
+    groups: dict[str, Progress]
+
+
+class Status(NamedTuple):
+    name: str
+    ack_seconds: int | None
+    lag: int
+    pending: int
+    passed: bool
+
+
+class GroupExpired(Refused):
+    def __init__(self) -> None:
+        super().__init__(
+            "group_expired",
+            "Retention has dropped events that this group had not handled. Catch up with "
+            "`war export`, then PUT the group again with the `cursor` that it gives.",
+        )
+
+
+class Groups:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._meta = Meta(store)
+        self._feed = Feed(store)
+
+    def put(self, name: str, ack_seconds: int, cursor: Cursor | None = None) -> bool:
+        """Make a group, or change it. Only a cursor moves one. Returns whether it is new."""
+        start = self._feed.start()
+        if cursor is not None and distance(cursor, start):
+            raise CursorExpired
+        if cursor is not None or name not in self.names():
+            for partition in range(len(start)):
+                place = position(start if cursor is None else cursor, partition)
+                self.enrol(partition, name, place, move=cursor is not None)
+        return bool(self._store.write("HSET", SETTINGS, name, ack_seconds))
+
+    def enrol(self, partition: int, name: str, place: str, move: bool = False) -> None:
+        self._store.run(_ENROL, [keys.feed(partition)], name, place, int(move), wait=True)
+
+    def delete(self, name: str) -> None:
+        self._ack_seconds(name)
+        # In this order, so that retention does not enrol the group again behind us.
+        self._store.write("HDEL", SETTINGS, name)
+        for partition in self._partitions():
+            if name in self.positions(partition).groups:
+                key = keys.feed(partition)
+                self._store.send(key, ("XGROUP", "DESTROY", key, name))
+
+    def names(self) -> list[str]:
+        return sorted(self._store.fields(SETTINGS))
+
+    def status(self, name: str) -> Status:
+        return _status(name, self._ack_seconds(name), map(self.positions, self._partitions()))
+
+    def statuses(self) -> list[Status]:
+        """Of every group. One that a plain Redis client made has no `ack_seconds`."""
+        settings = {name: int(seconds) for name, seconds in self._store.fields(SETTINGS).items()}
+        partitions = [self.positions(partition) for partition in self._partitions()]
+        names = settings.keys() | {name for positions in partitions for name in positions.groups}
+        return [_status(name, settings.get(name), partitions) for name in sorted(names)]
+
+    def positions(self, partition: int) -> Positions:
+        """Groups that a plain Redis client made are included."""
+        start, end, *rows = self._store.run(_POSITIONS, [keys.feed(partition)])
+        groups = {
+            name.decode(errors="replace"): Progress(delivered.decode(), handled.decode(), pending)
+            for name, delivered, handled, pending in rows
+        }
+        return Positions(start.decode(), end.decode(), groups)
+
+    def pull(self, name: str, consumer: str, limit: int) -> list[Delivery]:
+        idle = self._ack_seconds(name) * 1000
+        deliveries: list[Delivery] = []
+        partitions = self._partitions()
+        for partition in random.sample(partitions, len(partitions)):
+            room = limit - len(deliveries)
+            if not room:
+                break
+            reply = self._store.run(_PULL, [keys.feed(partition)], name, consumer, room, idle)
+            if reply is None:
+                raise GroupExpired
+            deliveries += [Delivery(f"{partition}:{id.decode()}", *rest) for id, *rest in reply]
+        return deliveries
+
+    def acknowledge(self, name: str, ids: Iterable[str]) -> int:
+        self._ack_seconds(name)
+        by_partition = defaultdict(list)
+        for partition, _, entry_id in (id.partition(":") for id in ids):
+            by_partition[int(partition)].append(entry_id)
+        return sum(
+            self._store.call("XACK", keys.feed(partition), name, *entry_ids)
+            for partition, entry_ids in by_partition.items()
+        )
+
+    def _partitions(self) -> range:
+        return range(self._meta.partitions())
+
+    def _ack_seconds(self, name: str) -> int:
+        seconds = self._store.call("HGET", SETTINGS, name)
+        if seconds is None:
+            raise Refused("group_not_found", "There is no group with this name. PUT it first.")
+        return int(seconds)
+
+
+def _status(name: str, ack_seconds: int | None, partitions: Iterable[Positions]) -> Status:
+    lag, pending, passed = 0, 0, False
+    for start, end, groups in partitions:
+        progress = groups.get(name, Progress(BEGINNING, BEGINNING, 0))
+        lag += max(0, number(end) - number(progress.delivered))
+        pending += progress.pending
+        passed |= number(progress.handled) < number(start)
+    return Status(name, ack_seconds, lag, pending, passed)

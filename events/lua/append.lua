@@ -1,0 +1,50 @@
+-- Appends events to a game's stream and to the feed: all of them, or none.
+-- Returns 1 once they are stored. Otherwise returns the game's state, to decide again from.
+local game, version, hash, people_count, old_request = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
+local time, new_snapshot, new_request, request_seconds, deadline = unpack(ARGV, 6, 10)
+local field, first_event = ARGV[11], 13 + ARGV[12]
+
+-- The hash is checked too, because a failover can give a version to a different event.
+local head = newest(stream)
+local unchanged = version == '0'
+if head then
+  unchanged = head[1] == version .. '-0' and string.find(head[2][2], hash, 1, true)
+end
+
+if not unchanged
+  or redis.call('HLEN', people) ~= tonumber(people_count)
+  or (redis.call('GET', request) or '') ~= old_request
+then
+  -- The first entry holds the append's random id. If it is there, only the reply was lost.
+  local id = (version + 1) .. '-0'
+  local taken = redis.call('XRANGE', stream, id, id)[1]
+  if taken and taken[2][2] == ARGV[first_event] then return 1 end
+  return state()
+end
+
+-- Redis does not roll a script back, so whatever could fail must fail before the first write.
+-- These reads do when a key has the wrong type, and the first XADD does when memory is full.
+local last = last_id(feed)
+redis.call('ZCARD', deadlines)
+if deadline == '' then redis.call('ZCARD', ended) end
+
+local last_time = string.match(last, '^%d+')
+local prefix = (tonumber(last_time) > tonumber(time) and last_time or time) .. '-'
+local number, call, format = number_of(last), redis.call, string.format
+version = tonumber(version)
+for i = first_event, #ARGV, 3 do
+  version, number = version + 1, number + 1
+  call('XADD', stream, format('%d-0', version), field, ARGV[i])
+  call('XADD', feed, format('%s%d', prefix, number), 'game', game, 'type', ARGV[i + 1], 'event', ARGV[i + 2])
+end
+
+call('SET', snapshot, new_snapshot)
+if first_event > 13 then call('HSET', people, unpack(ARGV, 13, first_event - 1)) end
+if new_request ~= '' then call('SET', request, new_request, 'EX', request_seconds) end
+if deadline == '' then
+  call('ZREM', deadlines, game)
+  call('ZADD', ended, time, game)
+else
+  call('ZADD', deadlines, deadline, game)
+end
+return 1

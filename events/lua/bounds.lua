@@ -1,0 +1,1 @@
+return {start_id(KEYS[1]), last_id(KEYS[1])}

@@ -1,0 +1,25 @@
+-- A feed entry's id is <milliseconds>-<number>, and the numbers count up with no gap.
+local function number_of(id)
+  return tonumber(string.match(id, '%d+$'))
+end
+
+-- The id of the last entry ever added to a stream, even if it has since been deleted.
+local function last_added(key)
+  if redis.call('EXISTS', key) == 0 then return '0-0' end
+  local info = redis.call('XINFO', 'STREAM', key)
+  for i = 1, #info, 2 do
+    if info[i] == 'last-generated-id' then return info[i + 1] end
+  end
+end
+
+local function last_id(key)
+  local entry = redis.call('XREVRANGE', key, '+', '-', 'COUNT', 1)[1]
+  return entry and entry[1] or last_added(key)
+end
+
+-- The position just before the oldest entry that is kept.
+local function start_id(key)
+  local entry = redis.call('XRANGE', key, '-', '+', 'COUNT', 1)[1]
+  if not entry then return last_id(key) end
+  return string.match(entry[1], '^%d+-') .. string.format('%.0f', number_of(entry[1]) - 1)
+end

@@ -1,0 +1,138 @@
+"""The games' streams in Redis, and the one way to add to them."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from events import codec, keys
+from events.facts import Event
+from events.people import People, name_field
+from events.store import Script, Store
+
+REQUEST_SECONDS = 24 * 3600
+PAGE = 1000
+
+_LOAD = Script("events", "state", "load")
+_APPEND = Script("events", "state", "position", "append")
+_DERIVE = Script("events", "state", "derive")
+_LOST_END = Script("events", "position", "lost_end")
+_REMOVE = Script("events", "state", "remove")
+
+
+class Stored(Struct, frozen=True):
+    """What Redis holds for a game at one instant. `head` is its newest entry, not yet decoded."""
+
+    head: Any
+    people: People
+    snapshot: bytes | None
+    request: bytes | None
+
+
+class Expected(Struct, frozen=True):
+    """What a decision relied on. The append is refused if any of it has changed."""
+
+    version: int
+    hash: str
+    people_count: int
+    request: bytes | None = None
+
+
+class Batch(Struct, frozen=True):
+    """Events, and all that must be written with them or not at all."""
+
+    events: list[Event]
+    texts: list[bytes]
+    snapshot: bytes
+    deadline: int | None
+    """When the clock must next act on the game, or None once it has ended."""
+    people: People | None = None
+    request: bytes | None = None
+
+
+class Streams:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def load(self, game: str, request_id: str = "", wait: bool = False) -> Stored:
+        return _stored(self._store.run(_LOAD, keys.of_game(game, request_id), wait=wait))
+
+    def append(self, expected: Expected, batch: Batch, request_id: str = "") -> Stored | None:
+        """Returns None when the batch is stored, and otherwise what the game is now."""
+        first = batch.events[0]
+        people = batch.people.to_fields() if batch.people else []
+        append_id: bytes | None = secrets.token_bytes(8)
+        entries: list[str | bytes] = []
+        for event, text in zip(batch.events, batch.texts, strict=True):
+            entries += (codec.encode(event, append_id), event.data.type, text)
+            append_id = None
+        reply = self._store.run(
+            _APPEND,
+            keys.of_game(first.game, request_id),
+            first.game,
+            expected.version,
+            bytes.fromhex(expected.hash),
+            expected.people_count,
+            expected.request or b"",
+            first.time,
+            batch.snapshot,
+            batch.request or b"",
+            REQUEST_SECONDS,
+            batch.deadline or b"",
+            codec.FIELD,
+            len(people),
+            *people,
+            *entries,
+            wait=True,
+        )
+        return None if reply == 1 else _stored(reply)
+
+    def entries(self, game: str, after: int, until: int) -> list[Any]:
+        """One page of entries as Redis holds them."""
+        stream = keys.of_game(game).stream
+        page: list[Any] = self._store.call("XRANGE", stream, after + 1, until, "COUNT", PAGE)
+        return page
+
+    def deleted_from_end(self, game: str) -> int | None:
+        """The highest version ever appended, if it is gone. Redis remembers it even so."""
+        stream = keys.of_game(game).stream
+        last_id = self._store.run(_LOST_END, [stream])
+        return codec.version_of(last_id) if last_id else None
+
+    def games(self) -> Iterator[str]:
+        found = (key.rpartition(":")[2] for key in self._store.scan("war:{*}:game:*"))
+        return filter(keys.is_game_id, found)
+
+    def due(self, partition: int, time: int, limit: int) -> list[str]:
+        return self._up_to(keys.deadlines(partition), time, limit)
+
+    def ended_by(self, partition: int, time: int, limit: int) -> list[str]:
+        return self._up_to(keys.ended(partition), time, limit)
+
+    def postpone(self, game: str, until: int) -> None:
+        self._store.call("ZADD", keys.of_game(game).deadlines, "XX", until, game)
+
+    def forget(self, game: str) -> None:
+        """Take a game whose stream is gone off the clock's list."""
+        self._store.call("ZREM", keys.of_game(game).deadlines, game)
+
+    def derive(
+        self, game: str, version: int, time: int, snapshot: bytes, deadline: int | None
+    ) -> None:
+        self._store.run(_DERIVE, keys.of_game(game), game, version, time, snapshot, deadline or b"")
+
+    def remove(self, game: str, people_count: int) -> bool:
+        return bool(self._store.run(_REMOVE, keys.of_game(game), game, people_count))
+
+    def erase(self, game: str, seats: Sequence[int]) -> None:
+        self._store.write("HDEL", keys.of_game(game).people, *map(name_field, seats))
+
+    def _up_to(self, queue: str, time: int, limit: int) -> list[str]:
+        games = self._store.call("ZRANGEBYSCORE", queue, "-inf", time, "LIMIT", 0, limit)
+        return [game.decode() for game in games]
+
+
+def _stored(reply: list[Any]) -> Stored:
+    head, people, snapshot, request = reply
+    return Stored(head, People.from_fields(people), snapshot, request)
