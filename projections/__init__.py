@@ -1,0 +1,1 @@
+"""Folds over events: the table, public views, standings, and what keeps them current."""

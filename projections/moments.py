@@ -1,0 +1,39 @@
+"""Finding a round or a time in a history, by bisection: neither ever goes back."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import TypeAlias
+
+from events.errors import Refused
+from events.facts import CardsDealt, Event, GameEnded
+
+Lookup: TypeAlias = Callable[[int], Event]
+"""Gives the event with a version."""
+
+
+def version_at_time(event: Lookup, last: int, time: int) -> int:
+    version = bisect_right(range(1, last + 1), time, key=lambda version: event(version).time)
+    if not version:
+        raise Refused("time_not_found", "The game had not been created at that time.")
+    return version
+
+
+def versions_of_round(event: Lookup, last: int, number: int) -> range:
+    """A round's events so far. Round 0 is all up to the deal, and the last includes the end."""
+
+    def round_of(version: int) -> int:
+        fact = event(version).data
+        return round_of(version - 1) if isinstance(fact, GameEnded) else getattr(fact, "round", 0)
+
+    versions = range(1, last + 1)
+    start, stop = (bisect_right(versions, limit, key=round_of) for limit in (number - 1, number))
+    if start == stop:
+        raise Refused("round_not_found", f"Nothing has been played in round {number} of this game.")
+    return versions[start:stop]
+
+
+def version_after_round(event: Lookup, last: int, number: int) -> int:
+    version = versions_of_round(event, last, number)[-1]
+    if number == 0 and not isinstance(event(version).data, CardsDealt):
+        raise Refused("round_not_found", "Round 0 is the deal, and this game has not been dealt.")
+    return version

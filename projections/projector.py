@@ -1,0 +1,109 @@
+"""Keeps the finder, the standings and the statistics current.
+
+The feed only says which games to look at. What is recorded comes from the games' own streams,
+so following the feed and rebuilding from nothing are the same code, and agree.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator
+
+from more_itertools import chunked
+
+from events import cursor as cursors
+from events.cursor import Cursor
+from events.errors import Damaged, NoSuchGame
+from events.feed import CursorExpired, Feed
+from events.log import Log
+from projections import finder, replay, standings, statistics
+from projections.finder import Listing
+from projections.shelf import Change, Checkpoint, Shelf
+from projections.table import Table
+from projections.views import View
+
+_MILESTONES = ("game_created", "player_joined", "cards_dealt", "game_ended")
+_GAMES_AT_ONCE = 200
+
+logger = logging.getLogger(__name__)
+
+
+class Projector:
+    def __init__(self, log: Log, feed: Feed, shelf: Shelf) -> None:
+        self._log = log
+        self._feed = feed
+        self._shelf = shelf
+        self.damaged: set[str] = set()
+
+    def catch_up(self) -> None:
+        """Read on to where the feed ends now. Any number of projectors may do so at once."""
+        end = None
+        while True:
+            start = self._shelf.checkpoint()
+            try:
+                if start.cursor is None:
+                    raise CursorExpired
+                page = self._feed.read(start.cursor, _GAMES_AT_ONCE, _MILESTONES)
+            except CursorExpired:
+                self.read_all(self._log.games())
+                continue
+            if page.cursor == start.cursor:
+                return
+            games = list(self._read({entry.game for entry in page.entries}))
+            if self._commit(start, page.cursor, games):
+                end = end or (self._feed.end() if page.more else page.cursor)
+                if not cursors.distance(page.cursor, end):
+                    return
+
+    def read_all(self, games: Iterable[str]) -> None:
+        """Record every game, and go on from where the feed ended before the first was read."""
+        cursor = self._feed.end()
+        for some in chunked(games, _GAMES_AT_ONCE):
+            self.record(some)
+        while not self._commit(self._shelf.checkpoint(), cursor, []):
+            pass
+
+    def record(self, games: Iterable[str]) -> None:
+        """Record these games as they are now, and leave the cursor where it is."""
+        read = list(self._read(games))
+        while not self._commit(start := self._shelf.checkpoint(), start.cursor, read):
+            pass
+
+    def progress(self) -> View:
+        cursor = self._shelf.checkpoint().cursor
+        return {
+            "cursor": cursors.to_text(cursor) if cursor else None,
+            "lag": cursors.distance(cursor or (), self._feed.end()),
+        }
+
+    def _read(self, games: Iterable[str]) -> Iterator[tuple[Table, Listing]]:
+        for game in games:
+            try:
+                history = self._log.open(game)
+                table = replay.current(history).table
+            except NoSuchGame:
+                continue
+            except Damaged as damage:
+                logger.warning("left out of the projections: %s", damage.detail)
+                self.damaged.add(game)
+            else:
+                yield table, Listing.of(table, history.people)
+
+    def _commit(
+        self, start: Checkpoint, cursor: Cursor | None, games: list[tuple[Table, Listing]]
+    ) -> bool:
+        changes: list[Change] = []
+        counted = []
+        known = finder.listings(self._shelf, [table.game for table, _ in games])
+        for (table, new), old in zip(games, known, strict=True):
+            if old is None or old.revision < new.revision:
+                changes += finder.changes(old, new)
+                # A game is counted in the commit that first lists it as ended, and so only once.
+                if _counts(table) and not (old and old.result):
+                    counted.append(table)
+        changes += standings.changes(self._shelf, counted)
+        changes += statistics.changes(counted)
+        return self._shelf.commit(start, cursor, changes) is not None
+
+
+def _counts(table: Table) -> bool:
+    """Only games that were shuffled, dealt and finished go into standings and statistics."""
+    return table.result is not None and table.round > 0 and table.setup.hands is None

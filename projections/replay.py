@@ -1,0 +1,74 @@
+"""A game at any point of its history, rebuilt from its events."""
+
+from collections.abc import Iterable
+
+from msgspec import DecodeError, Struct, msgpack
+
+from events.errors import Damaged, Refused
+from events.facts import Event, GameCreated
+from events.log import History
+from projections.fold import apply, begin
+from projections.table import Table
+
+
+class Game(Struct, array_like=True, tag=1, gc=False):
+    """A table, and the event that it stands at.
+
+    Encoded, this is a snapshot. Raise the tag when Table changes, and old ones are passed over.
+    """
+
+    table: Table
+    version: int
+    hash: str
+    time: int
+
+    @classmethod
+    def at(cls, table: Table, event: Event) -> "Game":
+        return cls(table, event.version, event.hash, event.time)
+
+
+to_snapshot = msgpack.Encoder().encode
+_from_snapshot = msgpack.Decoder(Game).decode
+
+
+def fold(events: Iterable[Event], start: Game | None = None) -> Game:
+    """Apply events to a copy of `start`, or from the game's first event."""
+    table, version = (start.table.copy(), start.version) if start else (None, 0)
+    event = None
+    for event in events:
+        version += 1
+        try:
+            if event.version != version:
+                raise Damaged(event.game, version, "the event is missing")
+            if table is not None:
+                apply(table, event.data, event.hidden, event.time)
+            elif isinstance(event.data, GameCreated):
+                table = begin(event.game, event.data, event.hidden, event.time)
+            else:
+                raise Damaged(event.game, version, "it does not begin with game_created")
+        except (LookupError, TypeError, ValueError):
+            raise Damaged(event.game, version, "the event does not fit the table") from None
+    if table is not None and event is not None:
+        return Game.at(table, event)
+    if start is None:
+        raise ValueError("a game has at least one event")
+    return start
+
+
+def current(history: History) -> Game:
+    """From the snapshot when it stands at the stream's newest event, and otherwise by replay."""
+    if history.snapshot:
+        try:
+            game = _from_snapshot(history.snapshot)
+        except DecodeError:
+            pass
+        else:
+            if game.hash == history.head.hash:
+                return game
+    return at_version(history, history.version)
+
+
+def at_version(history: History, version: int) -> Game:
+    if not 1 <= version <= history.version:
+        raise Refused("version_not_found", f"This game has versions 1 to {history.version}.")
+    return fold(history.events(until=version))

@@ -1,0 +1,74 @@
+"""Totals over all games: lengths, wars, and wins by seat and by aces dealt."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from events.cards import SUITS
+from events.facts import Ending
+from events.options import MAX_ROUNDS, MAX_SEATS, MIN_SEATS
+from projections.shelf import Change, Shelf
+from projections.table import Table
+from projections.views import View
+
+BAND = 50
+"""Game lengths are counted in bands of this many rounds."""
+
+
+def changes(ended: Sequence[Table]) -> Iterator[Change]:
+    totals: Counter[str] = Counter()
+    for table in ended:
+        if table.result and table.dealt:
+            result, seats = table.result, len(table.seats)
+            totals.update(games=1, rounds=result.rounds, wars=table.war_rounds)
+            totals.update(
+                [f"ending:{result.reason}", f"band:{result.rounds // BAND}", f"games:{seats}"]
+            )
+            for number, hand in enumerate(table.dealt):
+                aces = sum(card[0] == "A" for card in hand)
+                totals[f"hands:{seats}:{aces}"] += 1
+                if number == result.winner:
+                    totals.update([f"seat_wins:{seats}:{number}", f"ace_wins:{seats}:{aces}"])
+    return (("HINCRBY", "statistics", item) for item in totals.items())
+
+
+def view(shelf: Shelf) -> View:
+    stored = shelf.store.fields(shelf.key("statistics"))
+    totals = Counter({name: int(value) for name, value in stored.items()})
+    games = totals["games"]
+    sizes = [seats for seats in range(MIN_SEATS, MAX_SEATS + 1) if totals[f"games:{seats}"]]
+    return {
+        "games_ended": games,
+        "rounds": totals["rounds"],
+        "wars": totals["wars"],
+        "mean_rounds": totals["rounds"] / games if games else None,
+        "mean_wars": totals["wars"] / games if games else None,
+        "endings": {
+            name: count for name in get_args(Ending) if (count := totals[f"ending:{name}"])
+        },
+        "lengths": [
+            {"from_rounds": band * BAND, "to_rounds": (band + 1) * BAND - 1, "games": count}
+            for band in range(MAX_ROUNDS // BAND + 1)
+            if (count := totals[f"band:{band}"])
+        ],
+        "wins_by_seat": [
+            {
+                "seat_count": seats,
+                "seat": seat,
+                "games": totals[f"games:{seats}"],
+                "wins": totals[f"seat_wins:{seats}:{seat}"],
+            }
+            for seats in sizes
+            for seat in range(seats)
+        ],
+        "wins_by_aces": [
+            {
+                "seat_count": seats,
+                "aces": aces,
+                "hands": totals[f"hands:{seats}:{aces}"],
+                "wins": totals[f"ace_wins:{seats}:{aces}"],
+            }
+            for seats in sizes
+            for aces in range(len(SUITS) + 1)
+        ],
+    }
