@@ -1,0 +1,33 @@
+"""Every public key that this service has signed receipts with."""
+
+from events import timestamps
+from events.meta import Meta
+from events.store import Store
+
+KEYS = "war:{meta}:keys"
+
+
+class Keyring:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._meta = Meta(store)
+
+    def current(self) -> str | None:
+        return self._meta.get("key")
+
+    def all(self) -> list[str]:
+        """Newest first."""
+        added = self._store.fields(KEYS)
+        return sorted(added, key=lambda key: int(added[key]), reverse=True)
+
+    def adopt(self, key: str) -> bool:
+        """Make `key` current if none is yet. Returns whether it is the current one."""
+        if self._meta.claim("key", key) != key:
+            return False
+        if key not in self.all():
+            self.rotate(key)
+        return True
+
+    def rotate(self, key: str) -> None:
+        self._store.write("HSET", KEYS, key, timestamps.now())
+        self._meta.set("key", key)

@@ -1,0 +1,39 @@
+"""What a token looks like. Only its digest is ever stored."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from events.digests import digest
+from events.keys import is_game_id
+
+StaffRole = Literal["admin", "support", "feed"]
+Role = Literal["anyone", "game", "player"] | StaffRole
+"""A `game` token is a host's or a seat's."""
+
+
+class Caller(Struct, frozen=True):
+    role: Role
+    token_digest: str = ""
+    player: str | None = None
+    name: str | None = None
+
+    @property
+    def is_staff(self) -> bool:
+        return self.role in ("admin", "support", "feed")
+
+
+ANYONE = Caller("anyone")
+
+
+def make(scope: str, secret: bytes) -> str:
+    """The scope, a role or a game's id, says where to look the token up."""
+    return f"war_{scope}_{secret[:20].hex()}"
+
+
+def game_of(token: str) -> str | None:
+    scope = token.removeprefix("war_").partition("_")[0]
+    return scope if is_game_id(scope) else None
+
+
+digest_of = digest

@@ -1,0 +1,1 @@
+"""Evidence: receipts, the audit of a history, and the account of a round."""

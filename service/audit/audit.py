@@ -1,0 +1,127 @@
+"""The audit: every check on one history, in one pass, and the verdict."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+from more_itertools import peekable
+
+from events.errors import Damaged
+from events.log import History, Log
+from projections.views import View, event_view
+from service.audit import evidence
+from service.audit.findings import Check, Findings, quote
+from service.audit.links import Links
+from service.audit.protection import protection
+from service.audit.receipts import Receipt
+from service.audit.record import Record
+from service.audit.referee import Referee
+from service.audit.report import report
+from service.rules.shuffle import game_commitment
+
+
+def audit_stored(
+    log: Log, history: History, receipts: Sequence[Receipt], keys: Collection[str]
+) -> View:
+    """Reads the stored events and no snapshot. Until the game has ended, only their public part."""
+    findings = Findings()
+    try:
+        ended = history.ended
+        last = event_view(history.head, history.people, ended)
+    except Damaged:
+        ended, last = False, {}
+
+    def events() -> Iterator[View]:
+        try:
+            for event in history.events():
+                yield event_view(event, history.people, ended)
+        except Damaged as damage:
+            findings.add("chain", damage.version, "an event", f"that {damage.cause}")
+
+    if missing := log.streams.deleted_from_end(history.game):
+        findings.add(
+            "versions", history.version + 1, f"events up to version {missing}", "them deleted"
+        )
+    return _audit(history.game, events(), last, receipts, keys, findings, None)
+
+
+def audit_record(record: Record, receipts: Sequence[Receipt], key: str | None) -> View:
+    """With `key`, the record must be signed by it."""
+    findings, receipt, length = Findings(), record.receipt, len(record.events)
+    game, last = record.events[0].get("game"), record.events[-1]
+    if not receipt.is_genuine():
+        findings.add("signature", length, "the service's signature on the record", "a forged one")
+    elif key and receipt.key.lower() != key:
+        findings.add(
+            "signature", length, f"a record signed by {key}", f"one signed by {receipt.key}"
+        )
+    elif (receipt.game, receipt.version, receipt.hash) != (game, length, last.get("hash")):
+        findings.add(
+            "signature",
+            max(1, min(receipt.version, length) + (receipt.version != length)),
+            "the record to end as it was signed, "
+            f"at version {receipt.version} with {quote(receipt.hash)}",
+            f"it to end at version {length} with {quote(last.get('hash'))}",
+        )
+    signed = (
+        f"The record is signed by the key that was given, {key}."
+        if key
+        else f"The record is signed by {receipt.key}. That key is unchecked: "
+        "compare it with the service's /v1/keys, or pass --key."
+    )
+    return _audit(receipt.game, record.events, last, receipts, None, findings, signed)
+
+
+def _audit(
+    game: str,
+    events: Iterable[View],
+    last: View,
+    receipts: Sequence[Receipt],
+    keys: Collection[str] | None,
+    findings: Findings,
+    signed: str | None,
+) -> View:
+    stream = peekable(events)
+    ended = last.get("type") == "game_ended"
+    seed = _seed(stream.peek({}), last, findings) if ended else None
+    links, referee = Links(game, findings), Referee(game, seed, findings)
+    hashes: dict[int, Any] = dict.fromkeys(receipt.version for receipt in receipts)
+    length = 0
+    for length, event in enumerate(stream, 1):
+        links.follow(length, event)
+        referee.follow(length, event, links.time, stream.peek(None))
+        if length in hashes:
+            hashes[length] = event.get("hash")
+    referee.finish(length)
+    if seed and _field(last, "data", "seed") != seed:
+        findings.add(
+            "seed", length, f"the committed seed {seed}", quote(_field(last, "data", "seed"))
+        )
+
+    weighed = evidence.weigh(game, receipts, keys, hashes, length, findings)
+    passes: dict[Check, str] = {"receipts": evidence.summarise(weighed)}
+    if signed:
+        passes["signature"] = signed
+    return {
+        "game": game,
+        "version": length,
+        **report(findings, passes, links, referee, length, seed is not None),
+        "receipts": weighed,
+        "protection": protection(referee.table, referee.resignations) if referee.table else [],
+    }
+
+
+def _seed(first: View, last: View, findings: Findings) -> str | None:
+    """The seed is written twice. If one copy is right, the fault lies with the other."""
+    commitment, revealed = _field(first, "data", "commitment"), _field(last, "data", "seed")
+    for seed in (revealed, _field(first, "hidden", "seed")):
+        if isinstance(seed, str) and seed.isascii() and game_commitment(seed) == commitment:
+            return seed
+    findings.add(
+        "seed", 1, f"a seed whose SHA-256 is {quote(commitment)}", f"the seed {quote(revealed)}"
+    )
+    return None
+
+
+def _field(event: View, part: str, name: str) -> Any:
+    fields = event.get(part)
+    return fields.get(name) if isinstance(fields, dict) else None

@@ -1,0 +1,41 @@
+"""The checks of an audit, and the first fault that each one finds."""
+
+import json
+from typing import Any, Literal, NamedTuple
+
+from events.digests import canonical
+
+Check = Literal[
+    "versions", "chain", "times", "seed", "entropy", "names", "shuffles", "hidden", "rules",
+    "receipts", "signature",
+]  # fmt: skip
+
+
+class Fault(NamedTuple):
+    version: int
+    detail: str
+
+
+class Findings(dict[Check, Fault]):
+    def add(self, check: Check, version: int, expected: str, found: str) -> None:
+        if check not in self or version < self[check].version:
+            self[check] = Fault(
+                version, f"At version {version}: expected {expected}, but found {found}."
+            )
+
+
+def exactly(value: Any) -> bytes | None:
+    """For comparing values as JSON does, where `true` is not `1`. None if it is not JSON."""
+    try:
+        return canonical(value)
+    except (TypeError, ValueError, RecursionError):
+        return None
+
+
+def quote(value: Any) -> str:
+    """Text from a record is anyone's, so it is shown escaped and cut short."""
+    try:
+        text = json.dumps(value, default=repr)
+    except (TypeError, ValueError, RecursionError):
+        text = "a value that is not JSON"
+    return text if len(text) <= 400 else text[:400] + "…"

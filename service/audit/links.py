@@ -1,0 +1,74 @@
+"""The checks that need no rules: versions, the hash chain, times and names."""
+
+from typing import Any
+
+from events import timestamps
+from events.chain import link
+from events.people import Personal
+from projections.views import View
+from service.audit.findings import Findings, exactly, quote
+
+_HASHED = ("game", "version", "type", "time", "data")
+_FIELDS = {*_HASHED, "hash", "hidden", "personal"}
+
+
+class Links:
+    def __init__(self, game: str, findings: Findings) -> None:
+        self._game = game
+        self._findings = findings
+        self._time_text: Any = ()
+        self.hash = ""
+        self.time = 0
+        self.names_checked = 0
+        self.names_missing = 0
+
+    def follow(self, version: int, event: View) -> None:
+        add = self._findings.add
+        if event.get("version") != version or type(event["version"]) is not int:
+            add("versions", version, f"version {version}", quote(event.get("version")))
+        if event.get("game") != self._game:
+            add("chain", version, f"an event of game {quote(self._game)}", quote(event.get("game")))
+        if extra := event.keys() - _FIELDS:
+            add("chain", version, "only fields that the hash covers", quote(sorted(extra)))
+
+        body = exactly({field: event[field] for field in _HASHED if field in event})
+        expected, found = link(self.hash, body or b""), event.get("hash")
+        if found != expected:
+            add("chain", version, f"the hash {expected}", quote(found))
+        self.hash = found if isinstance(found, str) and found.isascii() else ""
+
+        if event.get("time") != self._time_text:
+            self._follow_time(version, event.get("time"))
+        if "personal" in event:
+            self._check_name(version, event)
+        elif event.get("type") == "player_joined":
+            self.names_missing += 1
+
+    def _follow_time(self, version: int, text: Any) -> None:
+        try:
+            time = timestamps.from_text(text)
+            well_written = timestamps.to_text(time) == text
+        except (AttributeError, ValueError, OverflowError):
+            well_written = False
+        if not well_written:
+            self._findings.add("times", version, "a time in UTC, to the millisecond", quote(text))
+        elif time < self.time:
+            self._findings.add("times", version, f"{self._time_text} or later", text)
+        else:
+            self.time, self._time_text = time, text
+
+    def _check_name(self, version: int, event: View) -> None:
+        self.names_checked += 1
+        personal = event["personal"]
+        try:
+            matches = (
+                all(isinstance(value, str) for value in personal.values())
+                # With a colon in the salt, part of the name could be moved into it.
+                and ":" not in personal["salt"]
+                and Personal(**personal).digest == event["data"]["name_digest"]
+            )
+        except (AttributeError, LookupError, TypeError, ValueError):
+            matches = False
+        if not matches:
+            expected = "the name and salt that `name_digest` was made from"
+            self._findings.add("names", version, expected, quote(personal))

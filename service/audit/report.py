@@ -1,0 +1,73 @@
+"""An audit's findings, put into words."""
+
+from projections.views import View
+from service.audit.findings import Check, Findings
+from service.audit.links import Links
+from service.audit.referee import Referee
+
+_BY_THE_REFEREE: tuple[Check, ...] = ("entropy", "shuffles", "hidden", "rules")
+_NEED_THE_SEED: tuple[Check, ...] = ("seed", "shuffles", "hidden")
+
+
+def report(
+    findings: Findings,
+    evidence: dict[Check, str],
+    links: Links,
+    referee: Referee,
+    length: int,
+    has_seed: bool,
+) -> View:
+    erased = f" {links.names_missing} erased, and not checked." if links.names_missing else ""
+    passes: dict[Check, str] = {
+        "versions": f"Versions run from 1 to {length} with no gap.",
+        "chain": "Each event's hash follows from the event and the hash before it.",
+        "times": "Time never goes back.",
+        "seed": "The revealed seed is the one that the game committed to at the start.",
+        "entropy": "Every entropy that was revealed is the one that its player committed to.",
+        "names": f"Names that match their digests: {links.names_checked}.{erased}",
+        "shuffles": "The deal and every reshuffle come out the same when worked out again.",
+        "hidden": "Every hidden value is what the seed and the rules give.",
+        "rules": "Given the same actions, the rules write exactly these events.",
+        **evidence,
+    }
+    unfinished: dict[Check, str] = {}
+    if not has_seed:
+        unfinished |= dict.fromkeys(
+            _NEED_THE_SEED, "Not checked: this needs the seed, which the game's end reveals."
+        )
+    if referee.stopped_at:
+        unfinished |= dict.fromkeys(
+            _BY_THE_REFEREE, f"Not checked from version {referee.stopped_at} on."
+        )
+    checks = [
+        {
+            "name": name,
+            "ok": name not in findings,
+            "complete": name in findings or name not in unfinished,
+            "detail": findings[name].detail if name in findings else unfinished.get(name, passed),
+        }
+        for name, passed in passes.items()
+    ]
+
+    # Of faults at one version, the rules' says most and the chain's least.
+    first = min(
+        findings.items(), key=lambda item: (item[1].version, item[0] == "chain"), default=None
+    )
+    if first:
+        verdict, sentence = "failed", f"This history does not hold. {first[1].detail}"
+    elif has_seed:
+        verdict, sentence = (
+            "verified",
+            "The game was dealt from the committed seed and played by the rules.",
+        )
+    else:
+        verdict, sentence = (
+            "consistent",
+            "All that can be checked so far holds. The seed is still secret.",
+        )
+    return {
+        "verdict": verdict,
+        "summary": f"{sentence} {evidence['receipts']}",
+        "checks": checks,
+        "first_bad_version": first[1].version if first else None,
+    }

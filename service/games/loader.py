@@ -1,0 +1,44 @@
+"""Games as they stand, and a worker's memory of those it has seen lately."""
+
+from typing import NamedTuple
+
+from events.log import History, Log
+from events.people import People
+from events.streams import Stored
+from projections import replay
+from projections.replay import Game
+
+CAPACITY = 2000
+
+
+class Loaded(NamedTuple):
+    game: Game
+    people: People
+
+
+class Loader:
+    """What is remembered is only a guess. The append checks it, and a refusal is checked too."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._recent: dict[str, Loaded] = {}
+
+    def guess(self, game: str) -> Loaded | None:
+        return self._recent.get(game)
+
+    def take(self, game: str, stored: Stored) -> Loaded:
+        history = History(self._log, game, stored)
+        return self.remember(Loaded(replay.current(history), history.people))
+
+    def remember(self, loaded: Loaded) -> Loaded:
+        self._recent.pop(loaded.game.table.game, None)
+        self._recent[loaded.game.table.game] = loaded
+        if len(self._recent) > CAPACITY:
+            self._recent.pop(next(iter(self._recent)), None)
+        return loaded
+
+    def knows_token(self, game: str, token_digest: str) -> bool:
+        guess = self.guess(game)
+        if guess and token_digest in guess.people.tokens:
+            return True
+        return token_digest in self._log.open(game).people.tokens

@@ -1,0 +1,73 @@
+"""Stores one decision: its events, and all that is derived from them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from events import chain
+from events.facts import Event
+from events.people import People
+from events.streams import PAGE, Batch, Expected, Stored, Streams
+from projections.replay import Game, to_snapshot
+from service.games.commands import Plan
+from service.games.loader import Loaded, Loader
+from service.games.requests import Record, Request
+from service.rules.clock import deadline
+
+
+class Outcome(NamedTuple):
+    """What a request did. A repeat has the same outcome."""
+
+    events: list[Event]
+    """The first page of them."""
+    game: Game
+    people: People
+    record: Record
+
+
+class Writer:
+    def __init__(self, streams: Streams, loader: Loader, on_conflict: Callable[[], None]) -> None:
+        self._streams = streams
+        self._loader = loader
+        self._on_conflict = on_conflict
+
+    def append(
+        self, loaded: Loaded | None, plan: Plan, now: int, request: Request, record: Record
+    ) -> Outcome | Stored:
+        """If the game is no longer as it was loaded, nothing is written and it is returned."""
+        decision, newcomers = plan
+        version, head = (loaded.game.version, loaded.game.hash) if loaded else (0, "")
+        people = loaded.people if loaded else People()
+        events, texts = chain.seal(record.subject, version, head, now, decision.facts)
+        game = Game.at(decision.table, events[-1])
+        updated = replace(
+            record,
+            first=record.first or version + 1,
+            last=game.version,
+            rest=record.rest or decision.rest,
+            done=not decision.rest,
+        )
+
+        recorded = record.to_bytes() if request.id and record.first else None
+        batch = Batch(
+            events,
+            texts,
+            to_snapshot(game),
+            deadline(game.table, now),
+            newcomers,
+            updated.to_bytes() if request.id else None,
+        )
+        if conflict := self._streams.append(
+            Expected(version, head, len(people), recorded), batch, request.id
+        ):
+            self._on_conflict()
+            return conflict
+        people = people | newcomers if newcomers else people
+        self._loader.remember(Loaded(game, people))
+        return Outcome(events[:PAGE], game, people, updated)
+
+    def derive(self, game: Game) -> None:
+        """Write a game's snapshot and deadline again."""
+        due = deadline(game.table, game.time)
+        self._streams.derive(game.table.game, game.version, game.time, to_snapshot(game), due)

@@ -1,0 +1,73 @@
+"""JSON as people really save and send it: request bodies, records, receipts and flags."""
+
+import json
+from typing import Any, NoReturn
+
+MAX_DEPTH = 16
+
+
+class NotJson(ValueError):
+    pass
+
+
+def text_of(content: bytes, charset: str | None = None) -> str:
+    """UTF-8, -16 or -32, with or without a byte-order mark. A stated charset is the fallback."""
+    encoding = json.detect_encoding(content)
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError as error:
+        if charset and charset.lower() in ("iso-8859-1", "latin1", "windows-1252"):
+            return content.decode("windows-1252", errors="replace")
+        raise NotJson(f"byte {error.start} is not valid {encoding}; save it as UTF-8") from None
+
+
+def parse_json(text: str) -> Any:
+    if not text.strip():
+        raise NotJson("it is empty")
+    try:
+        return _DECODER.decode(text.lstrip("\ufeff"))
+    except json.JSONDecodeError as error:
+        cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+        cause = "it is cut short" if cut else error.msg.removesuffix(" at").lower()
+        raise NotJson(f"{cause} at line {error.lineno}, column {error.colno}") from None
+    except RecursionError:
+        raise NotJson(f"it is nested more than {MAX_DEPTH} levels deep") from None
+    except NotJson:
+        raise
+    except ValueError:
+        raise NotJson("a number in it is too long") from None
+
+
+def check_depth(value: Any, room: int = MAX_DEPTH) -> None:
+    if isinstance(value, dict | list):
+        if not room:
+            raise NotJson(f"it is nested more than {MAX_DEPTH} levels deep")
+        for item in value.values() if isinstance(value, dict) else value:
+            check_depth(item, room - 1)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Readers disagree on which of two equal keys counts, so neither does."""
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        seen = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise NotJson(f"the key {key[:40]!a} is in one object twice")
+            seen.add(key)
+    return result
+
+
+def _number(text: str) -> int | float:
+    """In JSON, 3.0 is 3."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+def _constant(name: str) -> NoReturn:
+    raise NotJson(f"{name} is not a JSON value")
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object, parse_float=_number, parse_constant=_constant
+)
