@@ -1,0 +1,1 @@
+"""HTTP. A route only parses, calls and renders."""

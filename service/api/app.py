@@ -1,0 +1,56 @@
+"""The Flask app."""
+
+import re
+from importlib.metadata import version
+
+from flask import Flask
+from flask_cors import CORS
+from flask_smorest import Api
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from service.api import bodies, feeding, finding, health, pages, playing, problems, watching
+from service.api.observing import Observed
+from service.wiring import Services
+
+
+class _Api(Api):  # type: ignore[misc]
+    DEFAULT_ERROR_RESPONSE_NAME = None
+
+    def _register_error_handlers(self) -> None:
+        """Every error is problem+json, and none is flask-smorest's own."""
+
+
+def create_app(services: Services) -> Flask:
+    settings = services.settings
+    app = Flask(__name__, static_folder=None)
+    app.extensions["services"] = services
+    app.url_map.strict_slashes = app.url_map.merge_slashes = False
+    app.register_error_handler(Exception, problems.respond)
+    app.register_blueprint(pages.blueprint)
+
+    app.config.update(
+        API_TITLE="War",
+        API_VERSION=version("war-service"),
+        OPENAPI_VERSION="3.1.0",
+        OPENAPI_URL_PREFIX="/",
+    )
+    api = _Api(app)
+    api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
+    api.spec.components.schema("SeatObject", schema=bodies.SeatObject)
+    for module in (playing, watching, finding, feeding, health):
+        api.register_blueprint(module.routes.blueprint)
+
+    if origins := [origin.rstrip("/") for origin in re.findall(r"[^\s,]+", settings.cors_origins)]:
+        # flask-cors reads text as a pattern if it looks like one.
+        exact = (
+            "*" if "*" in origins else [re.compile(re.escape(origin) + r"\Z") for origin in origins]
+        )
+        exposed = ["Feed-Cursor", "Location", "Retry-After", "X-Request-Id"]
+        CORS(app, origins=exact, expose_headers=exposed, max_age=3600)
+    inner = (
+        ProxyFix(app.wsgi_app, x_for=settings.proxies, x_proto=0)
+        if settings.proxies
+        else app.wsgi_app
+    )
+    app.wsgi_app = Observed(inner, services.metrics, settings.log_level == "info")  # type: ignore[method-assign]
+    return app

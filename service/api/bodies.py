@@ -1,0 +1,198 @@
+"""What a request's body may hold."""
+
+from typing import Any, get_args
+
+from marshmallow import (
+    Schema,
+    ValidationError,
+    fields,
+    post_load,
+    pre_load,
+    validate,
+    validates_schema,
+)
+
+from events import cursor, options
+from events.cards import check_hands
+from events.facts import ENTROPY
+from events.groups import DELIVERY_ID
+from events.options import MAX_SEATS, MIN_SEATS
+from events.streams import PAGE
+from service.api import fields as typed
+from service.api.queries import LARGEST, MAX_WAIT, NAME_OF_GROUP
+from service.audit import receipts
+from service.games import commands
+
+
+class Body(Schema):
+    error_messages = {
+        "type": "Must be a JSON object.",
+        "unknown": "Unknown field. /docs lists the fields.",
+    }
+
+    @pre_load
+    def drop_nulls(self, data: Any, **_: Any) -> Any:
+        """Many clients write a field that they do not set as null."""
+        if not isinstance(data, dict):
+            return data
+        return {
+            name: value
+            for name, value in data.items()
+            if value is not None or name not in self.fields
+        }
+
+
+class Rules(Body):
+    war_cards = typed.whole(0, options.MAX_WAR_CARDS)
+    war = typed.choice(get_args(options.WarOption))
+    short_war = typed.choice(get_args(options.ShortWarOption))
+    reshuffle = typed.Flag()
+    ace = typed.choice(get_args(options.AceOption))
+    max_rounds = typed.whole(1, options.MAX_ROUNDS)
+
+    @post_load
+    def make(self, data: dict[str, Any], **_: Any) -> options.Rules:
+        return options.Rules(**data)
+
+
+class SeatObject(Body):
+    name = typed.name()
+    bot = typed.Flag()
+
+    @post_load
+    def make(self, data: dict[str, Any], **_: Any) -> commands.Seating:
+        if ("name" in data) == bool(data.get("bot")):
+            raise ValidationError('Give either a "name", or "bot": true.')
+        return commands.Seating(data.get("name"))
+
+
+class Seat(fields.Field[commands.Seating]):
+    def __init__(self) -> None:
+        shapes = [
+            {"type": "string", "minLength": 1},
+            {"$ref": "#/components/schemas/SeatObject"},
+            {"type": "null"},
+        ]
+        super().__init__(allow_none=True, metadata={"oneOf": shapes})
+        self._name, self._object = typed.name(), SeatObject()
+
+    def _deserialize(self, value: Any, *arguments: Any, **_: Any) -> commands.Seating:
+        if isinstance(value, str):
+            return commands.Seating(self._name.deserialize(value))
+        if not isinstance(value, dict):
+            raise ValidationError('A seat is a name, {"bot": true}, or null for an open seat.')
+        seating: commands.Seating = self._object.load(value)
+        return seating
+
+
+class NewGame(Body):
+    seats = typed.Few(
+        Seat(), MIN_SEATS, MAX_SEATS, required=True, metadata={"examples": [["Ann", {"bot": True}]]}
+    )
+    rules = fields.Nested(Rules)
+    hands = typed.Few(
+        typed.Hand(), MIN_SEATS, MAX_SEATS, metadata={"description": "Presets the deal."}
+    )
+    listed = typed.Flag()
+    turn_seconds = typed.whole(1, options.MAX_TURN_SECONDS)
+
+    @post_load
+    def make(self, data: dict[str, Any], **_: Any) -> commands.NewGame:
+        try:
+            if "hands" in data:
+                check_hands(data["hands"], len(data["seats"]))
+        except ValueError as error:
+            raise ValidationError(str(error), "hands") from None
+        return commands.NewGame(**data)
+
+
+def _entropy(**options: Any) -> fields.String:
+    return typed.matching(ENTROPY, "16 to 128 ASCII letters, digits, - or _", **options)
+
+
+class Action(Body):
+    type = typed.choice(("deal", "flip", "resign", "cancel"), required=True)
+    expected_version = typed.whole(0, LARGEST)
+
+    @post_load
+    def make(self, data: dict[str, Any], **_: Any) -> commands.Command:
+        return commands.Command(**data)
+
+
+class Join(Action):
+    type = typed.choice(["join"], required=True)
+    name = typed.name()
+    entropy = _entropy()
+    commitment = typed.matching(
+        "[0-9a-fA-F]{64}", "a SHA-256, as 64 hex digits", lambda text: text.strip().lower()
+    )
+
+    @validates_schema
+    def one_or_the_other(self, data: dict[str, Any], **_: Any) -> None:
+        if "entropy" in data and "commitment" in data:
+            raise ValidationError("Send `entropy` or `commitment`, and not both.", "commitment")
+
+
+class Reveal(Action):
+    type = typed.choice(["reveal"], required=True)
+    entropy = _entropy(required=True)
+
+
+class Play(Action):
+    type = typed.choice(["play"], required=True)
+    rounds = typed.whole(1, LARGEST)
+
+
+_ACTIONS = {"join": Join(), "reveal": Reveal(), "play": Play()} | dict.fromkeys(
+    ("deal", "flip", "resign", "cancel"), Action()
+)
+_TYPE = Body.from_dict({"type": typed.choice(_ACTIONS, required=True)})(unknown="exclude")
+ANY_ACTION = {"oneOf": [Action, Join, Reveal, Play]}
+
+
+def load_action(body: Any) -> commands.Command:
+    command: commands.Command = _ACTIONS[_TYPE.load(body)["type"]].load(body)
+    return command
+
+
+class GivenReceipt(Body):
+    game = typed.text(required=True)
+    version = typed.whole(-LARGEST, LARGEST, required=True)
+    hash = typed.text(required=True)
+    key = typed.text(required=True)
+    signature = typed.text(required=True)
+
+    @post_load
+    def make(self, data: dict[str, Any], **_: Any) -> receipts.Receipt:
+        return receipts.Receipt(**data)
+
+
+class Evidence(Body):
+    receipts = fields.List(fields.Nested(GivenReceipt), load_default=list)
+
+
+class Rematch(Body):
+    game = typed.text(required=True)
+
+
+class NewPlayer(Body):
+    name = typed.name(required=True)
+
+
+class NewGroup(Body):
+    ack_seconds = typed.whole(1, 86_400, load_default=30)
+    cursor = typed.Parsed(
+        cursor.from_text,
+        load_default=None,
+        metadata={"description": "Starts the group here, or moves it."},
+    )
+
+
+class Pull(Body):
+    consumer = typed.matching(*NAME_OF_GROUP, required=True)
+    limit = typed.whole(1, PAGE, load_default=100)
+    wait = fields.Float(validate=validate.Range(0, MAX_WAIT), load_default=0)
+
+
+class Acknowledgement(Body):
+    ids = typed.Few(typed.matching(DELIVERY_ID, "a delivery's id"), 0, PAGE, required=True)

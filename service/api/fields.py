@@ -1,0 +1,101 @@
+"""Fields that take input as people type it."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from marshmallow import ValidationError, fields, validate
+
+from events import cursor, timestamps
+from events.cards import DECK, Card, parse_card, parse_cards
+from events.names import MAX_LENGTH, clean_name
+
+
+class Parsed(fields.String):
+    """Text that a function of the domain reads, and whose ValueError is the message."""
+
+    def __init__(self, parse: Callable[[str], Any], **options: Any) -> None:
+        super().__init__(**options)
+        self._parse = parse
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> Any:
+        try:
+            return self._parse(super()._deserialize(value, *arguments, **options))
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
+
+
+class Flag(fields.Boolean):
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> bool:
+        if not isinstance(value, bool):
+            raise ValidationError("Must be true or false.")
+        return value
+
+
+class Few(fields.List[Any]):
+    """A list whose length is checked before its items are."""
+
+    def __init__(self, item: fields.Field[Any], fewest: int, most: int, **options: Any) -> None:
+        self._length = validate.Length(fewest, most, error="Must have {min} to {max} items.")
+        super().__init__(item, validate=self._length, **options)
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> list[Any]:
+        if isinstance(value, list):
+            self._length(value)
+        return super()._deserialize(value, *arguments, **options)
+
+
+class Hand(fields.Field[list[Card]]):
+    def __init__(self) -> None:
+        cards = {"type": "array", "items": {"type": "string"}}
+        super().__init__(metadata={"oneOf": [cards, {"type": "string", "examples": ["AS 10h 2♣"]}]})
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> list[Card]:
+        if isinstance(value, str):
+            return list(Parsed(parse_cards).deserialize(value))
+        return list(Few(Parsed(parse_card), 1, len(DECK)).deserialize(value))
+
+
+def name(**options: Any) -> Parsed:
+    return Parsed(clean_name, metadata={"minLength": 1, "maxLength": MAX_LENGTH}, **options)
+
+
+def choice(choices: Iterable[str], **options: Any) -> Parsed:
+    return Parsed(
+        lambda text: text.strip().lower(), validate=validate.OneOf(list(choices)), **options
+    )
+
+
+def time(**options: Any) -> Parsed:
+    return Parsed(timestamps.from_text, metadata={"format": "date-time"}, **options)
+
+
+def whole(low: int, high: int, strict: bool = True, **options: Any) -> fields.Integer:
+    """In a body a number is a number. In a query, which is not strict, it is text."""
+    errors: dict[str, Any] = {
+        "invalid": "Must be a whole number" + (", with no quotes around it." if strict else ".")
+    }
+    return fields.Integer(
+        strict=strict, validate=validate.Range(low, high), error_messages=errors, **options
+    )
+
+
+def matching(
+    pattern: str, wanted: str, clean: Callable[[str], str] = str, **options: Any
+) -> Parsed:
+    def parse(text: str) -> str:
+        if not re.fullmatch(pattern, clean(text)):
+            raise ValueError(f"Must be {wanted}.")
+        return clean(text)
+
+    return Parsed(parse, metadata={"pattern": f"^{pattern}$"}, **options)
+
+
+def position(pattern: str, **options: Any) -> Parsed:
+    """A `next` that a list gave out."""
+    return Parsed(lambda text: cursor.unwrap(text, pattern), **options)
+
+
+def text(**options: Any) -> Parsed:
+    """Any text that can be encoded, which a lone surrogate cannot."""
+    return Parsed(lambda given: given.encode(errors="replace").decode(), **options)

@@ -1,0 +1,96 @@
+"""Every refusal, as RFC 9457 `application/problem+json`."""
+
+import json
+import logging
+import socket
+from collections.abc import Iterator
+from http import HTTPStatus
+from itertools import islice
+from typing import Any
+
+from flask import Response, request
+from marshmallow import ValidationError
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+
+from events.errors import Refused, Unavailable
+from service.accounts.limits import TooFast
+from service.api.codes import STATUS
+from service.api.observing import CODE, REQUEST_ID
+
+MEDIA_TYPE = "application/problem+json"
+
+_MOST_ERRORS = 20
+_REPEAT = " Try again, with the same Idempotency-Key if this was a POST."
+
+logger = logging.getLogger(__name__)
+
+
+def respond(error: Exception) -> Response:
+    errors, headers = None, {}
+    if isinstance(error, Refused):
+        code, detail = (
+            error.code,
+            error.detail + (_REPEAT if isinstance(error, Unavailable) else ""),
+        )
+    elif isinstance(error, ValidationError):
+        errors = list(islice(flatten(error.messages), _MOST_ERRORS))
+        code = "invalid_input"
+        detail = " ".join(
+            f"{e['pointer'][1:80]}: {e['detail']}".removeprefix(": ") for e in errors[:3]
+        )
+    elif isinstance(error, NotFound):
+        code, detail = "route_not_found", "There is no such route. /docs lists them."
+    elif isinstance(error, MethodNotAllowed):
+        headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))
+        code, detail = "method_not_allowed", f"This route takes {headers['Allow']}."
+    elif isinstance(error, HTTPException):
+        code, detail = "bad_request", f"{error.name}. Check the request's headers."
+    else:
+        logger.error(
+            "a request failed",
+            exc_info=error,
+            extra={"fields": {"request_id": request.environ[REQUEST_ID]}},
+        )
+        code, detail = "internal_error", "The service failed. Give the operator the X-Request-Id."
+    status = STATUS[code]
+    if status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
+    elif status in (429, 503):
+        headers["Retry-After"] = str(error.seconds if isinstance(error, TooFast) else 1)
+    request.environ[CODE] = code
+    return Response(_body(status, code, detail, errors), status, headers, content_type=MEDIA_TYPE)
+
+
+def write_to_socket(client: socket.socket, status: int, reason: str, message: str) -> None:
+    """For a request so malformed that it never reaches the app."""
+    code = "bad_request" if status < 500 else "internal_error"
+    body = _body(status, code, "The request is not valid HTTP, or its URL or headers are too long.")
+    head = (
+        f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\nConnection: close\r\nContent-Type: "
+        f"{MEDIA_TYPE}\r\n"
+    )
+    client.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
+
+
+def flatten(messages: Any, pointer: str = "") -> Iterator[dict[str, str]]:
+    """marshmallow's nested messages, each with a JSON Pointer to its field."""
+    if isinstance(messages, dict):
+        for key, inner in messages.items():
+            step = str(key).encode(errors="replace").decode().replace("~", "~0").replace("/", "~1")
+            yield from flatten(inner, pointer if key == "_schema" else f"{pointer}/{step}")
+    elif isinstance(messages, list):
+        for inner in messages:
+            yield from flatten(inner, pointer)
+    else:
+        yield {"pointer": pointer, "detail": str(messages)}
+
+
+def _body(status: int, code: str, detail: str, errors: list[dict[str, str]] | None = None) -> str:
+    problem = {
+        "type": "about:blank",
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "code": code,
+        "detail": detail,
+    }
+    return json.dumps({**problem, "errors": errors} if errors else problem) + "\n"

@@ -1,0 +1,74 @@
+"""What a query string may hold."""
+
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+
+from events import cursor as cursors
+from events.facts import FACTS
+from events.streams import PAGE
+from projections import finder, history, standings
+from service.api import fields as typed
+
+LARGEST = 2**53
+MAX_WAIT = 30
+NAME_OF_GROUP = (
+    "[A-Za-z0-9][A-Za-z0-9._:@-]{0,99}",
+    "1 to 100 ASCII letters, digits and . _ : @ -",
+)
+
+
+def _number(**options: Any) -> fields.Integer:
+    return typed.whole(0, LARGEST, strict=False, **options)
+
+
+def _limit(default: int) -> fields.Integer:
+    return typed.whole(1, PAGE, strict=False, load_default=default)
+
+
+class Query(Schema):
+    error_messages = {"unknown": "Unknown parameter. /docs lists the parameters."}
+
+
+class Moment(Query):
+    version = _number()
+    round = _number()
+    at = typed.time()
+
+    @validates_schema
+    def at_most_one(self, data: dict[str, Any], **_: Any) -> None:
+        if len(data) > 1:
+            raise ValidationError("Give only one of `version`, `round` and `at`.", list(data)[-1])
+
+
+class Events(Query):
+    after = _number(load_default=0)
+    limit = _limit(PAGE)
+
+
+class Games(Query):
+    status = typed.choice(finder.STATUSES)
+    name = typed.name()
+    since = typed.time(data_key="from")
+    until = typed.time(data_key="to")
+    before = typed.position(finder.POSITION, data_key="cursor")
+    limit = _limit(50)
+
+
+class Standings(Query):
+    name = typed.name()
+    cursor = typed.position(standings.POSITION)
+    limit = _limit(50)
+
+
+class Feed(Query):
+    cursor = typed.Parsed(cursors.from_text, load_default=None)
+    limit = _limit(PAGE)
+    type = fields.List(typed.choice(FACTS), load_default=list)
+    wait = fields.Float(validate=validate.Range(0, MAX_WAIT), load_default=0)
+
+
+class History(Query):
+    place = typed.position(history.PLACE, data_key="next", load_default=None)
+    limit = _limit(PAGE)
+    names = fields.Boolean(load_default=False)

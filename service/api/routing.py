@@ -1,0 +1,115 @@
+"""Declares a route once, for Flask and for the OpenAPI document."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from inspect import cleandoc
+from typing import Any, TypeAlias
+
+import flask_smorest
+from flask import Response, current_app, request
+from marshmallow import Schema
+from msgspec import json
+
+from service.api import replies
+from service.api.call import Call
+from service.api.codes import CODES
+from service.api.observing import ROUTE
+from service.api.problems import MEDIA_TYPE
+
+Handler: TypeAlias = Callable[..., Any]
+
+JSON, SSE, NDJSON = "application/json", "text/event-stream", "application/x-ndjson"
+IDEMPOTENCY_KEY = {
+    "in": "header",
+    "name": "Idempotency-Key",
+    "description": "For 24 hours a repeat gets the first success again, and writes nothing.",
+    "schema": {"type": "string", "minLength": 1, "maxLength": 255},
+}
+LAST_EVENT_ID = {"in": "header", "name": "Last-Event-ID", "schema": {"type": "string"}}
+
+_NO_PARAMETERS = Schema()
+_HEADERS = (("Cache-Control", "no-store"), ("X-Content-Type-Options", "nosniff"))
+
+
+class Routes:
+    def __init__(self, name: str, description: str) -> None:
+        self.blueprint = flask_smorest.Blueprint(name, __name__, description=description)
+
+    def add(
+        self,
+        method: str,
+        path: str,
+        reply: type[Schema] | None,
+        *,
+        status: Sequence[int] = (200,),
+        query: type[Schema] | None = None,
+        body: Any = None,
+        body_required: bool = True,
+        headers: Sequence[dict[str, Any]] = (),
+        media: Sequence[str] = (),
+        roles: Sequence[str] = (),
+        refusals: Sequence[int] = (),
+    ) -> Callable[[Handler], Handler]:
+        """The handler gets the call and the parameters. Its docstring describes the route."""
+        parameters = query() if query else _NO_PARAMETERS
+
+        def register(handler: Handler) -> Handler:
+            @wraps(handler)
+            def view(**parts: Any) -> Response:
+                http = request._get_current_object()  # type: ignore[attr-defined]
+                http.environ[ROUTE] = path
+                call = Call(current_app.extensions["services"], http)
+                if roles:
+                    call.require(*roles)
+                if query or http.query_string:
+                    parts |= call.query(parameters)
+                result = handler(call, **parts)
+                return result if isinstance(result, Response) else respond(result, status[0])
+
+            content: dict[str, Any] = {JSON: {"schema": reply}} if reply else {}
+            content |= {kind: {} for kind in media}
+            responses: dict[int, Any] = {
+                code: {"description": "Success", **({} if code == 204 else {"content": content})}
+                for code in status
+            }
+            always = (401, 422, 503, *((400, 413) if body else ()), *((403,) if roles else ()))
+            for code in sorted({*always, *refusals}):
+                responses[code] = {
+                    "description": ", ".join(f"`{name}`" for name in CODES[code]),
+                    "content": {MEDIA_TYPE: {"schema": replies.Problem}},
+                }
+            summary, _, description = cleandoc(handler.__doc__ or "").partition("\n\n")
+            doc: dict[str, Any] = {
+                "operationId": handler.__name__,
+                "summary": summary,
+                "description": description,
+                "parameters": [*headers, *([{"in": "query", "schema": query}] if query else [])],
+                "responses": responses,
+                "security": [{"token": []}] if roles else [{}, {"token": []}],
+            }
+            if body:
+                doc["requestBody"] = {
+                    "required": body_required,
+                    "content": {JSON: {"schema": body}},
+                }
+            view._apidoc = {"manual_doc": doc}  # type: ignore[attr-defined]
+            self.blueprint.route(path, methods=[method])(view)
+            return handler
+
+        return register
+
+
+def respond(value: Any, status: int = 200) -> Response:
+    """No schema work on the way out. The tests hold every reply to the OpenAPI document."""
+    return raw(json.encode(value) + b"\n", JSON, status)
+
+
+def raw(content: Any, media_type: str, status: int = 200) -> Response:
+    response = Response(content, status, _HEADERS, content_type=media_type)
+    if media_type == SSE:
+        response.headers["X-Accel-Buffering"] = "no"
+    return response
+
+
+def preferred(call: Call, *media_types: str) -> str:
+    return call.http.accept_mimetypes.best_match([JSON, *media_types], JSON)

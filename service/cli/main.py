@@ -1,0 +1,64 @@
+"""The entry point. A command's module is imported only when it is run, so that each starts fast."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from events.errors import Refused, Unavailable
+from service.cli.terminal import BadInput, Failure
+
+_MODULES = {
+    "serve": "serve",
+    "simulate": "simulate",
+    "verify": "verdicts",
+    "audit": "verdicts",
+    "token": "access",
+    "secret": "access",
+    "doctor": "upkeep",
+    "rebuild": "upkeep",
+    "archive": "upkeep",
+    "erase": "upkeep",
+    "backup": "backups",
+    "restore": "backups",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(
+            import_module(f"service.cli.{_MODULES[cmd_name]}"), cmd_name
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Unavailable as error:
+            raise Failure(f"{error.detail} {error.__cause__ or ''}") from None
+        except Refused as refusal:
+            kind = BadInput if refusal.code == "bad_backup" else Failure
+            raise kind(refusal.detail) from None
+        except BrokenPipeError:
+            # The reader, such as `head`, has had enough. Python must not flush to it on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return None
+        except OSError as error:
+            raise Failure(f"{error.filename or 'A file'}: {error.strerror or error}.") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="war-service")
+def main() -> None:
+    """An event-sourced service for the card game War, whose games anyone can verify.
+
+    Each setting is a flag and a WAR_* variable. Exit 0 is success, 1 a failed check or
+    operation, and 2 bad usage or input.
+    """

@@ -1,0 +1,53 @@
+"""`war serve`."""
+
+import socket
+from ipaddress import ip_address
+
+import click
+import psutil
+
+from service.cli.options import require_secret, settings_options
+from service.runtime import supervisor
+from service.runtime.settings import Settings
+
+_WELCOME = """War is running at {url}{network}
+Open that address to play, or /docs for the API. Ctrl-C stops it.
+
+Create a game, play it out, and replay it. Take ID and HOST_TOKEN from the first reply:
+
+  curl {url}/v1/games -d '{{"seats": ["Ann", "Bob"]}}'
+  curl {url}/v1/games/ID/actions -H 'Authorization: Bearer HOST_TOKEN' -d '{{"type": "play"}}'
+  curl '{url}/v1/games/ID?round=1'
+"""
+
+
+@click.command()
+@settings_options()
+def serve(settings: Settings) -> None:
+    """Run the whole service, on its own Redis unless --redis-url is given."""
+    require_secret(settings)
+    supervisor.serve(settings, _welcome)
+
+
+def _welcome(host: str, port: int) -> None:
+    everywhere = ip_address(host).is_unspecified
+    name = "127.0.0.1" if everywhere else f"[{host}]" if ":" in host else host
+    own = _own_addresses() if everywhere else []
+    network = "".join(
+        f"\nTo play with friends on your network, open http://{address}:{port}" for address in own
+    )
+    click.echo(_WELCOME.format(url=f"http://{name}:{port}", network=network))
+
+
+def _own_addresses() -> list[str]:
+    """Those of the network interfaces that are up, which is where a phone can reach us."""
+    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    return [
+        address.address
+        for name, addresses in psutil.net_if_addrs().items()
+        for address in addresses
+        if name in up
+        and not name.startswith(("docker", "br-", "veth", "virbr"))
+        and address.family == socket.AF_INET
+        and not ip_address(address.address).is_loopback
+    ]

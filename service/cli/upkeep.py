@@ -1,0 +1,126 @@
+"""`war doctor`, `war rebuild`, `war archive` and `war erase`."""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from events.names import clean_name
+from service.cli import terminal
+from service.cli.options import opened, store_options
+from service.cli.terminal import Failure, count
+from service.operations import erasure
+from service.operations.archiving import Archivist
+from service.operations.doctor import examine
+from service.operations.rebuild import rebuild as rebuild_projections
+from service.runtime.settings import Settings
+
+
+@click.command()
+@terminal.json_option
+@store_options
+def doctor(settings: Settings, as_json: bool) -> None:
+    """Check Redis, the data and the secret, and say what to do about each finding."""
+    with opened(settings, check_format=False) as services:
+        findings = examine(services)
+        if not services.settings.secret:
+            terminal.note("WAR_SECRET is not set, so the secret was not checked.")
+    if as_json:
+        terminal.print_json({"ok": not findings, "findings": findings})
+    else:
+        lines = [
+            f"{'error' if finding.fatal else 'warning'}: {finding.text}" for finding in findings
+        ]
+        click.echo("\n".join(map(terminal.plain, lines)) or "No problem was found.")
+    sys.exit(bool(findings))
+
+
+@click.command()
+@terminal.json_option
+@store_options
+def rebuild(settings: Settings, as_json: bool) -> None:
+    """Make every projection again from the games' events, while the service goes on answering."""
+    with opened(settings) as services:
+        about = services.store.call("HLEN", services.shelf.key("games"))
+        with terminal.progress("Rebuilding", about or None) as step:
+            damaged = sorted(rebuild_projections(services, step))
+        games = services.store.call("HLEN", services.shelf.key("games"))
+    for game in damaged:
+        terminal.note(f"Game {game} is damaged, and was left out. `war audit {game}` says where.")
+    terminal.result(
+        {"games": games, "damaged": damaged}, f"Rebuilt from {count(games, 'game')}.", as_json
+    )
+    sys.exit(bool(damaged))
+
+
+@click.command()
+@click.option(
+    "--older-than",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    envvar="WAR_OLDER_THAN",
+    metavar="SECONDS",
+    help="Only games that ended at least this long ago.",
+)
+@terminal.json_option
+@store_options
+def archive(settings: Settings, older_than: int, as_json: bool) -> None:
+    """Move ended games out of Redis. One that fails its audit stays as it is."""
+    moved, left = 0, {}
+    with opened(settings) as services, terminal.progress("Archiving") as step:
+        for game, failure in Archivist(services).run(older_than):
+            if failure:
+                left[game] = failure
+            moved += not failure
+            step()
+    for game, failure in left.items():
+        terminal.note(f"Game {game} stays in Redis. {failure}")
+    terminal.result({"archived": moved, "left": left}, f"Archived {count(moved, 'game')}.", as_json)
+    sys.exit(bool(left))
+
+
+@click.command()
+@click.option(
+    "--name", help="Everyone of this name, in any case: guests and the registered player."
+)
+@click.option(
+    "--game",
+    "games",
+    multiple=True,
+    metavar="ID",
+    help="With --name: only in this game. May be repeated.",
+)
+@click.option(
+    "--player", metavar="ID", help="One registered player, and no guest of the same name."
+)
+@terminal.json_option
+@store_options
+def erase(
+    settings: Settings, name: str | None, games: Sequence[str], player: str | None, as_json: bool
+) -> None:
+    """Remove a person's name everywhere. Their games still verify."""
+    if (name is None) == (player is None) or (games and player):
+        raise click.UsageError("Give --name, with or without --game, or else --player.")
+    try:
+        name = None if name is None else clean_name(name)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--name") from None
+    with opened(settings) as services:
+        erased = (
+            erasure.erase_name(services, name, games)
+            if name
+            else erasure.erase_player(services, player or "")
+        )
+        # Even if nothing was found, since an earlier run may have been cut off just before this.
+        if not erasure.rewrite_files(services):
+            terminal.note(
+                "Redis did not rewrite its append-only file, which still holds the name. "
+                "Run BGREWRITEAOF."
+            )
+    if not erased.games and not erased.player:
+        raise Failure("Nobody of that name was found.")
+    account = f", and from player {erased.player}" if erased.player else ""
+    terminal.result(
+        erased, f"Erased the name from {count(len(erased.games), 'game')}{account}.", as_json
+    )

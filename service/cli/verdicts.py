@@ -1,0 +1,170 @@
+"""`war verify` and `war audit`: the same checks, on a file or by the service."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+import msgspec
+from more_itertools import chunked, flatten
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from events.errors import Refused
+from projections import moments, replay
+from projections.views import View
+from service.audit.account import account
+from service.audit.audit import audit_record
+from service.audit.receipts import Receipt
+from service.audit.record import Record, parse_events
+from service.cli import terminal
+from service.cli.client import Client, client_options, game_path
+from service.cli.files import read_receipts, read_record
+from service.cli.terminal import plain
+
+_RECEIPTS_IN_A_BODY = 150
+_COLOURS = {"verified": "bold green", "consistent": "bold yellow", "failed": "bold red"}
+
+_receipt_option = click.option(
+    "--receipt",
+    "receipt_files",
+    multiple=True,
+    type=Path,
+    metavar="FILE",
+    help="Receipts that a player kept, or a reply that holds one. May be repeated.",
+)
+_round_option = click.option(
+    "--round", "number", type=click.IntRange(0), help="Also give the account of this round."
+)
+
+
+@click.command()
+@click.argument("file", type=Path)
+@_receipt_option
+@click.option(
+    "--key",
+    envvar="WAR_KEY",
+    metavar="HEX",
+    help="The public key that must have signed the record.",
+)
+@_round_option
+@terminal.json_option
+def verify(
+    file: Path, receipt_files: Sequence[Path], key: str | None, number: int | None, as_json: bool
+) -> None:
+    """Check a record with no server, no Redis and no network."""
+    key = None if key is None else key.strip().lower()
+    if key is not None and not re.fullmatch("[0-9a-f]{64}", key):
+        raise click.BadParameter(
+            "a key is 64 hex digits, as /v1/keys shows it.", param_hint="--key"
+        )
+    record = read_record(file)
+    report = audit_record(record, list(flatten(map(read_receipts, receipt_files))), key)
+    if number is not None:
+        report["round"] = {"round": number, "account": _account_in(record, number, report)}
+    _finish(report, as_json)
+
+
+@click.command()
+@click.argument("game", metavar="ID")
+@_receipt_option
+@_round_option
+@terminal.json_option
+@client_options
+def audit(
+    client: Client, game: str, receipt_files: Sequence[Path], number: int | None, as_json: bool
+) -> None:
+    """Have the service check a game, and tell what happened in a round."""
+    path = game_path(game)
+    report = _ask(client, path, list(flatten(map(read_receipts, receipt_files))))
+    if number is not None:
+        try:
+            report["round"] = client.get(f"{path}/rounds/{number}")
+        except Refused as refusal:
+            if report["verdict"] != "failed":
+                raise
+            report["round"] = {"round": number, "account": [refusal.detail]}
+    _finish(report, as_json)
+
+
+def _ask(client: Client, path: str, receipts: list[Receipt]) -> View:
+    """A whole game's receipts do not fit in one body. The newest go last, and say the most."""
+    receipts = sorted(receipts, key=lambda receipt: -receipt.version)
+    batches = list(chunked(receipts, _RECEIPTS_IN_A_BODY))[::-1] or [[]]
+    reports: list[View] = [
+        client.post(f"{path}/audit", {"receipts": msgspec.to_builtins(batch)}) for batch in batches
+    ]
+    failed = [report for report in reports if report["verdict"] == "failed"]
+    report = min(failed, key=lambda report: report["first_bad_version"]) if failed else reports[-1]
+    return {**report, "receipts": list(flatten(each["receipts"] for each in reports))}
+
+
+def _account_in(record: Record, number: int, report: View) -> list[str]:
+    """Only events that passed are told, since anything may follow the first bad one."""
+    sound = (
+        record.events[: report["first_bad_version"] - 1]
+        if report["first_bad_version"]
+        else record.events
+    )
+    try:
+        events, people = parse_events(sound)
+        versions = moments.versions_of_round(
+            lambda version: events[version - 1], len(events), number
+        )
+        before = replay.fold(events[: versions[0] - 1]) if versions[0] > 1 else None
+        return account(
+            before, events[versions[0] - 1 : versions[-1]], people, report["verdict"] == "verified"
+        )
+    except (ValueError, Refused):
+        if report["verdict"] != "failed":
+            raise
+        return ["The record cannot be trusted as far as this round."]
+
+
+def _finish(report: View, as_json: bool) -> None:
+    if as_json:
+        terminal.print_json(report)
+    else:
+        _print(report)
+    sys.exit(report["verdict"] == "failed")
+
+
+def _print(report: View) -> None:
+    console = terminal.console()
+    if "round" in report:
+        console.print(f"Round {report['round']['round']}", style="bold")
+        for sentence in report["round"]["account"]:
+            console.print(Padding(plain(sentence), (0, 0, 0, 2), expand=False))
+        console.print()
+
+    console.print(plain(f"Checks on game {report['game']}"), style="bold")
+    console.print(
+        _columns((_mark(check), check["name"], check["detail"]) for check in report["checks"])
+    )
+    if report["protection"]:
+        console.print("\nProtection", style="bold")
+        seats = report["protection"]
+        console.print(
+            _columns((Text(plain(f"seat {s['seat']}")), s["level"], s["detail"]) for s in seats)
+        )
+    console.print()
+    verdict = Text(report["verdict"].upper(), _COLOURS[report["verdict"]])
+    console.print(verdict + Text(f": {plain(report['summary'])}"), soft_wrap=True)
+
+
+def _mark(check: View) -> Text:
+    if not check["ok"]:
+        return Text("FAIL", "bold red")
+    return Text("ok", "green") if check["complete"] else Text("-", "dim")
+
+
+def _columns(rows: Iterable[tuple[Text, str, str]]) -> Padding:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True)
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for mark, name, detail in rows:
+        table.add_row(mark, Text(plain(name)), Text(plain(detail)))
+    return Padding(table, (0, 0, 0, 2), expand=False)

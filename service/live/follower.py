@@ -1,0 +1,75 @@
+"""Waiting on the feed: long polls, and the feed as server-sent events."""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from typing import TypeVar
+
+from msgspec import json
+
+from events import cursor as cursors
+from events.cursor import Cursor
+from events.errors import Refused
+from events.feed import Feed, Page
+from service.live import sse
+from service.live.hub import Hub
+
+_T = TypeVar("_T")
+_LOOK_AGAIN_SECONDS = 0.5
+"""A redelivery falls due, or a partition is added, with no new event to say so."""
+
+
+def poll(hub: Hub, partitions: int, seconds: float, fetch: Callable[[], list[_T]]) -> list[_T]:
+    """Fetch until there is something, the time is up, or the worker is stopping."""
+    found = fetch()
+    if found or not seconds:
+        return found
+    hub.admit()
+    give_up = time.monotonic() + seconds
+    with hub.watch(None, range(partitions)) as watch:
+        while True:
+            moment = watch.moment
+            found, left = fetch(), give_up - time.monotonic()
+            if found or left <= 0 or hub.closed:
+                return found
+            moment.passed.wait(min(left, _LOOK_AGAIN_SECONDS))
+
+
+def read_feed(
+    hub: Hub, feed: Feed, cursor: Cursor | None, limit: int, types: Collection[str], seconds: float
+) -> Page:
+    """An empty page means that the reader has caught up, or that a filter has much to pass over."""
+    page = Page([], cursor or (), more=False)
+
+    def fetch() -> list[Page]:
+        nonlocal page
+        give_up = time.monotonic() + 5
+        while True:
+            page = feed.read(page.cursor or None, limit, types)
+            if page.entries or not page.more or time.monotonic() > give_up:
+                return [page] if page.entries or page.more else []
+
+    if not fetch():
+        poll(hub, len(page.cursor), seconds, fetch)
+    return page
+
+
+def follow_feed(
+    hub: Hub, feed: Feed, cursor: Cursor, limit: int, types: Collection[str]
+) -> Iterator[bytes]:
+    """Each message's id is the cursor just after its event."""
+    yield sse.OPENING
+    while not hub.closed:
+        try:
+            page = read_feed(hub, feed, cursor, limit, types, sse.HEARTBEAT_SECONDS)
+        except Refused as refusal:
+            yield sse.message(
+                json.encode({"code": refusal.code, "detail": refusal.detail}), name="problem"
+            )
+            return
+        positions = [cursors.position(cursor, p) for p in range(len(page.cursor))]
+        messages = []
+        for entry in page.entries:
+            positions[entry.partition] = entry.id
+            messages.append(sse.message(entry.event, cursors.to_text(tuple(positions))))
+        yield b"".join(messages) or sse.HEARTBEAT
+        cursor = page.cursor

@@ -1,0 +1,60 @@
+"""One game's events, live."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from msgspec import json
+
+from events.errors import Refused, Unavailable
+from events.log import Log
+from events.streams import PAGE
+from projections.views import event_view
+from service.audit.receipts import Signer
+from service.live import sse
+from service.live.hub import Hub
+
+_WORTH_SHARING = 100
+
+
+class _Batch(NamedTuple):
+    text: bytes
+    length: int
+    caught_up: bool
+    ended: bool
+
+
+def follow_game(
+    hub: Hub, log: Log, signer: Signer, game: str, after: int, admin: bool
+) -> Iterator[bytes]:
+    with hub.watch(game) as watch:
+        yield sse.OPENING
+        while not hub.closed:
+            moment, read = watch.moment, partial(_read, log, signer, game, after, admin)
+            try:
+                batch = moment.shared((after, admin), read, lambda b: b.length < _WORTH_SHARING)
+            except Unavailable:
+                # The hub wakes everyone when Redis is back.
+                batch = _Batch(b"", 0, caught_up=True, ended=False)
+            except Refused:
+                return
+            if batch.text:
+                yield batch.text
+            after += batch.length
+            if batch.caught_up and batch.ended:
+                return
+            if batch.caught_up and not moment.passed.wait(sse.HEARTBEAT_SECONDS):
+                yield sse.HEARTBEAT
+
+
+def _read(log: Log, signer: Signer, game: str, after: int, admin: bool) -> _Batch:
+    history = log.open(game)
+    events = list(history.events(after, after + PAGE))
+    secrets = admin or history.ended
+    messages = [
+        sse.message(json.encode(event_view(e, history.people, secrets)), e.version) for e in events
+    ]
+    if events:
+        receipt = signer.sign(game, events[-1].version, events[-1].hash)
+        messages.append(sse.message(json.encode(receipt), name="receipt"))
+    return _Batch(b"".join(messages), len(events), after + PAGE >= history.version, history.ended)

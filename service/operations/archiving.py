@@ -1,0 +1,80 @@
+"""Moves ended games from Redis to the archive: copy, check the copy, and only then delete."""
+
+import random
+from collections.abc import Iterator
+from itertools import chain
+
+from events import keys
+from events.errors import Damaged, NoSuchGame, Refused
+from events.log import History
+from events.packing import Packed
+from service.audit.audit import audit_stored
+from service.operations.doctor import WRONG_ARCHIVE
+from service.wiring import Services
+
+_GAMES_AT_ONCE = 200
+
+
+class Archivist:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._log = services.log
+        self._left: set[str] = set()
+
+    def run(self, older_than: int) -> Iterator[tuple[str, str | None]]:
+        """Yields each game, with the reason if it had to stay. Such a game is not tried again."""
+        ended_by = self._services.now() - older_than * 1000
+        for partition in range(self._services.meta.partitions()):
+            while games := self._due(partition, ended_by):
+                claim_archive(self._services)
+                # Shuffled, so that workers share the games instead of racing for each.
+                for game in random.sample(games, len(games)):
+                    try:
+                        failure = self._move(game)
+                    except Damaged as damage:
+                        failure = damage.detail
+                    except NoSuchGame:
+                        failure = "Its stream is missing."
+                    if failure:
+                        self._left.add(game)
+                    yield game, failure
+
+    def _due(self, partition: int, ended_by: int) -> list[str]:
+        games = self._log.streams.ended_by(partition, ended_by, _GAMES_AT_ONCE + len(self._left))
+        return [game for game in games if game not in self._left]
+
+    def _move(self, game: str) -> str | None:
+        while True:
+            history = self._log.open(game)
+            if not history.packed and (failure := self._copy(history)):
+                return failure
+            if self._log.streams.remove(game, len(history.people)):
+                return None
+
+    def _copy(self, history: History) -> str | None:
+        # The archive keeps few hashes, so packing a bad history would destroy the evidence.
+        report = audit_stored(self._log, history, [], [])
+        if report["verdict"] != "verified":
+            return str(report["summary"])
+        content = Packed.of(history.game, history.people, history.events()).to_bytes()
+        packed = Packed.from_bytes(history.game, content)
+        unpacked = chain.from_iterable(map(packed.chunk, range(len(packed.chunks))))
+        if any(kept != copy for kept, copy in zip(history.events(), unpacked, strict=True)):
+            return "Its packed copy differs from its stream."
+        # Another node may have archived the game, and a name may have been erased since.
+        stored = self._log.streams.load(history.game)
+        if stored.head and stored.people == history.people:
+            self._log.archive.put_bytes(history.game, content)
+        return None
+
+
+def claim_archive(services: Services) -> None:
+    """Tie the store to this archive. Games spread over two could not all be read by any node."""
+    archive = services.log.archive
+    # Made from the store's own mark, so that nodes that start at once write the same.
+    identity = services.meta.claim("id", keys.random_id())
+    if archive.identity() is None and services.meta.get("archive") is None:
+        archive.set_identity(identity)
+    found = archive.identity()
+    if found is None or services.meta.claim("archive", found) != found:
+        raise Refused("wrong_archive", WRONG_ARCHIVE)

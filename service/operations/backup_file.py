@@ -1,0 +1,95 @@
+"""A backup on disk: gzip around a run of MessagePack frames, each led by its length."""
+
+import gzip
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+import msgspec
+from msgspec import Struct, msgpack
+
+from events import disk
+from events.errors import Refused
+
+MAGIC = b"war-backup-1\n"
+
+_LARGEST_FRAME = 64 * 1024 * 1024
+
+
+class _Frame(Struct, array_like=True, tag=True):
+    pass
+
+
+class Secret(_Frame):
+    secret: str
+
+
+class Hash(_Frame):
+    key: str
+    fields: list[bytes]
+
+
+class Expiring(_Frame):
+    key: str
+    value: bytes
+    expires_at: int
+
+
+class Entries(_Frame):
+    key: str
+    entries: list[tuple[bytes, list[bytes]]]
+
+
+class FeedEnd(_Frame):
+    partition: int
+    start: str
+    """All up to here had been trimmed."""
+    end: str
+    groups: dict[str, str]
+
+
+class Archived(_Frame):
+    game: str
+    content: bytes
+
+
+class End(_Frame):
+    games: int
+
+
+Frame: TypeAlias = Secret | Hash | Expiring | Entries | FeedEnd | Archived | End
+
+
+def write(path: Path, frames: Iterable[Frame]) -> None:
+    with disk.replacing(path) as file, gzip.GzipFile("", "wb", 3, file) as packed:
+        packed.write(MAGIC)
+        for frame in map(msgpack.encode, frames):
+            packed.write(len(frame).to_bytes(4) + frame)
+
+
+def read(path: Path) -> Iterator[Frame]:
+    """gzip's checksum comes last, so only reading to the end proves the file whole."""
+    decode, frame = msgpack.Decoder(Frame).decode, None
+    try:
+        with gzip.open(path) as file:
+            magic = file.read(len(MAGIC))
+            if magic != MAGIC:
+                newer = magic.startswith(MAGIC[:-2])
+                raise _bad(path, "a newer `war` wrote it" if newer else "it is not a backup")
+            while prefix := file.read(4):
+                length = int.from_bytes(prefix)
+                if length > _LARGEST_FRAME:
+                    raise _bad(path, "it is damaged")
+                frame = decode(file.read(length))
+                yield frame
+    except EOFError:
+        raise _bad(path, "it is cut short") from None
+    except (gzip.BadGzipFile, zlib.error, msgspec.DecodeError, ValueError):
+        raise _bad(path, "it is damaged, or is not a backup") from None
+    if not isinstance(frame, End):
+        raise _bad(path, "it is cut short")
+
+
+def _bad(path: Path, cause: str) -> Refused:
+    return Refused("bad_backup", f"{path} cannot be restored: {cause}.")

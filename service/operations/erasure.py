@@ -1,0 +1,91 @@
+"""Removes a person's name from everywhere. Events hold only its digest, so games still verify."""
+
+import time
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+
+from events.errors import Refused, Unavailable
+from events.names import name_key
+from projections import finder
+from projections.finder import LISTED, UNLISTED, Listing
+from projections.shelf import Draft
+from service.wiring import Services
+
+
+class Erased(Struct):
+    games: list[str]
+    player: str | None
+
+
+def erase_player(services: Services, player_id: str) -> Erased:
+    """A registered player's name and token. Guests of the same name are other people."""
+    player = services.accounts.player(player_id)
+    if player is None:
+        raise Refused("player_not_found", "There is no registered player with this id.")
+    # First, so that the player can take no more seats.
+    services.accounts.forget(player)
+    services.projector.catch_up()
+    games = finder.everything(services.shelf, [player_id], None)
+    return Erased(_erase(services, games, lambda name, player: player == player_id), player_id)
+
+
+def erase_name(services: Services, name: str, only_games: Iterable[str] = ()) -> Erased:
+    """Everyone of this name, the registered player too, or only those in some games."""
+    only_games = list(only_games)
+    player = None if only_games else services.accounts.player_named(name)
+    if player:
+        services.accounts.forget(player)
+    services.projector.catch_up()
+    games = finder.everything(services.shelf, [LISTED, UNLISTED], name)
+    chosen = (game for game in games if not only_games or game.id in only_games)
+    erased = _erase(services, chosen, lambda seated, player: name_key(seated) == name_key(name))
+    return Erased(erased, player.id if player else None)
+
+
+def rewrite_files(services: Services) -> bool:
+    """The append-only file holds every command ever sent, names included, until it is rewritten."""
+
+    def wait() -> bool:
+        busy = (b"aof_rewrite_in_progress:1", b"aof_rewrite_scheduled:1")
+        while True:
+            infos = b"".join(services.store.on_each_primary("INFO", "persistence"))
+            if not any(sign in infos for sign in busy):
+                return b"aof_last_bgrewrite_status:err" not in infos
+            time.sleep(0.05)
+
+    try:
+        # A rewrite that is under way began before the erasure.
+        wait()
+        services.store.on_each_primary("BGREWRITEAOF")
+        return wait()
+    except Unavailable:
+        return False
+
+
+def _erase(
+    services: Services, games: Iterable[Listing], is_them: Callable[[str, str | None], bool]
+) -> list[str]:
+    erased = []
+    for game in games:
+        seats = [
+            n
+            for n, (name, kind, player) in enumerate(game.seats)
+            if name and kind != "bot" and is_them(name, player)
+        ]
+        if seats:
+            _erase_seats(services, game.id, seats)
+            # The index goes last, so an erasure that was cut off finds the game again.
+            services.projector.record([game.id])
+            erased.append(game.id)
+    # A rebuild that is under way may have read the name.
+    Draft(services.store).clear()
+    return erased
+
+
+def _erase_seats(services: Services, game: str, seats: list[int]) -> None:
+    """Redis first, because a game can move from there to the archive and never back."""
+    services.log.streams.erase(game, seats)
+    if packed := services.log.archive.get(game):
+        packed.people = packed.people.without_names(seats)
+        services.log.archive.put_bytes(game, packed.to_bytes())

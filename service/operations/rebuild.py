@@ -1,0 +1,36 @@
+"""Makes everything that is derived again, from the games' own events."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from events.errors import Damaged, NoSuchGame
+from projections import replay
+from projections.projector import Projector
+from projections.shelf import Draft
+from service.wiring import Services
+
+
+def rebuild(services: Services, on_game: Callable[[], None] = lambda: None) -> set[str]:
+    """The live projections answer until the new ones are current. Returns the damaged games."""
+    draft = Draft(services.store)
+    draft.clear()
+    projector = Projector(services.log, services.feed, draft)
+    damaged: set[str] = set()
+
+    def refreshed(games: Iterable[str]) -> Iterator[str]:
+        for game in games:
+            # The projector trusts a snapshot, so each is first made again from the events.
+            try:
+                with suppress(NoSuchGame):
+                    history = services.log.open(game)
+                    if not history.packed:
+                        services.games.writer.derive(replay.at_version(history, history.version))
+                yield game
+            except Damaged:
+                damaged.add(game)
+            on_game()
+
+    projector.read_all(refreshed(services.log.games()))
+    projector.catch_up()
+    draft.promote()
+    return damaged | projector.damaged

@@ -1,0 +1,1 @@
+"""Running the service: settings, wiring, gunicorn, the embedded Redis and the chores."""

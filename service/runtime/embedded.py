@@ -1,0 +1,184 @@
+"""The service's own Redis, on a data folder that only one server may have open."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+from urllib.parse import quote
+
+import msgspec
+import redis
+
+from events import disk
+from events.errors import Refused
+from service.runtime import children, redis_program
+from service.runtime.redis_program import Program
+
+_LONGEST_SOCKET_PATH = 100
+_HANDOVER_SECONDS = 3
+
+
+class FolderInUse(Refused):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(
+            "folder_in_use",
+            f"The data folder {folder} is in use by another `war`. Stop that, "
+            "or pass another --data-dir.",
+        )
+
+
+class EmbeddedRedis:
+    """Holds the folder's lock from `__enter__`. The server inherits it, so it outlives us."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.absolute()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._socket = self._folder / "redis.sock"
+
+    @property
+    def url(self) -> str:
+        return _url(self._socket)
+
+    def __enter__(self) -> "EmbeddedRedis":
+        (self._folder / "redis").mkdir(mode=0o700, exist_ok=True)
+        self._lock = (self._folder / "lock").open("a+")
+        try:
+            self._take_lock()
+            self._program = self._choose_program()
+            self._start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._process:
+            children.stop(self._process)
+        if self._socket.parent != self._folder:
+            shutil.rmtree(self._socket.parent, ignore_errors=True)
+        self._lock.close()
+
+    def revive(self) -> bool:
+        """Start the server again if it has died. Returns whether it had."""
+        died = self._process is not None and self._process.poll() is not None
+        if died:
+            self._start()
+        return died
+
+    def _take_lock(self) -> None:
+        # A server whose launcher was killed is on its way out, and worth a short wait.
+        give_up = time.monotonic() + _HANDOVER_SECONDS
+        while not _try_lock(self._lock):
+            if time.monotonic() > give_up or _is_running(_holder(self._folder)[0]):
+                raise FolderInUse(self._folder)
+            time.sleep(0.05)
+        if len(os.fsencode(self._socket)) > _LONGEST_SOCKET_PATH:
+            self._socket = Path(tempfile.mkdtemp(prefix="war-", dir="/tmp"), "redis.sock")
+        self._lock.truncate(0)
+        self._lock.write(f"{os.getpid()}\n{self._socket}")
+        self._lock.flush()
+
+    def _choose_program(self) -> Program:
+        note = self._folder / "redis" / "made-by.json"
+        try:
+            maker = msgspec.json.decode(note.read_bytes(), type=Program) if note.exists() else None
+        except msgspec.DecodeError:
+            raise Refused(
+                "bad_folder", f"{note} is damaged. Delete it, and the Redis on PATH is used."
+            ) from None
+        program = redis_program.find(maker)
+        if program != maker:
+            with disk.replacing(note) as file:
+                file.write(msgspec.json.encode(program))
+        return program
+
+    def _start(self) -> None:
+        log = self._folder / "redis" / "redis.log"
+        options = {
+            "port": "0",
+            "unixsocket": str(self._socket),
+            "unixsocketperm": "700",
+            "appendonly": "yes",
+            "appendfsync": "always",
+            "save": "",
+            "maxmemory-policy": "noeviction",
+        }
+        command = [
+            self._program.path,
+            *(word for name, value in options.items() for word in (f"--{name}", value)),
+        ]
+        with log.open("ab") as output:
+            self._process = children.start(
+                command,
+                cwd=log.parent,
+                stdout=output,
+                stderr=output,
+                pass_fds=[self._lock.fileno()],
+            )
+        while not _answers(self._socket):
+            if self._process.poll() is not None:
+                raise Refused(
+                    "redis_failed", f"Redis did not start. The cause is at the end of {log}."
+                )
+            time.sleep(0.02)
+
+
+@contextmanager
+def borrowed(folder: Path) -> Iterator[str]:
+    """The URL of a folder's Redis: the one that is running, or one started for the purpose."""
+    with (folder / "borrowers").open("a") as borrowers:
+        fcntl.flock(borrowers, fcntl.LOCK_SH)
+        while not _answers(socket := _holder(folder)[1]):
+            with suppress(FolderInUse), EmbeddedRedis(folder) as own:
+                try:
+                    yield own.url
+                finally:
+                    # Another command may be using this server by now.
+                    fcntl.flock(borrowers, fcntl.LOCK_EX)
+                return
+            time.sleep(0.1)
+        yield _url(socket)
+
+
+def _try_lock(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _holder(folder: Path) -> tuple[int, Path]:
+    """The process that last took the lock, and its server's socket."""
+    with suppress(OSError, ValueError):
+        pid, _, socket = (folder / "lock").read_text().partition("\n")
+        # A copy of a folder names the original's socket, so the note counts only while locked.
+        with (folder / "lock").open() as lock:
+            if not _try_lock(lock):
+                return int(pid), Path(socket)
+    return 0, folder / "redis.sock"
+
+
+def _is_running(pid: int) -> bool:
+    try:
+        return bool(pid) and os.getpgid(pid) > 0
+    except ProcessLookupError:
+        return False
+
+
+def _answers(socket: Path) -> bool:
+    try:
+        with redis.Redis.from_url(_url(socket)) as client:
+            return bool(client.ping())
+    except (redis.RedisError, OSError):
+        return False
+
+
+def _url(socket: Path) -> str:
+    return f"unix://{quote(str(socket.absolute()))}"

@@ -1,0 +1,93 @@
+"""gunicorn, as a process of its own. Its settings and its socket come from the supervisor.
+
+Nothing that uses a socket or a lock may be imported here at the top, before gevent has patched.
+"""
+
+import gc
+import logging
+import os
+import sys
+from typing import Any
+
+import gevent
+import msgspec
+from gunicorn import glogging, util
+from gunicorn.app.base import BaseApplication
+from gunicorn.workers.ggevent import GeventWorker
+
+from service.runtime import logs
+from service.runtime.settings import SETTINGS_VARIABLE, Settings
+
+CONNECTIONS = 10_000
+
+
+class Logger(glogging.Logger):  # type: ignore[misc]
+    def setup(self, cfg: Any) -> None:
+        self.error_log.propagate = True
+        self.error_log.setLevel(logging.WARNING)
+
+    def access(self, *arguments: Any) -> None:
+        """The app logs requests itself, with their ids."""
+
+    def warning(self, message: str, *arguments: Any, **options: Any) -> None:
+        # gunicorn quotes a malformed request, and that may hold a token.
+        if message.startswith("Invalid request"):
+            message, arguments = "a malformed request was refused", ()
+        super().warning(message, *arguments, **options)
+
+
+class Worker(GeventWorker):  # type: ignore[misc]
+    def run(self) -> None:
+        from service.runtime.chores import Chores
+
+        services = self.app.services
+        Chores(services).start(lambda: self.alive)
+        gevent.spawn(self._close_streams_on_stop, services.hub)
+        super().run()
+
+    def _close_streams_on_stop(self, hub: Any) -> None:
+        """Or open event streams would use up the whole graceful timeout."""
+        while self.alive:
+            gevent.sleep(0.2)
+        hub.close()
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: Settings, descriptor: int) -> None:
+        self._settings = settings
+        self._descriptor = descriptor
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": f"fd://{self._descriptor}",
+            "workers": self._settings.workers,
+            "worker_class": Worker,
+            "worker_connections": CONNECTIONS,
+            "keepalive": 5,
+            "graceful_timeout": 35,
+            "limit_request_line": 8190,
+            "control_socket_disable": True,
+            "logger_class": Logger,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from service.api.app import create_app
+        from service.api.problems import write_to_socket
+        from service.wiring import Services
+
+        # gunicorn refuses a malformed request by itself, in HTML, and has no hook for that.
+        util.write_error = write_to_socket
+        self.services = Services.connect(self._settings)
+        app = create_app(self.services)
+        # What exists by now lives for ever, and need not be searched at every collection.
+        gc.freeze()
+        return app
+
+
+if __name__ == "__main__":
+    given = msgspec.json.decode(os.environ.pop(SETTINGS_VARIABLE), type=Settings)
+    logs.configure(given.log_level)
+    Server(given, int(sys.argv[1])).run()

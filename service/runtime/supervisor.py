@@ -1,0 +1,150 @@
+"""`war serve`: the parent of gunicorn and of the embedded Redis.
+
+gunicorn's master reaps every child that it has, so it cannot be the one to watch Redis.
+"""
+
+import errno
+import logging
+import os
+import resource
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+import httpx
+import msgspec
+from msgspec.structs import replace
+
+from events.errors import Refused
+from events.meta import STORE_FORMAT
+from service.operations import doctor
+from service.runtime import children, folder, logs
+from service.runtime.embedded import EmbeddedRedis
+from service.runtime.metrics import FOLDER_VARIABLE
+from service.runtime.settings import SETTINGS_VARIABLE, Settings
+from service.wiring import Services
+
+logger = logging.getLogger(__name__)
+
+
+def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
+    """Runs until SIGINT or SIGTERM. SIGHUP replaces the workers."""
+    logs.configure(settings.log_level)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    _allow_many_files()
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        listener = stack.enter_context(_listen(settings.host, settings.port))
+        redis = None
+        if settings.redis_url:
+            # Other nodes could not read an archive in this node's own folder.
+            settings = settings if settings.archive_url else replace(settings, archive_after=0)
+        else:
+            redis = stack.enter_context(EmbeddedRedis(folder.make(settings)))
+            secret = settings.secret or folder.kept_secret(settings) or folder.keep_secret(settings)
+            settings = replace(settings, redis_url=redis.url, secret=secret)
+        settings = _prepare_store(settings)
+
+        metrics = stack.enter_context(tempfile.TemporaryDirectory(prefix="war-metrics-"))
+        gunicorn = children.start(
+            [sys.executable, "-P", "-m", "service.runtime.server", str(listener.fileno())],
+            env={
+                **os.environ,
+                SETTINGS_VARIABLE: msgspec.json.encode(settings).decode(),
+                FOLDER_VARIABLE: metrics,
+            },
+            pass_fds=[listener.fileno()],
+        )
+        stack.callback(_stop, gunicorn)
+        _reload_on_hangup(gunicorn)
+        host, port = listener.getsockname()[:2]
+        listener.close()
+        _wait_until_up(gunicorn, host, port)
+        on_ready(host, port)
+        while gunicorn.poll() is None:
+            if redis and redis.revive():
+                logger.warning("Redis had stopped, and was started again")
+            time.sleep(0.1)
+        if gunicorn.returncode:
+            raise Refused("server_failed", "gunicorn has stopped. The cause is in the log above.")
+
+
+def _prepare_store(settings: Settings) -> Settings:
+    services = Services.connect(settings)
+    for finding in doctor.examine(services):
+        if finding.fatal:
+            raise Refused(finding.check, finding.text)
+        logger.warning("%s", finding.text)
+    services.meta.claim("format", str(STORE_FORMAT))
+    if not services.keyring.adopt(services.signer.public_key):
+        raise Refused("secret", doctor.WRONG_SECRET)
+    return replace(settings, partitions=services.meta.raise_partitions(settings.partitions))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host.strip("[]"), port), family=family, backlog=2048)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise Refused(
+                "port_in_use", f"Port {port} is in use. Stop what uses it, or choose another port."
+            ) from None
+        raise Refused(
+            "cannot_listen", f"Cannot listen on {host}:{port}: {error.strerror}."
+        ) from None
+
+
+def _wait_until_up(gunicorn: "subprocess.Popen[bytes]", host: str, port: int) -> None:
+    local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    while gunicorn.poll() is None:
+        with suppress(httpx.TransportError):
+            httpx.get(
+                httpx.URL(scheme="http", host=local, port=port, path="/healthz"),
+                timeout=1,
+                trust_env=False,
+            )
+            return
+        time.sleep(0.05)
+    raise Refused("server_failed", "gunicorn did not start. The cause is in the log above.")
+
+
+def _reload_on_hangup(gunicorn: "subprocess.Popen[bytes]") -> None:
+    had_terminal = sys.stderr.isatty()
+
+    def hang_up(*signal_and_frame: object) -> None:
+        if had_terminal and not sys.stderr.isatty():
+            raise KeyboardInterrupt
+        gunicorn.send_signal(signal.SIGHUP)
+
+    signal.signal(signal.SIGHUP, hang_up)
+
+
+def _stop(gunicorn: "subprocess.Popen[bytes]") -> None:
+    """Requests in flight are finished. A second Ctrl-C cuts them off, and still cleans up."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    hurry = time.monotonic() + 0.5
+
+    def interrupt(*signal_and_frame: object) -> None:
+        if time.monotonic() > hurry:
+            gunicorn.send_signal(signal.SIGQUIT)
+
+    signal.signal(signal.SIGINT, interrupt)
+    children.stop(gunicorn)
+    # Workers whose master was killed.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(gunicorn.pid, signal.SIGKILL)
+
+
+def _allow_many_files() -> None:
+    """Each live viewer is an open socket."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
