@@ -1,0 +1,71 @@
+import fakeredis
+import hypothesis
+import pytest
+
+from events import topology
+from events.node import Node
+from events.store import Store
+from tests.support.app import App
+from tests.support.process import Service
+from tests.support.redis_server import RedisServer
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_redis(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis"), appendfsync="no") as server:
+        yield server
+
+
+@pytest.fixture
+def redis_server(shared_redis):
+    """A real server, empty."""
+    shared_redis.client.config_set("maxmemory", 0)
+    shared_redis.client.flushall()
+    return shared_redis
+
+
+@pytest.fixture
+def real_store(redis_server):
+    return Store(topology.from_url(redis_server.url, timeout=10))
+
+
+@pytest.fixture
+def fake_store():
+    server = fakeredis.FakeServer()
+    return Store(
+        topology.OnePrimary(Node(lambda: fakeredis.FakeRedisConnection(server=server, protocol=2)))
+    )
+
+
+@pytest.fixture(params=["fake", "real"])
+def store(request):
+    return request.getfixturevalue(f"{request.param}_store")
+
+
+@pytest.fixture
+def app(real_store, tmp_path):
+    """The service in this process, on a real Redis."""
+    return App(real_store, tmp_path)
+
+
+@pytest.fixture
+def any_app(store, tmp_path):
+    """The same, once on fakeredis and once on a real Redis."""
+    return App(store, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """A real `war serve` that many tests share, so none may stop it."""
+    with Service(tmp_path_factory.mktemp("service"), partitions=2) as running:
+        yield running

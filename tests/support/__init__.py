@@ -1,0 +1,1 @@
+"""Fakes, real servers and small languages for writing tests in."""

@@ -1,0 +1,49 @@
+"""The whole service in this process, with a clock that the test moves and chores that it runs."""
+
+import httpx
+
+from events import timestamps
+from service.api.app import create_app
+from service.runtime.chores import Chores
+from service.runtime.settings import Settings
+from service.wiring import Services
+from tests.support.api import Api
+
+SECRET = "a secret for tests, 32 characters"
+
+
+class Clock:
+    def __init__(self):
+        self.now = timestamps.now()
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, seconds):
+        self.now += round(seconds * 1000)
+
+
+class App(Api):
+    def __init__(self, store, folder, clock=None, **settings):
+        defaults = {"secret": SECRET, "rate_limit": 0, "log_level": "warning"}
+        self.clock = clock or Clock()
+        self.store, self.folder = store, folder
+        settings = Settings(data_dir=str(folder), **{**defaults, **settings})
+        self.services = Services(settings, store, self.clock)
+        self.services.keyring.adopt(self.services.signer.public_key)
+        self.services.meta.raise_partitions(settings.partitions)
+        self.chores = Chores(self.services)
+        self.flask = create_app(self.services)
+        super().__init__(
+            httpx.Client(transport=httpx.WSGITransport(self.flask), base_url="http://127.0.0.1")
+        )
+
+    def node(self, **settings):
+        """Another worker on the same store, which has seen nothing yet."""
+        return App(self.store, self.folder, self.clock, **settings)
+
+    def token(self, role):
+        return self.services.accounts.create_staff(role)[1]
+
+    def project(self):
+        self.services.projector.catch_up()

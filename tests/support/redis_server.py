@@ -1,0 +1,54 @@
+"""A real Redis on loopback, found or fetched as the service finds its own."""
+
+import socket
+from functools import cache
+
+import redis
+
+from service.runtime import children, redis_program
+from tests.support.waiting import eventually
+
+program = cache(redis_program.find)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class RedisServer:
+    """Durable unless `options` say otherwise. Option names have _ for -."""
+
+    def __init__(self, folder, **options):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.options = {"appendonly": "yes", "appendfsync": "always", "save": "", **options}
+        self.client = redis.Redis.from_url(self.url, protocol=2)
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        self.kill()
+
+    def start(self):
+        command = [program().path, "--bind", "127.0.0.1", "--port", str(self.port)]
+        for name, value in self.options.items():
+            command += [f"--{name.replace('_', '-')}", str(value)]
+        with (self.folder / "redis.log").open("ab") as log:
+            self.process = children.start(command, cwd=self.folder, stdout=log, stderr=log)
+        eventually(self._answers)
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def _answers(self):
+        assert self.process.poll() is None, (self.folder / "redis.log").read_text()
+        try:
+            return self.client.ping()
+        except redis.ConnectionError:
+            return False
