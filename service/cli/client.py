@@ -3,24 +3,29 @@
 import re
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
+from itertools import chain, repeat
 from typing import Any
 from urllib.parse import quote
 
 import click
 import httpx
+from click.core import ParameterSource
 
 from events.errors import Refused
 from service.cli.terminal import BadInput
 
+LOST = "The connection to the service is lost. Trying again."
+
 _PAUSES = (0.2, 0.5, 1)
 _GAME_IN_LINK = re.compile(r"\b[0-9]{1,4}-[a-z2-7]{20}\b")
+_ORIGIN_OF_LINK = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
 
 
 class Unreachable(Refused):
     def __init__(self, url: httpx.URL, cause: str) -> None:
-        where = url.copy_with(userinfo=b"")
+        where = _without_password(url)
         super().__init__(
             "unreachable",
             f"No answer from {where} ({cause}). Is `war serve` running there? See --url.",
@@ -39,14 +44,27 @@ class Client:
             self.http = httpx.Client(base_url=base, timeout=httpx.Timeout(45, connect=5))
         except httpx.InvalidURL as error:
             raise BadInput(f"--url cannot be read: {error}") from None
+        self._tell: Callable[[str | None], None] | None = None
+        self._has_answered = False
+
+    @property
+    def url(self) -> str:
+        return _without_password(self.http.base_url)
+
+    def ride_out_outages(self, tell: Callable[[str | None], None]) -> None:
+        """Never give up on a service that has answered once. Before that, the address may be wrong.
+
+        `tell` hears why a request waits, and then None when it has got through.
+        """
+        self._tell = tell
 
     def get(self, path: str, **query: Any) -> Any:
         given = {name: value for name, value in query.items() if value is not None}
         return self._send("GET", path, params=given, headers=self.headers())
 
-    def post(self, path: str, body: Any, token: str | None = None) -> Any:
+    def post(self, path: str, body: Any, token: str | None = None, key: str | None = None) -> Any:
         """The idempotency key makes it safe to send again when no answer comes."""
-        headers = {**self.headers(token), "Idempotency-Key": secrets.token_hex(16)}
+        headers = {**self.headers(token), "Idempotency-Key": key or secrets.token_hex(16)}
         return self._send("POST", path, json=body, headers=headers)
 
     def headers(self, token: str | None = None) -> dict[str, str]:
@@ -54,9 +72,11 @@ class Client:
         return {"Authorization": f"Bearer {token}"} if token else {}
 
     def _send(self, method: str, path: str, **options: Any) -> Any:
-        pauses = iter(_PAUSES)
+        tell = self._tell if self._has_answered else None
+        pauses: Iterator[float] = chain(_PAUSES, repeat(_PAUSES[-1]) if tell else ())
+        told = None
         while True:
-            pause = next(pauses, None)
+            pause, trouble = next(pauses, None), LOST
             try:
                 response = self.http.request(method, path, **options)
             except httpx.TransportError as error:
@@ -65,8 +85,15 @@ class Client:
                         self.http.base_url, str(error) or type(error).__name__
                     ) from None
             else:
-                if pause is None or response.status_code < 502:
+                too_fast = tell is not None and response.status_code == 429
+                if pause is None or (response.status_code < 502 and not too_fast):
+                    self._has_answered = True
+                    if tell and told:
+                        tell(None)
                     return self.read(response)
+                trouble = f"The service is busy or away ({response.status_code}). Trying again."
+            if tell and told != trouble:
+                tell(told := trouble)
             time.sleep(pause)
 
     def read(self, response: httpx.Response) -> Any:
@@ -82,7 +109,10 @@ class Client:
 
 
 def client_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds --url and --token, and passes a Client to the command as its first argument."""
+    """Adds --url and --token, and passes a Client to the command as its first argument.
+
+    With no --url, a `game` that is given as a link says where the service is.
+    """
 
     @click.option(
         "--url",
@@ -95,14 +125,28 @@ def client_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--token", envvar="WAR_TOKEN", show_envvar=True, help="Sent as a bearer token.")
     @wraps(command)
     def with_client(url: str, token: str | None, **given: Any) -> None:
+        link = _ORIGIN_OF_LINK.match((given.get("game") or "").strip())
+        source = click.get_current_context().get_parameter_source("url")
+        if link and link[0] != url and source is ParameterSource.DEFAULT:
+            if token:
+                raise BadInput(
+                    f"The link leads to {link[0]}. To send your token there, pass it as --url too."
+                )
+            url = link[0]
         command(Client(url, token), **given)
 
     return with_client
 
 
+def game_id(text: str) -> str | None:
+    found = _GAME_IN_LINK.search(text.lower())
+    return found[0] if found else None
+
+
 def game_path(text: str) -> str:
     """The route of a game that is given by its id, or by any link that holds the id."""
-    found = _GAME_IN_LINK.search(text.lower())
-    return (
-        f"/v1/games/{found[0] if found else quote(text.strip(), safe='', errors='replace') or '-'}"
-    )
+    return f"/v1/games/{game_id(text) or quote(text.strip(), safe='', errors='replace') or '-'}"
+
+
+def _without_password(url: httpx.URL) -> str:
+    return str(url.copy_with(userinfo=b"")).rstrip("/")

@@ -12,9 +12,13 @@ from service.cli.terminal import BadInput, Failure
 
 _MODULES = {
     "serve": "serve",
+    "play": "play",
+    "replay": "replay",
     "simulate": "simulate",
     "verify": "verdicts",
     "audit": "verdicts",
+    "feed": "feed",
+    "export": "export",
     "token": "access",
     "secret": "access",
     "doctor": "upkeep",

@@ -1,0 +1,77 @@
+"""Taking over the terminal: a screen that is redrawn, and keys as they are pressed."""
+
+import io
+import os
+import re
+import signal
+import sys
+import termios
+import tty
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from threading import Thread
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from service.cli import terminal
+
+_KEY = re.compile(r"\x1b[\[O][0-9;]*[A-Za-z~]|.", re.DOTALL)
+_NAMES = {
+    "A": "up",
+    "B": "down",
+    "C": "right",
+    "D": "left",
+    "H": "home",
+    "1~": "home",
+    "7~": "home",
+    "F": "end",
+    "4~": "end",
+    "8~": "end",
+    "5~": "page up",
+    "6~": "page down",
+}
+_SAME = {"\n": " ", "\r": " ", "\x04": "q"}
+
+
+def console() -> Console:
+    """Where suit symbols cannot be encoded, a question mark is better than a crash."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    return terminal.console()
+
+
+def is_interactive() -> bool:
+    return os.isatty(0) and os.isatty(1) and not terminal.console().is_dumb_terminal
+
+
+@contextmanager
+def taken_over(
+    console: Console, draw: Callable[[], Text], hear: Callable[[str], None]
+) -> Iterator[Callable[[], None]]:
+    """Yields a function that draws the screen again. Ctrl-C and SIGTERM end the block quietly.
+
+    `hear` is given each key, and "resize", from another thread or a signal handler.
+    """
+    settings = termios.tcgetattr(0)
+    live = Live(console=console, screen=True, auto_refresh=False)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGWINCH, lambda *_: hear("resize"))
+    try:
+        tty.setcbreak(0)
+        Thread(target=_listen, args=[hear], daemon=True).start()
+        with live, suppress(KeyboardInterrupt):
+            yield lambda: live.update(draw(), refresh=True)
+    finally:
+        with suppress(termios.error):
+            termios.tcsetattr(0, termios.TCSAFLUSH, settings)
+
+
+def _listen(hear: Callable[[str], None]) -> None:
+    """Enter is a space. A terminal that has gone away says q."""
+    with suppress(OSError):
+        while typed := os.read(0, 1024):
+            for key in _KEY.findall(typed.decode(errors="ignore")):
+                hear(_NAMES.get(key[2:], "") if len(key) > 1 else _SAME.get(key, key.lower()))
+    hear("q")
