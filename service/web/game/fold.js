@@ -1,0 +1,117 @@
+// How an event changes the table: the page's twin of projections/fold.py.
+// A card that is not known is null. Once a game has ended, its events name them all.
+
+export function begin({ data }) {
+  const seats = Array.from({ length: data.seat_count }, (_, number) => ({
+    number,
+    joined: null,
+    name: null,
+    entropy: null,
+    hand: [],
+    discard: [],
+    laid: [],
+    faces: [],
+    out: false,
+  }));
+  return { setup: data, version: 1, seats, aside: [], round: 0, warDepth: 0, toFlip: [], result: null };
+}
+
+export function apply(table, event) {
+  STEPS[event.type](table, table.seats[event.data.seat], event);
+  table.version = event.version;
+}
+
+export const held = (seat) => seat.hand.length + seat.discard.length;
+
+export function statusOf(table) {
+  if (table.result) return "ended";
+  if (table.round) return "playing";
+  return table.seats.every((seat) => seat.joined) ? "ready" : "open";
+}
+
+/** The seats that must reveal or flip. */
+export function waitingFor(table) {
+  if (statusOf(table) !== "ready") return table.toFlip;
+  const unrevealed = table.seats.filter((seat) => seat.joined.commitment && !seat.entropy);
+  return unrevealed.map((seat) => seat.number);
+}
+
+const STEPS = {
+  player_joined(table, seat, { data, personal }) {
+    seat.joined = data;
+    seat.name = personal?.name ?? `Seat ${data.seat}`;
+    seat.entropy = data.entropy;
+  },
+
+  entropy_revealed(table, seat, { data }) {
+    seat.entropy = data.entropy;
+  },
+
+  cards_dealt(table, _, { data, hidden }) {
+    table.aside = [...(hidden?.aside ?? unknown(data.aside_count))];
+    for (const seat of table.seats) {
+      seat.hand = [...(hidden?.hands[seat.number] ?? unknown(data.counts[seat.number]))];
+    }
+    openNextRound(table);
+  },
+
+  card_flipped(table, seat, { data }) {
+    seat.hand.shift();
+    seat.laid.push(data.card);
+    seat.faces.push(data.card);
+    table.toFlip = table.toFlip.filter((number) => number !== seat.number);
+  },
+
+  war_declared(table, _, { data }) {
+    table.warDepth = data.depth;
+    table.toFlip = [...data.fighters];
+  },
+
+  cards_placed(table, seat, { data }) {
+    layFaceDown(seat, seat.hand.splice(0, data.count));
+  },
+
+  pile_collected(table, winner) {
+    for (const seat of table.seats) {
+      winner.discard.push(...seat.laid);
+      seat.laid = [];
+      seat.faces = [];
+    }
+    table.warDepth = 0;
+    openNextRound(table);
+  },
+
+  pile_reshuffled(table, seat, { data, hidden }) {
+    seat.hand = [...(hidden?.cards ?? unknown(data.count))];
+    seat.discard = [];
+  },
+
+  player_eliminated(table, seat, { data }) {
+    const cards = [...seat.hand, ...seat.discard];
+    if (data.reason === "short_war") layFaceDown(seat, cards);
+    else table.aside.push(...cards);
+    Object.assign(seat, { hand: [], discard: [], out: true });
+    table.toFlip = table.toFlip.filter((number) => number !== seat.number);
+    const cleared = table.seats.every(({ laid }) => !laid.length);
+    if (data.reason === "no_cards" && cleared) openNextRound(table);
+  },
+
+  game_ended(table, _, { data }) {
+    Object.assign(table, { result: data, round: data.rounds, warDepth: 0, toFlip: [] });
+  },
+};
+
+// No event marks a round's start. It is when the last round has nothing left to settle.
+function openNextRound(table) {
+  const stillIn = table.seats.filter((seat) => !seat.out);
+  const opens = stillIn.length > 1 && stillIn.every(held) && table.round < table.setup.rules.max_rounds;
+  table.toFlip = opens ? stillIn.map((seat) => seat.number) : [];
+  if (opens) table.round += 1;
+}
+
+function layFaceDown(seat, cards) {
+  seat.laid.push(...cards);
+  seat.faces.push(...unknown(cards.length));
+}
+
+const unknown = (count) => Array(count).fill(null);

@@ -1,0 +1,101 @@
+// One game as this browser knows it, kept current for as long as its screen is shown.
+
+import { get, post } from "../net/api.js";
+import { followLive } from "../net/live.js";
+import { isLinked, vouchesFor } from "./chain.js";
+import { statusOf } from "./fold.js";
+import { keep, keepReceipt, kept } from "./kept.js";
+import { Timeline } from "./timeline.js";
+
+export class Game extends EventTarget {
+  timeline = new Timeline();
+  /** Whether a receipt that was kept earlier contradicts the history that is served now. */
+  disputed = false;
+
+  constructor(id, signal) {
+    super();
+    this.id = id;
+    this.signal = signal;
+  }
+
+  static async open(id, signal) {
+    const game = new Game(id, signal);
+    await game.#load();
+    followLive(id, game.timeline, (batch) => game.#receive(batch), signal);
+    return game;
+  }
+
+  get seat() {
+    return kept(this.id)?.seat ?? null;
+  }
+
+  get isHost() {
+    return Boolean(kept(this.id)?.host);
+  }
+
+  onChange(listener) {
+    this.addEventListener("change", listener, { signal: this.signal });
+  }
+
+  changed() {
+    this.#summarise();
+    this.dispatchEvent(new Event("change"));
+  }
+
+  async until(condition) {
+    while (!condition()) {
+      await new Promise((resolve) => this.addEventListener("change", resolve, { once: true }));
+    }
+    this.signal.throwIfAborted();
+  }
+
+  /** The key names the move, so that a retry, a reload or a second tab cannot make it twice. */
+  async act(action, { key = action.type, as = "token" } = {}) {
+    const options = { key, token: kept(this.id)?.[as], signal: this.signal };
+    try {
+      this.#receive(await post(`/games/${this.id}/actions`, action, options));
+    } catch (error) {
+      // Another player or the clock came first, and the stream brings what they did.
+      if (error.status !== 409) throw error;
+    }
+  }
+
+  async #load() {
+    const earlier = kept(this.id)?.receipts ?? [];
+    let page;
+    do {
+      page = await get(`/games/${this.id}/events?after=${this.timeline.length}`, { signal: this.signal });
+      for (const event of page.events) this.timeline.add(event);
+    } while (page.next);
+    const contradicted = earlier.find((receipt) => !vouchesFor(receipt, this.timeline.events));
+    if (contradicted) keepReceipt(contradicted, { pin: true });
+    this.disputed = Boolean(contradicted);
+    keepReceipt(page.receipt);
+    this.#summarise();
+  }
+
+  // Events come both in replies and on the stream. The stream fills any gap that a reply leaves.
+  #receive({ events, receipt }) {
+    const { timeline } = this;
+    for (const event of events) {
+      if (event.version > timeline.length + 1) break;
+      const known = timeline.event(event.version);
+      const fits = known ? known.hash === event.hash : isLinked(event, timeline.event(timeline.length));
+      if (!fits) {
+        // The service has another history now. Loading it sets it against the kept receipts.
+        location.reload();
+        return;
+      }
+      if (!known) timeline.add(event);
+    }
+    keepReceipt(receipt);
+    this.changed();
+  }
+
+  #summarise() {
+    const { seats, result } = this.timeline.latest;
+    const names = seats.filter((seat) => seat.joined).map((seat) => seat.name);
+    const outcome = result && { winner: result.winner, drawn: result.drawn };
+    if (kept(this.id)) keep(this.id, { summary: { names, status: statusOf(this.timeline.latest), outcome } });
+  }
+}

@@ -1,0 +1,46 @@
+// Creating a game, and taking a seat in one.
+
+import { randomHex } from "../lib/random.js";
+import { post, Refusal } from "../net/api.js";
+import { commitmentTo } from "./chain.js";
+import { forgetPlayer, playerToken } from "./identity.js";
+import { forget, keep, keepReceipt, kept } from "./kept.js";
+
+/** Only a join can carry a commitment, so the creator's own seat is left open too. */
+export async function createGame(order) {
+  const { game, tokens, receipt } = await post("/games", order, { key: randomHex() });
+  keep(game.id, { host: tokens.host });
+  keepReceipt(receipt, { pin: true });
+  return game.id;
+}
+
+export async function cancelGame(id) {
+  await post(`/games/${id}/actions`, { type: "cancel" }, { token: kept(id).host, key: "cancel" });
+  forget(id);
+}
+
+export async function join(id, identity) {
+  if (kept(id)?.token) return;
+  // Saved before it is sent: a seat whose entropy is lost can never reveal.
+  if (!kept(id)?.joining) keep(id, { entropy: randomHex(), joining: { key: randomHex(), ...identity } });
+  await finishJoining(id);
+}
+
+/** Sends the saved join. After a reload it is the same request, and gets the same seat. */
+export async function finishJoining(id) {
+  const { entropy, joining, host } = kept(id);
+  const { key, name, counted } = joining;
+  const body = { type: "join", commitment: commitmentTo(id, entropy), ...(!counted && { name }) };
+  try {
+    const player = counted ? await playerToken(name) : null;
+    const { seat, token, receipt } = await post(`/games/${id}/actions`, body, { key, token: player });
+    keep(id, { seat, token, joining: null });
+    keepReceipt(receipt, { pin: true });
+  } catch (error) {
+    if (host) keep(id, { joining: null });
+    else forget(id);
+    if (error.code !== "unknown_token") throw error;
+    forgetPlayer(name);
+    throw new Refusal({ detail: "The service no longer knows your name. Try again to register it anew." });
+  }
+}

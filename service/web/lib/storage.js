@@ -1,0 +1,44 @@
+// JSON in localStorage. Where that is blocked or full, values last until the page is closed.
+
+import { report } from "./notices.js";
+
+const PREFIX = "war:";
+const unsaved = new Map();
+
+export function load(name) {
+  try {
+    return JSON.parse(unsaved.get(name) ?? localStorage.getItem(PREFIX + name));
+  } catch {
+    return null;
+  }
+}
+
+export function save(name, value) {
+  const text = JSON.stringify(value);
+  try {
+    localStorage.setItem(PREFIX + name, text);
+    unsaved.delete(name);
+  } catch {
+    if (!unsaved.size) report("This browser cannot save your games. A reload loses your seat.");
+    unsaved.set(name, text);
+  }
+}
+
+export function remove(name) {
+  unsaved.delete(name);
+  if (savedNames().includes(name)) localStorage.removeItem(PREFIX + name);
+}
+
+export function loadAll(prefix) {
+  const names = new Set([...savedNames(), ...unsaved.keys()]);
+  return [...names].filter((name) => name.startsWith(prefix)).map(load).filter(Boolean);
+}
+
+function savedNames() {
+  try {
+    const ours = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
+    return ours.map((key) => key.slice(PREFIX.length));
+  } catch {
+    return [];
+  }
+}

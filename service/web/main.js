@@ -1,0 +1,75 @@
+// Shows the screen that the address names. A game's id stays in the fragment, out of proxies' logs.
+
+import { h } from "./lib/dom.js";
+import { clearProblem, report } from "./lib/notices.js";
+import { Refusal } from "./net/api.js";
+import { auditScreen } from "./screens/audit.js";
+import { gameScreen } from "./screens/game.js";
+import { homeScreen } from "./screens/home.js";
+import { replayScreen } from "./screens/replay.js";
+import { standingsScreen } from "./screens/standings.js";
+import { statisticsScreen } from "./screens/statistics.js";
+
+// A screen takes a signal that aborts when the user leaves, and the parts of its address.
+const ROUTES = [
+  [/^(?:#\/?)?$/, "Play", homeScreen],
+  [/^#\/game\/([\w-]+)\/?$/, "Table", gameScreen],
+  [/^#\/replay\/([\w-]+)(?:\/(\d+))?\/?$/, "Replay", replayScreen],
+  [/^#\/audit\/([\w-]+)\/?$/, "Audit", auditScreen],
+  [/^#\/standings$/, "Standings", standingsScreen],
+  [/^#\/statistics$/, "Statistics", statisticsScreen],
+  [/^/, "Not found", () => deadEnd("There is no such page. Check that the link is whole.")],
+];
+
+const main = document.querySelector("main");
+let visit = new AbortController();
+
+async function show() {
+  visit.abort();
+  visit = new AbortController();
+  const { signal } = visit;
+  const [pattern, title, screen] = ROUTES.find(([route]) => route.test(location.hash));
+  document.title = `${title} · War`;
+  markCurrentLink();
+  clearProblem();
+  main.replaceChildren(h("p.loading", "Loading…"));
+
+  let content;
+  try {
+    content = await screen(signal, ...location.hash.match(pattern).slice(1));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    content = deadEnd(error.message);
+  }
+  signal.throwIfAborted();
+  main.replaceChildren(content);
+  scrollTo(0, 0);
+  // A screen reader notices no new page unless the focus moves into it.
+  const heading = main.querySelector("h1");
+  heading.tabIndex = -1;
+  heading.focus({ preventScroll: true });
+}
+
+function markCurrentLink() {
+  for (const link of document.querySelectorAll(".top nav a")) {
+    link.setAttribute("aria-current", link.hash === (location.hash || "#/") ? "page" : "false");
+  }
+}
+
+function deadEnd(reason) {
+  return h(
+    "div.panel.narrow",
+    h("h1", "Nothing to show"),
+    h("p", reason),
+    h("a.button", { href: "#/" }, "Back to the start"),
+  );
+}
+
+// Every failure ends up here, so that none is silent and no button needs a handler of its own.
+addEventListener("unhandledrejection", (event) => {
+  const userLeft = event.reason.name === "AbortError";
+  if (userLeft || event.reason instanceof Refusal) event.preventDefault();
+  if (!userLeft) report(event.reason.message);
+});
+addEventListener("hashchange", show);
+show();

@@ -1,0 +1,55 @@
+// Requests to the service. Each is repeated until it is answered, so a POST that writes needs a
+// `key`: with the same Idempotency-Key, a repeat gets the first reply again and writes nothing.
+
+import { setTrouble } from "../lib/notices.js";
+import { backOff } from "../lib/time.js";
+
+/** A "no" that a repeat would not change. Its message says what to do. */
+export class Refusal extends Error {
+  constructor({ status, code, detail }) {
+    super(detail);
+    this.status = status;
+    this.code = code;
+  }
+}
+
+export const get = (path, options) => call("GET", path, options);
+export const post = (path, body, options) => call("POST", path, { body, ...options });
+export const put = (path, body, options) => call("PUT", path, { body, ...options });
+
+async function call(method, path, { signal, ...options } = {}) {
+  const caller = Symbol(path);
+  try {
+    for (let failures = 0; ; failures++) {
+      const answer = await attempt(method, path, options);
+      signal?.throwIfAborted();
+      if (answer?.ok) return answer.content;
+      if (answer) throw new Refusal(answer.content);
+      setTrouble(caller, true);
+      await backOff(failures, signal);
+    }
+  } finally {
+    setTrouble(caller, false);
+  }
+}
+
+/** Null if the service, or a proxy in front of it, gave no answer to act on. */
+async function attempt(method, path, { body, token, key, seconds = 20 }) {
+  const headers = {
+    ...(body && { "Content-Type": "application/json" }),
+    ...(token && { Authorization: `Bearer ${token}` }),
+    ...(key && { "Idempotency-Key": key }),
+  };
+  try {
+    const response = await fetch(`/v1${path}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+      cache: "no-store",
+      signal: AbortSignal.timeout(seconds * 1000),
+    });
+    return response.status > 500 ? null : { ok: response.ok, content: await response.json() };
+  } catch {
+    return null;
+  }
+}

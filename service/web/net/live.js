@@ -1,0 +1,69 @@
+// A game's server-sent events. They are read with fetch, because an EventSource stops for good on
+// a 503, and hides the heartbeats that tell a quiet game from a dead connection.
+
+import { setTrouble } from "../lib/notices.js";
+import { backOff } from "../lib/time.js";
+import { Refusal } from "./api.js";
+
+// The service sends a heartbeat every 15 seconds.
+const LONGEST_SILENCE = 35_000;
+
+/** Hands `receive` each `{ events, receipt }` that comes after the timeline, until the game ends. */
+export async function followLive(id, timeline, receive, signal) {
+  const caller = Symbol(id);
+  let failures = 0;
+  try {
+    while (!timeline.latest.result) {
+      let events = [];
+      for await (const { event, data } of messages(id, timeline.length, signal)) {
+        failures = 0;
+        setTrouble(caller, false);
+        if (event === "receipt") {
+          receive({ events, receipt: JSON.parse(data) });
+          events = [];
+        } else if (data) events.push(JSON.parse(data));
+      }
+      if (timeline.latest.result || signal.aborted) return;
+      setTrouble(caller, true);
+      await backOff(failures++, signal);
+    }
+  } finally {
+    setTrouble(caller, false);
+  }
+}
+
+/** The fields of each message on one connection. It ends quietly when the connection does. */
+async function* messages(id, after, signal) {
+  const connection = new AbortController();
+  const hangUp = () => connection.abort();
+  signal.addEventListener("abort", hangUp, { signal: connection.signal });
+  addEventListener("offline", hangUp, { signal: connection.signal });
+  let watchdog = setTimeout(hangUp, LONGEST_SILENCE);
+  try {
+    const response = await fetch(`/v1/games/${id}/events?after=${after}`, {
+      headers: { Accept: "text/event-stream" },
+      cache: "no-store",
+      signal: connection.signal,
+    });
+    if (response.status === 404) throw new Refusal(await response.json());
+    if (response.status !== 200) return;
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let unfinished = "";
+    for (let read = await reader.read(); !read.done; read = await reader.read()) {
+      clearTimeout(watchdog);
+      watchdog = setTimeout(hangUp, LONGEST_SILENCE);
+      const blocks = (unfinished + read.value).split("\n\n");
+      unfinished = blocks.pop();
+      yield* blocks.map(fieldsOf);
+    }
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+  } finally {
+    clearTimeout(watchdog);
+    hangUp();
+  }
+}
+
+function fieldsOf(block) {
+  return Object.fromEntries(block.split("\n").map((line) => line.split(/: (.*)/s, 2)));
+}

@@ -1,0 +1,36 @@
+// What just happened, in words: a short list to read, and a live region for screen readers.
+
+import { h } from "../lib/dom.js";
+import { tell } from "../game/words.js";
+
+const LINES = 6;
+const MILESTONES = new Set(["player_joined", "cards_dealt", "war_declared", "player_eliminated", "game_ended"]);
+
+export function commentary(timeline) {
+  const list = h("ul.commentary");
+  const spoken = h("div.unseen", { role: "log" });
+  let told = Math.max(timeline.length - 4 * LINES, 0);
+
+  const log = {
+    element: h("section.panel", h("h2", "So far"), list, spoken),
+    /** Speech cannot keep up with every card while the page flips by itself. */
+    terse: false,
+
+    say(sentence) {
+      spoken.append(h("p", sentence));
+      if (spoken.children.length > LINES) spoken.firstChild.remove();
+    },
+
+    add(event, table) {
+      if (event.version <= told) return;
+      const unseen = timeline.events.slice(Math.max(told, event.version - 4 * LINES), event.version);
+      for (const each of unseen.filter(({ type }) => MILESTONES.has(type) || type === "pile_collected")) {
+        list.prepend(h("li", h("small", each.data.round ? `Round ${each.data.round}` : ""), h("span", tell(each, table))));
+        list.children[LINES]?.remove();
+      }
+      told = event.version;
+      if (!log.terse || MILESTONES.has(event.type)) log.say(tell(event, table));
+    },
+  };
+  return log;
+}

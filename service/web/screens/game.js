@@ -1,0 +1,59 @@
+// The live table. Beside it is the lobby, the controls or the result, as the game goes on.
+
+import { fill, h } from "../lib/dom.js";
+import { statusOf } from "../game/fold.js";
+import { Game } from "../game/game.js";
+import { kept } from "../game/kept.js";
+import { revealAndDeal } from "../game/opening.js";
+import { finishJoining } from "../game/seating.js";
+import { Pacer } from "../table/pacer.js";
+import { TableView } from "../table/table.js";
+import { commentary } from "./commentary.js";
+import { lobbyPanel } from "./lobby.js";
+import { disputeWarning, gameHeader, rulesList } from "./parts.js";
+import { playPanel } from "./play.js";
+import { resultPanel } from "./result.js";
+
+// A panel is `{ element, update }`, and `update` is called with the table as it is shown.
+const PANELS = { open: lobbyPanel, ready: lobbyPanel, playing: playPanel, ended: resultPanel };
+
+export async function gameScreen(signal, id) {
+  if (kept(id)?.joining) await finishJoining(id);
+  const game = await Game.open(id, signal);
+  const { timeline } = game;
+  const view = new TableView(timeline.latest.seats.length);
+  const log = commentary(timeline);
+  const slot = h("div");
+  const stage = h("div.stage", view.element, h("div.stack", slot, log.element, h("div.panel", rulesList(timeline.latest.setup))));
+  const pacer = new Pacer(view, timeline, signal, (event, table) => {
+    log.add(event, table);
+    showPanel(table);
+  });
+  let panel;
+  let panelKind;
+
+  function showPanel(table) {
+    const kind = PANELS[statusOf(table)];
+    if (kind !== panelKind) {
+      panelKind = kind;
+      panel = kind(game, pacer, log);
+      fill(slot, panel.element);
+      stage.dataset.status = statusOf(table);
+    }
+    panel.update(table);
+    // When the control that had the focus has gone, a keyboard should not have to start over.
+    if (document.activeElement === document.body || document.activeElement.matches("h1")) {
+      slot.querySelector("[data-focus]")?.focus({ preventScroll: true });
+    }
+  }
+
+  game.onChange(() => {
+    if (view.seatViewer(game.seat)) pacer.jumpTo(pacer.table.version);
+    showPanel(pacer.table);
+    pacer.catchUp();
+  });
+  view.seatViewer(game.seat);
+  pacer.jumpTo(timeline.length);
+  revealAndDeal(game);
+  return h("div", gameHeader(id, "game", "Table"), disputeWarning(game), stage);
+}
