@@ -1,0 +1,1 @@
+"""The fault suite: clients play through real workers while things break."""

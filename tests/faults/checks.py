@@ -1,0 +1,87 @@
+"""Holds the ledger against what the service has stored. Each finding is a sentence."""
+
+from collections import Counter, defaultdict
+
+from more_itertools import chunked
+
+from events import topology
+from events.store import Store
+from events.streams import Streams
+from service.accounts.accounts import Accounts
+from tests.support.api import public
+from tests.support.waiting import eventually
+
+_RECEIPTS_IN_A_BODY = 100
+
+
+class Inspection:
+    def __init__(self, api, redis_url, ledger):
+        self._api = api
+        self._ledger = ledger
+        self._store = Store(topology.from_url(redis_url, timeout=30))
+        self.logs = {
+            game: public(api.get(f"/v1/games/{game}/record")["events"])
+            for game in Streams(self._store).games()
+        }
+
+    def problems(self):
+        found = [*self._ledger.problems, *self._games()]
+        for game in self.logs.keys() & self._ledger.games.keys():
+            found += [f"game {game}: {text}" for text in (*self._actions(game), *self._audit(game))]
+        return [*found, *self._feed(), *self._statistics()]
+
+    def flips(self):
+        """Those that players made, by the log."""
+        events = (event for log in self.logs.values() for event in log)
+        return sum(e["type"] == "card_flipped" and e["data"]["by"] == "player" for e in events)
+
+    def _games(self):
+        for game in self._ledger.games.keys() - self.logs.keys():
+            yield f"game {game} was acknowledged, and is lost"
+        for game in self.logs.keys() - self._ledger.games.keys():
+            yield f"game {game} is stored, and nobody was told of it"
+        flips = sum(action.action == "flip" for action in self._ledger.actions())
+        if flips != self.flips():
+            yield f"{flips} flips were acknowledged, and the log has {self.flips()}"
+
+    def _actions(self, game):
+        """Every version belongs to exactly one acknowledged action."""
+        log, claims = self.logs[game], Counter()
+        for action, first, events, receipt in self._ledger.games[game]:
+            last = receipt["version"]
+            claims.update(range(first, last + 1))
+            if last > len(log) or log[last - 1]["hash"] != receipt["hash"]:
+                yield f"the receipt for a {action} at version {last} does not match the log"
+            elif public(events) != log[first - 1 : first - 1 + len(events)]:
+                yield f"the reply to a {action} at version {first} does not match the log"
+        for version in range(1, len(log) + 1):
+            if claims[version] != 1:
+                yield f"version {version} belongs to {claims[version]} acknowledged actions"
+                return
+
+    def _audit(self, game):
+        wanted = "verified" if self.logs[game][-1]["type"] == "game_ended" else "consistent"
+        receipts = [action.receipt for action in self._ledger.games[game]]
+        for some in chunked(receipts, _RECEIPTS_IN_A_BODY):
+            audit = self._api.post(f"/v1/games/{game}/audit", {"receipts": some})
+            statuses = {receipt["status"] for receipt in audit["receipts"]}
+            if (audit["verdict"], statuses) != (wanted, {"matches"}):
+                yield f"the audit says {audit['verdict']}, with receipts {sorted(statuses)}"
+
+    def _feed(self):
+        fed = defaultdict(list)
+        for event in self._api.feed(Accounts(self._store).create_staff("feed")[1], limit=1000)[0]:
+            fed[event["game"]].append(event)
+        for game in fed.keys() | self.logs.keys():
+            if fed[game] != self.logs.get(game):
+                yield f"game {game}: the feed differs from the stream"
+
+    def _statistics(self):
+        ended = sum(
+            log[-1]["type"] == "game_ended" and log[0]["data"]["hands"] is None
+            for log in self.logs.values()
+        )
+        try:
+            eventually(lambda: self._api.get("/v1/stats")["games_ended"] == ended)
+        except AssertionError:
+            yield f"the statistics do not count the {ended} games that have ended"

@@ -1,0 +1,84 @@
+"""A client that repeats a request as docs/faults.md says to, and notes every answer."""
+
+import itertools
+import secrets
+import time
+
+import httpx
+
+PATIENCE_SECONDS = 60
+
+_PAUSE_SECONDS = 0.02
+"""Far less than Retry-After asks for, so that repeats also meet a service that is still down."""
+
+
+class Broken(Exception):
+    """The service gave an answer that its promise rules out."""
+
+
+class Client:
+    def __init__(self, nodes, ledger):
+        """`nodes` are the service's, as an `Api` each. Each try goes to the next."""
+        self._nodes = itertools.cycle(nodes)
+        self._ledger = ledger
+
+    def create(self, body, key=None):
+        reply = _success(self._insist("POST", "/v1/games", body, key=key or new_key())[0])
+        self._ledger.acknowledge("create", [], reply["receipt"])
+        return reply
+
+    def act(self, game, token, **body):
+        path = f"/v1/games/{game['id']}/actions"
+        return self._note(body["type"], self._insist("POST", path, body, token, new_key())[0])
+
+    def flip_without_key(self, game, token):
+        """`expected_version` guards the repeat, for a client that is alone in its game."""
+        path, version = f"/v1/games/{game['id']}", game["version"]
+        body = {"type": "flip", "expected_version": version}
+        response, tries = self._insist("POST", f"{path}/actions", body, token)
+        if tries > 1 and response.json().get("code") == "version_conflict":
+            self._note("flip", self._insist("GET", f"{path}/events?after={version}")[0])
+            return _success(self._insist("GET", path)[0])
+        return self._note("flip", response)
+
+    def try_once(self, method, path, body=None, token=None, key=None):
+        """Returns the answer, or None if the request has to be sent again."""
+        try:
+            response = next(self._nodes).call(method, path, body, token, key)
+        except httpx.TransportError:
+            self._ledger.setbacks.append("no_answer")
+            return None
+        if response.status_code != 503:
+            return response
+        if "Retry-After" not in response.headers:
+            raise Broken(f"a 503 had no Retry-After: {response.text}")
+        self._ledger.setbacks.append(response.json()["code"])
+        return None
+
+    def _insist(self, *request, **options):
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        for tries in itertools.count(1):
+            if response := self.try_once(*request, **options):
+                return response, tries
+            if time.monotonic() > give_up:
+                break
+            time.sleep(_PAUSE_SECONDS)
+        raise Broken(f"the service did not recover in {PATIENCE_SECONDS} s")
+
+    def _note(self, action, response):
+        reply = _success(response)
+        self._ledger.acknowledge(action, reply["events"], reply["receipt"])
+        return reply
+
+
+def new_key():
+    return secrets.token_hex(16)
+
+
+def _success(response):
+    if not response.is_success:
+        raise Broken(
+            f"a sound request got {response.status_code} {response.json()['code']}: "
+            f"{response.request.url.path} {response.request.content.decode()}"
+        )
+    return response.json()

@@ -1,0 +1,95 @@
+"""Clients that play one game after another, in every way that a game can be written to."""
+
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.faults.client import PATIENCE_SECONDS, Broken, Client
+from tests.faults.ledger import Ledger
+from tests.support.waiting import eventually
+
+ENDLESS = {"hands": ["AS 2S", "3H KH"], "rules": {"reshuffle": False}}
+"""A deal that repeats itself until the round limit, at four events a round."""
+
+_THINK_SECONDS = 0.03
+
+
+class Crowd:
+    """Plays from entry to exit. No request is left without a final answer."""
+
+    def __init__(self, nodes, seed=0):
+        self.ledger = Ledger()
+        self._nodes = nodes
+        self._seed = seed
+        self._leaving = threading.Event()
+
+    def __enter__(self):
+        styles = (self._strangers, self._keyless, self._host, self._marathon)
+        self._pool = ThreadPoolExecutor(len(styles))
+        self._players = [self._pool.submit(self._keep_playing, style) for style in styles]
+        return self
+
+    def __exit__(self, *error):
+        self._leaving.set()
+        self._pool.shutdown()
+        for player in self._players:
+            player.result()
+
+    def client(self):
+        return Client(self._nodes, self.ledger)
+
+    def play_on(self, actions=20):
+        """Returns once so many more actions have been acknowledged."""
+        goal = len(self.ledger.actions()) + actions
+        eventually(lambda: len(self.ledger.actions()) >= goal, PATIENCE_SECONDS)
+
+    def _keep_playing(self, style):
+        client, chance = self.client(), random.Random(f"{self._seed} {style.__name__}")
+        while not self._leaving.is_set():
+            try:
+                for _ in style(client, chance):
+                    if self._leaving.wait(chance.uniform(0, 2 * _THINK_SECONDS)):
+                        break
+            except Broken as broken:
+                self.ledger.problems.append(str(broken))
+
+    def _strangers(self, client, chance):
+        """They join, and then flip at the same moment, so their appends conflict."""
+        seats = chance.randint(2, 4)
+        game = client.create({"seats": [None] * seats, "rules": {"max_rounds": 4}})["game"]
+        tokens = [client.act(game, None, type="join", name=f"P{n}")["token"] for n in range(seats)]
+        game = client.act(game, tokens[0], type="deal")["game"]
+        with ThreadPoolExecutor(seats) as hands:
+            while not game["result"]:
+                yield
+                flips = [
+                    hands.submit(client.act, game, tokens[seat], type="flip")
+                    for seat in game["waiting"]
+                ]
+                game = max((flip.result()["game"] for flip in flips), key=lambda g: g["version"])
+
+    def _keyless(self, client, chance):
+        rules = {"max_rounds": chance.randint(5, 20)}
+        made = client.create({"seats": ["Ann", {"bot": True}], "rules": rules})
+        game = client.act(made["game"], made["tokens"]["host"], type="deal")["game"]
+        while not game["result"]:
+            yield
+            game = client.flip_without_key(game, made["tokens"]["seats"][0])["game"]
+
+    def _host(self, client, chance):
+        made = client.create({"seats": ["Ann", "Bob", "Cy"], "rules": {"max_rounds": 12}})
+        game = made["game"]
+        while not game["result"]:
+            yield
+            rounds = chance.randint(1, 4)
+            game = client.act(game, made["tokens"]["host"], type="play", rounds=rounds)["game"]
+
+    def _marathon(self, client, chance):
+        """One request that is written in two or three batches, and must stop where it was told."""
+        made = client.create({"seats": ["Ann", "Bob"], **ENDLESS})
+        rounds = chance.randint(300, 600)
+        game = client.act(made["game"], made["tokens"]["host"], type="play", rounds=rounds)["game"]
+        if game["round"] != rounds + 1:
+            raise Broken(f"a play of {rounds} rounds played {game['round'] - 1}")
+        self._leaving.wait(1)
+        yield

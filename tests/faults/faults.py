@@ -1,0 +1,151 @@
+"""The faults. Each returns only when it has been seen to happen, and the service has recovered."""
+
+import signal
+import time
+from collections import defaultdict
+from contextlib import contextmanager, suppress
+
+import psutil
+
+from tests.faults.client import PATIENCE_SECONDS, Broken, new_key
+from tests.support.waiting import eventually
+
+KINDS = (
+    "kill_a_worker",
+    "kill_workers_in_a_long_play",
+    "kill_redis",
+    "kill_redis_before_its_reply",
+    "cut_replies_from_redis",
+    "cut_replies_to_clients",
+    "pause_redis",
+    "flush_scripts",
+    "fill_memory",
+)
+
+_STORED = b":1\r\n"
+_NO_KEY = b":request:\r\n"
+_PROBE = {"seats": ["Ann", "Bob"]}
+_MEGABYTE = 1 << 20
+
+
+class Faults:
+    def __init__(self, rig, crowd, chance):
+        self._rig = rig
+        self._redis = rig.redis
+        self._ledger = crowd.ledger
+        self._probe = crowd.client()
+        self._chance = chance
+        self.seconds = defaultdict(lambda: defaultdict(list))
+        """By kind: how long a `refusal` took, and how long `recovery`."""
+
+    def inflict(self, kind):
+        """Ends with a write, whose time is the time to recover."""
+        self._kind, self._key = kind, new_key()
+        getattr(self, kind)()
+        with self._timed("recovery"):
+            self._probe.create(_PROBE, self._key)
+
+    def kill_a_worker(self):
+        _kill([self._chance.choice(eventually(self._rig.service.workers))])
+
+    def kill_workers_in_a_long_play(self):
+        def is_first_batch(request):
+            return b"cards_dealt" in request and len(request) > 100_000
+
+        service = self._rig.service
+        _await(self._rig.to_redis.cut(is_first_batch, _STORED, lambda: _kill(service.workers())))
+
+    def kill_redis(self):
+        self._redis.kill()
+        self._restart_redis()
+
+    def kill_redis_before_its_reply(self):
+        _await(self._rig.to_redis.cut(_has(b"card_flipped"), _STORED, self._redis.kill))
+        self._restart_redis()
+
+    def cut_replies_from_redis(self):
+        appends = (
+            _has(b"game_created"),
+            _has(b"player_joined", without=b"game_created"),
+            _has(b"card_flipped", without=_NO_KEY),
+            _has(b"card_flipped", _NO_KEY),
+        )
+        _await(*[self._rig.to_redis.cut(append, _STORED) for append in appends])
+
+    def cut_replies_to_clients(self):
+        requests = (
+            _has(b"POST /v1/games "),
+            _has(b'"join"'),
+            _has(b'"flip"', b"Idempotency-Key"),
+            _has(b'"flip"', b"expected_version"),
+            _has(b'"play"'),
+        )
+        _await(*[self._rig.to_service.cut(request, b"HTTP/1.1 20") for request in requests])
+
+    def pause_redis(self):
+        self._redis.process.send_signal(signal.SIGSTOP)
+        try:
+            self._outage("store_unavailable")
+        finally:
+            self._redis.process.send_signal(signal.SIGCONT)
+
+    def flush_scripts(self):
+        def misses():
+            return self._redis.client.info("errorstats").get("errorstat_NOSCRIPT")
+
+        before = misses()
+        self._redis.client.script_flush()
+        eventually(lambda: misses() != before)
+
+    def fill_memory(self):
+        client = self._redis.client
+        used = client.info("memory")["used_memory"]
+        client.config_set("maxmemory", used + 4 * _MEGABYTE)
+        try:
+            # Well past the limit, or a buffer that is freed would let the next write in.
+            client.setrange("ballast", 16 * _MEGABYTE, "x")
+            self._outage("store_full")
+        finally:
+            client.delete("ballast")
+            client.config_set("maxmemory", 0)
+
+    def _restart_redis(self):
+        try:
+            self._outage("store_unavailable")
+        finally:
+            self._redis.start()
+
+    def _outage(self, code):
+        with self._timed("refusal"):
+            response = self._rig.service.call("POST", "/v1/games", _PROBE, key=self._key)
+        answer = (
+            response.status_code,
+            response.json().get("code"),
+            response.headers.get("Retry-After"),
+        )
+        if answer != (503, code, "1"):
+            self._ledger.problems.append(f"{self._kind}: expected 503 {code}, and got {answer}")
+        time.sleep(self._chance.uniform(0.1, 0.5))
+
+    @contextmanager
+    def _timed(self, what):
+        started = time.monotonic()
+        yield
+        self.seconds[self._kind][what].append(time.monotonic() - started)
+
+
+def _has(*parts, without=None):
+    return lambda request: (
+        all(part in request for part in parts) and not (without and without in request)
+    )
+
+
+def _await(*cuts):
+    if not all(cut.wait(PATIENCE_SECONDS) for cut in cuts):
+        raise Broken("a write that was to be cut off never succeeded")
+
+
+def _kill(workers):
+    for worker in workers:
+        with suppress(psutil.NoSuchProcess):
+            worker.kill()

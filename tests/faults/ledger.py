@@ -1,0 +1,29 @@
+"""What the clients were told, to be held against the log afterwards."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+
+class Acknowledged(NamedTuple):
+    action: str
+    first: int
+    """The first version that the action wrote. Its receipt names the last."""
+    events: list
+    receipt: dict
+
+
+class Ledger:
+    """Threads share it, so it only ever appends."""
+
+    def __init__(self):
+        self.games = defaultdict(list)
+        self.setbacks = []
+        """For each try that had to be repeated: a 503's code, or `no_answer`."""
+        self.problems = []
+
+    def acknowledge(self, action, events, receipt):
+        first = events[0]["version"] if events else 1
+        self.games[receipt["game"]].append(Acknowledged(action, first, events, receipt))
+
+    def actions(self):
+        return [action for actions in list(self.games.values()) for action in actions]

@@ -1,0 +1,57 @@
+"""Each check notices the damage that it is there for."""
+
+import pytest
+
+from events import keys
+from tests.faults.checks import Inspection
+from tests.faults.client import Client
+from tests.faults.ledger import Ledger
+
+
+class Played:
+    def __init__(self, app, redis_url):
+        self.app, self.redis_url, self.ledger = app, redis_url, Ledger()
+        client = Client([app], self.ledger)
+        made = client.create({"seats": ["Ann", "Bob"]})
+        self.id, self.seats = made["game"]["id"], made["tokens"]["seats"]
+        client.act(made["game"], self.seats[0], type="deal")
+        client.act(made["game"], self.seats[0], type="flip")
+        self.actions = self.ledger.games[self.id]
+
+    def problems(self):
+        return "\n".join(Inspection(self.app, self.redis_url, self.ledger).problems())
+
+
+@pytest.fixture
+def played(app, redis_server):
+    played = Played(app, redis_server.url)
+    assert played.problems() == ""
+    return played
+
+
+def test_a_flip_that_nobody_was_told_of(played, app):
+    app.post(f"/v1/games/{played.id}/actions", {"type": "flip"}, played.seats[1])
+    assert "1 flips were acknowledged, and the log has 2" in played.problems()
+
+
+def test_two_acknowledgements_of_one_version(played):
+    played.actions.append(played.actions[-1])
+    assert "version 5 belongs to 2 acknowledged actions" in played.problems()
+
+
+def test_a_lost_event(played, redis_server):
+    redis_server.client.xdel(keys.of_game(played.id).stream, "5-0")
+    problems = played.problems()
+    assert "the receipt for a flip at version 5 does not match the log" in problems
+    assert "the audit says failed" in problems
+
+
+def test_a_reply_that_differs_from_the_log(played):
+    played.actions[-1].events[0]["data"]["seat"] = 1
+    assert "the reply to a flip at version 5 does not match the log" in played.problems()
+
+
+def test_an_event_missing_from_the_feed(played, redis_server):
+    client = redis_server.client
+    client.xdel(keys.feed(0), client.xrange(keys.feed(0))[2][0])
+    assert "the feed differs from the stream" in played.problems()
