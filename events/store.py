@@ -1,23 +1,29 @@
 """Redis as the rest of the code sees it: commands and scripts by key, and one kind of failure."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from hashlib import sha1
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeVar
 
 from redis import exceptions as errors
 
 from events.errors import Unavailable
-from events.keys import META
 from events.node import Command, Node
 from events.topology import Topology
 
 REPLICA_MILLISECONDS = 1000
 
+_T = TypeVar("_T")
 _PAUSES = (0, 0.02, 0.1, 0.3)
+_SECONDS_OF_RETRIES = 1
 _MOVING = (errors.ConnectionError, errors.MovedError, errors.TryAgainError, errors.ReadOnlyError)
+_STRANDED = (errors.TimeoutError, errors.ClusterDownError, errors.SlotNotCoveredError)
 _FAILURES = (errors.RedisError, errors.RedisClusterException)
+
+# A write that leaves nothing. It starts with DEL, so that a full Redis takes it too.
+_BARRIER = "redis.call('DEL', KEYS[1]) redis.call('SET', KEYS[1], 1) redis.call('DEL', KEYS[1])"
 
 
 class Script:
@@ -44,21 +50,7 @@ class Store:
 
     def send(self, key: str, *commands: Command) -> list[Any]:
         """Send commands, in order and on one connection, to the primary that owns `key`."""
-        try:
-            for pause in _PAUSES:
-                try:
-                    return self._follow(key, commands)
-                except errors.TimeoutError:
-                    self._topology.refresh()
-                    raise
-                except _MOVING:
-                    self._topology.refresh()
-                    time.sleep(pause)
-            return self._follow(key, commands)
-        except errors.NoScriptError:
-            raise
-        except _FAILURES as error:
-            raise _unavailable(error) from error
+        return self._insist(self._follow, key, commands)
 
     def run(
         self, script: Script, keys: Sequence[str], *arguments: str | bytes | int, wait: bool = False
@@ -82,26 +74,59 @@ class Store:
         return self._confirmed(replies) if after else replies[0]
 
     def on_each_primary(self, *command: str | int) -> list[Any]:
-        try:
-            return [node.send(command)[0] for node in self._topology.primaries()]
-        except _FAILURES as error:
-            raise _unavailable(error) from error
+        return self._insist(lambda: [node.send(command)[0] for node in self._topology.primaries()])
 
     def ping(self) -> None:
-        try:
-            self.on_each_primary("PING")
-        except Unavailable:
-            # A connection may only be stale, or its primary replaced. `call` mends both.
-            self.call("EXISTS", META)
-            self.on_each_primary("PING")
+        self.on_each_primary("PING")
 
     def scan(self, pattern: str) -> Iterator[str]:
-        """Every key that exists throughout the scan, at least once."""
+        """Every key that exists throughout the scan, at least once, or else Unavailable."""
+        holdings = self._insist(self._topology.holdings)
         try:
-            for node in self._topology.primaries():
+            for node in holdings:
                 yield from _scan(node, pattern)
         except _FAILURES as error:
-            raise _unavailable(error) from error
+            raise self._unavailable(error) from error
+        if self._insist(self._topology.holdings) != holdings:
+            raise Unavailable("Slots moved between Redis's primaries while all keys were listed.")
+
+    def _insist(self, attempt: Callable[..., _T], *arguments: Any) -> _T:
+        give_up = 0.0
+        try:
+            for pause in _PAUSES:
+                try:
+                    return attempt(*arguments)
+                except _MOVING:
+                    give_up = give_up or time.monotonic() + _SECONDS_OF_RETRIES
+                    self._refresh()
+                    if time.monotonic() > give_up:
+                        raise
+                    time.sleep(pause)
+            return attempt(*arguments)
+        except errors.NoScriptError:
+            raise
+        except _FAILURES as error:
+            raise self._unavailable(error) from error
+
+    def _refresh(self) -> None:
+        # The failure that led here says more than this one would.
+        with suppress(*_FAILURES):
+            self._topology.refresh()
+
+    def _unavailable(self, error: Exception) -> Unavailable:
+        """The cause may hold addresses, so it is chained and kept from the text."""
+        if isinstance(error, errors.OutOfMemoryError) or "OOM command not allowed" in str(error):
+            return Unavailable("Redis is out of memory.", "store_full")
+        if "NOREPLICAS" in str(error):
+            return self._behind("Redis takes no writes while too few replicas follow it.")
+        if isinstance(error, _STRANDED):
+            self._refresh()
+        return Unavailable("Redis is not available.")
+
+    def _behind(self, detail: str) -> Unavailable:
+        # The replicas may have left because one of them is the primary now.
+        self._refresh()
+        return Unavailable(detail, "replicas_behind")
 
     def _follow(self, key: str, commands: Sequence[Command]) -> list[Any]:
         try:
@@ -114,17 +139,16 @@ class Store:
             return node.send(*(c for command in commands for c in (("ASKING",), command)))[1::2]
 
     def _barrier(self, key: str) -> tuple[Command, ...]:
-        # WAIT covers only its own connection's writes. The SET extends that to all earlier ones.
+        # WAIT covers only its own connection's writes. This one extends that to all earlier ones.
         if not self._replicas:
             return ()
         barrier = key[: key.index("}") + 1] + ":barrier"
-        return ("SET", barrier, 1, "EX", 1), ("WAIT", self._replicas, REPLICA_MILLISECONDS)
+        return ("EVAL", _BARRIER, 1, barrier), ("WAIT", self._replicas, REPLICA_MILLISECONDS)
 
     def _confirmed(self, replies: list[Any]) -> Any:
         if replies[-1] < self._replicas:
-            raise Unavailable(
-                f"Only {replies[-1]} of {self._replicas} Redis replicas confirmed the write.",
-                "replicas_behind",
+            raise self._behind(
+                f"Only {replies[-1]} of {self._replicas} Redis replicas confirmed the write."
             )
         return replies[0]
 
@@ -133,17 +157,14 @@ def as_dict(pairs: list[Any]) -> dict[str, Any]:
     return {name.decode(): value for name, value in zip(pairs[::2], pairs[1::2], strict=True)}
 
 
-def _scan(node: Node, pattern: str) -> Iterator[str]:
-    cursor = b"0"
-    while True:
-        cursor, found = node.send(("SCAN", cursor, "MATCH", pattern, "COUNT", 1000))[0]
-        yield from (key.decode() for key in found)
-        if cursor == b"0":
-            return
-
-
-def _unavailable(error: Exception) -> Unavailable:
-    """The cause may hold addresses, so it is chained for the operator and kept from the text."""
-    if isinstance(error, errors.OutOfMemoryError) or "OOM command not allowed" in str(error):
-        return Unavailable("Redis is out of memory.", "store_full")
-    return Unavailable("Redis is not available.")
+def _scan(shared: Node, pattern: str) -> Iterator[str]:
+    # A cursor means nothing to another server, so a failover must break this connection.
+    node, cursor = shared.apart(), b"0"
+    try:
+        while True:
+            cursor, found = node.send(("SCAN", cursor, "MATCH", pattern, "COUNT", 1000))[0]
+            yield from (key.decode() for key in found)
+            if cursor == b"0":
+                return
+    finally:
+        node.close()

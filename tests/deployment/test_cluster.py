@@ -1,0 +1,94 @@
+"""Failovers and migrations on a Cluster with replicas, TLS and a password."""
+
+import pytest
+from redis.crc import key_slot
+
+from events import keys
+from tests.deployment.cluster import PARTITIONS, Cluster
+from tests.deployment.nodes import app_at, is_ready, two_nodes
+from tests.faults.checks import Inspection
+from tests.faults.crowd import Crowd
+from tests.support.api import refusal
+from tests.support.process import war
+from tests.support.waiting import eventually
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory, certificate):
+    with Cluster(tmp_path_factory.mktemp("cluster"), certificate) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster(running):
+    running.empty()
+    return running
+
+
+def test_a_failover_and_a_migration_during_play_lose_nothing(cluster, tmp_path):
+    with two_nodes(tmp_path, cluster.url, wait_replicas=1, partitions=PARTITIONS) as nodes:
+        with Crowd(nodes) as crowd:
+            feeds = list(map(keys.feed, range(PARTITIONS)))
+            assert len({cluster.holders(feed)[0] for feed in feeds}) == 3
+            eventually(lambda: all(cluster.holders(f)[0]("EXISTS", f) for f in feeds), 60)
+
+            master, replica = cluster.holders(keys.feed(1))
+            with replica.cut_off_from(master):
+                eventually(lambda: "replicas_behind" in crowd.ledger.setbacks, 60)
+                master.kill()
+                assert refusal(nodes[0].call("GET", "/readyz")) == (503, "store_unavailable")
+            eventually(replica.is_primary, 90)
+            eventually(lambda: all(map(is_ready, nodes)), 60)
+            cluster.settle()
+            crowd.play_on()
+
+            source, setbacks = cluster.holders(keys.feed(0))[0], len(crowd.ledger.setbacks)
+            with cluster.migrating(keys.feed(0)) as move:
+                move(keys.feed(0))
+                eventually(lambda: len(crowd.ledger.setbacks) > setbacks, 60)
+            assert source("CLUSTER", "COUNTKEYSINSLOT", key_slot(b"{0}")) == 0
+            crowd.play_on(40)
+        assert Inspection(nodes[1], cluster.url, crowd.ledger).problems() == []
+
+
+def test_an_idle_node_is_ready_again_after_any_masters_failover(cluster, tmp_path):
+    app = app_at(cluster.url, tmp_path)
+    assert is_ready(app)
+    master, replica = next(
+        holders
+        for holders in map(cluster.holders, map(keys.feed, range(PARTITIONS)))
+        if holders != cluster.holders(keys.META)
+    )
+    master.kill()
+    assert not is_ready(app)
+    replica("CLUSTER", "FAILOVER", "TAKEOVER")
+    eventually(lambda: is_ready(app))
+
+
+def test_standings_count_a_game_that_a_failover_lost_until_they_are_rebuilt(cluster, tmp_path):
+    app = app_at(cluster.url, tmp_path)
+    if cluster.holders(keys.feed(0)) == cluster.holders("{views}"):
+        with cluster.migrating("{views}"):
+            pass
+    game = app.create(None, None)
+    for name in ("Ann", "Bob"):
+        game.act("join", app.register(name)["token"])
+
+    def wins():
+        app.project()
+        return sum(row["wins"] + row["draws"] for row in app.get("/v1/standings")["standings"])
+
+    master, replica = cluster.holders(keys.feed(0))
+    with replica.cut_off_from(master):
+        game.play()
+        assert wins()
+        master.kill()
+    replica("CLUSTER", "FAILOVER", "TAKEOVER")
+    cluster.settle()
+
+    assert game.view()["status"] == "ready"
+    assert wins()
+    assert war("rebuild", "--redis-url", cluster.url, "--data-dir", tmp_path).returncode == 0
+    assert not wins()
+    game.play()
+    assert wins()

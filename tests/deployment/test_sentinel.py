@@ -1,0 +1,81 @@
+import pytest
+
+from events.keys import META
+from tests.deployment.nodes import app_at, is_ready, store_at, two_nodes
+from tests.deployment.sentinel import NAME, Watched
+from tests.deployment.servers import MARK
+from tests.faults.checks import Inspection
+from tests.faults.crowd import Crowd
+from tests.support.api import refusal
+from tests.support.process import war
+from tests.support.waiting import eventually
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    with Watched(tmp_path_factory.mktemp("sentinel")) as watched:
+        yield watched
+
+
+def test_a_failover_during_play_loses_nothing_that_was_acknowledged(tmp_path, certificate):
+    with (
+        Watched(tmp_path / "redis", certificate) as watched,
+        two_nodes(tmp_path, watched.url, wait_replicas=1) as nodes,
+    ):
+        primary, replica = watched.roles()
+        with Crowd(nodes) as crowd:
+            crowd.play_on()
+            with replica.cut_off_from(primary):
+                # The primary now has writes that its replica will never get.
+                eventually(lambda: "replicas_behind" in crowd.ledger.setbacks)
+                primary.kill()
+                assert refusal(nodes[0].call("GET", "/readyz")) == (503, "store_unavailable")
+            eventually(lambda: watched.roles()[0] is replica, 90)
+            eventually(lambda: all(map(is_ready, nodes)), 60)
+            primary.start()
+            # Sentinel would do this too, after some ten seconds.
+            primary("REPLICAOF", "127.0.0.1", replica.port)
+            crowd.play_on(40)
+        assert Inspection(nodes[1], watched.url, crowd.ledger).problems() == []
+
+
+def test_a_database_can_follow_the_name(plain):
+    store_at(plain.url.replace(f"/{NAME}?", f"/{NAME}/3?")).call("SET", "where", "three")
+    assert "db3:keys=1" in plain.roles()[0]("INFO", "keyspace")
+
+
+def test_a_sentinel_that_does_not_answer_is_passed_over(plain):
+    with plain.sentinels[0].paused():
+        assert store_at(plain.url).call("EXISTS", "nothing") == 0
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [
+        (f":{MARK}", f":{MARK}x", "invalid username-password"),
+        (f"sentinel_password={MARK}", f"sentinel_password={MARK}x", "invalid username-password"),
+        (f"/{NAME}?", "/other?", "No master found for 'other'"),
+    ],
+)
+def test_a_wrong_url_is_explained_without_its_passwords(plain, right, wrong, cause):
+    result = war("doctor", "--redis-url", plain.url.replace(right, wrong))
+    assert result.returncode == 1
+    assert cause in result.stderr
+    assert MARK not in result.stdout + result.stderr
+
+
+def test_a_node_leaves_a_primary_that_was_replaced_but_still_answers(plain, tmp_path):
+    old, new = plain.roles()
+    app = app_at(plain.url, tmp_path, replicas=1)
+    game = app.create()
+    # As if only the service could still reach the old primary: no Sentinel tells it anything.
+    new("REPLICAOF", "NO", "ONE")
+    for sentinel in plain.sentinels:
+        sentinel("SENTINEL", "REMOVE", NAME)
+        sentinel("SENTINEL", "MONITOR", NAME, "127.0.0.1", new.port, 2)
+        sentinel("SENTINEL", "SET", NAME, "auth-pass", old("CONFIG", "GET", "masterauth")[1])
+    assert refusal(game.send("deal", game.host)) == (503, "replicas_behind")
+
+    new("HSET", META, "where", "new")
+    assert app.services.meta.get("where") == "new"
+    assert game.view()["status"] == "ready"
