@@ -15,12 +15,12 @@ from events.timestamps import LAST_MILLISECOND
 FIELD = b"1"
 
 
-class _Entry(Struct, array_like=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+class _Entry(Struct, array_like=True, forbid_unknown_fields=True, gc=False):
     time: Annotated[int, Meta(ge=0, le=LAST_MILLISECOND)]
     hash: bytes
     data: Fact
-    hidden: Hidden = None
-    append_id: bytes | None = None
+    hidden: Hidden
+    append_id: bytes | None
 
 
 _encode = msgpack.Encoder().encode

@@ -1,3 +1,6 @@
+import random
+import secrets
+
 import fakeredis
 import hypothesis
 import pytest
@@ -18,6 +21,12 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def seeded(monkeypatch):
+    """The same ids and seeds on every run, and so the same games."""
+    monkeypatch.setattr(secrets, "token_bytes", random.Random(0).randbytes)
 
 
 @pytest.fixture(scope="session")

@@ -2,14 +2,13 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 import msgspec
 from more_itertools import chunked, flatten
-from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
 from events.errors import Refused
@@ -134,24 +133,19 @@ def _finish(report: View, as_json: bool) -> None:
 def _print(report: View) -> None:
     console = terminal.console()
     if "round" in report:
-        console.print(f"Round {report['round']['round']}", style="bold")
+        console.print(plain(f"Round {report['round']['round']}"), style="bold")
         for sentence in report["round"]["account"]:
-            console.print(Padding(plain(sentence), (0, 0, 0, 2), expand=False))
+            click.echo(_wrapped(sentence, 2, console.width))
         console.print()
 
     console.print(plain(f"Checks on game {report['game']}"), style="bold")
-    console.print(
-        _columns((_mark(check), check["name"], check["detail"]) for check in report["checks"])
-    )
-    if report["protection"]:
+    _print_rows([(_mark(check), check["name"], check["detail"]) for check in report["checks"]])
+    if seats := report["protection"]:
         console.print("\nProtection", style="bold")
-        seats = report["protection"]
-        console.print(
-            _columns((Text(plain(f"seat {s['seat']}")), s["level"], s["detail"]) for s in seats)
-        )
-    console.print()
+        _print_rows([(Text(plain(f"seat {s['seat']}")), s["level"], s["detail"]) for s in seats])
+
     verdict = Text(report["verdict"].upper(), _COLOURS[report["verdict"]])
-    console.print(verdict + Text(f": {plain(report['summary'])}"), soft_wrap=True)
+    console.print(Text("\n") + verdict + f": {plain(report['summary'])}", soft_wrap=True)
 
 
 def _mark(check: View) -> Text:
@@ -160,11 +154,25 @@ def _mark(check: View) -> Text:
     return Text("ok", "green") if check["complete"] else Text("-", "dim")
 
 
-def _columns(rows: Iterable[tuple[Text, str, str]]) -> Padding:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(no_wrap=True)
-    table.add_column(no_wrap=True)
-    table.add_column(overflow="fold")
+def _print_rows(rows: Sequence[tuple[Text, str, str]]) -> None:
+    """Wrapped between words only, so that a key or a hash can be copied whole."""
+    console = terminal.console()
+    mark_width = max(len(mark) for mark, _, _ in rows)
+    name_width = max(len(name) for _, name, _ in rows)
     for mark, name, detail in rows:
-        table.add_row(mark, Text(plain(name)), Text(plain(detail)))
-    return Padding(table, (0, 0, 0, 2), expand=False)
+        lead = (
+            Text("  ") + mark + " " * (mark_width - len(mark)) + f"  {plain(name):{name_width}}  "
+        )
+        console.print(lead + _wrapped(detail, len(lead), console.width).lstrip(), soft_wrap=True)
+
+
+def _wrapped(text: str, indent: int, width: int) -> str:
+    margin = " " * indent
+    return textwrap.fill(
+        plain(text),
+        max(width, indent + 20),
+        initial_indent=margin,
+        subsequent_indent=margin,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

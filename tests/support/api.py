@@ -58,7 +58,7 @@ class Game:
         self.id = created["game"]["id"]
         self.path = f"/v1/games/{self.id}"
         self.host = created["tokens"]["host"]
-        self.seats = created["tokens"]["seats"]
+        self.seats = list(created["tokens"]["seats"])
         self.receipts = [created["receipt"]]
 
     def send(self, type, token=None, key=None, **fields):

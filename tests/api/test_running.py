@@ -1,0 +1,124 @@
+"""The rate limit, CORS, metrics and logs."""
+
+import json
+import logging
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from events import topology
+from events.store import Store
+from service.runtime.logs import JsonHandler
+from service.wiring import Services
+from tests.support.api import refusal
+from tests.support.process import Service
+from tests.support.redis_server import free_port
+
+TWO = {"seats": ["Ann", "Bob"]}
+LONG = {"hands": ["2C 4C", "5D 3D"], "rules": {"reshuffle": False, "max_rounds": 600}}
+
+
+def test_creating_is_limited_over_all_nodes_and_a_repeat_is_not(any_app):
+    one, two = any_app.node(rate_limit=2), any_app.node(rate_limit=2)
+    first = one.post("/v1/games", TWO, key="k" * 16)
+    two.register("Ann")
+    refused = one.call("POST", "/v1/games", TWO)
+    assert refusal(refused) == (429, "rate_limited")
+    assert 1 <= int(refused.headers["Retry-After"]) <= 60
+    assert two.post("/v1/games", TWO, key="k" * 16) == first
+    assert len(list(any_app.services.log.games())) == 1
+
+
+def test_each_thousand_events_count_as_one_except_for_staff(app):
+    limited, untouched = app.node(rate_limit=4), app.create(**LONG)
+    game = limited.played(**LONG)
+    assert 2000 < game.receipts[-1]["version"] < 3000
+    game.get("/record")
+    for route in ("/record", "/audit", "?version=1000", "/rounds/600"):
+        assert limited.call("GET", game.path + route).status_code == 429
+        assert limited.call("GET", game.path + route, token=app.token("support")).status_code == 200
+    assert game.view(version=999)["version"] == 999
+    untouched.api = limited
+    assert untouched.send("play", untouched.host).status_code == 429
+    assert untouched.view()["version"] == 3
+
+
+def test_an_ipv6_network_is_one_address_and_a_forwarded_one_counts_only_behind_a_proxy(app):
+    def statuses(node, *addresses):
+        return [
+            node.call("POST", "/v1/games", TWO, headers={"X-Forwarded-For": a}).status_code
+            for a in addresses
+        ]
+
+    assert statuses(
+        app.node(rate_limit=1, proxies=1), "2001:db8::1", "2001:db8::2", "2001:db8:1::1"
+    ) == [201, 429, 201]
+    assert statuses(app.node(rate_limit=1), "192.0.2.1", "192.0.2.2") == [201, 429]
+
+
+def test_only_the_origins_that_are_set_may_call(app):
+    def allowed(node, origin):
+        asking = {
+            "Origin": origin,
+            "Access-Control-Request-Method": "POST",
+            "Access-Control-Request-Headers": "idempotency-key",
+        }
+        return node.call("OPTIONS", "/v1/games", headers=asking).headers.get(
+            "Access-Control-Allow-Origin"
+        )
+
+    node = app.node(cors_origins="https://a.example/, https://b.example")
+    assert allowed(node, "https://a.example") == "https://a.example"
+    assert (
+        allowed(node, "https://a.example.evil.example") is allowed(app, "https://a.example") is None
+    )
+    assert allowed(app.node(cors_origins="*"), "https://c.example")
+
+
+def test_without_redis_the_service_is_alive_and_not_ready(app):
+    nowhere = Store(topology.from_url(f"redis://127.0.0.1:{free_port()}", 1))
+    app.flask.extensions["services"] = Services(app.services.settings, nowhere)
+    assert app.get("/healthz") == {"status": "ok"}
+    assert "war_store_up 0" in app.call("GET", "/metrics").text
+    for response in (app.call("GET", "/readyz"), app.call("POST", "/v1/games", TWO)):
+        assert refusal(response) == (503, "store_unavailable")
+        assert response.headers["Retry-After"] == "1"
+
+
+def test_a_fault_is_a_problem_whose_text_is_kept_from_the_reply_and_the_log(
+    app, monkeypatch, capsys
+):
+    monkeypatch.setattr(app.services.keyring, "current", lambda: {}["a hidden" + " card"])
+    monkeypatch.setattr(logging.root, "handlers", [JsonHandler()])
+    response = app.call("GET", "/v1/keys", headers={"X-Request-Id": "mine-1"})
+    assert refusal(response) == (500, "internal_error")
+    logged = capsys.readouterr().err
+    assert (json.loads(logged)["request_id"], json.loads(logged)["error"]) == ("mine-1", "KeyError")
+    assert "hidden card" not in logged + response.text
+
+
+def test_metrics_are_summed_over_workers_and_logs_are_json_with_no_secret(tmp_path):
+    with Service(tmp_path, workers=3) as service:
+        service.http = httpx.Client(base_url=service.url, headers={"Connection": "close"})
+        games = [service.played("Private Name", "Bob", rules={"max_rounds": 1}) for _ in range(20)]
+        refused, reader = games[0].send("flip", games[0].seats[0]), service.token("feed")
+        service.call("PUT", "/v1/feed/groups/g", token=reader)
+        families = text_string_to_metric_families(service.call("GET", "/metrics").text)
+        samples = {
+            (s.name, *sorted(s.labels.values())): s.value for f in families for s in f.samples
+        }
+        assert samples["war_actions_total", "ok", "play"] == 20
+        assert samples["war_actions_total", "flip", "game_ended"] == 1
+        assert samples["war_request_seconds_count", "/v1/games", "201", "POST"] == 20
+        assert samples["war_group_lag", "g"] == sum(game.receipts[-1]["version"] for game in games)
+        assert {("war_projection_lag",), ("war_conflicts_total",)} <= samples.keys()
+    log = service.log.read_text()
+    lines = {line.get("request_id"): line for line in map(json.loads, log.splitlines())}
+    assert (
+        lines[refused.headers["X-Request-Id"]].items()
+        >= {"status": 409, "code": "game_ended"}.items()
+    )
+    kept = (tmp_path / "data" / "secret").read_text().strip()
+    assert not [
+        text for text in (games[0].host, games[0].id, reader, kept, "Private") if text in log
+    ]

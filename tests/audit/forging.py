@@ -1,0 +1,57 @@
+"""What a dishonest operator could do to a record."""
+
+import copy
+import json
+from hashlib import sha256
+
+from msgspec import convert, to_builtins
+
+from service.audit.audit import audit_record
+from service.audit.receipts import Receipt, Signer
+from service.audit.record import Record
+from service.rules.shuffle import player_commitment
+from tests.support.app import SECRET
+
+
+def verify(record, receipts=()):
+    return audit_record(Record.parse(record), convert(receipts, list[Receipt]), None)
+
+
+def failed_checks(report):
+    return {check["name"] for check in report["checks"] if not check["ok"]}
+
+
+def signed_anew(record):
+    """Numbered, hashed and signed again, with the service's own key."""
+    record, previous = copy.deepcopy(record), ""
+    for version, event in enumerate(record["events"], 1):
+        event["version"] = version
+        body = {key: event.get(key) for key in ("game", "version", "type", "time", "data")}
+        text = json.dumps(body, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        event["hash"] = previous = sha256((previous + text).encode()).hexdigest()
+    receipt = Signer.from_secret(SECRET).sign(record["receipt"]["game"], version, previous)
+    return {**record, "receipt": to_builtins(receipt)}
+
+
+def places_in(value):
+    """Every (container, key) in a JSON value, at any depth."""
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        yield value, key
+        if isinstance(inner, dict | list):
+            yield from places_in(inner)
+
+
+def eventful_game(app):
+    """A short, ended game that holds every type of event."""
+    while True:
+        game = app.create({"bot": True}, None, None, rules={"war": "any_match", "max_rounds": 12})
+        game.act("join", name="Ann", commitment=player_commitment(game.id, "a" * 16))
+        game.act("join", name="Bob", entropy="b" * 16)
+        game.act("reveal", game.seats[1], entropy="a" * 16)
+        game.play(rounds=9)
+        app.clock.advance(5)
+        game.send("resign", game.seats[2])
+        game.send("play", game.host)
+        if len({event["type"] for event in game.events()}) == 11:
+            game.receipts.append(game.get()["receipt"])
+            return game

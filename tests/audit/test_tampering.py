@@ -1,0 +1,194 @@
+import copy
+import json
+import random
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from events import keys
+from events.cards import DECK
+from service.rules.shuffle import player_commitment
+from tests.audit.forging import eventful_game, failed_checks, places_in, signed_anew, verify
+from tests.support.table import any_hands, any_rules
+
+pytestmark = pytest.mark.usefixtures("seeded")
+
+GONE = object()
+
+
+@pytest.fixture
+def game(app, seeded):
+    return eventful_game(app)
+
+
+@pytest.fixture
+def record(game):
+    return game.get("/record")
+
+
+def first(record, type):
+    return next(event for event in record["events"] if event["type"] == type)
+
+
+def another(value):
+    """Values to put in its place: plausible ones first, and then ones of the wrong kind."""
+    if isinstance(value, bool):
+        near = st.sampled_from([not value, int(value)])
+    elif isinstance(value, int):
+        near = st.sampled_from([value + 1, value - 1, value + 0.5, True, 10**30])
+    elif value in DECK:
+        near = st.sampled_from(DECK)
+    elif isinstance(value, str):
+        near = st.sampled_from(
+            [value[:-1] + "0", value[:-2] + "9Z", value.upper(), "host", "clock"]
+        )
+    else:
+        near = st.just([*value[1:], *value[:1]] if isinstance(value, list) else 0)
+    return near | st.sampled_from([GONE, None, "", "\ud800", [], {}, [[]], -1])
+
+
+def change_one_thing(data, events):
+    at = data.draw(st.integers(0, len(events) - 1))
+    how = data.draw(
+        st.sampled_from(["field"] * 8 + ["drop", "double", "swap", "cut", "add", "seed"])
+    )
+    if how == "field":
+        of_type = data.draw(st.sampled_from(sorted({event["type"] for event in events})))
+        event = data.draw(st.sampled_from([e for e in events if e["type"] == of_type]))
+        container, key = data.draw(st.sampled_from(list(places_in(event))))
+        container[key] = data.draw(another(container[key]))
+        # A name that is gone whole has been erased, which is allowed.
+        if container[key] is GONE:
+            container[key] = None
+            if key != "personal":
+                del container[key]
+    elif how == "drop":
+        del events[at]
+    elif how == "double":
+        events.insert(at, copy.deepcopy(events[at]))
+    elif how == "swap":
+        events[at - 1], events[at] = events[at], events[at - 1]
+    elif how == "cut":
+        del events[max(at, 1) :]
+    elif how == "add":
+        events[at][data.draw(st.sampled_from(["note", "hidden", "personal"]))] = {"cards": []}
+    else:
+        events[0]["hidden"]["seed"] = events[-1]["data"]["seed"] = "0" * 64
+
+
+def differs(one, other):
+    return json.dumps(one["events"], sort_keys=True) != json.dumps(other["events"], sort_keys=True)
+
+
+@settings(max_examples=500)
+@given(data=st.data())
+def test_any_one_change_fails_or_conflicts_with_an_earlier_receipt(game, record, data):
+    changed = copy.deepcopy(record)
+    change_one_thing(data, changed["events"])
+    assert (verify(changed)["verdict"] == "failed") == differs(changed, record)
+    if "\\ud800" not in repr(changed):
+        forged = signed_anew(changed)
+        assert (verify(forged, game.receipts[-1:])["verdict"] == "failed") == differs(
+            forged, record
+        )
+
+
+@settings(max_examples=80)
+@given(seats=st.integers(2, 8), rules=any_rules, seed=st.integers(), data=st.data())
+def test_no_honest_game_fails_at_any_point(app, seats, rules, seed, data):
+    chance = random.Random(seed)
+    order = [chance.choice([{"bot": True}, "Guest", None]) for _ in range(seats)]
+    game = app.create(*order, rules=rules, hands=data.draw(any_hands(seats)), turn_seconds=5)
+    for _ in range(order.count(None)):
+        fairness = chance.choice(
+            [{}, {"entropy": "e" * 16}, {"commitment": player_commitment(game.id, "c" * 16)}]
+        )
+        game.act("join", name="Joiner", **fairness)
+    for seat in game.view()["waiting"]:
+        game.act("reveal", game.seats[seat], entropy="c" * 16)
+    game.deal()
+    for _ in range(12):
+        app.clock.advance(chance.choice([0, 0, 1, 6]))
+        app.chores.run_clock()
+        action = chance.choice(["flip"] * 6 + ["play", "play", "resign"])
+        game.send(action, game.host, rounds=3) if action == "play" else game.send(
+            action, chance.choice(game.seats)
+        )
+    running = game.view()["status"] == "playing"
+    assert game.audit()["verdict"] == ("consistent" if running else "verified")
+    app.clock.advance(8 * 24 * 3600)
+    app.chores.run_clock()
+    record = game.get("/record")
+    assert verify(record, game.receipts)["verdict"] == "verified"
+    for number in {event["data"].get("round", 0) for event in record["events"][-40:]}:
+        assert game.get(f"/rounds/{number}")["account"]
+
+
+@pytest.mark.parametrize(
+    ("type", "part", "field", "value", "checks"),
+    [
+        ("player_joined", "personal", "name", "Mallory", {"names"}),
+        ("entropy_revealed", "data", "entropy", "z" * 16, {"entropy"}),
+        ("game_created", "hidden", "seed", "0" * 64, {"hidden"}),
+        ("cards_dealt", "hidden", "aside", [], {"hidden", "shuffles"}),
+        ("pile_reshuffled", "hidden", "cards", [], {"hidden", "shuffles"}),
+        ("cards_placed", "hidden", "cards", [], {"hidden"}),
+        ("pile_collected", "data", "count", 52, {"rules"}),
+        ("card_flipped", "data", "by", "player", {"rules"}),
+        ("game_ended", "data", "seed", "0" * 64, {"seed", "rules"}),
+    ],
+)
+def test_a_forgery_that_is_signed_anew_is_named_with_no_receipt(
+    record, type, part, field, value, checks
+):
+    event = first(record, type)
+    event[part][field] = value
+    report = verify(signed_anew(record))
+    assert (failed_checks(report), report["first_bad_version"]) == (checks, event["version"])
+    assert "expected" in report["summary"]
+    assert msgspec.json.encode(value).decode() in report["summary"]
+
+
+def test_the_clock_may_not_flip_before_the_time_has_run_out(app):
+    record = app.played(turn_seconds=30, rules={"max_rounds": 1}).get("/record")
+    first(record, "card_flipped")["data"]["by"] = "clock"
+    assert "until the time had run out" in verify(signed_anew(record))["summary"]
+
+
+def test_a_running_game_may_not_flip_a_card_that_lies_on_the_table(app):
+    game = app.create("A", "B", "C")
+    game.deal(), game.flip(0), game.flip(1)
+    record = game.get("/record")
+    record["events"][-1]["data"]["card"] = record["events"][-2]["data"]["card"]
+    assert verify(signed_anew(record))["first_bad_version"] == len(record["events"])
+
+
+@pytest.mark.parametrize("edit", ["time", "hash", "data", "hidden", "rubbish", "deleted"])
+def test_an_edit_in_redis_fails_the_audit_at_its_version(app, redis_server, game, record, edit):
+    version = first(record, "cards_placed")["version"]
+    client, key = redis_server.client, keys.of_game(game.id).stream
+    entries = client.xrange(key)
+    time, hash, data, hidden, _ = msgspec.msgpack.decode(entries[version - 1][1][b"1"])
+    edited = {
+        "time": [time + 1, hash, data, hidden],
+        "hash": [time, bytes(32), data, hidden],
+        "data": [time, hash, [*data[:-1], 5], hidden],
+        "hidden": [time, hash, data, {"cards": ["AS"] * 3}],
+    }.get(edit, ["rubbish"])
+    entries[version - 1][1][b"1"] = msgspec.msgpack.encode([*edited, None])
+    client.delete(key)
+    for id, fields in entries:
+        client.xadd(key, fields, id)
+    if edit == "deleted":
+        client.xdel(key, f"{version}-0")
+    report = game.get("/audit")
+    assert (report["verdict"], report["first_bad_version"]) == ("failed", version)
+
+
+def test_a_whole_action_deleted_from_the_end_in_redis_fails_the_audit(app):
+    game = app.create()
+    game.deal(), game.flip(0)
+    app.store.call("XDEL", keys.of_game(game.id).stream, "5-0")
+    assert game.get("/audit")["first_bad_version"] == 5

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+
+from service.operations.doctor import judge_server
+from tests.support.app import SECRET
+from tests.support.process import Service, environment, war
+from tests.support.redis_server import RedisServer, free_port
+
+
+def run(command, url, folder, *arguments, secret=SECRET):
+    return war(
+        command, *arguments, env=environment(redis_url=url, secret=secret, data_dir=folder, port=0)
+    )
+
+
+def test_each_unsafe_setting_is_a_finding_that_says_what_to_do(tmp_path):
+    unsafe = {"appendonly": "no", "appendfsync": "everysec", "maxmemory_policy": "allkeys-lru"}
+    with RedisServer(tmp_path, **unsafe) as redis:
+        examined, served = (
+            run("doctor", redis.url, tmp_path, "--json"),
+            run("serve", redis.url, tmp_path),
+        )
+    findings = {f["check"]: f["text"] for f in json.loads(examined.stdout)["findings"]}
+    assert findings.keys() == {"eviction", "appendonly", "appendfsync"}
+    assert all("Set `" in text for text in findings.values())
+    assert (examined.returncode, served.returncode) == (1, 1)
+    assert served.stderr == f"Error: {findings['eviction']}\n"
+
+
+def test_an_old_server_is_refused(app):
+    (finding,) = judge_server({"redis_version": "6.2.14"}, app.services)
+    assert (finding.check, finding.fatal) == ("version", True)
+
+
+def test_a_wrong_secret_stops_a_start_until_it_is_rotated_in(tmp_path):
+    other = "another secret of 32 characters or more"
+    with RedisServer(tmp_path) as redis:
+        with Service(tmp_path, redis_url=redis.url) as service:
+            game = service.create()
+            assert service.war("doctor").stdout == "No problem was found.\n"
+        for command in ("doctor", "serve"):
+            refused = run(command, redis.url, tmp_path, secret=other)
+            assert (refused.returncode, "war secret rotate" in refused.stdout + refused.stderr) == (
+                1,
+                True,
+            )
+        assert run("secret", redis.url, tmp_path, "rotate", secret=other).returncode == 0
+        with Service(tmp_path, redis_url=redis.url, secret=other) as game.api:
+            game.play()
+            assert [receipt["status"] for receipt in game.audit()["receipts"]] == ["matches"] * 2
+
+
+@pytest.mark.parametrize("command", ["doctor", "serve", "rebuild"])
+def test_data_in_a_newer_format_is_left_alone(redis_server, tmp_path, command):
+    redis_server.client.hset("war:{meta}:store", "format", 2)
+    refused = run(command, redis_server.url, tmp_path)
+    assert (refused.returncode, "Upgrade `war`" in refused.stdout + refused.stderr) == (1, True)
+    assert redis_server.client.dbsize() == 1
+
+
+@pytest.mark.parametrize(
+    ("url", "secret", "code", "cause"),
+    [
+        ("redis://:hunter2@127.0.0.1:{port}", SECRET, 1, "Connection refused"),
+        ("redis://:hunter2/x@127.0.0.1:{port}", SECRET, 2, "escape"),
+        ("http://:hunter2@127.0.0.1:{port}", SECRET, 2, "redis://"),
+        ("redis://127.0.0.1:{port}", "hunter2", 2, "32 characters"),
+        ("redis://127.0.0.1:{port}", "", 2, "WAR_SECRET"),
+    ],
+)
+def test_a_bad_start_is_one_line_with_no_password(tmp_path, url, secret, code, cause):
+    refused = run("serve", url.format(port=free_port()), tmp_path, secret=secret)
+    assert (refused.returncode, refused.stderr.count("\n")) == (code, 1)
+    assert cause in refused.stderr
+    assert "hunter2" not in refused.stderr

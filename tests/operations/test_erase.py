@@ -1,0 +1,88 @@
+import zlib
+
+from events.digests import digest
+from events.packing import MAGIC
+from service.operations import erasure
+from service.operations.archiving import Archivist
+from tests.support.api import refusal
+from tests.support.process import Service
+
+SHORT = {"rules": {"max_rounds": 3}}
+
+
+def names(game):
+    return [seat["name"] for seat in game.view()["seats"]]
+
+
+def test_a_name_leaves_every_route_and_every_file_and_the_games_still_verify(tmp_path):
+    with Service(tmp_path) as service:
+        support, player = service.token("support"), service.register("Quixote")
+        archived = service.match(player, service.register("Bob"), **SHORT)
+        service.war("archive")
+        running = service.create("QUIXOTE", "Bob")
+        running.deal()
+        erased = service.war("erase", "--name", "quixote")
+        assert erased.stdout.startswith("Erased the name from 2 games, and from player")
+
+        assert running.flip(0)["game"]["seats"][0]["name"] is None
+        assert names(archived) == names(running) == [None, "Bob"]
+        assert [archived.audit()["verdict"], running.audit()["verdict"]] == [
+            "verified",
+            "consistent",
+        ]
+        assert service.get("/v1/games", support, name="Quixote")["games"] == []
+        assert service.get(f"/v1/players/{player['id']}")["name"] is None
+        assert refusal(service.call("GET", "/v1/games", token=player["token"])) == (
+            401,
+            "unknown_token",
+        )
+        assert service.war("erase", "--name", "quixote").returncode == 1
+        service.war("backup", tmp_path / "backup")
+
+    def unpacked(content):
+        packed = content.removeprefix(MAGIC)
+        return zlib.decompress(packed, 47) if packed[:1] in (b"\x78", b"\x1f") else content
+
+    everything = b"".join(
+        unpacked(path.read_bytes()) for path in tmp_path.rglob("*") if path.is_file()
+    )
+    assert b"Bob" in everything
+    assert b"uixote" not in everything.lower()
+    assert digest("quixote")[:16].encode() not in everything
+
+
+def test_one_player_or_one_game_spares_a_namesake(app):
+    player = app.register("Ann")
+    own = app.match(player, app.register("Bob"), **SHORT)
+    first, second = app.create(), app.create()
+    erasure.erase_player(app.services, player["id"])
+    erasure.erase_name(app.services, "Ann", [first.id])
+    assert [names(game)[0] for game in (own, first, second)] == [None, None, "Ann"]
+    assert app.register("Ann")["id"] != player["id"]
+
+
+def test_an_erasure_during_archiving_is_not_undone(app, monkeypatch):
+    game, archive = app.played(**SHORT), app.services.log.archive
+    put, erasures = archive.put_bytes, ["Ann"]
+
+    def erase_just_before(*arguments):
+        if erasures:
+            erasure.erase_name(app.services, erasures.pop())
+        put(*arguments)
+
+    monkeypatch.setattr(archive, "put_bytes", erase_just_before)
+    assert dict(Archivist(app.services).run(0)) == {game.id: None}
+    assert names(game) == [None, "Bob"]
+
+
+def test_a_projector_that_read_the_name_earlier_does_not_bring_it_back(app, monkeypatch):
+    app.project(), app.create(listed=True)
+    commit = app.services.shelf.commit
+
+    def erase_just_before(*arguments):
+        erasure.erase_name(app.node().services, "Ann")
+        return commit(*arguments)
+
+    monkeypatch.setattr(app.services.shelf, "commit", erase_just_before)
+    app.project()
+    assert [seat["name"] for seat in app.get("/v1/games")["games"][0]["seats"]] == [None, "Bob"]

@@ -1,0 +1,91 @@
+import random
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from events.cards import DECK
+from events.options import Rules
+from projections import fold
+from service.rules import actions
+from service.rules.decide import decide
+from service.rules.simulate import simulate
+from tests.support.table import Sitting, any_hands, any_rules
+
+
+@st.composite
+def setups(draw):
+    seats = draw(st.integers(2, 8))
+    seed = draw(st.binary(min_size=32, max_size=32)).hex()
+    return {"seats": seats, "hands": draw(any_hands(seats)), "seed": seed, **draw(any_rules)}
+
+
+def played_at_random(setup, seed, resigning=0.0):
+    game, chance = Sitting(**setup), random.Random(seed)
+    game.do(actions.Deal())
+    while not game.table.result:
+        if chance.random() < resigning:
+            game.resign(chance.choice(game.table.seats_in()))
+        else:
+            game.flip(chance.choice(game.table.to_flip))
+    return game
+
+
+def tables(game, with_hidden):
+    (created, hidden), *rest = game.facts
+    table = fold.begin("test", created, hidden if with_hidden else None, 0)
+    for fact, hidden in rest:
+        fold.apply(table, fact, hidden if with_hidden else None, 0)
+        yield table
+
+
+@settings(max_examples=300)
+@given(setups(), st.integers())
+def test_every_game_ends_and_no_card_is_ever_lost_or_doubled(setup, seed):
+    game = played_at_random(setup, seed, resigning=0.02)
+    cards = sorted(card for hand in setup["hands"] or [DECK] for card in hand)
+    for table in tables(game, with_hidden=True):
+        if table.round:
+            piles = [pile for s in table.seats for pile in (s.hand, s.discard, s.laid)]
+            assert sorted(card for pile in [*piles, table.aside] for card in pile) == cards
+    end = game.table.result
+    assert end.rounds <= setup["max_rounds"]
+    assert [s for s, place in enumerate(end.places) if place == 1] == (end.drawn or [end.winner])
+
+
+@settings(max_examples=150)
+@given(setups(), st.integers())
+def test_the_order_of_flips_changes_nothing(setup, seed):
+    in_seat_order = Sitting(**setup)
+    in_seat_order.play()
+    assert played_at_random(setup, seed).table == in_seat_order.table
+
+
+@given(setups(), st.integers())
+def test_the_public_events_give_the_same_counts_and_faces(setup, seed):
+    def visible(table):
+        return (
+            table.round,
+            table.to_flip,
+            [(len(s.hand), len(s.discard), s.faces) for s in table.seats],
+        )
+
+    game = played_at_random(setup, seed, resigning=0.02)
+    for public, full in zip(tables(game, False), tables(game, True), strict=True):
+        assert visible(public) == visible(full)
+
+
+@given(setups())
+def test_deciding_leaves_the_table_as_it_was(setup):
+    game, twin = Sitting(**setup), Sitting(**setup)
+    game.play(rounds=1), twin.play(rounds=1)
+    decide(game.table, actions.Resume(60), 0)
+    assert game.table == twin.table
+
+
+def test_simulated_games_have_the_published_lengths():
+    chance = random.Random(1)
+    figures = simulate((chance.randbytes(32).hex() for _ in range(1500)), 2, Rules())
+    # Each bound is three standard errors.
+    assert abs(figures["mean_rounds"] - 233.8) < 15
+    assert abs(figures["mean_war_rounds"] - 13.8) < 0.9
+    assert abs(figures["first_flip_war_rate"] - 3 / 51) < 0.018

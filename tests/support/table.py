@@ -1,0 +1,84 @@
+"""Games under the rules alone, with positions written as text."""
+
+import json
+from pathlib import Path
+
+from hypothesis import strategies as st
+
+from events.cards import DECK, parse_cards
+from events.options import Rules
+from service.rules import actions
+from service.rules.decide import create, decide
+
+SEED = "ab" * 32
+CASES = Path(__file__).parents[1] / "cases"
+DEALS = json.loads((CASES / "deals.json").read_text("utf-8"))
+VECTORS = json.loads((CASES / "vectors.json").read_text("utf-8"))
+
+any_rules = st.fixed_dictionaries(
+    {
+        "war_cards": st.integers(0, 5),
+        "war": st.sampled_from(["tied", "everyone", "any_match"]),
+        "short_war": st.sampled_from(["lose", "last_card"]),
+        "reshuffle": st.booleans(),
+        "ace": st.sampled_from(["high", "low"]),
+        "max_rounds": st.integers(1, 60),
+    }
+)
+
+
+@st.composite
+def any_hands(draw, seats):
+    """None for a real deal, or small hands from few ranks, which reach every corner of a war."""
+    if draw(st.booleans()):
+        return None
+    cards = draw(st.permutations(DECK[-20:]))[: draw(st.integers(seats, 20))]
+    owners = [*range(seats), *(draw(st.integers(0, seats - 1)) for _ in cards[seats:])]
+    return [[c for c, owner in zip(cards, owners, strict=True) if owner == s] for s in range(seats)]
+
+
+class Sitting:
+    def __init__(self, seats=2, hands=None, seed=SEED, game="test", turn_seconds=None, **rules):
+        joins = [actions.Join("guest", "")] * seats if isinstance(seats, int) else seats
+        order = actions.Create(seed, joins, Rules(**rules), hands, turn_seconds=turn_seconds)
+        decision = create(game, order, 0)
+        self.table, self.facts = decision.table, decision.facts
+
+    def do(self, action, now=0):
+        """Returns the types of the facts that the action wrote, as one text."""
+        start = len(self.facts)
+        while action is not None:
+            decision = decide(self.table, action, now)
+            self.table, action = decision.table, decision.rest
+            self.facts += decision.facts
+        return " ".join(fact.type for fact, _ in self.facts[start:])
+
+    def flip(self, *seats):
+        return " ".join(self.do(actions.Flip(seat)) for seat in seats)
+
+    def play(self, rounds=None):
+        return self.do(actions.Play(rounds))
+
+    def resign(self, seat):
+        return self.do(actions.Resign(seat))
+
+    def held(self):
+        return [seat.held for seat in self.table.seats]
+
+    def result(self):
+        end = self.table.result
+        return {
+            "reason": end.reason,
+            "winner": end.winner,
+            "drawn": end.drawn,
+            "rounds": end.rounds,
+        }
+
+    def of_type(self, type):
+        return [fact for fact, _ in self.facts if fact.type == type]
+
+
+def dealt(*hands, **rules):
+    game = Sitting(len(hands), [parse_cards(hand) for hand in hands], **rules)
+    game.do(actions.Deal())
+    return game
