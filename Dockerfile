@@ -1,0 +1,24 @@
+FROM python:3.12-slim AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+COPY events events
+COPY projections projections
+COPY service service
+RUN python -m venv /opt/war \
+    && /opt/war/bin/pip install --no-cache-dir --constraint constraints.txt '.[s3]'
+
+FROM python:3.12-slim
+# Debian's Redis is the embedded one, for when no WAR_REDIS_URL is given.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends redis-server \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --system --uid 10001 --create-home war \
+    && install --directory --owner war --mode 700 /data
+COPY --from=build /opt/war /opt/war
+ENV PATH=/opt/war/bin:$PATH WAR_HOST=0.0.0.0 WAR_PORT=8000 WAR_DATA_DIR=/data
+USER war
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
+    CMD python -c "import os, urllib.request as r; r.urlopen('http://127.0.0.1:%s/readyz' % os.environ['WAR_PORT'])"
+CMD ["war", "serve"]
