@@ -16,18 +16,19 @@ class Size(NamedTuple):
 
 
 SMALL, LARGE = Size(5, 3), Size(7, 5)
+LABEL_WIDTH = 4
 
 _SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
 _RED, _BLACK = "color(160) on color(231)", "color(16) on color(231)"
 _EDGE, _BACK = "color(246) on color(231)", "color(153) on color(25)"
-_EMPTY = "color(71)"
+_COUNT, _EMPTY = "bold color(231) on color(25)", "color(71)"
 
 
 def label(card: Card | None) -> Text:
-    """A card within a line of text."""
+    """A card within a line of text. Each is as wide as the next, so that rows line up."""
     if card is None:
-        return Text("??", _BACK)
-    return Text(card[:-1] + _SYMBOLS[card[-1]], _ink(card))
+        return Text(" ?? ", _BACK)
+    return Text(f"{card[:-1]:>2}{_SYMBOLS[card[-1]]} ", _ink(card))
 
 
 def stack(count: int, size: Size) -> Drawing:
@@ -36,7 +37,7 @@ def stack(count: int, size: Size) -> Drawing:
     if not count:
         return _framed([Text(" " * inside)] * (size.height - 2), _EMPTY)
     rows = [Text("░" * inside, _BACK)] * (size.height - 2)
-    rows[len(rows) // 2] = Text(f"{count:░^{inside}}", f"bold {_BACK}")
+    rows[len(rows) // 2] = Text(f"{count:^{inside}}", _COUNT)
     return _framed(rows, _BACK)
 
 

@@ -126,14 +126,17 @@ def client_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_client(url: str, token: str | None, **given: Any) -> None:
         link = _ORIGIN_OF_LINK.match((given.get("game") or "").strip())
-        source = click.get_current_context().get_parameter_source("url")
+        context = click.get_current_context()
+        source = context.get_parameter_source("url")
         if link and link[0] != url and source is ParameterSource.DEFAULT:
             if token:
                 raise BadInput(
                     f"The link leads to {link[0]}. To send your token there, pass it as --url too."
                 )
             url = link[0]
-        command(Client(url, token), **given)
+        client = Client(url, token)
+        context.call_on_close(client.http.close)
+        command(client, **given)
 
     return with_client
 

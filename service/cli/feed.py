@@ -1,6 +1,7 @@
 """`war feed`."""
 
 import os
+import re
 import signal
 import stat
 import sys
@@ -22,7 +23,8 @@ from service.cli.columns import COLUMNS, row
 from service.cli.terminal import BadInput
 
 _WAIT_SECONDS = 25
-_LONGEST_CURSOR = 64 * 1024
+_LONGEST_CURSOR = 32 * 1024
+_CURSOR = re.compile(r"[\w-]+\s*", re.ASCII)
 _STOPS = {signal.SIGINT, signal.SIGTERM}
 
 
@@ -82,6 +84,9 @@ def feed(
     if kept and cursor and kept != cursor:
         terminal.note(f"Resuming from {cursor_file}. Delete it to start from --cursor.")
     source, cursor = (cursor_file, kept) if kept else ("--cursor", cursor)
+    not_a_cursor = BadInput(f"{source} holds no cursor that the feed gave out.")
+    if cursor and not _CURSOR.fullmatch(cursor):
+        raise not_a_cursor
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     client.ride_out_outages(note_outage)
     # The first request does not wait, so that the service is known to be there.
@@ -92,7 +97,7 @@ def feed(
                 page = client.get("/v1/feed", cursor=cursor, type=types, wait=wait)
             except Refused as refusal:
                 if refusal.code == "invalid_input":
-                    raise BadInput(f"{source} holds no cursor that the feed gave out.") from None
+                    raise not_a_cursor from None
                 raise
             events = [row(event, COLUMNS) for event in page["events"]] if flat else page["events"]
             with _uninterrupted():

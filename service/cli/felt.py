@@ -43,7 +43,7 @@ def draw(scene: Scene, width: int, size: Size, you: int | None) -> Drawing:
 def _place(scene: Scene, number: int, room: int, size: Size, near: bool, yours: bool) -> Drawing:
     seat = scene.game.table.seats[number]
     # The hand stays in one spot, with room beside it for the cards of a war or two.
-    spread = min(room - size.width - 2, 4 * size.width)
+    spread = min(room - size.width - 2, (4 if room > 50 else 3) * size.width)
     laid = cards.fan(scene.laid(number), size, spread)
     indent = " " * min(size.width, max(0, spread - len(laid[0])) // 3)
     piles = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from more_itertools import chunked
 from rich.console import Console
 from rich.text import Text
 
@@ -14,6 +15,7 @@ _WIDEST, _NARROWEST = 80, 40
 _WIDTH_OF_A_LARGE_PLACE = 24
 _WIDTH_OF_A_NAME = 12
 _LINES_OF_ACCOUNT = 3
+_LINES_ABOVE_THE_FOOTER = 8
 
 
 def picture(
@@ -29,8 +31,8 @@ def picture(
     def wrapped(lines: Sequence[Text]) -> Drawing:
         return [part for line in lines for part in line.wrap(console, width)]
 
-    hands = list(_hands(console, scene, width)) if scene.secrets else []
-    account, footer = wrapped([Text(sentence) for sentence in scene.account]), wrapped(footer)
+    hands = list(_hands(scene, width)) if scene.secrets else []
+    sentences, footer = [Text(sentence) for sentence in scene.account], wrapped(footer)
     seats = len(scene.game.table.seats)
     large = (seats + 1) // 2 * _WIDTH_OF_A_LARGE_PLACE <= width - 4
     if height is not None:
@@ -39,14 +41,16 @@ def picture(
         large = large and height >= needed + (seats + 4 if scene.secrets else 0)
     table = felt.draw(scene, width, cards.LARGE if large else cards.SMALL, you)
     if height is None:
-        lines = [*table, *hands, *([Text()] if hands else []), *account, *footer]
+        lines = [*table, *hands, *([Text()] if hands else []), *wrapped(sentences), *footer]
     else:
         room = max(0, height - len(table) - len(footer))
         hands = hands[: max(0, room - 1)]
         room -= len(hands)
-        told = account[max(0, len(account) - room) :]
-        gap = [Text()] * min(room - len(told), max(0, 8 - len(told)))
-        lines = [*table, *hands, *told, *gap, *footer][-height:]
+        while len(sentences) > 1 and len(wrapped(sentences)) > room:
+            del sentences[0]
+        told = wrapped(sentences)[:room]
+        gap = [Text()] * min(room - len(told), max(0, _LINES_ABOVE_THE_FOOTER - len(told)))
+        lines = [*table, *hands, *told, *(gap if footer else []), *footer][-height:]
     for line in lines:
         line.rstrip()
     return Text("\n", no_wrap=True, overflow="crop").join(lines)
@@ -57,10 +61,10 @@ def keys_line(*pairs: tuple[str, str]) -> Text:
     return Text("   ").join(parts)
 
 
-def _hands(console: Console, scene: Scene, width: int) -> Iterator[Text]:
+def _hands(scene: Scene, width: int) -> Iterator[Text]:
     table = scene.game.table
     rows = [
-        (scene.name(number), [*_pile("hand", seat.hand), *_pile("won", seat.discard)])
+        (scene.name(number), [*map(cards.label, seat.hand), *_won(seat.discard)])
         for number, seat in enumerate(table.seats)
         if seat.held
     ]
@@ -70,10 +74,10 @@ def _hands(console: Console, scene: Scene, width: int) -> Iterator[Text]:
     for name, words in rows:
         head = Text(name, "bold")
         head.truncate(indent, overflow="ellipsis", pad=True)
-        for line in Text(" ").join(words).wrap(console, width - indent - 2):
-            yield Text.assemble(head, "  ", line)
+        for line in chunked(words, (width - indent - 1) // cards.LABEL_WIDTH):
+            yield Text.assemble(head, " ", *line)
             head = Text(" " * indent)
 
 
-def _pile(title: str, pile: Pile) -> list[Text]:
-    return [Text(title, "dim"), *map(cards.label, pile)] if pile else []
+def _won(pile: Pile) -> list[Text]:
+    return [Text(" won", "dim"), *map(cards.label, pile)] if pile else []

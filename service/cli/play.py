@@ -26,6 +26,7 @@ from service.cli.terminal import BadInput, plain
 
 _FOLDER = platformdirs.user_data_path("war") / "games"
 _PAUSE_ON_A_SCREEN = 0.6
+_LINES_OF_THE_VERDICT, _LOWEST_PICTURE = 9, 15
 
 
 def _name(context: click.Context, parameter: Any, text: str | None) -> str | None:
@@ -153,7 +154,9 @@ def _on_a_screen(console: Console, sitting: Sitting) -> None:
     with screen.taken_over(console, draw, sitting.inbox.put) as redraw:
         sitting.run(lambda sentences: redraw())
     if sitting.scene and sitting.player.has_ended:
-        console.print(picture(console, sitting.scene, you), end="\n\n")
+        height = max(console.height - _LINES_OF_THE_VERDICT, _LOWEST_PICTURE)
+        console.print(picture(console, sitting.scene, you, height=height))
+        console.print()
 
 
 def _in_lines(sitting: Sitting, quiet: bool) -> None:

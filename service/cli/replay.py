@@ -81,7 +81,9 @@ def replay(
         if as_json:
             click.echo(film.view(moment) if step else json.format(film.view(moment), indent=2))
         else:
-            console.print(picture(console, film.scene(moment)), end="\n\n" if step else "\n")
+            console.print(picture(console, film.scene(moment)))
+            if step:
+                console.print()
 
 
 def _record(client: Client, game: str) -> Record:

@@ -6,26 +6,30 @@ import secrets
 import shutil
 from itertools import count
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct, json
+from msgspec import Meta, Struct, json
 
 from events.disk import replacing
+from events.facts import ENTROPY
+from events.options import MAX_SEATS
 from service import reading
 from service.audit.receipts import Receipt
 from service.cli.terminal import BadInput, Failure
 
 _SECRETS = "seat.json"
+_FitForAHeader = Annotated[str, Meta(pattern=r"\A[!-~]+\Z")]
 
 
 class Secrets(Struct, forbid_unknown_fields=True):
     owner: str
     """A guest's name, or the digest of a registered player's token."""
-    entropy: str
-    join_key: str
+    entropy: Annotated[str, Meta(pattern=rf"\A{ENTROPY}\Z")]
+    join_key: _FitForAHeader
     """Saved before the join is sent, so that a seat whose reply was lost can be had again."""
-    seat: int | None = None
-    token: str | None = None
+    seat: Annotated[int, Meta(ge=0, lt=MAX_SEATS)] | None = None
+    token: _FitForAHeader | None = None
 
 
 class KeptSeat:

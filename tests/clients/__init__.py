@@ -1,0 +1,1 @@
+"""The terminal's clients and the examples, against a real `war serve`."""
