@@ -3,6 +3,7 @@
 import select
 import socket
 import threading
+import time
 from contextlib import suppress
 
 
@@ -19,6 +20,8 @@ class Relay:
         self._cuts = []
         self._lock = threading.Lock()
         self.port = self._listener.getsockname()[1]
+        self.delay = 0
+        """Seconds for which each reply is held back."""
 
     def __enter__(self):
         threading.Thread(target=self._accept, daemon=True).start()
@@ -64,6 +67,7 @@ class Relay:
                     return
                 else:
                     request.clear()
+                    time.sleep(self.delay)
                     client.sendall(data)
 
     def _claim(self, request, reply):
