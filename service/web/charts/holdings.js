@@ -9,8 +9,17 @@ const HEIGHT = 100;
 const DASHES = ["none", "none", "none", "none", "6 3", "6 3", "2 3", "2 3"];
 
 export function holdingsChart(timeline, onPick) {
-  const drawing = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img" });
-  const plot = h("div.plot", { onpointerdown: pick, onpointermove: pick }, drawing, h("div.cursor"));
+  const drawing = svg("svg", {
+    viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+    preserveAspectRatio: "none",
+    role: "img",
+  });
+  const plot = h(
+    "div.plot",
+    { onpointerdown: pick, onpointermove: pick },
+    drawing,
+    h("div.cursor"),
+  );
   const axis = h("div.axis", { "aria-hidden": "true" });
   const legend = h("ul.legend");
   const share = (version) => (version - 1) / Math.max(timeline.length - 1, 1);
@@ -28,7 +37,9 @@ export function holdingsChart(timeline, onPick) {
     const points = [...new Map(holdings.map(({ version, counts }) => [x(version), counts]))];
     const line = ({ number }) =>
       svg(`polyline.line.colour-${number}`, {
-        points: points.map(([at, counts]) => `${at},${HEIGHT * (1 - counts[number] / top)}`).join(" "),
+        points: points
+          .map(([at, counts]) => `${at},${HEIGHT * (1 - counts[number] / top)}`)
+          .join(" "),
         "stroke-dasharray": DASHES[number],
       });
     const marks = [...new Set(wars.map(x))];
@@ -43,7 +54,10 @@ export function holdingsChart(timeline, onPick) {
       "aria-label",
       `Cards held by each player over ${count(latest.round, "round")}, with ${count(wars.length, "war")} marked`,
     );
-    fill(axis, [top, top % 2 ? "" : top / 2, 0].map((label) => h("span", label)));
+    fill(
+      axis,
+      [top, top % 2 ? "" : top / 2, 0].map((label) => h("span", label)),
+    );
     fill(
       legend,
       latest.seats.filter((seat) => seat.joined).map(key),
@@ -60,6 +74,9 @@ export function holdingsChart(timeline, onPick) {
 }
 
 function key({ number, name }) {
-  const sample = svg(`path.line.colour-${number}`, { d: "M0 4H18", "stroke-dasharray": DASHES[number] });
+  const sample = svg(`path.line.colour-${number}`, {
+    d: "M0 4H18",
+    "stroke-dasharray": DASHES[number],
+  });
   return h("li", svg("svg", { viewBox: "0 0 18 8", "aria-hidden": "true" }, sample), nameOf(name));
 }

@@ -13,7 +13,17 @@ export function begin({ data }) {
     faces: [],
     out: false,
   }));
-  return { setup: data, version: 1, seats, aside: [], round: 0, warDepth: 0, toFlip: [], result: null };
+  return {
+    setup: data,
+    version: 1,
+    seats,
+    aside: [],
+    round: 0,
+    warDepth: 0,
+    fighters: [],
+    toFlip: [],
+    result: null,
+  };
 }
 
 export function apply(table, event) {
@@ -64,7 +74,8 @@ const STEPS = {
 
   war_declared(table, _, { data }) {
     table.warDepth = data.depth;
-    table.toFlip = [...data.fighters];
+    table.fighters = data.fighters;
+    table.toFlip = data.fighters;
   },
 
   cards_placed(table, seat, { data }) {
@@ -104,7 +115,8 @@ const STEPS = {
 // No event marks a round's start. It is when the last round has nothing left to settle.
 function openNextRound(table) {
   const stillIn = table.seats.filter((seat) => !seat.out);
-  const opens = stillIn.length > 1 && stillIn.every(held) && table.round < table.setup.rules.max_rounds;
+  const opens =
+    stillIn.length > 1 && stillIn.every(held) && table.round < table.setup.rules.max_rounds;
   table.toFlip = opens ? stillIn.map((seat) => seat.number) : [];
   if (opens) table.round += 1;
 }

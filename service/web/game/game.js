@@ -64,7 +64,9 @@ export class Game extends EventTarget {
     const earlier = kept(this.id)?.receipts ?? [];
     let page;
     do {
-      page = await get(`/games/${this.id}/events?after=${this.timeline.length}`, { signal: this.signal });
+      page = await get(`/games/${this.id}/events?after=${this.timeline.length}`, {
+        signal: this.signal,
+      });
       for (const event of page.events) this.timeline.add(event);
     } while (page.next);
     const contradicted = earlier.find((receipt) => !vouchesFor(receipt, this.timeline.events));
@@ -80,7 +82,9 @@ export class Game extends EventTarget {
     for (const event of events) {
       if (event.version > timeline.length + 1) break;
       const known = timeline.event(event.version);
-      const fits = known ? known.hash === event.hash : isLinked(event, timeline.event(timeline.length));
+      const fits = known
+        ? known.hash === event.hash
+        : isLinked(event, timeline.event(timeline.length));
       if (!fits) {
         // The service has another history now. Loading it sets it against the kept receipts.
         location.reload();
@@ -96,6 +100,7 @@ export class Game extends EventTarget {
     const { seats, result } = this.timeline.latest;
     const names = seats.filter((seat) => seat.joined).map((seat) => seat.name);
     const outcome = result && { winner: result.winner, drawn: result.drawn };
-    if (kept(this.id)) keep(this.id, { summary: { names, status: statusOf(this.timeline.latest), outcome } });
+    if (kept(this.id))
+      keep(this.id, { summary: { names, status: statusOf(this.timeline.latest), outcome } });
   }
 }

@@ -29,7 +29,10 @@ export function keepReceipt(receipt, { pin = false } = {}) {
   if (!game) return;
   const others = game.receipts.filter(({ hash }) => hash !== receipt.hash);
   const all = [...others, receipt].sort((a, b) => a.version - b.version);
-  const pinned = [...new Set(pin ? [...game.pinned, receipt.hash] : game.pinned)].slice(0, MOST_PINNED);
+  const pinned = [...new Set(pin ? [...game.pinned, receipt.hash] : game.pinned)].slice(
+    0,
+    MOST_PINNED,
+  );
   const survives = ({ hash }, index) => pinned.includes(hash) || (all.length - index) % 2 === 1;
   keep(game.id, { pinned, receipts: all.length > MOST_RECEIPTS ? all.filter(survives) : all });
 }

@@ -16,7 +16,9 @@ export async function revealAndDeal(game) {
   if (ready() && waitingFor(timeline.latest).includes(game.seat)) {
     const receipt = receiptForFullTable(game);
     if (!receipt) {
-      report("The service's receipts do not match this table, so your share of the shuffle stays secret.");
+      report(
+        "The service's receipts do not match this table, so your share of the shuffle stays secret.",
+      );
       return;
     }
     keepReceipt(receipt, { pin: true });

@@ -22,7 +22,8 @@ export async function cancelGame(id) {
 export async function join(id, identity) {
   if (kept(id)?.token) return;
   // Saved before it is sent: a seat whose entropy is lost can never reveal.
-  if (!kept(id)?.joining) keep(id, { entropy: randomHex(), joining: { key: randomHex(), ...identity } });
+  if (!kept(id)?.joining)
+    keep(id, { entropy: randomHex(), joining: { key: randomHex(), ...identity } });
   await finishJoining(id);
 }
 
@@ -33,14 +34,21 @@ export async function finishJoining(id) {
   const body = { type: "join", commitment: commitmentTo(id, entropy), ...(!counted && { name }) };
   try {
     const player = counted ? await playerToken(name) : null;
-    const { seat, token, receipt } = await post(`/games/${id}/actions`, body, { key, token: player });
+    const { seat, token, receipt } = await post(`/games/${id}/actions`, body, {
+      key,
+      token: player,
+    });
     keep(id, { seat, token, joining: null });
     keepReceipt(receipt, { pin: true });
   } catch (error) {
+    // After a fault the seat may have been given, so the request is kept for another try.
+    if (error.status === 500) throw error;
     if (host) keep(id, { joining: null });
     else forget(id);
     if (error.code !== "unknown_token") throw error;
     forgetPlayer(name);
-    throw new Refusal({ detail: "The service no longer knows your name. Try again to register it anew." });
+    throw new Refusal({
+      detail: "The service no longer knows your name. Try again to register it anew.",
+    });
   }
 }

@@ -35,10 +35,14 @@ function checkReceipts(events, receipts) {
   if (!receipts.length) return open("This browser kept no receipts, because it did not play.");
   const contradicted = receipts.find((receipt) => !vouchesFor(receipt, events));
   if (contradicted) {
-    return failed(`The record contradicts the receipt that was kept for event ${contradicted.version}.`);
+    return failed(
+      `The record contradicts the receipt that was kept for event ${contradicted.version}.`,
+    );
   }
   const newest = receipts.at(-1).version;
-  return passed(`The record matches ${count(receipts.length, "kept receipt")}, up to event ${newest}.`);
+  return passed(
+    `The record matches ${count(receipts.length, "kept receipt")}, up to event ${newest}.`,
+  );
 }
 
 function checkSeed(events) {
@@ -50,7 +54,8 @@ function checkSeed(events) {
 }
 
 function checkEntropy(events, { id, seat, entropy }) {
-  const own = (type) => events.find((event) => event.type === type && event.data.seat === seat)?.data;
+  const own = (type) =>
+    events.find((event) => event.type === type && event.data.seat === seat)?.data;
   const revealed = own("entropy_revealed");
   const committed = own("player_joined")?.commitment === commitmentTo(id, entropy);
   if (!committed || (revealed && revealed.entropy !== entropy)) {

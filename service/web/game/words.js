@@ -36,8 +36,12 @@ export const seatNames = (table, numbers) => listOfNames(numbers.map((n) => tabl
 export function isolateNames(sentence, table) {
   const names = table.seats.map((seat) => seat.name).filter((name) => name && /[^ -~]/.test(name));
   if (!names.length) return sentence;
-  const escaped = names.sort((a, b) => b.length - a.length).map((name) => name.replace(/[!-/:-@[-^{-~]/g, "\\$&"));
-  return sentence.split(new RegExp(`(${escaped.join("|")})`)).map((part, i) => (i % 2 ? nameOf(part) : part));
+  const escaped = names
+    .sort((a, b) => b.length - a.length)
+    .map((name) => name.replace(/[!-/:-@[-^{-~]/g, "\\$&"));
+  return sentence
+    .split(new RegExp(`(${escaped.join("|")})`))
+    .map((part, i) => (i % 2 ? nameOf(part) : part));
 }
 
 export function tell({ type, data }, table) {
@@ -52,7 +56,11 @@ export function tell({ type, data }, table) {
     case "cards_dealt":
       return ["The cards are dealt"];
     case "card_flipped":
-      return [who, ` flips the ${cardName(data.card)}`, data.by === "clock" ? ", by the clock" : ""];
+      return [
+        who,
+        ` flips the ${cardName(data.card)}`,
+        data.by === "clock" ? ", by the clock" : "",
+      ];
     case "war_declared":
       return [seatNames(table, data.fighters), data.depth > 1 ? " go to war again" : " go to war"];
     case "cards_placed":

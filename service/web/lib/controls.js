@@ -72,11 +72,21 @@ export function linkToCopy(label, link) {
 /** The first cell of each row is its heading. */
 export function dataTable(caption, headings, rows) {
   const row = ([first, ...cells]) =>
-    h("tr", h("th", { scope: "row" }, first), cells.map((cell) => h("td", cell)));
+    h(
+      "tr",
+      h("th", { scope: "row" }, first),
+      cells.map((cell) => h("td", cell)),
+    );
   return h(
     "table",
     h("caption.unseen", caption),
-    h("thead", h("tr", headings.map((heading) => h("th", { scope: "col" }, heading)))),
+    h(
+      "thead",
+      h(
+        "tr",
+        headings.map((heading) => h("th", { scope: "col" }, heading)),
+      ),
+    ),
     h("tbody", rows.map(row)),
   );
 }

@@ -30,7 +30,8 @@ function build(element, classes, rest) {
   for (const [name, value] of Object.entries(hasAttributes ? rest[0] : {})) {
     if (name === "variables") setVariables(element, value);
     else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+    else if (value !== false && value != null)
+      element.setAttribute(name, value === true ? "" : value);
   }
   return fill(element, rest.slice(hasAttributes ? 1 : 0));
 }

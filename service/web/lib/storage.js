@@ -1,7 +1,5 @@
 // JSON in localStorage. Where that is blocked or full, values last until the page is closed.
 
-import { report } from "./notices.js";
-
 const PREFIX = "war:";
 const unsaved = new Map();
 
@@ -19,10 +17,11 @@ export function save(name, value) {
     localStorage.setItem(PREFIX + name, text);
     unsaved.delete(name);
   } catch {
-    if (!unsaved.size) report("This browser cannot save your games. A reload loses your seat.");
     unsaved.set(name, text);
   }
 }
+
+export const hasUnsaved = () => unsaved.size > 0;
 
 export function remove(name) {
   unsaved.delete(name);
@@ -31,7 +30,10 @@ export function remove(name) {
 
 export function loadAll(prefix) {
   const names = new Set([...savedNames(), ...unsaved.keys()]);
-  return [...names].filter((name) => name.startsWith(prefix)).map(load).filter(Boolean);
+  return [...names]
+    .filter((name) => name.startsWith(prefix))
+    .map(load)
+    .filter(Boolean);
 }
 
 function savedNames() {

@@ -45,7 +45,7 @@ async function* messages(id, after, signal) {
       cache: "no-store",
       signal: connection.signal,
     });
-    if (response.status === 404) throw new Refusal(await response.json());
+    if (response.status >= 400 && response.status < 500) throw new Refusal(await response.json());
     if (response.status !== 200) return;
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     let unfinished = "";

@@ -21,7 +21,10 @@ export function accountPanel({ id, timeline, signal }) {
       sentences = [error.message];
     }
     if (asked !== wanted) return;
-    fill(list, sentences.map((sentence) => h("li", isolateNames(sentence, timeline.latest))));
+    fill(
+      list,
+      sentences.map((sentence) => h("li", isolateNames(sentence, timeline.latest))),
+    );
     list.setAttribute("aria-busy", "false");
   }
 

@@ -19,7 +19,9 @@ export async function auditScreen(signal, id) {
   const { events, checks } = await checkRecord(id, own, patient);
   const overruled = audit.verdict !== "failed" && checks.some((check) => !check.ok);
   const verdict = overruled ? "failed" : audit.verdict;
-  const summary = overruled ? "The service reports no fault, but this browser's own checks found one." : audit.summary;
+  const summary = overruled
+    ? "The service reports no fault, but this browser's own checks found one."
+    : audit.summary;
 
   return h(
     "div",
@@ -35,7 +37,11 @@ export async function auditScreen(signal, id) {
       h(
         "div.stack",
         downloads(id, receipts),
-        h("section.panel", h("h2", "Could the shuffle be chosen?"), audit.protection.map((seat) => protection(seat, events))),
+        h(
+          "section.panel",
+          h("h2", "Could the shuffle be chosen?"),
+          audit.protection.map((seat) => protection(seat, events)),
+        ),
       ),
     ),
   );
@@ -47,14 +53,21 @@ async function checkRecord(id, own, options) {
     return { events, checks: await verify(id, events, own, options.signal) };
   } catch (error) {
     if (error.code !== "game_damaged") throw error;
-    return { events: [], checks: [{ ok: false, detail: `The record cannot be read. ${error.message}` }] };
+    return {
+      events: [],
+      checks: [{ ok: false, detail: `The record cannot be read. ${error.message}` }],
+    };
   }
 }
 
 function checkList(checks) {
   function item({ ok, complete, detail }) {
     const state = !ok ? "failed" : complete ? "passed" : "open";
-    return h(`li.${state}`, h("span.mark", { role: "img", "aria-label": state }, MARKS[state]), h("span", detail));
+    return h(
+      `li.${state}`,
+      h("span.mark", { role: "img", "aria-label": state }, MARKS[state]),
+      h("span", detail),
+    );
   }
   return h("ul.checks", checks.map(item));
 }
@@ -62,7 +75,11 @@ function checkList(checks) {
 function protection({ seat, level, detail }, events) {
   const joined = events.find((event) => event.type === "player_joined" && event.data.seat === seat);
   const name = nameOf(joined?.personal?.name ?? `Seat ${seat}`);
-  return h("details", h("summary", name, " ", h(`span.level.${level}`, LEVELS[level])), h("p.hint", detail));
+  return h(
+    "details",
+    h("summary", name, " ", h(`span.level.${level}`, LEVELS[level])),
+    h("p.hint", detail),
+  );
 }
 
 function downloads(id, receipts) {
@@ -72,7 +89,10 @@ function downloads(id, receipts) {
   return h(
     "section.panel",
     h("h2", "Check it yourself"),
-    h("p", "This page comes from the service too. For a check that owes it nothing, take the files and run:"),
+    h(
+      "p",
+      "This page comes from the service too. For a check that owes it nothing, take the files and run:",
+    ),
     h("code.command", `war verify ${record}`, any && ` --receipt ${receiptFile}`),
     h(
       "div.buttons",

@@ -4,7 +4,13 @@ import { h } from "../lib/dom.js";
 import { tell } from "../game/words.js";
 
 const LINES = 6;
-const MILESTONES = new Set(["player_joined", "cards_dealt", "war_declared", "player_eliminated", "game_ended"]);
+const MILESTONES = new Set([
+  "player_joined",
+  "cards_dealt",
+  "war_declared",
+  "player_eliminated",
+  "game_ended",
+]);
 
 export function commentary(timeline) {
   const list = h("ul.commentary");
@@ -23,9 +29,20 @@ export function commentary(timeline) {
 
     add(event, table) {
       if (event.version <= told) return;
-      const unseen = timeline.events.slice(Math.max(told, event.version - 4 * LINES), event.version);
-      for (const each of unseen.filter(({ type }) => MILESTONES.has(type) || type === "pile_collected")) {
-        list.prepend(h("li", h("small", each.data.round ? `Round ${each.data.round}` : ""), h("span", tell(each, table))));
+      const unseen = timeline.events.slice(
+        Math.max(told, event.version - 4 * LINES),
+        event.version,
+      );
+      for (const each of unseen.filter(
+        ({ type }) => MILESTONES.has(type) || type === "pile_collected",
+      )) {
+        list.prepend(
+          h(
+            "li",
+            h("small", each.data.round ? `Round ${each.data.round}` : ""),
+            h("span", tell(each, table)),
+          ),
+        );
         list.children[LINES]?.remove();
       }
       told = event.version;

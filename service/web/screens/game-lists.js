@@ -52,7 +52,13 @@ export function ownGames() {
   }
 
   async function drop(id) {
-    if (!(await confirmed("Forget this game? Your seat in it and your receipts are lost.", "Forget it"))) return;
+    if (
+      !(await confirmed(
+        "Forget this game? Your seat in it and your receipts are lost.",
+        "Forget it",
+      ))
+    )
+      return;
     forget(id);
     draw();
     heading.focus();

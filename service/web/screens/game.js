@@ -1,6 +1,8 @@
 // The live table. Beside it is the lobby, the controls or the result, as the game goes on.
 
 import { fill, h } from "../lib/dom.js";
+import { report } from "../lib/notices.js";
+import { hasUnsaved } from "../lib/storage.js";
 import { statusOf } from "../game/fold.js";
 import { Game } from "../game/game.js";
 import { kept } from "../game/kept.js";
@@ -18,17 +20,25 @@ import { resultPanel } from "./result.js";
 const PANELS = { open: lobbyPanel, ready: lobbyPanel, playing: playPanel, ended: resultPanel };
 
 export async function gameScreen(signal, id) {
-  if (kept(id)?.joining) await finishJoining(id);
+  if (kept(id)?.joining) await finishJoining(id).catch((error) => report(error.message));
   const game = await Game.open(id, signal);
   const { timeline } = game;
   const view = new TableView(timeline.latest.seats.length);
   const log = commentary(timeline);
   const slot = h("div");
-  const stage = h("div.stage", view.element, h("div.stack", slot, log.element, h("div.panel", rulesList(timeline.latest.setup))));
+  const stage = h(
+    "div.stage",
+    view.element,
+    h("div.stack", slot, log.element, h("div.panel", rulesList(timeline.latest.setup))),
+  );
   const pacer = new Pacer(view, timeline, signal, (event, table) => {
     log.add(event, table);
     showPanel(table);
   });
+  const fragile = h(
+    "p.warning",
+    "This browser cannot save your games, so a reload loses your seat.",
+  );
   let panel;
   let panelKind;
 
@@ -41,6 +51,7 @@ export async function gameScreen(signal, id) {
       stage.dataset.status = statusOf(table);
     }
     panel.update(table);
+    fragile.hidden = !hasUnsaved();
     // When the control that had the focus has gone, a keyboard should not have to start over.
     if (document.activeElement === document.body || document.activeElement.matches("h1")) {
       slot.querySelector("[data-focus]")?.focus({ preventScroll: true });
@@ -55,5 +66,5 @@ export async function gameScreen(signal, id) {
   view.seatViewer(game.seat);
   pacer.jumpTo(timeline.length);
   revealAndDeal(game);
-  return h("div", gameHeader(id, "game", "Table"), disputeWarning(game), stage);
+  return h("div", gameHeader(id, "game", "Table"), disputeWarning(game), fragile, stage);
 }

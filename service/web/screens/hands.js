@@ -8,8 +8,11 @@ export function handsPanel(timeline) {
   const content = h("div.stack.hands");
 
   function update({ seats, aside }) {
-    const holders = seats.filter((seat) => seat.hand.length || seat.discard.length || seat.laid.length);
-    if (!timeline.event(1).hidden) fill(content, h("p.hint", "Nobody may look at a hand until the game has ended."));
+    const holders = seats.filter(
+      (seat) => seat.hand.length || seat.discard.length || seat.laid.length,
+    );
+    if (!timeline.event(1).hidden)
+      fill(content, h("p.hint", "Nobody may look at a hand until the game has ended."));
     else if (!holders.length) fill(content, h("p.hint", "Nobody holds any cards."));
     else fill(content, holders.map(holding), row("Set aside", aside));
   }
@@ -27,5 +30,7 @@ function holding({ number, name, hand, discard, laid }) {
 }
 
 function row(label, cards) {
-  return cards.length > 0 && h("div", h("p.hint", label), h("div.small-cards", cards.map(smallCard)));
+  return (
+    cards.length > 0 && h("div", h("p.hint", label), h("div.small-cards", cards.map(smallCard)))
+  );
 }

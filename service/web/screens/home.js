@@ -9,13 +9,27 @@ export function homeScreen(signal) {
   const hero = h(
     "div.hero",
     h("div.fan", { "aria-hidden": "true" }, [null, "10D", "QC", "KH", "AS"].map(card)),
-    h("div", h("h1", "War"), h("p", "The higher card wins. A tie means war. And you can check every shuffle.")),
+    h(
+      "div",
+      h("h1", "War"),
+      h("p", "The higher card wins. A tie means war. And you can check every shuffle."),
+    ),
   );
-  return h("div.home", hero, newGameForm(), h("div.stack", listedGames(signal), ownGames(), replayForm()));
+  return h(
+    "div.home",
+    hero,
+    newGameForm(),
+    h("div.stack", listedGames(signal), ownGames(), replayForm()),
+  );
 }
 
 function replayForm() {
-  const box = h("input", { required: true, autocapitalize: "none", spellcheck: "false", pattern: ".*[\\w\\-]{16,}.*" });
+  const box = h("input", {
+    required: true,
+    autocapitalize: "none",
+    spellcheck: "false",
+    pattern: ".*[\\w\\-]{16,}.*",
+  });
   function open(event) {
     event.preventDefault();
     // In a pasted link, the id is the last long run of letters and digits.

@@ -1,7 +1,8 @@
 // Before the deal: a form for whoever has no seat, and the invitation for whoever has one.
 
 import { linkToCopy, oneAtATime } from "../lib/controls.js";
-import { fill, h } from "../lib/dom.js";
+import { fill, h, svg } from "../lib/dom.js";
+import { qrCode } from "../lib/qr.js";
 import { statusOf, waitingFor } from "../game/fold.js";
 import { cancelGame, join } from "../game/seating.js";
 import { count, seatNames } from "../game/words.js";
@@ -58,17 +59,35 @@ function invitation({ id, isHost }) {
     "div.stack",
     h("h2", "Invite your friends"),
     linkToCopy("Invite link", url).element,
-    THIS_MACHINE.test(location.hostname) &&
-      h(
-        "p.warning",
-        "This link works only on this machine. For other devices, start the service with ",
-        h("code", "make run HOST=0.0.0.0"),
-        " and open this page at the machine's network address.",
-      ),
+    THIS_MACHINE.test(location.hostname)
+      ? h(
+          "p.warning",
+          "This link works only on this machine. For other devices, start the service with ",
+          h("code", "make run HOST=0.0.0.0"),
+          " and open this page at the machine's network address.",
+        )
+      : codeToScan(url),
     h(
       "div.buttons",
-      Boolean(navigator.share) && h("button", { onclick: () => navigator.share({ title: "Play War", url }) }, "Share"),
-      isHost && h("button", { onclick: oneAtATime(cancel) }, "Cancel game"),
+      Boolean(navigator.share) &&
+        h("button", { onclick: () => navigator.share({ title: "Play War", url }) }, "Share"),
+      isHost && h("button.quiet", { onclick: oneAtATime(cancel) }, "Cancel game"),
     ),
+  );
+}
+
+function codeToScan(url) {
+  const grid = qrCode(url);
+  if (!grid) return null;
+  const squares = grid.flatMap((row, y) =>
+    row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")),
+  );
+  // A scanner needs a margin of four squares.
+  const viewBox = `-4 -4 ${grid.length + 8} ${grid.length + 8}`;
+  const label = "The invite link, as a code to scan";
+  return svg(
+    "svg.qr",
+    { viewBox, role: "img", "aria-label": label },
+    svg("path", { d: squares.join("") }),
   );
 }

@@ -9,17 +9,29 @@ const MOST_OPPONENTS = 7;
 const upTo = (most) => Array.from({ length: most + 1 }, (_, n) => [n, n]);
 
 export function newGameForm() {
-  const friends = select({ name: "friends", onchange: () => balance(friends, bots) }, upTo(MOST_OPPONENTS), 1);
-  const bots = select({ name: "bots", onchange: () => balance(bots, friends) }, upTo(MOST_OPPONENTS), 0);
+  const friends = select(
+    { name: "friends", onchange: () => balance(friends, bots) },
+    upTo(MOST_OPPONENTS),
+    1,
+  );
+  const bots = select(
+    { name: "bots", onchange: () => balance(bots, friends) },
+    upTo(MOST_OPPONENTS),
+    0,
+  );
   const form = h(
     "form.panel",
     { onsubmit: oneAtATime(submit) },
     h("h2", "New game"),
     identityFields(),
     h("div.pair", field("Friends", friends), field("Bots", bots)),
-    checkbox("List it here, for anyone to join or watch", { name: "listed" }),
+    checkbox("List it for anyone to join", { name: "listed" }),
     ruleFields(),
-    h("div.buttons", h("button.primary", "Start game"), h("button", { name: "duel" }, "Play a bot")),
+    h(
+      "div.buttons",
+      h("button.primary", "Start game"),
+      h("button", { name: "duel" }, "Play a bot"),
+    ),
   );
 
   function submit({ submitter }) {
@@ -37,7 +49,14 @@ function balance(chosen, other) {
 
 function ruleFields() {
   const choice = (label, name, choices) => field(label, select({ name }, Object.entries(choices)));
-  const limit = h("input", { name: "max_rounds", type: "number", min: 1, max: 10000, value: 10000, required: true });
+  const limit = h("input", {
+    name: "max_rounds",
+    type: "number",
+    min: 1,
+    max: 10000,
+    value: 10000,
+    required: true,
+  });
   const details = h(
     "details",
     h("summary", "Choose the rules"),
@@ -57,7 +76,13 @@ function ruleFields() {
         field("Cards face down", select({ name: "war_cards" }, upTo(5), 3)),
         choice("Aces", "ace", { high: "High", low: "Low" }),
         field("Most rounds", limit),
-        choice("Turn clock", "turn_seconds", { 0: "None", 10: "10 seconds", 30: "30 seconds", 300: "5 minutes", 86400: "1 day" }),
+        choice("Turn clock", "turn_seconds", {
+          0: "None",
+          10: "10 seconds",
+          30: "30 seconds",
+          300: "5 minutes",
+          86400: "1 day",
+        }),
       ),
       checkbox("Shuffle won cards", { name: "reshuffle", checked: true }),
     ),

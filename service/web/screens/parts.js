@@ -31,7 +31,14 @@ export function disputeWarning({ id, disputed }) {
 }
 
 export function rulesList(setup) {
-  return h("details", h("summary", "Rules of this game"), h("ul.prose", rulesInWords(setup).map((rule) => h("li", rule))));
+  return h(
+    "details",
+    h("summary", "Rules of this game"),
+    h(
+      "ul.prose",
+      rulesInWords(setup).map((rule) => h("li", rule)),
+    ),
+  );
 }
 
 export function identityFields() {
@@ -45,7 +52,10 @@ export function identityFields() {
     autocomplete: "nickname",
     dir: "auto",
   });
-  return [field("Your name", box), checkbox("Count my games in the standings", { name: "counted", checked: counted })];
+  return [
+    field("Your name", box),
+    checkbox("Count my games in the standings", { name: "counted", checked: counted }),
+  ];
 }
 
 export function identityFrom(form) {

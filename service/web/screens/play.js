@@ -13,10 +13,17 @@ export function playPanel(game, pacer, log) {
   const { timeline, seat } = game;
   // aria-disabled, because a disabled button would lose the focus after every flip.
   const button = h("button.primary.flip", { onclick: flip, "data-focus": true }, "Flip");
-  const keepFlipping = checkbox("Keep flipping", { role: "switch", onchange: () => update(pacer.table) });
+  const keepFlipping = checkbox("Keep flipping", {
+    role: "switch",
+    onchange: () => update(pacer.table),
+  });
   const prompt = h("p.prompt");
   const resign = h("button.quiet", { onclick: oneAtATime(giveUp) }, "Resign");
-  const finish = h("button.quiet", { onclick: oneAtATime(playOut), hidden: !game.isHost }, "Play to the end");
+  const finish = h(
+    "button.quiet",
+    { onclick: oneAtATime(playOut), hidden: !game.isHost },
+    "Play to the end",
+  );
   let flipped;
   let prompted;
 
@@ -29,7 +36,7 @@ export function playPanel(game, pacer, log) {
   async function flip() {
     if (!mayFlip()) return;
     flipped = turnOf(pacer.table);
-    button.setAttribute("aria-disabled", "true");
+    update(pacer.table);
     try {
       await game.act({ type: "flip" }, { key: flipped });
     } catch (error) {
@@ -41,11 +48,12 @@ export function playPanel(game, pacer, log) {
   }
 
   async function giveUp() {
-    if (await confirmed("Resign? It counts as a loss.", "Yes, resign")) await game.act({ type: "resign" });
+    if (await confirmed("Resign? It counts as a loss.", "Yes, resign"))
+      await game.act({ type: "resign" });
   }
 
   async function playOut() {
-    if (await confirmed("Flip for everyone until the game ends? The result is the same.", "Play it out")) {
+    if (await confirmed("Flip for everyone until the game ends?", "Play it out")) {
       await game.act({ type: "play" }, { key: randomHex(), as: "host" });
     }
   }
@@ -63,7 +71,10 @@ export function playPanel(game, pacer, log) {
   }
 
   const options = h("div.options", keepFlipping, speedField(pacer));
-  return { element: h("div.panel.controls", button, prompt, options, h("div.buttons", finish, resign)), update };
+  return {
+    element: h("div.panel.controls", button, prompt, options, h("div.buttons", finish, resign)),
+    update,
+  };
 }
 
 function waiting(table, seat) {

@@ -26,7 +26,9 @@ export async function replayScreen(signal, id, version) {
   const position = h("p.hint.position");
   const route = () => `replay/${id}/${pacer.table.version}`;
   // Safari refuses more than a few changes of address a second.
-  const updateAddress = debounced(300, signal, () => history.replaceState(null, "", `#/${route()}`));
+  const updateAddress = debounced(300, signal, () => {
+    if (location.hash.startsWith(`#/replay/${id}`)) history.replaceState(null, "", `#/${route()}`);
+  });
 
   function show(event, table) {
     const where = `Event ${event.version.toLocaleString("en")} of ${timeline.length.toLocaleString("en")}`;
@@ -53,8 +55,23 @@ export async function replayScreen(signal, id, version) {
     disputeWarning(game),
     h(
       "div.stage",
-      h("div.stack", view.element, h("section.panel.scrubber", h("h2.unseen", "Cards held over time"), controls.element, chart.element, position)),
-      h("div.stack", account.element, hands.element, h("div.panel", link.element, rulesList(timeline.latest.setup))),
+      h(
+        "div.stack",
+        view.element,
+        h(
+          "section.panel.scrubber",
+          h("h2.unseen", "Cards held over time"),
+          controls.element,
+          chart.element,
+          position,
+        ),
+      ),
+      h(
+        "div.stack",
+        account.element,
+        hands.element,
+        h("div.panel", link.element, rulesList(timeline.latest.setup)),
+      ),
     ),
   );
 }

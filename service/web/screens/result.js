@@ -14,7 +14,11 @@ export function resultPanel(game) {
   const limit = result.reason === "round_limit" ? " The round limit decided it." : "";
   const element = h(
     "div.panel.result",
-    h("h2", { tabindex: -1, "data-focus": true }, won ? "You win the game" : outcome(timeline.latest)),
+    h(
+      "h2",
+      { tabindex: -1, "data-focus": true },
+      won ? "You win the game" : outcome(timeline.latest),
+    ),
     result.places && [
       h("p", `${count(result.rounds, "round")} and ${count(timeline.wars.length, "war")}.${limit}`),
       podium(seats, result.places),
@@ -31,7 +35,8 @@ export function resultPanel(game) {
 
 function podium(seats, places) {
   const ranked = [...seats].sort((a, b) => places[a.number] - places[b.number]);
-  const row = ({ number, name }) => h(`li.colour-${number}`, h("b", ordinal(places[number])), nameOf(name));
+  const row = ({ number, name }) =>
+    h(`li.colour-${number}`, h("b", ordinal(places[number])), nameOf(name));
   return h("ul.podium", ranked.map(row));
 }
 

@@ -1,7 +1,11 @@
 import { field, select } from "../lib/controls.js";
 import { load, save } from "../lib/storage.js";
 
-const TEMPOS = [[1, "Normal"], [0.35, "Fast"], [0, "Instant"]];
+const TEMPOS = [
+  [1, "Normal"],
+  [0.35, "Fast"],
+  [0, "Instant"],
+];
 
 export function speedField(pacer) {
   function change({ target }) {

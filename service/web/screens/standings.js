@@ -5,12 +5,17 @@ import { nameOf } from "../game/words.js";
 import { get } from "../net/api.js";
 
 const HEADINGS = ["Player", "Won", "Lost", "Drawn", "Wars won"];
-const NOBODY = "Nobody is here yet. Tick “Count my games in the standings” when you sit down, and finish a game.";
+const NOBODY =
+  "Nobody is here yet. Tick “Count my games in the standings” when you sit down, and finish a game.";
 
 export async function standingsScreen(signal) {
   const box = h("input", { type: "search", maxlength: 40, dir: "auto" });
   const results = h("div", { "aria-live": "polite" });
-  const more = h("button", { onclick: oneAtATime(() => load({ cursor: next }, players)) }, "Show more");
+  const more = h(
+    "button",
+    { onclick: oneAtATime(() => load({ cursor: next }, players)) },
+    "Show more",
+  );
   let players = [];
   let next;
 
@@ -21,7 +26,10 @@ export async function standingsScreen(signal) {
     more.hidden = !next;
     const rows = players.map((player, index) => row(player, query.name ? null : index + 1));
     const empty = h("p.hint", query.name ? "No registered player has that name." : NOBODY);
-    fill(results, rows.length ? dataTable("Most wins first, then fewest losses", HEADINGS, rows) : empty);
+    fill(
+      results,
+      rows.length ? dataTable("Most wins first, then fewest losses", HEADINGS, rows) : empty,
+    );
   }
 
   await load({});
@@ -31,7 +39,12 @@ export async function standingsScreen(signal) {
     h("h1", "Standings"),
     h(
       "div.panel.standings",
-      h("form.inline", { role: "search", onsubmit: search }, field("Find a player by name", box), h("button", "Find")),
+      h(
+        "form.inline",
+        { role: "search", onsubmit: search },
+        field("Find a player by name", box),
+        h("button", "Find"),
+      ),
       results,
       more,
     ),

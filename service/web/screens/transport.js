@@ -12,7 +12,12 @@ const ICONS = {
 export function transport(pacer) {
   const { timeline, signal } = pacer;
   const now = () => pacer.table.version;
-  const slider = h("input", { type: "range", min: 1, "aria-label": "Event", oninput: () => seek(slider.valueAsNumber) });
+  const slider = h("input", {
+    type: "range",
+    min: 1,
+    "aria-label": "Event",
+    oninput: () => seek(slider.valueAsNumber),
+  });
   const play = h("button.primary", { onclick: () => (playback ? stop() : start()) }, "Play");
   let playback = null;
 
@@ -37,14 +42,23 @@ export function transport(pacer) {
 
   function onKey(event) {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!step || event.altKey || event.metaKey || event.ctrlKey || event.target.matches("input")) return;
+    if (!step || event.altKey || event.metaKey || event.ctrlKey || event.target.matches("input"))
+      return;
     event.preventDefault();
     seek(now() + step);
   }
 
   function button(label, target) {
-    const icon = svg("svg", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[label] }));
-    return h("button.icon", { "aria-label": label, title: label, onclick: () => seek(target()) }, icon);
+    const icon = svg(
+      "svg",
+      { viewBox: "0 0 24 24", "aria-hidden": "true" },
+      svg("path", { d: ICONS[label] }),
+    );
+    return h(
+      "button.icon",
+      { "aria-label": label, title: label, onclick: () => seek(target()) },
+      icon,
+    );
   }
 
   addEventListener("keydown", onKey, { signal });

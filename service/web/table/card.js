@@ -16,20 +16,23 @@ const HEADWEAR = {
   J: "M33 58q-3-16 15-16 6-12 21-11-3 8-10 13 10 4 8 14z",
 };
 
-const pair = (y) => [[36, y], [64, y]];
+const pair = (y) => [
+  [35, y],
+  [65, y],
+];
 const middle = (...heights) => heights.map((y) => [50, y]);
-const CORNERS = [...pair(42), ...pair(98)];
-const EIGHT = [40, 60, 80, 100].flatMap(pair);
+const CORNERS = [...pair(38), ...pair(102)];
+const EIGHT = [38, 59, 81, 102].flatMap(pair);
 const PIPS = {
-  2: middle(42, 98),
-  3: middle(42, 70, 98),
+  2: middle(38, 102),
+  3: middle(38, 70, 102),
   4: CORNERS,
   5: [...CORNERS, ...middle(70)],
   6: [...CORNERS, ...pair(70)],
-  7: [...CORNERS, ...pair(70), ...middle(56)],
-  8: [...CORNERS, ...pair(70), ...middle(56, 84)],
+  7: [...CORNERS, ...pair(70), ...middle(54)],
+  8: [...CORNERS, ...pair(70), ...middle(54, 86)],
   9: [...EIGHT, ...middle(70)],
-  10: [...EIGHT, ...middle(50, 90)],
+  10: [...EIGHT, ...middle(48, 92)],
 };
 
 /** A card with two sides, so that it can turn over. Null lies face down. */
@@ -45,7 +48,7 @@ export function smallCard(code) {
     `span.small-card.suit-${suit}`,
     { role: "img", "aria-label": cardName(code) },
     code.slice(0, -1),
-    svg("svg", { viewBox: "-11 -11 22 22" }, pip(suit, 0, 0, 1)),
+    svg("svg", { viewBox: "-11 -11 22 22", "aria-hidden": "true" }, pip(suit, 0, 0, 1)),
   );
 }
 
@@ -69,7 +72,7 @@ function face(code) {
 
 function picture(rank, suit) {
   if (rank === "A") return pip(suit, 50, 70, 2.5);
-  if (rank in PIPS) return PIPS[rank].map(([x, y]) => pip(suit, x, y, y > 70 ? -0.88 : 0.88));
+  if (rank in PIPS) return PIPS[rank].map(([x, y]) => pip(suit, x, y, y > 70 ? -0.8 : 0.8));
   return [
     svg("rect.frame", { x: 27, y: 22, width: 46, height: 96, rx: 4 }),
     svg("path.gold", { d: HEADWEAR[rank] }),

@@ -18,7 +18,10 @@ export function flyTo(pile, card, duration) {
 }
 
 export function slam(element, duration) {
-  const frames = [{ transform: "scale(2.6)", opacity: 0 }, { transform: "none", opacity: 1 }];
+  const frames = [
+    { transform: "scale(2.6)", opacity: 0 },
+    { transform: "none", opacity: 1 },
+  ];
   animate(element, frames, { duration, easing: "cubic-bezier(.3, 1.4, .6, 1)" });
 }
 

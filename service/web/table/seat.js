@@ -27,15 +27,15 @@ export class SeatView {
     return [...this.#laid.querySelectorAll(".card")];
   }
 
-  /** `marks` are the states to show, by class name. Returns the cards that were not there before. */
-  show(seat, dealt, marks) {
+  /** The `marks` are states to show, by class name. Returns the cards that were not there before. */
+  show(seat, { dealt, own, ...marks }) {
     const name = seat.name ?? "Open seat";
-    this.element.setAttribute("aria-label", marks.own ? `${name} (you)` : name);
+    this.element.setAttribute("aria-label", own ? `${name} (you)` : name);
     for (const [mark, on] of Object.entries({ ...marks, out: seat.out, vacant: !seat.joined })) {
       this.element.classList.toggle(mark, on);
     }
     fill(this.#name, nameOf(name)).title = name;
-    fill(this.#tally, tally(seat, dealt, marks.own));
+    fill(this.#tally, tally(seat, dealt, own));
     showPile(this.hand, seat.hand.length, "in the hand");
     showPile(this.discard, seat.discard.length, "in the discard pile");
     return this.#lay(seat.faces);

@@ -19,7 +19,11 @@ export class TableView {
   constructor(seatCount) {
     this.seats = Array.from({ length: seatCount }, (_, number) => new SeatView(number));
     const centre = h("div.centre", this.#headline, this.#caption);
-    this.element = h("section.table", { "aria-label": "Card table" }, h("div.felt", this.#far, centre, this.#near));
+    this.element = h(
+      "section.table",
+      { "aria-label": "Card table" },
+      h("div.felt", this.#far, centre, this.#near),
+    );
   }
 
   /** Puts this seat nearest, with the others clockwise from it. Returns whether that is a change. */
@@ -44,12 +48,15 @@ export class TableView {
     for (const seat of table.seats) {
       const view = this.seats[seat.number];
       if (event.type === "pile_collected") view.clear();
-      const added = view.show(seat, dealt, {
+      const added = view.show(seat, {
+        dealt,
         own: seat.number === this.#own,
         awaited: waitingFor(table).includes(seat.number),
+        onlooker: table.warDepth > 0 && !table.fighters.includes(seat.number),
         winning: winners.includes(seat.number),
       });
-      if (duration) added.forEach((card, index) => flyFrom(view.hand, card, duration, (index * duration) / 4));
+      if (duration)
+        added.forEach((card, index) => flyFrom(view.hand, card, duration, (index * duration) / 4));
     }
     this.element.classList.toggle("at-war", table.warDepth > 0);
     this.element.dataset.version = table.version;
@@ -71,13 +78,15 @@ export class TableView {
 
   #dramatise({ type, data }, duration) {
     if (type === "war_declared" || type === "game_ended") slam(this.#headline, duration);
-    if (type === "pile_reshuffled") flyFrom(this.seats[data.seat].discard, this.seats[data.seat].hand, duration);
-    if (type === "cards_dealt") for (const { hand } of this.seats) flyFrom(this.#headline, hand, duration);
+    if (type === "pile_reshuffled")
+      flyFrom(this.seats[data.seat].discard, this.seats[data.seat].hand, duration);
+    if (type === "cards_dealt")
+      for (const { hand } of this.seats) flyFrom(this.#headline, hand, duration);
   }
 }
 
 function headline({ result, round, warDepth }) {
   if (result) return round ? `Over in ${count(round, "round")}` : "Over";
   if (warDepth) return WARS[warDepth - 1] ?? `War × ${warDepth}!`;
-  return round ? `Round ${round.toLocaleString("en")}` : "Take a seat";
+  return round ? `Round ${round.toLocaleString("en")}` : "Before the deal";
 }

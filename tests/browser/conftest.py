@@ -1,0 +1,53 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.visitor import INSECURE_HOST, PATIENCE, Visitor
+from tests.support.process import Service
+
+PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+    f"--host-resolver-rules=MAP {INSECURE_HOST} 127.0.0.1",
+]
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    names = [os.environ["CHROMIUM"]] if os.environ.get("CHROMIUM") else PROGRAMS
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        reason = f"The browser tests need Chromium: install it, or set CHROMIUM. Tried {names}."
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+@pytest.fixture(scope="package")
+def site(chromium, tmp_path_factory):
+    """These tests' own service, since one of them restarts it."""
+    with Service(tmp_path_factory.mktemp("site"), workers=1) as running:
+        yield running
+
+
+@pytest.fixture
+def visit(chromium, site):
+    """Makes visitors, each with a browser context of their own. None may see a console error."""
+    visitors = []
+
+    def make(**options):
+        visitors.append(Visitor(chromium, site, **options))
+        return visitors[-1]
+
+    yield make
+    errors = [error for visitor in visitors for error in visitor.errors]
+    for visitor in visitors:
+        visitor.page.context.close()
+    assert errors == []

@@ -1,0 +1,83 @@
+"""The page against a service that does not keep its word, played by rewriting its replies."""
+
+from hashlib import sha256
+
+import pytest
+from playwright.sync_api import expect
+
+from events.digests import canonical
+
+
+def rewrite(visitor, pattern, change):
+    def handle(route):
+        reply = route.fetch().json()
+        change(reply)
+        route.fulfill(json=reply)
+
+    visitor.page.route(pattern, handle)
+
+
+def change_a_card(reply):
+    flip = next(event for event in reply["events"] if event["type"] == "card_flipped")
+    flip["data"]["card"] = "2C" if flip["data"]["card"] != "2C" else "AS"
+
+
+def change_a_card_and_every_hash(reply):
+    change_a_card(reply)
+    previous = ""
+    for event in reply["events"]:
+        body = {name: event[name] for name in ("game", "version", "type", "time", "data")}
+        previous = event["hash"] = sha256(previous.encode() + canonical(body)).hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("change", "finding"),
+    [
+        (change_a_card, "Event 5 does not match its hash."),
+        (change_a_card_and_every_hash, "The record contradicts the receipt"),
+    ],
+)
+def test_the_page_overrules_a_service_that_vouches_for_a_changed_record(
+    visit, site, change, finding
+):
+    game, ann = site.played(rules={"max_rounds": 2}), visit().open()
+    ann.call("game/kept.js", "keep", game.id, {"receipts": game.receipts})
+    rewrite(ann, "**/record", change)
+    ann.open(f"audit/{game.id}").sees(finding)
+    expect(ann.heading("Failed")).to_be_visible()
+    ann.check_screen()
+
+
+def test_a_rewritten_history_is_pointed_out_and_its_receipt_is_pinned(visit, site):
+    game, ann = site.played(rules={"max_rounds": 2}), visit().open()
+    ann.call("game/kept.js", "keep", game.id, {"receipts": game.receipts})
+    rewrite(ann, "**/events?*", change_a_card_and_every_hash)
+    ann.open(f"replay/{game.id}").sees("not the one that this browser has receipts for")
+    assert ann.kept(game.id)["pinned"] == [game.receipts[-1]["hash"]]
+
+
+def test_nothing_is_revealed_against_a_receipt_for_another_table(visit, site):
+    game, ann = site.create(None, "Bob"), visit()
+    rewrite(ann, "**/actions", lambda reply: reply["receipt"].update(hash="0" * 64))
+    ann.open(f"game/{game.id}").join("Ann")
+    ann.sees("your share of the shuffle stays secret")
+    assert game.view()["waiting"] == [0]
+
+
+def test_a_long_game_keeps_few_receipts_but_always_the_first_and_the_newest(visit, site):
+    ann = visit()
+    game = ann.start("Ann", friends=0, bots=1)
+    ann.sees("Your turn.")
+    ann.open()
+    ann.page.evaluate(
+        """async (game) => {
+            const { keepReceipt } = await import("/web/game/kept.js");
+            for (let version = 10; version <= 900; version++) {
+                keepReceipt({ game, version, hash: `hash ${version}` });
+            }
+        }""",
+        game,
+    )
+    versions = [receipt["version"] for receipt in ann.kept(game)["receipts"]]
+    assert len(versions) <= 32
+    assert (versions[:2], versions[-1]) == ([2, 3], 900)

@@ -1,0 +1,99 @@
+"""One person at one browser, who finds things as a user does: by role and by label."""
+
+import re
+from contextlib import contextmanager
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+INSECURE_HOST = "cards.test"
+PATIENCE = 40_000
+PHONE = {"width": 360, "height": 700}
+DESKTOP = {"width": 1280, "height": 800}
+
+
+class Visitor:
+    def __init__(self, chromium, site, host="127.0.0.1", viewport=PHONE, **options):
+        self.url = f"http://{host}:{site.port}"
+        self.page = chromium.new_context(viewport=viewport, **options).new_page()
+        self.page.set_default_timeout(PATIENCE)
+        self.errors = []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
+
+    def open(self, route=""):
+        self.page.goto(f"{self.url}/#/{route}")
+        return self
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def field(self, label):
+        return self.page.get_by_label(label)
+
+    def heading(self, name):
+        return self.page.get_by_role("heading", name=name, exact=True)
+
+    def follow(self, link):
+        self.page.get_by_role("link", name=link, exact=True).click()
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+    def sees_version(self, version):
+        expect(self.page.locator(".table")).to_have_attribute("data-version", str(version))
+
+    @property
+    def game(self):
+        self.page.wait_for_url(re.compile(r"#/(game|replay|audit)/"))
+        return self.page.url.split("#/")[1].split("/")[1]
+
+    def start(self, name, friends=1, bots=0, rounds=10_000, counted=False, listed=False):
+        self.open()
+        self._introduce(name, counted)
+        self.field("Friends").select_option(str(friends))
+        self.field("Bots").select_option(str(bots))
+        self.field("List it").set_checked(listed)
+        self.page.get_by_text("Choose the rules").click()
+        self.field("Most rounds").fill(str(rounds))
+        self.button("Start game").click()
+        return self.game
+
+    def join(self, name, counted=False):
+        self._introduce(name, counted)
+        self.button("Take a seat").click()
+
+    def flip(self):
+        """Playwright waits while the button is aria-disabled."""
+        with self.page.expect_response(lambda r: "flip" in (r.request.post_data or "")):
+            self.button("Flip").click()
+
+    def kept(self, game):
+        return self.call("game/kept.js", "kept", game)
+
+    def sit(self, game, seat):
+        """Takes over a seat of a game that was created through the API."""
+        self.open().call("game/kept.js", "keep", game.id, {"seat": seat, "token": game.seats[seat]})
+        return self.open(f"game/{game.id}")
+
+    def call(self, module, function, *arguments):
+        script = "async ([path, name, values]) => (await import(path))[name](...values)"
+        return self.page.evaluate(script, [f"/web/{module}", function, list(arguments)])
+
+    def check_screen(self):
+        """No axe violation, and nothing that makes the page scroll sideways."""
+        results = Axe().run(self.page)
+        assert results.violations_count == 0, results.generate_report()
+        widths = self.page.evaluate("[document.documentElement.scrollWidth, innerWidth]")
+        assert widths[0] <= widths[1]
+
+    @contextmanager
+    def failing_requests(self):
+        """The browser logs each failed request itself. Any other error still counts."""
+        start = len(self.errors)
+        yield
+        self.errors[start:] = [e for e in self.errors[start:] if "Failed to load resource" not in e]
+
+    def _introduce(self, name, counted):
+        self.field("Your name").fill(name)
+        self.field("Count my games").set_checked(counted)
