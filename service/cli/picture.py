@@ -48,7 +48,11 @@ def picture(
         room -= len(hands)
         while len(sentences) > 1 and len(wrapped(sentences)) > room:
             del sentences[0]
-        told = wrapped(sentences)[:room]
+        told = wrapped(sentences)
+        if len(told) > room:
+            told = sentences if room else []
+            for line in told:
+                line.truncate(width, overflow="ellipsis")
         gap = [Text()] * min(room - len(told), max(0, _LINES_ABOVE_THE_FOOTER - len(told)))
         lines = [*table, *hands, *told, *(gap if footer else []), *footer][-height:]
     for line in lines:

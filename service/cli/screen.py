@@ -1,5 +1,6 @@
 """Taking over the terminal: a screen that is redrawn, and keys as they are pressed."""
 
+import codecs
 import io
 import os
 import re
@@ -33,13 +34,22 @@ _NAMES = {
     "6~": "page down",
 }
 _SAME = {"\n": " ", "\r": " ", "\x04": "q"}
+_STAND_INS = dict(zip("♣♦♥♠╭╮╰╯─│░★·×…←→↑↓", "CDHS++++-|#*-x.<>^v", strict=True))
 
 
 def console() -> Console:
-    """Where suit symbols cannot be encoded, a question mark is better than a crash."""
+    """Where the encoding has no suits or corners, letters and signs stand in."""
+    codecs.register_error("stand-ins", _stand_in)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(errors="stand-ins")
     return terminal.console()
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    missing = error.object[error.start : error.end]
+    return "".join(_STAND_INS.get(character, "?") for character in missing), error.end
 
 
 def is_interactive() -> bool:

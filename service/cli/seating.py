@@ -34,7 +34,9 @@ def host(client: Client, root: Path, name: str | None, order: View) -> Player:
 
 def join(client: Client, root: Path, name: str | None, game: str) -> Player:
     owner = _owner(client, name)
-    kept = KeptSeat.find(root, game, owner) or KeptSeat.new(root, game, owner or GUEST)
+    if kept := KeptSeat.find(root, game, owner):
+        return Player(client, kept)
+    kept = KeptSeat.new(root, game, owner or GUEST)
     try:
         return Player(client, kept)
     except Refused as refusal:

@@ -22,7 +22,7 @@ _SECRETS = "seat.json"
 _FitForAHeader = Annotated[str, Meta(pattern=r"\A[!-~]+\Z")]
 
 
-class Secrets(Struct, forbid_unknown_fields=True):
+class Secrets(Struct):
     owner: str
     """A guest's name, or the digest of a registered player's token."""
     entropy: Annotated[str, Meta(pattern=rf"\A{ENTROPY}\Z")]

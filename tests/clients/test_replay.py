@@ -5,6 +5,7 @@ import pytest
 from rich.cells import cell_len
 
 from tests.clients.support import SHORT, Terminal, invoke, ndjson
+from tests.support.process import environment, war
 
 WAR_IN_ROUND_2 = ["9S 8S 2C 3C 4C AS", "5H 8H 2D 3D 4D KH 6D"]
 
@@ -50,6 +51,13 @@ def test_a_rounds_cards_stay_on_the_table_with_its_account_and_both_hands(game, 
     assert "2♣" not in table
     assert "Bob  6♦" in below
     assert " ".join(game.get("/rounds/2")["account"]).split() == below.split("\n\n")[1].split()
+
+
+def test_suits_are_letters_where_the_encoding_has_none(live, game):
+    env = environment(url=live.url) | {"PYTHONIOENCODING": "ascii"}
+    shown = war("replay", game.id, "--round", 2, env=env).stdout
+    assert "|AS   |" in shown
+    assert "?" not in shown
 
 
 def test_only_an_admin_sees_the_hands_of_a_running_game(live, replay):
