@@ -70,11 +70,13 @@ export function playPanel(game, pacer, log) {
     prompted = turnOf(table);
   }
 
-  const options = h("div.options", keepFlipping, speedField(pacer));
-  return {
-    element: h("div.panel.controls", button, prompt, options, h("div.buttons", finish, resign)),
-    update,
-  };
+  const element = h(
+    "div.panel.controls",
+    h("div.turn", button, keepFlipping),
+    prompt,
+    h("div.options", speedField(pacer), finish, resign),
+  );
+  return { element, update };
 }
 
 function waiting(table, seat) {

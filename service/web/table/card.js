@@ -21,18 +21,18 @@ const pair = (y) => [
   [65, y],
 ];
 const middle = (...heights) => heights.map((y) => [50, y]);
-const CORNERS = [...pair(38), ...pair(102)];
-const EIGHT = [38, 59, 81, 102].flatMap(pair);
+const CORNERS = [...pair(44), ...pair(96)];
+const EIGHT = [40, 60, 80, 100].flatMap(pair);
 const PIPS = {
-  2: middle(38, 102),
-  3: middle(38, 70, 102),
+  2: middle(44, 96),
+  3: middle(44, 70, 96),
   4: CORNERS,
   5: [...CORNERS, ...middle(70)],
   6: [...CORNERS, ...pair(70)],
-  7: [...CORNERS, ...pair(70), ...middle(54)],
-  8: [...CORNERS, ...pair(70), ...middle(54, 86)],
+  7: [...CORNERS, ...pair(70), ...middle(57)],
+  8: [...CORNERS, ...pair(70), ...middle(57, 83)],
   9: [...EIGHT, ...middle(70)],
-  10: [...EIGHT, ...middle(48, 92)],
+  10: [...EIGHT, ...middle(50, 90)],
 };
 
 /** A card with two sides, so that it can turn over. Null lies face down. */
@@ -59,7 +59,7 @@ function face(code) {
       "g",
       { transform },
       svg("text", { x: rank === "10" ? 17 : 15, y: 26 }, rank),
-      pip(suit, 15, 39, 0.7),
+      pip(suit, 14, 36, 0.56),
     );
   return svg(
     `svg.face.suit-${suit}`,
@@ -72,7 +72,8 @@ function face(code) {
 
 function picture(rank, suit) {
   if (rank === "A") return pip(suit, 50, 70, 2.5);
-  if (rank in PIPS) return PIPS[rank].map(([x, y]) => pip(suit, x, y, y > 70 ? -0.8 : 0.8));
+  const size = rank > 6 ? 0.82 : 1;
+  if (rank in PIPS) return PIPS[rank].map(([x, y]) => pip(suit, x, y, y > 70 ? -size : size));
   return [
     svg("rect.frame", { x: 27, y: 22, width: 46, height: 96, rx: 4 }),
     svg("path.gold", { d: HEADWEAR[rank] }),
