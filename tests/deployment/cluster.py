@@ -23,6 +23,8 @@ class Member(Server):
             f"cluster-port {self.bus_port}",
             "cluster-node-timeout 2000",
             "cluster-replica-validity-factor 0",
+            # Or a busy machine would start failovers that no test has asked for.
+            "cluster-replica-no-failover yes",
             "cluster-allow-replica-migration no",
         )
 

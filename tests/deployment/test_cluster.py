@@ -1,12 +1,17 @@
 """Failovers and migrations on a Cluster with replicas, TLS and a password."""
 
+from contextlib import suppress
+
 import pytest
 from redis.crc import key_slot
 
 from events import keys
+from events.errors import Unavailable
+from service.games.requests import Request
 from tests.deployment.cluster import PARTITIONS, Cluster
-from tests.deployment.nodes import app_at, is_ready, two_nodes
+from tests.deployment.nodes import app_at, is_ready, store_at, two_nodes
 from tests.faults.checks import Inspection
+from tests.faults.client import new_key
 from tests.faults.crowd import Crowd
 from tests.support.api import refusal
 from tests.support.process import war
@@ -25,9 +30,15 @@ def cluster(running):
     return running
 
 
+def answers(store):
+    with suppress(Unavailable):
+        return store.call("EXISTS", keys.META) == 0
+    return False
+
+
 def test_a_failover_and_a_migration_during_play_lose_nothing(cluster, tmp_path):
     with two_nodes(tmp_path, cluster.url, wait_replicas=1, partitions=PARTITIONS) as nodes:
-        with Crowd(nodes) as crowd:
+        with Crowd(nodes, keyless=False) as crowd:
             feeds = list(map(keys.feed, range(PARTITIONS)))
             assert len({cluster.holders(feed)[0] for feed in feeds}) == 3
             eventually(lambda: all(cluster.holders(f)[0]("EXISTS", f) for f in feeds), 60)
@@ -37,7 +48,9 @@ def test_a_failover_and_a_migration_during_play_lose_nothing(cluster, tmp_path):
                 eventually(lambda: "replicas_behind" in crowd.ledger.setbacks, 60)
                 master.kill()
                 assert refusal(nodes[0].call("GET", "/readyz")) == (503, "store_unavailable")
+            replica("CONFIG", "SET", "cluster-replica-no-failover", "no")
             eventually(replica.is_primary, 90)
+            replica("CONFIG", "SET", "cluster-replica-no-failover", "yes")
             eventually(lambda: all(map(is_ready, nodes)), 60)
             cluster.settle()
             crowd.play_on()
@@ -63,6 +76,30 @@ def test_an_idle_node_is_ready_again_after_any_masters_failover(cluster, tmp_pat
     assert not is_ready(app)
     replica("CLUSTER", "FAILOVER", "TAKEOVER")
     eventually(lambda: is_ready(app))
+
+
+def test_a_node_leaves_a_master_that_hangs(cluster):
+    store = store_at(cluster.url, timeout=1)
+    eventually(lambda: answers(store))
+    master, replica = cluster.holders(keys.META)
+    with master.paused():
+        assert not answers(store)
+        replica("CLUSTER", "FAILOVER", "TAKEOVER")
+        eventually(lambda: answers(store), 60)
+
+
+def test_a_new_game_waits_until_a_replica_knows_which_request_made_it(cluster, tmp_path):
+    """That note is in a slot of its own. If a failover lost it, a repeat would make a second."""
+    app, body = app_at(cluster.url, tmp_path, replicas=1), {"seats": ["Ann", "Bob"]}
+    for key in iter(new_key, None):
+        master, replica = cluster.holders(Request.keyed(key, "", "/v1/games", None).id)
+        if master not in cluster.holders(keys.feed(0)):
+            break
+    with replica.cut_off_from(master):
+        for _ in range(2):
+            assert app.call("POST", "/v1/games", body, key=key).status_code == 503
+    master.wait_for_replica()
+    assert app.post("/v1/games", body, key=key) == app.post("/v1/games", body, key=key)
 
 
 def test_standings_count_a_game_that_a_failover_lost_until_they_are_rebuilt(cluster, tmp_path):

@@ -50,6 +50,8 @@ def test_a_write_and_its_repeats_are_refused_until_a_replica_has_it(pair, tmp_pa
         assert refusal(game.api.call(*deal)) == BEHIND
         assert refusal(other.call(*deal)) == BEHIND
         assert game.get()["receipt"]["version"] == 4, "a read does not wait"
+        unkeyed = ("POST", deal[1], {"type": "deal", "expected_version": 3}, game.host)
+        assert refusal(other.call(*unkeyed)) == (409, "version_conflict"), "nor does a refusal"
     pair.primary.wait_for_replica()
     assert [event["version"] for event in ok(other.call(*deal))["events"]] == [4]
     assert pair.replica("XLEN", keys.of_game(game.id).stream) == 4
@@ -121,6 +123,20 @@ def test_a_lost_game_is_not_found_even_by_the_worker_that_made_it(pair, tmp_path
         pair.fail_over()
     assert refusal(game.send("deal", game.host)) == (404, "game_not_found")
     assert refusal(app.call("GET", game.path)) == (404, "game_not_found")
+
+
+def test_standings_on_the_same_server_go_back_with_the_games(pair, tmp_path):
+    app = app_at(pair.url, tmp_path)
+    players = [app.register("Ann"), app.register("Bob")]
+    app.project()
+    before = app.get("/v1/standings")["standings"]
+    with pair.lagging():
+        app.match(*players)
+        app.project()
+        assert app.get("/v1/standings")["standings"] != before
+        pair.fail_over()
+    app.project()
+    assert app.get("/v1/standings")["standings"] == before
 
 
 def test_feed_consumers_see_a_lost_version_again_with_another_hash(pair, tmp_path):

@@ -23,12 +23,13 @@ def test_a_failover_during_play_loses_nothing_that_was_acknowledged(tmp_path, ce
         two_nodes(tmp_path, watched.url, wait_replicas=1) as nodes,
     ):
         primary, replica = watched.roles()
-        with Crowd(nodes) as crowd:
+        with Crowd(nodes, keyless=False) as crowd:
             crowd.play_on()
             with replica.cut_off_from(primary):
                 # The primary now has writes that its replica will never get.
                 eventually(lambda: "replicas_behind" in crowd.ledger.setbacks)
                 primary.kill()
+            with replica.paused():
                 assert refusal(nodes[0].call("GET", "/readyz")) == (503, "store_unavailable")
             eventually(lambda: watched.roles()[0] is replica, 90)
             eventually(lambda: all(map(is_ready, nodes)), 60)

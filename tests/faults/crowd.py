@@ -17,16 +17,21 @@ _THINK_SECONDS = 0.03
 class Crowd:
     """Plays from entry to exit. No request is left without a final answer."""
 
-    def __init__(self, nodes, seed=0):
+    def __init__(self, nodes, seed=0, keyless=True):
+        """A keyless client learns from a read that its flip is stored, and reads do not wait for
+        replicas. So a crowd that meets a failover must have none.
+        """
+        self._styles = [self._strangers, self._host, self._marathon]
+        if keyless:
+            self._styles.append(self._keyless)
         self.ledger = Ledger()
         self._nodes = nodes
         self._seed = seed
         self._leaving = threading.Event()
 
     def __enter__(self):
-        styles = (self._strangers, self._keyless, self._host, self._marathon)
-        self._pool = ThreadPoolExecutor(len(styles))
-        self._players = [self._pool.submit(self._keep_playing, style) for style in styles]
+        self._pool = ThreadPoolExecutor(len(self._styles))
+        self._players = [self._pool.submit(self._keep_playing, style) for style in self._styles]
         return self
 
     def __exit__(self, *error):
@@ -52,6 +57,7 @@ class Crowd:
                         break
             except Broken as broken:
                 self.ledger.problems.append(str(broken))
+                self._leaving.wait(_THINK_SECONDS)
 
     def _strangers(self, client, chance):
         """They join, and then flip at the same moment, so their appends conflict."""
