@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from events.errors import NoSuchGame
 
-MAX_PARTITIONS = 1024
+MAX_PARTITIONS = 64
+"""A feed cursor names a place in each, and must fit in a URL and in a proxy's header buffer."""
+
 META = "war:{meta}:store"
 
 _GAME_ID = re.compile(r"(0|[1-9][0-9]{0,3})-[a-z2-7]{20}")

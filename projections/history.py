@@ -1,6 +1,8 @@
 """Every event of every game, however old, in pages. The feed holds only the recent ones."""
 
-from events.errors import NoSuchGame
+from typing import NamedTuple
+
+from events.errors import Damaged, NoSuchGame
 from events.log import Log
 from events.people import People
 from projections import finder
@@ -11,11 +13,18 @@ PLACE = rf"{finder.POSITION}/[0-9]{{1,9}}"
 """A game's position in the index, and the last of its versions that was given out."""
 
 _GAMES_AT_ONCE = 50
+_PAST_THE_END = 10**9 - 1
 
 
-def page(
-    log: Log, shelf: Shelf, place: str | None, limit: int, names: bool
-) -> tuple[list[View], str | None]:
+class Page(NamedTuple):
+    events: list[View]
+    place: str | None
+    """Where the next page starts."""
+    damaged: list[str]
+    """Games that could not be read to their end."""
+
+
+def page(log: Log, shelf: Shelf, place: str | None, limit: int, names: bool) -> Page:
     """Newest game first, so that games created meanwhile cannot keep the reader from finishing."""
     position, _, given = (place or "").partition("/")
     # Just above its own position, so that the game which was left half read comes first.
@@ -24,18 +33,17 @@ def page(
         shelf, [finder.LISTED, finder.UNLISTED], _GAMES_AT_ONCE, before=before
     )
     views: list[View] = []
+    damaged = [] if place else shelf.damaged()
     for game in games:
-        after = int(given) if game.position == position else 0
+        version = int(given) if game.position == position else 0
         try:
             history = log.open(game.id)
-        except NoSuchGame:
-            continue
-        events = list(history.events(after, after + limit - len(views)))
-        views += [
-            event_view(event, history.people if names else People(), secrets=False)
-            for event in events
-        ]
-        place = f"{game.position}/{after + len(events)}"
+            people = history.people if names else People()
+            for event in history.events(version, version + limit - len(views)):
+                views.append(event_view(event, people, secrets=False))
+                version = event.version
+        except (Damaged, NoSuchGame):
+            damaged.append(game.id)
         if len(views) == limit:
-            return views, place
-    return views, more and f"{more}/{10**9 - 1}"
+            return Page(views, f"{game.position}/{version}", damaged)
+    return Page(views, more and f"{more}/{_PAST_THE_END}", damaged)

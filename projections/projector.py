@@ -31,7 +31,7 @@ class Projector:
         self._log = log
         self._feed = feed
         self._shelf = shelf
-        self.damaged: set[str] = set()
+        self._damaged: set[str] = set()
 
     def catch_up(self) -> None:
         """Read on to where the feed ends now. Any number of projectors may do so at once."""
@@ -67,6 +67,10 @@ class Projector:
         while not self._commit(start := self._shelf.checkpoint(), start.cursor, read):
             pass
 
+    def leave_out(self, game: str, damage: Damaged) -> None:
+        logger.warning("left out of the projections: %s", damage.detail)
+        self._damaged.add(game)
+
     def progress(self) -> View:
         cursor = self._shelf.checkpoint().cursor
         return {
@@ -82,8 +86,7 @@ class Projector:
             except NoSuchGame:
                 continue
             except Damaged as damage:
-                logger.warning("left out of the projections: %s", damage.detail)
-                self.damaged.add(game)
+                self.leave_out(game, damage)
             else:
                 yield table, Listing.of(table, history.people)
 
@@ -101,7 +104,12 @@ class Projector:
                     counted.append(table)
         changes += standings.changes(self._shelf, counted)
         changes += statistics.changes(counted)
-        return self._shelf.commit(start, cursor, changes) is not None
+        damaged = set(self._damaged)
+        changes += [("SADD", "damaged", [game]) for game in damaged]
+        if self._shelf.commit(start, cursor, changes) is None:
+            return False
+        self._damaged -= damaged
+        return True
 
 
 def _counts(table: Table) -> bool:

@@ -28,7 +28,7 @@ class Game(Struct, array_like=True, tag=1, gc=False):
 
 
 to_snapshot = msgpack.Encoder().encode
-_from_snapshot = msgpack.Decoder(Game).decode
+_decode_snapshot = msgpack.Decoder(Game).decode
 
 
 def fold(events: Iterable[Event], start: Game | None = None) -> Game:
@@ -56,16 +56,16 @@ def fold(events: Iterable[Event], start: Game | None = None) -> Game:
 
 
 def current(history: History) -> Game:
-    """From the snapshot when it stands at the stream's newest event, and otherwise by replay."""
-    if history.snapshot:
-        try:
-            game = _from_snapshot(history.snapshot)
-        except DecodeError:
-            pass
-        else:
-            if game.hash == history.head.hash:
-                return game
-    return at_version(history, history.version)
+    return from_snapshot(history) or at_version(history, history.version)
+
+
+def from_snapshot(history: History) -> Game | None:
+    """The snapshot, if there is one that stands at the stream's newest event."""
+    try:
+        game = _decode_snapshot(history.snapshot or b"")
+        return game if game.hash == history.head.hash else None
+    except (DecodeError, Damaged):
+        return None
 
 
 def at_version(history: History, version: int) -> Game:

@@ -9,7 +9,7 @@ from events.cursor import Cursor
 from events.errors import Refused
 from events.store import Script, Store
 
-Part = Literal["checkpoint", "games", "index", "tallies", "standings", "statistics"]
+Part = Literal["checkpoint", "games", "index", "tallies", "standings", "statistics", "damaged"]
 Change: TypeAlias = tuple[str, Part, Sequence[str | bytes | int]]
 """A Redis command, the part that it changes, and its arguments."""
 
@@ -36,6 +36,10 @@ class Shelf:
 
     def get(self, part: Part, fields: Sequence[str]) -> list[bytes | None]:
         return self.store.call("HMGET", self.key(part), *fields) if fields else []
+
+    def damaged(self) -> list[str]:
+        """The games that could not be read. A rebuild tries them again."""
+        return sorted(game.decode() for game in self.store.call("SMEMBERS", self.key("damaged")))
 
     def checkpoint(self) -> Checkpoint:
         stamp, cursor = (

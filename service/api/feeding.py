@@ -62,19 +62,19 @@ def read(call: Call, cursor: Cursor | None, limit: int, type: list[str], wait: f
     return response
 
 
-@_add("GET", "/v1/history", replies.HistoryPage, query=queries.History, refusals=[409])
+@_add("GET", "/v1/history", replies.HistoryPage, query=queries.History)
 def read_history(call: Call, place: str | None, limit: int, names: bool) -> View:
     """Every event, however old, a game at a time.
 
     The first page has a feed `cursor`. The pages hold all events before it, and may hold some
-    after it. `names=true` adds `personal`.
+    after it. `names=true` adds `personal`. `damaged` names games that could not be read.
     """
     services, start = call.services, {}
     if place is None:
         start = {"cursor": cursors.to_text(services.feed.end())}
         services.projector.catch_up()
-    events, more = history.page(services.log, services.shelf, place, limit, names)
-    return {"events": events, "next": more and cursors.wrap(more), **start}
+    events, more, damaged = history.page(services.log, services.shelf, place, limit, names)
+    return {"events": events, "next": more and cursors.wrap(more), "damaged": damaged, **start}
 
 
 @_add(

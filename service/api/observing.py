@@ -1,4 +1,4 @@
-"""Around every request: an id, a line in the log, a latency and a limit on stalling."""
+"""Around every request: an id, a line in the log, and a latency."""
 
 import os
 import re
@@ -11,8 +11,6 @@ from service.runtime import logs
 from service.runtime.metrics import Metrics
 
 REQUEST_ID, ROUTE, CODE = "war.request_id", "war.route", "war.code"
-STALL_SECONDS = 20
-"""A client that neither sends nor reads for this long, in the midst of a request, is dropped."""
 
 _GIVEN_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"))
@@ -30,8 +28,6 @@ class Observed:
         environ[REQUEST_ID] = request_id = (
             given if given and _GIVEN_ID.fullmatch(given) else os.urandom(8).hex()
         )
-        if client := environ.get("gunicorn.socket"):
-            client.settimeout(STALL_SECONDS)
 
         def start(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
             headers.append(("X-Request-Id", request_id))

@@ -214,7 +214,11 @@ Statistics = _shape(
 )
 FeedPage = _shape("FeedPage", events=_many(Event), cursor=_text(), more=_flag())
 HistoryPage = _shape(
-    "HistoryPage", events=_many(Event), next=_text(null=True), cursor=fields.String()
+    "HistoryPage",
+    events=_many(Event),
+    next=_text(null=True),
+    damaged=_many(_text()),
+    cursor=fields.String(),
 )
 Group = _shape(
     "Group", name=_text(), ack_seconds=_number(), lag=_number(), pending=_number(), passed=_flag()

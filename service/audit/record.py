@@ -26,8 +26,12 @@ class Record(Struct):
     @classmethod
     def parse(cls, document: Any) -> "Record":
         """Only the outline is checked here. What the events say is for the audit to judge."""
-        if isinstance(document, dict) and "format" in document and document["format"] != FORMAT:
-            raise ValueError(f"its format is not {FORMAT}, so a newer `war` is needed to read it")
+        if (
+            isinstance(document, dict)
+            and type(stated := document.get("format")) is int
+            and stated != FORMAT
+        ):
+            raise ValueError(f"its format is {stated}, so a newer `war` is needed to read it")
         if isinstance(document, dict) and {"code", "detail"} <= document.keys():
             raise ValueError(f"it holds the service's refusal ({document['code']}), not a record")
         try:

@@ -12,13 +12,13 @@ from service.cli.terminal import BadInput, Failure
 
 _MODULES = {
     "serve": "serve",
-    "play": "play",
-    "replay": "replay",
+    "play": "table.play",
+    "replay": "table.replay",
     "simulate": "simulate",
     "verify": "verdicts",
     "audit": "verdicts",
-    "feed": "feed",
-    "export": "export",
+    "feed": "analytics.feed",
+    "export": "analytics.export",
     "token": "access",
     "secret": "access",
     "doctor": "upkeep",

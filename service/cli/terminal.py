@@ -1,6 +1,6 @@
 """Writing to a terminal. Results go to standard output, and all else to standard error."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -42,6 +42,11 @@ def print_json(value: Any) -> None:
 
 def note(text: str) -> None:
     click.echo(plain(text), err=True)
+
+
+def note_damaged(games: Iterable[str]) -> None:
+    for game in games:
+        note(f"Game {game} is damaged, and was passed over. `war audit {game}` says where.")
 
 
 def count(number: int, noun: str) -> str:

@@ -43,10 +43,9 @@ def rebuild(settings: Settings, as_json: bool) -> None:
     with opened(settings) as services:
         about = services.store.call("HLEN", services.shelf.key("games"))
         with terminal.progress("Rebuilding", about or None) as step:
-            damaged = sorted(rebuild_projections(services, step))
+            damaged = rebuild_projections(services, step)
         games = services.store.call("HLEN", services.shelf.key("games"))
-    for game in damaged:
-        terminal.note(f"Game {game} is damaged, and was left out. `war audit {game}` says where.")
+    terminal.note_damaged(damaged)
     terminal.result(
         {"games": games, "damaged": damaged}, f"Rebuilt from {count(games, 'game')}.", as_json
     )
@@ -112,6 +111,7 @@ def erase(
             if name
             else erasure.erase_player(services, player or "")
         )
+        terminal.note_damaged(services.shelf.damaged())
         # Even if nothing was found, since an earlier run may have been cut off just before this.
         if not erasure.rewrite_files(services):
             terminal.note(

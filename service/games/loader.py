@@ -41,4 +41,8 @@ class Loader:
         guess = self.guess(game)
         if guess and token_digest in guess.people.tokens:
             return True
-        return token_digest in self._log.open(game).people.tokens
+        history = self._log.open(game)
+        if game_now := replay.from_snapshot(history):
+            # An action is likely to follow, and need not load the game again.
+            self.remember(Loaded(game_now, history.people))
+        return token_digest in history.people.tokens

@@ -17,6 +17,7 @@ from events.feed import Feed
 MAX_WATCHERS = 8000
 
 _BLOCK_MILLISECONDS = 1000
+_SHARE_SECONDS = 0.5
 _T = TypeVar("_T")
 
 
@@ -27,9 +28,13 @@ class Moment:
         self.passed = threading.Event()
         self._reading = threading.Lock()
         self._read: dict[Hashable, Any] = {}
+        self._fresh_until = 0.0
 
     def shared(self, place: Hashable, read: Callable[[], _T], keep: Callable[[_T], bool]) -> _T:
         with self._reading:
+            # An erasure changes what is shown, and writes no event to say so.
+            if time.monotonic() > self._fresh_until:
+                self._read, self._fresh_until = {}, time.monotonic() + _SHARE_SECONDS
             result: _T = self._read[place] if place in self._read else read()
             if keep(result):
                 self._read[place] = result

@@ -1,5 +1,6 @@
 """One game's events, live."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from service.live import sse
 from service.live.hub import Hub
 
 _WORTH_SHARING = 100
+_RETRY_SECONDS = 1
 
 
 class _Batch(NamedTuple):
@@ -34,8 +36,9 @@ def follow_game(
             try:
                 batch = moment.shared((after, admin), read, lambda b: b.length < _WORTH_SHARING)
             except Unavailable:
-                # The hub wakes everyone when Redis is back.
-                batch = _Batch(b"", 0, caught_up=True, ended=False)
+                yield sse.HEARTBEAT
+                time.sleep(_RETRY_SECONDS)
+                continue
             except Refused:
                 return
             if batch.text:

@@ -10,12 +10,11 @@ from projections.shelf import Draft
 from service.wiring import Services
 
 
-def rebuild(services: Services, on_game: Callable[[], None] = lambda: None) -> set[str]:
+def rebuild(services: Services, on_game: Callable[[], None] = lambda: None) -> list[str]:
     """The live projections answer until the new ones are current. Returns the damaged games."""
     draft = Draft(services.store)
     draft.clear()
     projector = Projector(services.log, services.feed, draft)
-    damaged: set[str] = set()
 
     def refreshed(games: Iterable[str]) -> Iterator[str]:
         for game in games:
@@ -26,11 +25,11 @@ def rebuild(services: Services, on_game: Callable[[], None] = lambda: None) -> s
                     if not history.packed:
                         services.games.writer.derive(replay.at_version(history, history.version))
                 yield game
-            except Damaged:
-                damaged.add(game)
+            except Damaged as damage:
+                projector.leave_out(game, damage)
             on_game()
 
     projector.read_all(refreshed(services.log.games()))
     projector.catch_up()
     draft.promote()
-    return damaged | projector.damaged
+    return services.shelf.damaged()

@@ -52,9 +52,9 @@ class Chores:
 
     def trim_feed(self) -> None:
         services, settings = self._services, self._services.settings
-        retention.trim(
-            services.store, services.now() - settings.feed_seconds * 1000, settings.feed_cap
-        )
+        old_before = services.now() - settings.feed_seconds * 1000
+        projected = services.shelf.checkpoint().cursor or ()
+        retention.trim(services.store, old_before, settings.feed_cap, projected)
 
     def archive(self) -> None:
         for game, failure in self._archivist.run(self._services.settings.archive_after):

@@ -7,6 +7,10 @@ import gc
 import logging
 import os
 import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any
 
 import gevent
@@ -19,6 +23,14 @@ from service.runtime import logs
 from service.runtime.settings import SETTINGS_VARIABLE, Settings
 
 CONNECTIONS = 10_000
+IDLE_SECONDS = 75
+"""Long enough that a player stays with the worker that remembers their game."""
+STALL_SECONDS = 15
+"""A client that neither sends nor reads for this long, in the midst of a request, is dropped."""
+
+
+class _IdleTooLong(BaseException):
+    pass
 
 
 class Logger(glogging.Logger):  # type: ignore[misc]
@@ -40,16 +52,53 @@ class Worker(GeventWorker):  # type: ignore[misc]
     def run(self) -> None:
         from service.runtime.chores import Chores
 
+        self._idle: dict[Any, float] = {}
         services = self.app.services
         Chores(services).start(lambda: self.alive)
-        gevent.spawn(self._close_streams_on_stop, services.hub)
+        gevent.spawn(self._watch, services.hub)
         super().run()
 
-    def _close_streams_on_stop(self, hub: Any) -> None:
-        """Or open event streams would use up the whole graceful timeout."""
+    def handle_request(self, listener: Any, request: Any, client: Any, address: Any) -> None:
+        client.settimeout(STALL_SECONDS)
+        try:
+            super().handle_request(listener, request, client, address)
+        except TimeoutError:
+            # This is how gunicorn is told to close a connection.
+            raise StopIteration from None
+        client.settimeout(None)
+
+    @contextmanager
+    def timeout_ctx(self) -> Iterator[None]:
+        """Surrounds a connection's wait for its next request."""
+        connection = gevent.getcurrent()
+        self._idle[connection] = time.monotonic()
+        try:
+            yield
+        except _IdleTooLong:
+            pass
+        finally:
+            del self._idle[connection]
+
+    def _watch(self, hub: Any) -> None:
+        """Left alone, idle connections and event streams would each hold up a stop."""
         while self.alive:
             gevent.sleep(0.2)
+            self._close_idle(IDLE_SECONDS)
         hub.close()
+        while True:
+            # Not at once: a busy client's next request may be on its way, and is answered.
+            gevent.sleep(1)
+            self._close_idle(1)
+
+    def _close_idle(self, seconds: float) -> None:
+        def close(connection: Any) -> None:
+            if self._idle.get(connection, before) < before:
+                connection.throw(_IdleTooLong)
+
+        before = time.monotonic() - seconds
+        # The dict is in the order in which they fell idle.
+        for connection in list(takewhile(lambda each: self._idle[each] < before, self._idle)):
+            gevent.get_hub().loop.run_callback(close, connection)
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -64,7 +113,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "workers": self._settings.workers,
             "worker_class": Worker,
             "worker_connections": CONNECTIONS,
-            "keepalive": 5,
+            "keepalive": IDLE_SECONDS,
             "graceful_timeout": 35,
             "limit_request_line": 8190,
             "control_socket_disable": True,

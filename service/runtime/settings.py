@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from events.keys import MAX_PARTITIONS
+
 MIN_SECRET = 32
 SETTINGS_VARIABLE = "WAR_SERVER_SETTINGS"
 """How the supervisor hands the settings to gunicorn, out of sight of `ps`."""
@@ -32,7 +34,10 @@ class Settings(Struct, frozen=True, kw_only=True):
         int, Meta(ge=0, description="Replicas that must hold a write before it is acknowledged.")
     ] = 0
     partitions: Annotated[
-        int, Meta(ge=1, le=1024, description="Partitions for new games. It can only be raised.")
+        int,
+        Meta(
+            ge=1, le=MAX_PARTITIONS, description="Partitions for new games. It can only be raised."
+        ),
     ] = 1
     feed_seconds: Annotated[
         int, Meta(ge=0, description="Seconds for which the feed keeps an event.")

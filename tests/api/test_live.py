@@ -12,10 +12,10 @@ import pytest
 from cloudevents.core.bindings.http import HTTPMessage, from_structured_event
 
 from events import cursor as cursors
-from service.api import observing
 from service.audit.receipts import Receipt
 from tests.support.api import messages, public, refusal
 from tests.support.process import Service
+from tests.support.waiting import eventually
 
 SSE = {"Accept": "text/event-stream"}
 
@@ -23,6 +23,10 @@ SSE = {"Accept": "text/event-stream"}
 @pytest.fixture(scope="module")
 def reader(service):
     return service.token("feed")
+
+
+def asking_to_watch(game):
+    return f"GET {game.path}/events HTTP/1.1\r\nHost: x\r\nAccept: {SSE['Accept']}\r\n\r\n".encode()
 
 
 def feed_end(service):
@@ -64,27 +68,30 @@ def test_one_worker_holds_2000_viewers_and_still_answers(tmp_path):
         games, viewers = [service.create() for _ in range(20)], []
         for game in games * 100:
             viewer = stack.enter_context(socket.create_connection(("127.0.0.1", service.port), 60))
-            head = f"GET {game.path}/events HTTP/1.1\r\nHost: x\r\nAccept: {SSE['Accept']}\r\n\r\n"
-            viewer.sendall(head.encode())
+            viewer.sendall(asking_to_watch(game))
             viewers.append(stack.enter_context(viewer.makefile("rb")))
+        assert {viewer.readline() for viewer in viewers} == {b"HTTP/1.1 200 OK\r\n"}
         assert all(any(b"receipt" in line for line in viewer) for viewer in viewers)
         for game in games:
             game.deal()
         assert all(any(b"cards_dealt" in line for line in viewer) for viewer in viewers)
 
 
-def test_a_viewer_who_stops_reading_is_dropped(app, monkeypatch):
-    monkeypatch.setattr(observing, "STALL_SECONDS", 0.1)
-    game = app.played(hands=["2C 4C", "5D 3D"], rules={"reshuffle": False, "max_rounds": 3000})
-    ours, stalled = socket.socketpair()
-    with ours, stalled:
-        reply = app.flask.test_client().get(
-            f"{game.path}/events", headers=SSE, environ_base={"gunicorn.socket": ours}
-        )
-        with pytest.raises(TimeoutError):
-            list(map(ours.sendall, reply.response))
-        reply.close()
-    assert app.services.hub._watches == {}
+def test_a_viewer_who_stops_reading_is_dropped(service):
+    def is_served():
+        connections = (each for worker in service.workers() for each in worker.net_connections())
+        return stalled.getsockname() in [connection.raddr for connection in connections]
+
+    # Its events are more than the socket's buffers hold.
+    game = service.played(hands=["2C 4C", "5D 3D"], rules={"reshuffle": False})
+    with socket.socket() as stalled:
+        stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        stalled.connect(("127.0.0.1", service.port))
+        stalled.sendall(asking_to_watch(game))
+        eventually(is_served)
+        eventually(lambda: not is_served(), 60)
+        assert b"game_ended" not in stalled.makefile("rb").read()
+    assert '"level": "error"' not in service.log.read_text()
 
 
 def test_a_long_poll_is_answered_by_the_next_event(service, reader):

@@ -212,3 +212,14 @@ def test_the_running_service_keeps_the_standings_current(service):
     ann, bob = service.register("Current Ann"), service.register("Current Bob")
     service.match(ann, bob, **SHORT)
     assert eventually(lambda: service.get(f"/v1/players/{ann['id']}")["games"]) == 1
+
+
+def test_a_damaged_game_is_named_by_history_and_by_a_rebuild(app):
+    sound, later = app.played(**SHORT), app.played(**SHORT)
+    app.project()
+    early = app.played(**SHORT)
+    for game in (early, later):
+        app.store.call("XADD", keys.of_game(game.id).stream, "9999-0", "1", "rubbish")
+    page = app.get("/v1/history", app.token("feed"), limit=1000)
+    assert sorted(page["damaged"]) == rebuild(app.services) == sorted([early.id, later.id])
+    assert sound.events()[-1]["hash"] in {event["hash"] for event in page["events"]}

@@ -45,6 +45,7 @@ def test_a_record_as_people_save_it(game, verify, encoding):
         (b"<html>", "line 1"),
         (b"\x80\x81\x82\x83\x84", "not valid utf-8"),
         ({"format": 2}, "newer"),
+        ({"format": "1"}, "$.format"),
         ({"format": 1, "events": [1]}, "not a game's record"),
         ({"code": "game_not_found", "detail": "x"}, "refusal (game_not_found)"),
     ],

@@ -11,9 +11,9 @@ from pyarrow import parquet
 
 from events.facts import FACTS
 from events.options import Rules
+from service.cli.analytics.columns import COLUMNS
+from service.cli.analytics.history import History
 from service.cli.client import Client
-from service.cli.columns import COLUMNS
-from service.cli.history import History
 from service.cli.terminal import Failure
 from tests.clients.support import SHORT, by_game, invoke, meanwhile, ndjson, places
 from tests.support.api import public

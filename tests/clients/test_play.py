@@ -9,10 +9,10 @@ import msgspec
 import pytest
 
 from service.audit.receipts import Receipt, Signer
-from service.cli import seating
 from service.cli.client import Unreachable
-from service.cli.sitting import Sitting
-from service.cli.stream import Batch
+from service.cli.table import seating
+from service.cli.table.sitting import Sitting
+from service.cli.table.stream import Batch
 from service.cli.terminal import Failure
 from tests.clients.support import SHORT, Terminal, crash, invoke, ndjson
 from tests.support.process import WAR, Service, environment, war

@@ -2,6 +2,7 @@ import zlib
 
 from events.digests import digest
 from events.packing import MAGIC
+from service.live import hub
 from service.operations import erasure
 from service.operations.archiving import Archivist
 from tests.support.api import refusal
@@ -49,6 +50,23 @@ def test_a_name_leaves_every_route_and_every_file_and_the_games_still_verify(tmp
     assert b"Bob" in everything
     assert b"uixote" not in everything.lower()
     assert digest("quixote")[:16].encode() not in everything
+
+
+def test_a_new_viewer_does_not_get_the_name_from_an_earlier_viewers_read(app, monkeypatch):
+    def watch():
+        return app.http.stream(
+            "GET", f"{game.path}/events", headers={"Accept": "text/event-stream"}
+        )
+
+    monkeypatch.setattr(hub, "_SHARE_SECONDS", 0)
+    monkeypatch.setattr(hub.Watch, "change", lambda self: None)
+    game = app.create()
+    with watch() as earlier:
+        texts = earlier.iter_text()
+        assert "Ann" in next(texts) + next(texts)
+        erasure.erase_name(app.services, "Ann")
+        with watch() as later:
+            assert "Ann" not in next(text for text in later.iter_text() if "Bob" in text)
 
 
 def test_one_player_or_one_game_spares_a_namesake(app):

@@ -17,9 +17,10 @@ from events.disk import replacing
 from events.errors import Refused
 from events.facts import FACTS
 from service import reading
-from service.cli import formats, terminal
+from service.cli import terminal
+from service.cli.analytics import formats
+from service.cli.analytics.columns import COLUMNS, row
 from service.cli.client import Client, client_options
-from service.cli.columns import COLUMNS, row
 from service.cli.terminal import BadInput
 
 _WAIT_SECONDS = 25

@@ -14,6 +14,7 @@ class History:
     def __init__(self, client: Client, names: bool) -> None:
         self._client = client
         self._names = names
+        self.damaged: set[str] = set()
         self._page = self._fetch(None)
         self.cursor: str = self._page["cursor"]
         self._read_to = self.cursor
@@ -32,6 +33,7 @@ class History:
 
     def _fetch(self, place: str | None) -> View:
         page: View = self._client.get("/v1/history", next=place, names=self._names)
+        self.damaged.update(page["damaged"])
         return page
 
     def _read_feed(self) -> None:

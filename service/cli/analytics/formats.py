@@ -9,7 +9,7 @@ from more_itertools import chunked
 from msgspec import json
 
 from projections.views import View
-from service.cli.columns import Columns, Kind, fields, row
+from service.cli.analytics.columns import Columns, Kind, fields, row
 from service.cli.terminal import Failure
 
 Writer: TypeAlias = Callable[[Iterable[View], Columns, IO[bytes]], None]

@@ -12,7 +12,7 @@ from events.facts import Event, WarDeclared
 from projections import moments, replay
 from projections.views import game_view
 from service.audit.record import Record, parse_events
-from service.cli.scene import Scene
+from service.cli.table.scene import Scene
 from service.cli.terminal import BadInput
 
 _CARDS = frozenset(DECK)

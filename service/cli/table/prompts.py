@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from service.cli.picture import keys_line
-from service.cli.sitting import Sitting
+from service.cli.table.picture import keys_line
+from service.cli.table.sitting import Sitting
 from service.cli.terminal import plain
 
 

@@ -12,11 +12,12 @@ from rich.text import Text
 from events import timestamps
 from events.errors import Refused
 from service.audit.record import Record
-from service.cli import screen, terminal
+from service.cli import terminal
 from service.cli.client import Client, client_options, game_id, game_path
 from service.cli.files import read_record
-from service.cli.film import Film
-from service.cli.picture import keys_line, picture
+from service.cli.table import screen
+from service.cli.table.film import Film
+from service.cli.table.picture import keys_line, picture
 from service.cli.terminal import BadInput
 
 _KEYS = keys_line(

@@ -16,12 +16,13 @@ from events.names import clean_name
 from events.options import MAX_SEATS, MAX_TURN_SECONDS, MIN_SEATS
 from projections.views import View, result_view
 from service import reading
-from service.cli import prompts, screen, seating, terminal
+from service.cli import terminal
+from service.cli.analytics.feed import note_outage
 from service.cli.client import Client, client_options, game_id
-from service.cli.feed import note_outage
-from service.cli.picture import picture
-from service.cli.player import Player
-from service.cli.sitting import Sitting
+from service.cli.table import prompts, screen, seating
+from service.cli.table.picture import picture
+from service.cli.table.player import Player
+from service.cli.table.sitting import Sitting
 from service.cli.terminal import BadInput, plain
 
 _FOLDER = platformdirs.user_data_path("war") / "games"

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from service.cli import cards
-from service.cli.cards import Drawing, Size
-from service.cli.scene import Scene
+from service.cli.table import cards
+from service.cli.table.cards import Drawing, Size
+from service.cli.table.scene import Scene
 from service.cli.terminal import count, plain
 
 _FELT, _RAIL = "color(231) on color(22)", "color(179) on color(94)"

@@ -8,8 +8,8 @@ from events.errors import Refused
 from projections.views import View
 from service.api.codes import STATUS
 from service.cli.client import Client
-from service.cli.player import Player
-from service.cli.seats import KeptSeat
+from service.cli.table.player import Player
+from service.cli.table.seats import KeptSeat
 from service.cli.terminal import BadInput
 
 GUEST = "Guest"

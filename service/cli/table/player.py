@@ -16,9 +16,9 @@ from service.audit.receipts import Receipt
 from service.audit.record import parse_events
 from service.cli.client import Client
 from service.cli.files import read_receipts, read_record
-from service.cli.film import check_cards
-from service.cli.seats import KeptSeat
-from service.cli.stream import Batch
+from service.cli.table.film import check_cards
+from service.cli.table.seats import KeptSeat
+from service.cli.table.stream import Batch
 from service.cli.terminal import Failure
 from service.rules.shuffle import player_commitment
 

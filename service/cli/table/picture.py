@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.text import Text
 
 from events.cards import Pile
-from service.cli import cards, felt
-from service.cli.cards import Drawing
-from service.cli.scene import Scene
+from service.cli.table import cards, felt
+from service.cli.table.cards import Drawing
+from service.cli.table.scene import Scene
 
 _WIDEST, _NARROWEST = 80, 40
 _WIDTH_OF_A_LARGE_PLACE = 24

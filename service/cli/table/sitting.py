@@ -8,10 +8,10 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 
 from events.facts import CardFlipped, Event, PileReshuffled
-from service.cli import stream
 from service.cli.client import LOST
-from service.cli.player import Player
-from service.cli.scene import Scene
+from service.cli.table import stream
+from service.cli.table.player import Player
+from service.cli.table.scene import Scene
 
 
 class Sitting:

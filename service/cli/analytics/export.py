@@ -12,11 +12,12 @@ from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
 from events.disk import replacing
 from projections.views import View
-from service.cli import formats, terminal
+from service.cli import terminal
+from service.cli.analytics import formats
+from service.cli.analytics.columns import COLUMNS, WITH_NAMES
+from service.cli.analytics.feed import cursor_file_option, note_outage
+from service.cli.analytics.history import History
 from service.cli.client import Client, client_options
-from service.cli.columns import COLUMNS, WITH_NAMES
-from service.cli.feed import cursor_file_option, note_outage
-from service.cli.history import History
 from service.cli.terminal import BadInput
 
 
@@ -85,6 +86,8 @@ def export(
             f"Exported {terminal.count(total, 'event')}. "
             f"Follow on with: war feed --cursor {history.cursor}"
         )
+    terminal.note_damaged(sorted(history.damaged))
+    sys.exit(bool(history.damaged))
 
 
 def _format_of(output: Path | None) -> str:

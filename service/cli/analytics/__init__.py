@@ -1,0 +1,1 @@
+"""`war feed` and `war export`."""

@@ -1,0 +1,1 @@
+"""`war play` and `war replay`: the card table in a terminal."""
