@@ -36,7 +36,7 @@ class Meter:
 
     def before_writing(self, events: int) -> None:
         """A long action is refused before its first write or not at all."""
-        if not self._written and self._units(events):
+        if self._units(events):
             self._spend(0, refusable=True)
 
     def after_writing(self, events: int) -> None:

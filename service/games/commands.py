@@ -12,6 +12,7 @@ from events.options import Rules
 from events.people import HOST, People, Personal
 from service.accounts.tokens import Caller, digest_of
 from service.games.loader import Loaded
+from service.games.requests import Record
 from service.rules import actions, lobby
 from service.rules.decide import Decision, create, decide
 
@@ -79,6 +80,14 @@ def plan_action(command: Command, caller: Caller, loaded: Loaded, mint: Mint, no
         return Plan(decision)
     seat = game.table.open_seats()[0]
     return Plan(decision, People({seat: personal}, {digest_of(mint("join")): seat}))
+
+
+def plan_rest(record: Record, loaded: Loaded, now: int) -> Plan | None:
+    """The next batch of a long action, if it has one."""
+    if record.done or record.rest is None:
+        return None
+    decision = decide(loaded.game.table, record.rest, now)
+    return Plan(decision) if decision.facts else None
 
 
 def holder(caller: Caller, loaded: Loaded) -> int:

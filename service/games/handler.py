@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TypeAlias
 
 from events import keys
 from events.errors import Refused, Unavailable
+from events.facts import Event
 from events.log import History, Log
 from events.store import Store
 from events.streams import PAGE, REQUEST_SECONDS, Stored
 from projections import replay
 from service.accounts.limits import Meter
 from service.accounts.tokens import Caller
-from service.games.commands import Command, NewGame, Plan, plan_action, plan_game
+from service.games.commands import Command, NewGame, Plan, plan_action, plan_game, plan_rest
 from service.games.loader import Loaded, Loader
 from service.games.requests import UNKEYED, Record, Request
 from service.games.writer import Outcome, Writer
@@ -19,6 +21,8 @@ from service.rules.actions import Tick
 from service.rules.decide import decide
 
 MAX_CONFLICTS = 200
+
+Planner: TypeAlias = Callable[[Loaded, Record, int], Plan | None]
 
 
 class Games:
@@ -52,61 +56,64 @@ class Games:
     def act(
         self, game: str, command: Command, caller: Caller, request: Request, meter: Meter
     ) -> Outcome:
-        record, conflicts = request.begin(game), 0
-        loaded, guessed = self.loader.guess(game), True
-        while conflicts < MAX_CONFLICTS:
-            if loaded is None:
-                loaded, record = self._take(
-                    self._log.streams.load(game, request.id), request, record
-                )
-                guessed = False
-            now = max(self._now(), loaded.game.time)
-
+        def plan(loaded: Loaded, record: Record, now: int) -> Plan | None:
             if record.first:
                 # The request has written before: this is a repeat, or a long action's next batch.
-                rest = (
-                    not record.done and record.rest and decide(loaded.game.table, record.rest, now)
-                )
-                if not rest or not rest.facts:
-                    return self._render_again(record, meter)
-                plan = Plan(rest)
-            else:
-                try:
-                    plan = plan_action(
-                        command, caller, loaded, partial(record.token, request, game), now
-                    )
-                except Refused:
-                    if not guessed:
-                        raise
-                    loaded = None
-                    continue
+                return plan_rest(record, loaded, now)
+            start = plan_action(command, caller, loaded, partial(record.token, request, game), now)
+            meter.before_writing(len(start.decision.facts))
+            return start
 
-            meter.before_writing(len(plan.decision.facts))
-            result = self.writer.append(loaded, plan, now, request, record)
-            if isinstance(result, Stored):
-                loaded, record = self._take(result, request, record)
-                guessed, conflicts = False, conflicts + 1
-                continue
-            meter.after_writing(len(plan.decision.facts))
-            if not record.first and result.record.done:
-                return result
-            loaded, record = Loaded(result.game, result.people), result.record
-        raise _busy()
+        first_page: list[Event] = []
+        step = self._write(plan, request, request.begin(game), self.loader.guess(game))
+        while isinstance(step, Outcome):
+            meter.after_writing(len(step.events))
+            if step.events[0].version == step.record.first:
+                first_page = step.events[:PAGE]
+            if step.record.done and first_page:
+                return step._replace(events=first_page)
+            step = self._write(plan, request, step.record, Loaded(step.game, step.people))
+        return self._render_again(step, meter)
 
     def tick(self, game: str) -> None:
         """Do what the clock has to. Of two nodes that try, the second finds nothing due."""
-        stored = self._log.streams.load(game)
-        for _ in range(MAX_CONFLICTS):
-            loaded = self.loader.take(game, stored)
-            now = max(self._now(), loaded.game.time)
+
+        def plan(loaded: Loaded, record: Record, now: int) -> Plan | None:
             decision = decide(loaded.game.table, Tick(), now)
-            if not decision.facts:
-                self.writer.derive(loaded.game)
-                return
-            result = self.writer.append(loaded, Plan(decision), now, UNKEYED, UNKEYED.begin(game))
-            if isinstance(result, Outcome) and not decision.rest:
-                return
-            stored = result if isinstance(result, Stored) else self._log.streams.load(game)
+            if decision.facts:
+                return Plan(decision)
+            self.writer.derive(loaded.game)
+            return None
+
+        more = True
+        while more:
+            step = self._write(plan, UNKEYED, UNKEYED.begin(game), None)
+            more = isinstance(step, Outcome) and not step.record.done
+
+    def _write(
+        self, plan: Planner, request: Request, record: Record, guess: Loaded | None
+    ) -> Outcome | Record:
+        """Load, decide and append one batch. With nothing to write, it returns the record."""
+        loaded = guess
+        for _ in range(MAX_CONFLICTS):
+            if loaded is None:
+                stored = self._log.streams.load(record.subject, request.id)
+                loaded, record = self._take(stored, request, record)
+            now = max(self._now(), loaded.game.time)
+            try:
+                planned = plan(loaded, record, now)
+            except Refused:
+                if loaded is not guess:
+                    raise
+                loaded = None
+                continue
+            if planned is None:
+                return record
+            result = self.writer.append(loaded, planned, now, request, record)
+            if isinstance(result, Outcome):
+                return result
+            loaded, record = self._take(result, request, record)
+        raise _busy()
 
     def _take(self, stored: Stored, request: Request, record: Record) -> tuple[Loaded, Record]:
         """A twin of the request may have written meanwhile. Its record then stands."""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from events import chain
 from events.facts import Event
 from events.people import People
-from events.streams import PAGE, Batch, Expected, Stored, Streams
+from events.streams import Batch, Expected, Stored, Streams
 from projections.replay import Game, to_snapshot
 from service.games.commands import Plan
 from service.games.loader import Loaded, Loader
@@ -20,7 +20,6 @@ class Outcome(NamedTuple):
     """What a request did. A repeat has the same outcome."""
 
     events: list[Event]
-    """The first page of them."""
     game: Game
     people: People
     record: Record
@@ -65,7 +64,7 @@ class Writer:
             return conflict
         people = people | newcomers if newcomers else people
         self._loader.remember(Loaded(game, people))
-        return Outcome(events[:PAGE], game, people, updated)
+        return Outcome(events, game, people, updated)
 
     def derive(self, game: Game) -> None:
         """Write a game's snapshot and deadline again."""
