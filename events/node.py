@@ -4,34 +4,52 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
+import hiredis
 import redis
 from redis.exceptions import AskError, ResponseError, TryAgainError
 
-Command: TypeAlias = Sequence[str | bytes | int]
+Command: TypeAlias = tuple[str | bytes | int, ...]
 
-MAX_CONNECTIONS = 64
+MAX_BLOCKED = 256
 QUEUE_SECONDS = 1
+
+_BLOCKING = ("WAIT", "XREAD")
+_pack: Callable[[Any], bytes] = hiredis.pack_command
+
+
+class _Trip:
+    """Commands from any number of callers, that go to Redis together."""
+
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.replies: list[Any] = []
+        self.failure: Exception | None = redis.ConnectionError("the commands were not sent")
+        self.away = threading.Lock()
+        self.away.acquire()
 
 
 class Node:
-    """Sends commands together, on one connection, and returns the replies as they came.
+    """Sends commands in order, on one connection, and returns the replies as they came.
 
-    redis-py's client is passed by because it reshapes replies by protocol and URL, and because
-    its pool costs more CPU on each call than the rules, the hash and the view of a flip together.
+    While one round trip is under way, all that callers send is gathered for the next. Under load
+    they then share one write, one read and one fsync, and a burst cannot use up the connections.
+
+    redis-py's client is passed by because it reshapes replies by protocol and URL, and because its
+    pool and its encoder cost more CPU than the rules, the hash and the view of a flip together.
     """
 
     def __init__(self, connect: Callable[[], Any]) -> None:
         self._connect = connect
         self._idle: list[Any] = []
-        self._free = threading.Semaphore(MAX_CONNECTIONS)
+        self._may_block = threading.Semaphore(MAX_BLOCKED)
+        self._gathering = threading.Lock()
+        self._under_way = threading.Lock()
+        self._next: _Trip | None = None
+        self._timeouts = 0
 
     def send(self, *commands: Command) -> list[Any]:
-        if not self._free.acquire(timeout=QUEUE_SECONDS):
-            raise redis.RedisError("every connection is waiting for an answer")
-        try:
-            replies = self._exchange(commands)
-        finally:
-            self._free.release()
+        alone = commands[-1][0] in _BLOCKING
+        replies = self._alone(commands) if alone else self._together(commands)
         for reply in replies:
             if isinstance(reply, ResponseError):
                 raise _refusal(reply, commands, replies)
@@ -47,6 +65,46 @@ class Node:
         while idle:
             idle.pop().disconnect()
 
+    def _alone(self, commands: Sequence[Command]) -> list[Any]:
+        """A command that blocks would hold up all the others on its connection."""
+        if not self._may_block.acquire(timeout=QUEUE_SECONDS):
+            raise redis.RedisError("every connection is waiting for an answer")
+        try:
+            return self._exchange(commands)
+        finally:
+            self._may_block.release()
+
+    def _together(self, commands: Sequence[Command]) -> list[Any]:
+        with self._gathering:
+            trip = self._next = self._next or _Trip()
+            start = len(trip.commands)
+            trip.commands += commands
+        if start == 0:
+            self._lead(trip)
+        with trip.away:
+            if trip.failure:
+                raise trip.failure
+            return trip.replies[start : start + len(commands)]
+
+    def _lead(self, trip: _Trip) -> None:
+        """The first caller makes the trip for all, once the one ahead is back."""
+        timeouts = self._timeouts
+        try:
+            with self._under_way:
+                with self._gathering:
+                    self._next = None
+                if self._timeouts > timeouts:
+                    # These callers have waited for a silent server too, and need not wait twice.
+                    trip.failure = redis.TimeoutError("Redis does not answer")
+                    return
+                try:
+                    trip.replies, trip.failure = self._exchange(trip.commands), None
+                except Exception as error:
+                    self._timeouts += isinstance(error, redis.TimeoutError)
+                    trip.failure = error
+        finally:
+            trip.away.release()
+
     def _exchange(self, commands: Sequence[Command]) -> list[Any]:
         idle = self._idle
         try:
@@ -56,7 +114,8 @@ class Node:
         try:
             if not connection.is_connected:
                 connection.connect()
-            connection.send_packed_command(connection.pack_commands(commands), check_health=False)
+            packed = b"".join(map(_pack, commands))
+            connection.send_packed_command([packed], check_health=False)
             return [_read(connection) for _ in commands]
         except BaseException:
             # Replies may be left unread, and the next caller must not get them.

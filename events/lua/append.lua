@@ -28,14 +28,17 @@ local last = last_id(feed)
 redis.call('ZCARD', deadlines)
 if deadline == '' then redis.call('ZCARD', ended) end
 
+-- Each feed id carries the next number. Within one millisecond, Redis counts on by itself.
 local last_time = string.match(last, '^%d+')
 local prefix = (tonumber(last_time) > tonumber(time) and last_time or time) .. '-'
-local number, call, format = number_of(last), redis.call, string.format
+local feed_id, next_id = string.format('%s%d', prefix, number_of(last) + 1), prefix .. '*'
+local call, ARGV = redis.call, ARGV
 version = tonumber(version)
 for i = first_event, #ARGV, 3 do
-  version, number = version + 1, number + 1
-  call('XADD', stream, format('%d-0', version), field, ARGV[i])
-  call('XADD', feed, format('%s%d', prefix, number), 'game', game, 'type', ARGV[i + 1], 'event', ARGV[i + 2])
+  version = version + 1
+  call('XADD', stream, version, field, ARGV[i])
+  call('XADD', feed, feed_id, 'game', game, 'type', ARGV[i + 1], 'event', ARGV[i + 2])
+  feed_id = next_id
 end
 
 call('SET', snapshot, new_snapshot)

@@ -1,7 +1,9 @@
 """The Flask app."""
 
 import re
+from collections.abc import Iterable
 from importlib.metadata import version
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask
 from flask_cors import CORS
@@ -47,10 +49,18 @@ def create_app(services: Services) -> Flask:
         )
         exposed = ["Feed-Cursor", "Location", "Retry-After", "X-Request-Id"]
         CORS(app, origins=exact, expose_headers=exposed, max_age=3600)
-    inner = (
-        ProxyFix(app.wsgi_app, x_for=settings.proxies, x_proto=0)
-        if settings.proxies
-        else app.wsgi_app
-    )
+    inner = _behind(settings.proxies, app.wsgi_app) if settings.proxies else app.wsgi_app
     app.wsgi_app = Observed(inner, services.metrics, settings.log_level == "info")  # type: ignore[method-assign]
     return app
+
+
+def _behind(proxies: int, app: WSGIApplication) -> WSGIApplication:
+    trusting = ProxyFix(app, x_for=proxies, x_proto=0)
+
+    def without_quotes(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        # A quote that the client leaves open would hide the address that the proxy adds after it.
+        forwarded = environ.get("HTTP_X_FORWARDED_FOR", "")
+        environ["HTTP_X_FORWARDED_FOR"] = forwarded.replace('"', "")
+        return trusting(environ, start_response)
+
+    return without_quotes

@@ -1,6 +1,7 @@
 """The checks that need no rules: versions, the hash chain, times and names."""
 
 from typing import Any
+from unicodedata import normalize
 
 from events import timestamps
 from events.chain import link
@@ -65,7 +66,8 @@ class Links:
                 all(isinstance(value, str) for value in personal.values())
                 # With a colon in the salt, part of the name could be moved into it.
                 and ":" not in personal["salt"]
-                and Personal(**personal).digest == event["data"]["name_digest"]
+                and Personal(**{**personal, "name": normalize("NFC", personal["name"])}).digest
+                == event["data"]["name_digest"]
             )
         except (AttributeError, LookupError, TypeError, ValueError):
             matches = False

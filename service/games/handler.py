@@ -138,7 +138,8 @@ class Games:
     def _id_for(self, request: Request, meter: Meter) -> str:
         """A repeat must find the first try's game, in whichever partition that was made."""
         game, claim = keys.new_game_id(self._partitions), f"war:{{{request.id}}}:creates"
-        claimed = self._store.call("GET", claim) if request.id else None
+        # As a write, since the first try may not have waited long enough for the replicas.
+        claimed = self._store.write("GET", claim) if request.id else None
         if claimed is None:
             meter.create()
             if request.id:

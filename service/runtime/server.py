@@ -6,10 +6,12 @@ Nothing that uses a socket or a lock may be imported here at the top, before gev
 import gc
 import logging
 import os
+import signal
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -27,6 +29,10 @@ IDLE_SECONDS = 75
 """Long enough that a player stays with the worker that remembers their game."""
 STALL_SECONDS = 15
 """A client that neither sends nor reads for this long, in the midst of a request, is dropped."""
+
+
+_hold_stop = partial(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGTERM])
+_hear_stop = partial(signal.pthread_sigmask, signal.SIG_UNBLOCK, [signal.SIGTERM])
 
 
 class _IdleTooLong(BaseException):
@@ -49,6 +55,10 @@ class Logger(glogging.Logger):  # type: ignore[misc]
 
 
 class Worker(GeventWorker):  # type: ignore[misc]
+    def init_signals(self) -> None:
+        super().init_signals()
+        _hear_stop()
+
     def run(self) -> None:
         from service.runtime.chores import Chores
 
@@ -139,4 +149,6 @@ class Server(BaseApplication):  # type: ignore[misc]
 if __name__ == "__main__":
     given = msgspec.json.decode(os.environ.pop(SETTINGS_VARIABLE), type=Settings)
     logs.configure(given.log_level)
+    # A new worker would lose a SIGTERM that came before it had a handler of its own.
+    os.register_at_fork(before=_hold_stop, after_in_parent=_hear_stop)
     Server(given, int(sys.argv[1])).run()

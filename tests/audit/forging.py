@@ -45,7 +45,7 @@ def eventful_game(app):
     """A short, ended game that holds every type of event."""
     while True:
         game = app.create({"bot": True}, None, None, rules={"war": "any_match", "max_rounds": 12})
-        game.act("join", name="Ann", commitment=player_commitment(game.id, "a" * 16))
+        game.act("join", name="Zoë", commitment=player_commitment(game.id, "a" * 16))
         game.act("join", name="Bob", entropy="b" * 16)
         game.act("reveal", game.seats[1], entropy="a" * 16)
         game.play(rounds=9)

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 from click.testing import CliRunner
@@ -33,7 +34,8 @@ def verify(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_a_record_as_people_save_it(game, verify, encoding):
     text = json.dumps(game.get("/record"), indent=4, sort_keys=True, ensure_ascii=False)
-    result = verify(text.replace("\n", "\r\n").encode(encoding))
+    assert "Zoë" in text
+    result = verify(normalize("NFD", text).replace("\n", "\r\n").encode(encoding))
     assert (result.exit_code, "VERIFIED" in result.stdout) == (0, True)
 
 
