@@ -22,6 +22,15 @@ class NoSuchGame(Refused):
         super().__init__("game_not_found", "There is no game with this id. Check the id.")
 
 
+class WrongArchive(Unavailable):
+    def __init__(self) -> None:
+        super().__init__(
+            "This store's games are archived in another place than the one given. "
+            "Set WAR_ARCHIVE_URL to the archive that the other nodes use.",
+            "archive_unavailable",
+        )
+
+
 class Damaged(Refused):
     """What is stored for a game is not what this service wrote."""
 

@@ -12,6 +12,9 @@ from events.cards import Card
 from events.options import MAX_SEATS, MAX_TURN_SECONDS, MIN_SEATS, Rules
 
 FORMAT = 1
+"""What new games are written in. A game keeps its format, and so its rules, for life."""
+KNOWN_FORMATS = (1,)
+
 ENTROPY = "[A-Za-z0-9_-]{16,128}"
 
 Kind = Literal["guest", "player", "bot"]

@@ -4,10 +4,11 @@ import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from events import codec
+from events import codec, keys
 from events.archive import Archive
-from events.errors import Damaged, NoSuchGame
+from events.errors import Damaged, NoSuchGame, WrongArchive
 from events.facts import Event, GameEnded
+from events.meta import Meta
 from events.packing import CHUNK, Packed
 from events.people import People
 from events.streams import Stored, Streams
@@ -16,21 +17,39 @@ _EVENTS_BETWEEN_PAUSES = 250
 
 
 class Log:
-    def __init__(self, streams: Streams, archive: Archive) -> None:
+    def __init__(self, streams: Streams, archive: Archive, meta: Meta) -> None:
         self.streams = streams
         self.archive = archive
+        self._meta = meta
 
     def open(self, game: str) -> "History":
         return History(self, game, self.streams.load(game))
 
     def games(self) -> Iterator[str]:
         """Every game, once. Redis is read first, since games only move from it to the archive."""
+        self.require_own_archive()
         seen = set()
         for game in self.streams.games():
             if game not in seen:
                 seen.add(game)
                 yield game
         yield from (game for game in self.archive.games() if game not in seen)
+
+    def require_own_archive(self) -> None:
+        """Through another archive than the store's, its archived games would seem not to exist."""
+        if self._meta.get("archive") not in (None, self.archive.identity()):
+            raise WrongArchive
+
+    def claim_archive(self) -> None:
+        """Tie the store to this archive, before the first game goes there."""
+        self.require_own_archive()
+        identity = self.archive.identity()
+        if identity is None:
+            # The store's own mark, so that nodes which start at once write the same.
+            identity = self._meta.claim("id", keys.random_id())
+            self.archive.set_identity(identity)
+        if self._meta.claim("archive", identity) != identity:
+            raise WrongArchive
 
 
 class History:

@@ -1,11 +1,16 @@
 """What a person's name may be, and when two names are the same."""
 
+import re
 import unicodedata
 
 MAX_LENGTH = 40
 
 # These reorder the text around them, so a name could rewrite the sentence that it is in.
 _DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+# Unicode's default-ignorable characters outside the category Cf: fillers and variation selectors.
+_BLANKS = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
 
 
 def is_control(character: str) -> bool:
@@ -30,6 +35,6 @@ def clean_name(text: str) -> str:
 
 def name_key(name: str) -> str:
     """Equal for names that differ only in case, Unicode form or invisible characters."""
-    visible = "".join(c for c in name if unicodedata.category(c) != "Cf")
+    visible = "".join(c for c in _BLANKS.sub("", name) if unicodedata.category(c) != "Cf")
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", visible).casefold())
     return unicodedata.normalize("NFKC", folded.casefold()).strip()

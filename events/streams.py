@@ -7,7 +7,9 @@ from typing import Any
 from msgspec import Struct
 
 from events import codec, keys
+from events.errors import Damaged, Unavailable
 from events.facts import Event
+from events.node import Command
 from events.people import People, name_field
 from events.store import Script, Store
 
@@ -15,8 +17,8 @@ REQUEST_SECONDS = 24 * 3600
 PAGE = 1000
 
 _LOAD = Script("events", "state", "load")
-_APPEND = Script("events", "state", "position", "append")
-_DERIVE = Script("events", "state", "derive")
+_APPEND = Script("events", "state", "position", "derived", "append")
+_DERIVE = Script("events", "state", "derived", "rederive")
 _LOST_END = Script("events", "position", "lost_end")
 _REMOVE = Script("events", "state", "remove")
 
@@ -67,9 +69,7 @@ class Streams:
         for event, text in zip(batch.events, batch.texts, strict=True):
             entries += (codec.encode(event, append_id), event.data.type, text)
             append_id = None
-        reply = self._store.run(
-            _APPEND,
-            keys.of_game(first.game, request_id),
+        arguments: Command = (
             first.game,
             expected.version,
             bytes.fromhex(expected.hash),
@@ -84,8 +84,15 @@ class Streams:
             len(people),
             *people,
             *entries,
-            wait=True,
         )
+        try:
+            reply = self._store.run(
+                _APPEND, keys.of_game(first.game, request_id), *arguments, wait=True
+            )
+        except Unavailable as error:
+            if "equal or smaller" in str(error.__cause__):
+                raise Damaged(first.game, first.version, "its newest events were deleted") from None
+            raise
         return None if reply == 1 else _stored(reply)
 
     def entries(self, game: str, after: int, until: int) -> list[Any]:

@@ -4,11 +4,12 @@ The index is one sorted set that is ordered by text. A game has one member for e
 can be asked for: `<audience>|<status>|<name>|<created><id>`. So every query is a few ranges.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 from typing import TypeAlias
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from events import timestamps
 from events.digests import digest
@@ -72,6 +73,11 @@ class Listing(Struct, array_like=True):
     @property
     def position(self) -> str:
         return f"{self.created_at:015}{self.id}"
+
+    def without_names(self, seats: Collection[int]) -> "Listing":
+        return replace(
+            self, seats=[(None, s[1], s[2]) if n in seats else s for n, s in enumerate(self.seats)]
+        )
 
     def view(self) -> View:
         result_fields = ("reason", "winner", "drawn", "rounds")

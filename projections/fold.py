@@ -1,6 +1,7 @@
 """The one way an event changes a table. Live play, replay, audit and simulation all use it.
 
-Nothing here decides or shuffles: an event records an outcome, and the fold moves the cards.
+An event records an outcome, and the fold moves the cards. It compares none and shuffles none. The
+one thing that it works out is when the next round opens, since no event says so.
 """
 
 from collections.abc import Callable

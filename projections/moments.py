@@ -19,7 +19,7 @@ def version_at_time(event: Lookup, last: int, time: int) -> int:
 
 
 def versions_of_round(event: Lookup, last: int, number: int) -> range:
-    """A round's events so far. Round 0 is all up to the deal, and the last includes the end."""
+    """A round's events so far. Round 0 is all up to the deal."""
 
     def round_of(version: int) -> int:
         fact = event(version).data
@@ -30,6 +30,13 @@ def versions_of_round(event: Lookup, last: int, number: int) -> range:
     if start == stop:
         raise Refused("round_not_found", f"Nothing has been played in round {number} of this game.")
     return versions[start:stop]
+
+
+def versions_to_tell(event: Lookup, last: int, number: int) -> range:
+    """The last round played runs to the end, even if that came by resigning before the next."""
+    versions, end = versions_of_round(event, last, number), event(last).data
+    is_last = isinstance(end, GameEnded) and end.rounds == number > 0
+    return range(versions.start, last + 1) if is_last else versions
 
 
 def version_after_round(event: Lookup, last: int, number: int) -> int:

@@ -5,7 +5,7 @@ so following the feed and rebuilding from nothing are the same code, and agree.
 """
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from more_itertools import chunked
 
@@ -67,6 +67,16 @@ class Projector:
         while not self._commit(start := self._shelf.checkpoint(), start.cursor, read):
             pass
 
+    def blank_names(self, game: str, seats: Collection[int]) -> None:
+        """Take names out of a listing, even if its game can no longer be read."""
+        while True:
+            start = self._shelf.checkpoint()
+            (old,) = finder.listings(self._shelf, [game])
+            if old is None or self._shelf.commit(
+                start, start.cursor, finder.changes(old, old.without_names(seats))
+            ):
+                return
+
     def leave_out(self, game: str, damage: Damaged) -> None:
         logger.warning("left out of the projections: %s", damage.detail)
         self._damaged.add(game)
@@ -82,13 +92,18 @@ class Projector:
         for game in games:
             try:
                 history = self._log.open(game)
-                table = replay.current(history).table
+                # What is counted is folded from the events. A snapshot will do for a listing.
+                game_now = (
+                    replay.at_version(history, history.version)
+                    if history.ended
+                    else replay.current(history)
+                )
             except NoSuchGame:
-                continue
+                self.leave_out(game, Damaged(game, 1, "it is neither in Redis nor in the archive"))
             except Damaged as damage:
                 self.leave_out(game, damage)
             else:
-                yield table, Listing.of(table, history.people)
+                yield game_now.table, Listing.of(game_now.table, history.people)
 
     def _commit(
         self, start: Checkpoint, cursor: Cursor | None, games: list[tuple[Table, Listing]]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import DecodeError, Struct, msgpack
 
 from events.errors import Damaged, Refused
-from events.facts import Event, GameCreated
+from events.facts import Event, GameCreated, GameEnded
 from events.log import History
 from projections.fold import apply, begin
 from projections.table import Table
@@ -63,7 +63,9 @@ def from_snapshot(history: History) -> Game | None:
     """The snapshot, if there is one that stands at the stream's newest event."""
     try:
         game = _decode_snapshot(history.snapshot or b"")
-        return game if game.hash == history.head.hash else None
+        head = history.head
+        result = head.data if isinstance(head.data, GameEnded) else None
+        return game if (game.hash, game.table.result) == (head.hash, result) else None
     except (DecodeError, Damaged):
         return None
 

@@ -71,6 +71,11 @@ class Draft(Shelf):
     name = "draft"
     _stamp = ""
 
+    def begin(self) -> None:
+        """Stamped before any game is read, so that a later `clear` always shows."""
+        self.clear()
+        self.commit(Checkpoint("", None), None, [])
+
     def clear(self) -> None:
         self.store.call("UNLINK", *self._keys())
 

@@ -40,9 +40,9 @@ def view(shelf: Shelf) -> View:
     return {
         "games_ended": games,
         "rounds": totals["rounds"],
-        "wars": totals["wars"],
+        "war_rounds": totals["wars"],
         "mean_rounds": totals["rounds"] / games if games else None,
-        "mean_wars": totals["wars"] / games if games else None,
+        "mean_war_rounds": totals["wars"] / games if games else None,
         "endings": {
             name: count for name in get_args(Ending) if (count := totals[f"ending:{name}"])
         },

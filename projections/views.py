@@ -1,4 +1,7 @@
-"""Everything that is shown of a game is built here, by listing what may be shown."""
+"""A game and its events as they are shown, built by listing what may be shown.
+
+No other code that replies to a caller touches a hand or a `hidden` value, but a round's account.
+"""
 
 from typing import Any, TypeAlias
 

@@ -32,7 +32,7 @@ class Services:
         self.now = now
         self.meta = Meta(store)
         archive = Archive(settings.archive_url or str(Path(settings.data_dir, "archive")))
-        self.log = Log(Streams(store), archive)
+        self.log = Log(Streams(store), archive, self.meta)
         self.feed = Feed(store)
         self.groups = Groups(store)
         self.shelf = Shelf(store)

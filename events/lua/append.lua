@@ -41,13 +41,7 @@ for i = first_event, #ARGV, 3 do
   feed_id = next_id
 end
 
-call('SET', snapshot, new_snapshot)
 if first_event > 13 then call('HSET', people, unpack(ARGV, 13, first_event - 1)) end
 if new_request ~= '' then call('SET', request, new_request, 'EX', request_seconds) end
-if deadline == '' then
-  call('ZREM', deadlines, game)
-  call('ZADD', ended, time, game)
-else
-  call('ZADD', deadlines, deadline, game)
-end
+write_derived(game, time, new_snapshot, deadline)
 return 1

@@ -6,6 +6,8 @@ local start = number_of(start_id(feed))
 
 local newest_old = redis.call('XREVRANGE', feed, old_before, '-', 'COUNT', 1)[1]
 local drop = newest_old and number_of(newest_old[1]) - start or 0
+-- A tenth of the cap is left as room for a group that starts at the oldest entry.
+drop = math.max(drop, length - cap + math.floor(cap / 10))
 
 -- Whoever has been passed already must catch up another way, and holds nothing back.
 local function spare_after(number)

@@ -12,7 +12,7 @@ from events.store import Script, Store
 from events.streams import REQUEST_SECONDS
 from service.accounts import tokens
 from service.accounts.tokens import Caller, StaffRole
-from service.games.requests import Record, Request
+from service.games.requests import Request, RequestRecord
 
 PLAYERS = "war:{accounts}:players"
 NAMES = "war:{accounts}:names"
@@ -71,7 +71,7 @@ class Accounts:
         )
         if stored is None:
             raise Refused("name_taken", "A player has this name already. Choose another.")
-        record = Record.matching(stored, request)
+        record = RequestRecord.matching(stored, request)
         return record.subject, record.token(request, "player")
 
     def player(self, player_id: str) -> Player | None:

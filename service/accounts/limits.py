@@ -32,7 +32,7 @@ class Meter:
 
     def replay(self, events: int) -> None:
         if units := self._units(events):
-            self._spend(units, refusable=True)
+            self._spend(units, refusable=not self._written)
 
     def before_writing(self, events: int) -> None:
         """A long action is refused before its first write or not at all."""

@@ -1,12 +1,14 @@
 """One HTTP request as a route sees it: who calls, and what they sent."""
 
 import re
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from typing import Any
 
 from flask import Request as FlaskRequest
 from marshmallow import Schema, ValidationError, fields
 
-from events.errors import NoSuchGame, Refused
+from events.errors import NoSuchGame, Refused, Unavailable
 from events.log import History
 from service import reading
 from service.accounts import tokens
@@ -37,6 +39,16 @@ class Call:
 
     def sees_secrets(self, history: History) -> bool:
         return self.caller.role == "admin" or history.ended
+
+    def while_allowed(self, stream: Generator[bytes, None, None]) -> Iterator[bytes]:
+        """An open event stream must not outlive a staff token that is revoked."""
+        with closing(stream), suppress(Unavailable):
+            for part in stream:
+                if self.caller.is_staff and not self.services.accounts.identify(
+                    self.caller.token_digest
+                ):
+                    return
+                yield part
 
     def meter(self) -> Meter:
         limit = self.services.settings.rate_limit

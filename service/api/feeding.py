@@ -8,12 +8,12 @@ from msgspec import Raw, json
 
 from events import cursor as cursors
 from events.cursor import Cursor
-from projections import history
 from projections.views import View
 from service.api import bodies, fields, queries, replies
 from service.api.call import Call
 from service.api.routing import LAST_EVENT_ID, NDJSON, SSE, Routes, preferred, raw, respond
 from service.live.follower import follow_feed, poll, read_feed
+from service.operations import exporting
 
 routes = Routes("Feed", "Every public event. These routes take a feed or admin token.")
 _add = partial(routes.add, roles=("feed", "admin"))
@@ -45,7 +45,7 @@ def read(call: Call, cursor: Cursor | None, limit: int, type: list[str], wait: f
         hub.admit()
         # An empty read, so that a cursor which has expired is refused before the stream starts.
         start = feed.read(_last_event_id(call) or cursor, 0).cursor
-        return raw(follow_feed(hub, feed, start, limit, type), SSE)
+        return raw(call.while_allowed(follow_feed(hub, feed, start, limit, type)), SSE)
     page = read_feed(hub, feed, cursor, limit, type, wait)
     events, next_cursor = [entry.event for entry in page.entries], cursors.to_text(page.cursor)
     if media_type == NDJSON:
@@ -73,7 +73,7 @@ def read_history(call: Call, place: str | None, limit: int, names: bool) -> View
     if place is None:
         start = {"cursor": cursors.to_text(services.feed.end())}
         services.projector.catch_up()
-    events, more, damaged = history.page(services.log, services.shelf, place, limit, names)
+    events, more, damaged = exporting.page(services.log, services.shelf, place, limit, names)
     return {"events": events, "next": more and cursors.wrap(more), "damaged": damaged, **start}
 
 

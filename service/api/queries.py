@@ -7,8 +7,9 @@ from marshmallow import Schema, ValidationError, fields, validate, validates_sch
 from events import cursor as cursors
 from events.facts import FACTS
 from events.streams import PAGE
-from projections import finder, history, standings
+from projections import finder, standings
 from service.api import fields as typed
+from service.operations import exporting
 
 LARGEST = 2**53
 MAX_WAIT = 30
@@ -69,6 +70,6 @@ class Feed(Query):
 
 
 class History(Query):
-    place = typed.position(history.PLACE, data_key="next", load_default=None)
+    place = typed.position(exporting.PLACE, data_key="next", load_default=None)
     limit = _limit(PAGE)
     names = fields.Boolean(load_default=False)

@@ -167,6 +167,7 @@ Audit = _shape(
     verdict=_text("verified", "consistent", "failed"),
     summary=_text(),
     checks=_many(_shape("Check", name=_text(), ok=_flag(), complete=_flag(), detail=_text())),
+    result=_one(Result, null=True),
     first_bad_version=_number(null=True),
     receipts=_many(
         _shape(
@@ -199,9 +200,9 @@ Statistics = _shape(
     "Statistics",
     games_ended=_number(),
     rounds=_number(),
-    wars=_number(),
+    war_rounds=_number(),
     mean_rounds=fields.Float(required=True, allow_none=True),
-    mean_wars=fields.Float(required=True, allow_none=True),
+    mean_war_rounds=fields.Float(required=True, allow_none=True),
     endings=fields.Dict(values=fields.Integer(), required=True),
     lengths=_many(_shape("Length", from_rounds=_number(), to_rounds=_number(), games=_number())),
     wins_by_seat=_many(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from flask import Response
 from marshmallow import ValidationError
 
+from events.errors import Damaged, NoSuchGame
 from projections import moments, replay
 from projections.views import View, event_view
 from service.api import bodies, queries, replies
@@ -13,7 +14,7 @@ from service.api.playing import shown
 from service.api.routing import JSON, LAST_EVENT_ID, SSE, Routes, preferred, raw
 from service.audit import record
 from service.audit.account import account
-from service.audit.audit import audit_stored
+from service.audit.audit import audit_lost, audit_stored
 from service.audit.receipts import Receipt
 from service.live.viewer import follow_game
 
@@ -69,9 +70,8 @@ def list_events(call: Call, game: str, after: int, limit: int) -> View | Respons
             return Response(status=204)
         services.hub.admit()
         admin = call.caller.role == "admin"
-        return raw(
-            follow_game(services.hub, services.log, services.signer, game, after, admin), SSE
-        )
+        stream = follow_game(services.hub, services.log, services.signer, game, after, admin)
+        return raw(call.while_allowed(stream), SSE)
     events, secrets = list(history.events(after, after + limit)), call.sees_secrets(history)
     last = events[-1] if events else history.head
     return {
@@ -90,7 +90,7 @@ def tell_round(call: Call, game: str, number: int) -> View:
     Round 0 is all that happened up to the deal.
     """
     history = call.services.log.open(game)
-    versions = moments.versions_of_round(history.event, history.version, number)
+    versions = moments.versions_to_tell(history.event, history.version, number)
     call.meter().replay(versions[-1])
     before = replay.at_version(history, versions[0] - 1) if versions[0] > 1 else None
     events, secrets = (
@@ -144,9 +144,13 @@ def list_keys(call: Call) -> View:
 
 
 def _audit(call: Call, game: str, receipts: Sequence[Receipt]) -> View:
-    history = call.services.log.open(game)
+    log, keys = call.services.log, call.services.keyring.all()
+    try:
+        history = log.open(game)
+    except (Damaged, NoSuchGame) as loss:
+        return audit_lost(game, loss, receipts, keys)
     call.meter().replay(history.version)
-    return audit_stored(call.services.log, history, receipts, call.services.keyring.all())
+    return audit_stored(log, history, receipts, keys)
 
 
 def _last_event_id(call: Call, otherwise: int) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from events import facts
 from events.cards import STRENGTH, Card
+from events.errors import Damaged
 from events.facts import Event
 from events.people import People
 from projections import replay
@@ -27,7 +28,10 @@ def account(
     sentences: list[str] = []
     for event in events:
         after = replay.fold([event], before)
-        sentences += narrator.tell(event, (before or after).table)
+        try:
+            sentences += narrator.tell(event, (before or after).table)
+        except (LookupError, TypeError, ValueError):
+            raise Damaged(event.game, event.version, "the rules do not lead to it") from None
         before = after
     return sentences
 

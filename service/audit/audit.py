@@ -5,9 +5,9 @@ from typing import Any
 
 from more_itertools import peekable
 
-from events.errors import Damaged
+from events.errors import Damaged, NoSuchGame
 from events.log import History, Log
-from projections.views import View, event_view
+from projections.views import View, event_view, result_view
 from service.audit import evidence
 from service.audit.findings import Check, Findings, quote
 from service.audit.links import Links
@@ -42,6 +42,19 @@ def audit_stored(
             "versions", history.version + 1, f"events up to version {missing}", "them deleted"
         )
     return _audit(history.game, events(), last, receipts, keys, findings, None)
+
+
+def audit_lost(
+    game: str, loss: Damaged | NoSuchGame, receipts: Sequence[Receipt], keys: Collection[str]
+) -> View:
+    """A game that cannot be opened. With no receipt to show that it was played, it never was."""
+    findings = Findings()
+    if isinstance(loss, Damaged):
+        findings.add("chain", 1, "an event", f"that {loss.cause}")
+    report = _audit(game, [], {}, receipts, keys, findings, None)
+    if not findings:
+        raise loss
+    return report
 
 
 def audit_record(record: Record, receipts: Sequence[Receipt], key: str | None) -> View:
@@ -98,6 +111,7 @@ def _audit(
         )
 
     weighed = evidence.weigh(game, receipts, keys, hashes, length, findings)
+    result = referee.table.result if referee.table and not findings else None
     passes: dict[Check, str] = {"receipts": evidence.summarise(weighed)}
     if signed:
         passes["signature"] = signed
@@ -105,6 +119,7 @@ def _audit(
         "game": game,
         "version": length,
         **report(findings, passes, links, referee, length, seed is not None),
+        "result": result_view(result) if result else None,
         "receipts": weighed,
         "protection": protection(referee.table, referee.resignations) if referee.table else [],
     }

@@ -33,8 +33,10 @@ class Links:
             add("chain", version, "only fields that the hash covers", quote(sorted(extra)))
 
         body = exactly({field: event[field] for field in _HASHED if field in event})
-        expected, found = link(self.hash, body or b""), event.get("hash")
-        if found != expected:
+        found = event.get("hash")
+        if body is None:
+            add("chain", version, "an event that can be hashed", "text that is not valid Unicode")
+        elif found != (expected := link(self.hash, body)):
             add("chain", version, f"the hash {expected}", quote(found))
         self.hash = found if isinstance(found, str) and found.isascii() else ""
 

@@ -8,13 +8,15 @@ from more_itertools import chunked
 from msgspec import Struct
 
 from events import timestamps
-from events.facts import FACTS, FORMAT, Event, Fact
+from events.facts import FACTS, Event, Fact
 from events.log import History
 from events.people import People, Personal
 from events.streams import PAGE
 from projections.views import View, event_view
 from service.audit.receipts import Receipt, Signer
 
+FORMAT = 1
+"""Of the file. The format of the game in it is in its first event."""
 MAX_BYTES = 64 * 1024 * 1024
 
 
@@ -40,6 +42,8 @@ class Record(Struct):
             raise ValueError(f"it is not a game's record ({error})") from None
         if not record.events:
             raise ValueError("it has no events")
+        if not record.receipt.game.isascii():
+            raise ValueError("its receipt names no game")
         return record
 
 

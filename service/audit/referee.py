@@ -19,6 +19,8 @@ from service.rules import clock, lobby, round
 from service.rules.actions import Join
 from service.rules.dealer import Dealer
 
+_SHA256 = re.compile("[0-9a-f]{64}")
+
 
 class _Foul(Exception):
     def __init__(self, expected: str, check: Check = "rules") -> None:
@@ -67,7 +69,7 @@ class Referee:
             raise _Foul(f"{quote(fact.type)} {quote(msgspec.to_builtins(data))}")
         if time != self._action_time:
             self._findings.add(
-                "times", version, "the time of the action that wrote it", event["time"]
+                "times", version, "the time of the action that wrote it", quote(event.get("time"))
             )
         if self._seed and (hidden or "hidden" in event):
             found = event.get("hidden", "none")
@@ -98,8 +100,8 @@ class Referee:
         return dealer.facts
 
     def _create(self, fact: Fact, time: int) -> list[tuple[Fact, Hidden]]:
-        if not isinstance(fact, facts.GameCreated) or fact.format != facts.FORMAT:
-            raise _Foul(f"game_created in format {facts.FORMAT}")
+        if not isinstance(fact, facts.GameCreated) or fact.format not in facts.KNOWN_FORMATS:
+            raise _Foul("game_created, in a format that is known here")
         try:
             if fact.hands is not None:
                 check_hands(fact.hands, fact.seat_count)
@@ -175,6 +177,10 @@ def _flip_in(event: View | None) -> facts.CardFlipped | None:
 
 
 def _check_join(fact: facts.PlayerJoined) -> None:
+    if not _SHA256.fullmatch(fact.name_digest):
+        raise _Foul("a SHA-256 as `name_digest`", "names")
+    if fact.commitment is not None and not _SHA256.fullmatch(fact.commitment):
+        raise _Foul("a SHA-256 as `commitment`", "entropy")
     if (fact.kind == "player") != (fact.player is not None):
         raise _Foul("a `player` id for a registered player, and for nobody else")
     if fact.entropy is not None:

@@ -58,7 +58,7 @@ def report(
     elif has_seed:
         verdict, sentence = (
             "verified",
-            "The game was dealt from the committed seed and played by the rules.",
+            f"The game followed its committed seed and the rules. {_outcome(referee)}",
         )
     else:
         verdict, sentence = (
@@ -71,3 +71,10 @@ def report(
         "checks": checks,
         "first_bad_version": first[1].version if first else None,
     }
+
+
+def _outcome(referee: Referee) -> str:
+    end = referee.table.result if referee.table else None
+    if end and end.winner is not None:
+        return f"Seat {end.winner} won."
+    return f"Seats {end.drawn} drew." if end and end.drawn else "Nobody won."

@@ -1,5 +1,6 @@
 """`war backup` and `war restore`."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -32,6 +33,8 @@ def backup(settings: Settings, file: Path, as_json: bool) -> None:
         f"Wrote {count(taken.games, 'game')} to {file}.",
         as_json,
     )
+    terminal.note_damaged(taken.damaged)
+    sys.exit(bool(taken.damaged))
 
 
 @click.command()

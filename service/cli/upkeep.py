@@ -111,16 +111,19 @@ def erase(
             if name
             else erasure.erase_player(services, player or "")
         )
-        terminal.note_damaged(services.shelf.damaged())
         # Even if nothing was found, since an earlier run may have been cut off just before this.
         if not erasure.rewrite_files(services):
             terminal.note(
                 "Redis did not rewrite its append-only file, which still holds the name. "
                 "Run BGREWRITEAOF."
             )
+    terminal.note_damaged(erased.damaged)
+    for registered in erased.still_registered:
+        terminal.note(f"A player's account has the name still: war erase --player {registered}")
     if not erased.games and not erased.player:
         raise Failure("Nobody of that name was found.")
     account = f", and from player {erased.player}" if erased.player else ""
     terminal.result(
         erased, f"Erased the name from {count(len(erased.games), 'game')}{account}.", as_json
     )
+    sys.exit(bool(erased.damaged))

@@ -109,7 +109,7 @@ def _account_in(record: Record, number: int, report: View) -> list[str]:
     )
     try:
         events, people = parse_events(sound)
-        versions = moments.versions_of_round(
+        versions = moments.versions_to_tell(
             lambda version: events[version - 1], len(events), number
         )
         before = replay.fold(events[: versions[0] - 1]) if versions[0] > 1 else None

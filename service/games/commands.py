@@ -12,7 +12,7 @@ from events.options import Rules
 from events.people import HOST, People, Personal
 from service.accounts.tokens import Caller, digest_of
 from service.games.loader import Loaded
-from service.games.requests import Record
+from service.games.requests import RequestRecord
 from service.rules import actions, lobby
 from service.rules.decide import Decision, create, decide
 
@@ -82,7 +82,7 @@ def plan_action(command: Command, caller: Caller, loaded: Loaded, mint: Mint, no
     return Plan(decision, People({seat: personal}, {digest_of(mint("join")): seat}))
 
 
-def plan_rest(record: Record, loaded: Loaded, now: int) -> Plan | None:
+def plan_rest(record: RequestRecord, loaded: Loaded, now: int) -> Plan | None:
     """The next batch of a long action, if it has one."""
     if record.done or record.rest is None:
         return None

@@ -15,14 +15,14 @@ from service.accounts.limits import Meter
 from service.accounts.tokens import Caller
 from service.games.commands import Command, NewGame, Plan, plan_action, plan_game, plan_rest
 from service.games.loader import Loaded, Loader
-from service.games.requests import UNKEYED, Record, Request
+from service.games.requests import UNKEYED, Request, RequestRecord
 from service.games.writer import Outcome, Writer
 from service.rules.actions import Tick
 from service.rules.decide import decide
 
 MAX_CONFLICTS = 200
 
-Planner: TypeAlias = Callable[[Loaded, Record, int], Plan | None]
+Planner: TypeAlias = Callable[[Loaded, RequestRecord, int], Plan | None]
 
 
 class Games:
@@ -51,12 +51,12 @@ class Games:
             return result
         if result.request is None:
             raise _busy()
-        return self._render_again(Record.matching(result.request, request), meter)
+        return self._render_again(RequestRecord.matching(result.request, request), meter)
 
     def act(
         self, game: str, command: Command, caller: Caller, request: Request, meter: Meter
     ) -> Outcome:
-        def plan(loaded: Loaded, record: Record, now: int) -> Plan | None:
+        def plan(loaded: Loaded, record: RequestRecord, now: int) -> Plan | None:
             if record.first:
                 # The request has written before: this is a repeat, or a long action's next batch.
                 return plan_rest(record, loaded, now)
@@ -78,7 +78,7 @@ class Games:
     def tick(self, game: str) -> None:
         """Do what the clock has to. Of two nodes that try, the second finds nothing due."""
 
-        def plan(loaded: Loaded, record: Record, now: int) -> Plan | None:
+        def plan(loaded: Loaded, record: RequestRecord, now: int) -> Plan | None:
             decision = decide(loaded.game.table, Tick(), now)
             if decision.facts:
                 return Plan(decision)
@@ -91,8 +91,8 @@ class Games:
             more = isinstance(step, Outcome) and not step.record.done
 
     def _write(
-        self, plan: Planner, request: Request, record: Record, guess: Loaded | None
-    ) -> Outcome | Record:
+        self, plan: Planner, request: Request, record: RequestRecord, guess: Loaded | None
+    ) -> Outcome | RequestRecord:
         """Load, decide and append one batch. With nothing to write, it returns the record."""
         loaded = guess
         for _ in range(MAX_CONFLICTS):
@@ -109,20 +109,23 @@ class Games:
                 continue
             if planned is None:
                 return record
-            result = self.writer.append(loaded, planned, now, request, record)
-            if isinstance(result, Outcome):
-                return result
-            loaded, record = self._take(result, request, record)
+            match self.writer.append(loaded, planned, now, request, record):
+                case Outcome() as written:
+                    return written
+                case Stored() as moved_on:
+                    loaded, record = self._take(moved_on, request, record)
         raise _busy()
 
-    def _take(self, stored: Stored, request: Request, record: Record) -> tuple[Loaded, Record]:
+    def _take(
+        self, stored: Stored, request: Request, record: RequestRecord
+    ) -> tuple[Loaded, RequestRecord]:
         """A twin of the request may have written meanwhile. Its record then stands."""
         loaded = self.loader.take(record.subject, stored)
         if stored.request:
-            return loaded, Record.matching(stored.request, request)
+            return loaded, RequestRecord.matching(stored.request, request)
         return loaded, request.begin(record.subject) if request.id else record
 
-    def _render_again(self, record: Record, meter: Meter) -> Outcome:
+    def _render_again(self, record: RequestRecord, meter: Meter) -> Outcome:
         # An earlier try may have been stored and yet not have reached the replicas.
         history = History(
             self._log, record.subject, self._log.streams.load(record.subject, wait=True)

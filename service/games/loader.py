@@ -28,7 +28,10 @@ class Loader:
 
     def take(self, game: str, stored: Stored) -> Loaded:
         history = History(self._log, game, stored)
-        return self.remember(Loaded(replay.current(history), history.people))
+        guess = self.guess(game)
+        # An archived game has no snapshot, and would be replayed for every refusal.
+        known = guess.game if guess and guess.game.hash == history.head.hash else None
+        return self.remember(Loaded(known or replay.current(history), history.people))
 
     def remember(self, loaded: Loaded) -> Loaded:
         self._recent.pop(loaded.game.table.game, None)

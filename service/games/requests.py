@@ -27,14 +27,14 @@ class Request(Struct, frozen=True):
             sha256(key).hexdigest()[:32], hmac.digest(key, canonical(body), "sha256")[:16], key
         )
 
-    def begin(self, subject: str) -> "Record":
-        return Record(self.body, secrets.token_bytes(16), subject)
+    def begin(self, subject: str) -> "RequestRecord":
+        return RequestRecord(self.body, secrets.token_bytes(16), subject)
 
 
 UNKEYED = Request()
 
 
-class Record(Struct, array_like=True, frozen=True):
+class RequestRecord(Struct, array_like=True, frozen=True):
     """What a request did. It is written by the same script as the request's events."""
 
     body: bytes
@@ -55,11 +55,11 @@ class Record(Struct, array_like=True, frozen=True):
         return msgpack.encode(self)
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Record":
+    def from_bytes(cls, stored: bytes) -> "RequestRecord":
         return msgpack.decode(stored, type=cls)
 
     @classmethod
-    def matching(cls, stored: bytes, request: Request) -> "Record":
+    def matching(cls, stored: bytes, request: Request) -> "RequestRecord":
         record = cls.from_bytes(stored)
         if record.body != request.body:
             raise Refused(

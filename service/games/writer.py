@@ -12,7 +12,7 @@ from events.streams import Batch, Expected, Stored, Streams
 from projections.replay import Game, to_snapshot
 from service.games.commands import Plan
 from service.games.loader import Loaded, Loader
-from service.games.requests import Record, Request
+from service.games.requests import Request, RequestRecord
 from service.rules.clock import deadline
 
 
@@ -22,7 +22,7 @@ class Outcome(NamedTuple):
     events: list[Event]
     game: Game
     people: People
-    record: Record
+    record: RequestRecord
 
 
 class Writer:
@@ -32,7 +32,7 @@ class Writer:
         self._on_conflict = on_conflict
 
     def append(
-        self, loaded: Loaded | None, plan: Plan, now: int, request: Request, record: Record
+        self, loaded: Loaded | None, plan: Plan, now: int, request: Request, record: RequestRecord
     ) -> Outcome | Stored:
         """If the game is no longer as it was loaded, nothing is written and it is returned."""
         decision, newcomers = plan

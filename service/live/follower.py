@@ -1,7 +1,7 @@
 """Waiting on the feed: long polls, and the feed as server-sent events."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Generator
 from typing import TypeVar
 
 from msgspec import json
@@ -55,7 +55,7 @@ def read_feed(
 
 def follow_feed(
     hub: Hub, feed: Feed, cursor: Cursor, limit: int, types: Collection[str]
-) -> Iterator[bytes]:
+) -> Generator[bytes, None, None]:
     """Each message's id is the cursor just after its event."""
     yield sse.OPENING
     while not hub.closed:

@@ -1,7 +1,7 @@
 """One game's events, live."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from functools import partial
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ class _Batch(NamedTuple):
 
 def follow_game(
     hub: Hub, log: Log, signer: Signer, game: str, after: int, admin: bool
-) -> Iterator[bytes]:
+) -> Generator[bytes, None, None]:
     with hub.watch(game) as watch:
         yield sse.OPENING
         while not hub.closed:

@@ -4,12 +4,10 @@ import random
 from collections.abc import Iterator
 from itertools import chain
 
-from events import keys
-from events.errors import Damaged, NoSuchGame, Refused
+from events.errors import Damaged, NoSuchGame
 from events.log import History
 from events.packing import Packed
 from service.audit.audit import audit_stored
-from service.operations.doctor import WRONG_ARCHIVE
 from service.wiring import Services
 
 _GAMES_AT_ONCE = 200
@@ -26,7 +24,7 @@ class Archivist:
         ended_by = self._services.now() - older_than * 1000
         for partition in range(self._services.meta.partitions()):
             while games := self._due(partition, ended_by):
-                claim_archive(self._services)
+                self._log.claim_archive()
                 # Shuffled, so that workers share the games instead of racing for each.
                 for game in random.sample(games, len(games)):
                     try:
@@ -66,15 +64,3 @@ class Archivist:
         if stored.head and stored.people == history.people:
             self._log.archive.put_bytes(history.game, content)
         return None
-
-
-def claim_archive(services: Services) -> None:
-    """Tie the store to this archive. Games spread over two could not all be read by any node."""
-    archive = services.log.archive
-    # Made from the store's own mark, so that nodes that start at once write the same.
-    identity = services.meta.claim("id", keys.random_id())
-    if archive.identity() is None and services.meta.get("archive") is None:
-        archive.set_identity(identity)
-    found = archive.identity()
-    if found is None or services.meta.claim("archive", found) != found:
-        raise Refused("wrong_archive", WRONG_ARCHIVE)

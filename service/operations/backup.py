@@ -12,14 +12,14 @@ from msgspec.structs import replace
 
 from events import codec, groups, keys
 from events.cursor import BEGINNING, before, number
-from events.errors import Refused
+from events.errors import Damaged, NoSuchGame
 from events.facts import PlayerJoined
 from events.log import History
 from events.options import MAX_SEATS
 from events.people import HOST, People
 from events.streams import PAGE
 from service.accounts import accounts, keyring
-from service.games.requests import Record
+from service.games.requests import RequestRecord
 from service.operations.backup_file import (
     Archived,
     End,
@@ -30,7 +30,6 @@ from service.operations.backup_file import (
     Hash,
     Secret,
 )
-from service.operations.doctor import WRONG_ARCHIVE
 from service.wiring import Services
 
 HASHES = (
@@ -51,11 +50,10 @@ class Backup:
         self._on_game = on_game
         self._first_later: dict[str, int] = {}
         self.games = 0
+        self.damaged: list[str] = []
 
     def frames(self, secret: str) -> Iterator[Frame]:
         services = self._services
-        if services.meta.get("archive") not in (None, services.log.archive.identity()):
-            raise Refused("wrong_archive", WRONG_ARCHIVE)
         positions = [services.groups.positions(p) for p in range(services.meta.partitions())]
         self._cursor = tuple(partition.end for partition in positions)
         if secret:
@@ -88,7 +86,13 @@ class Backup:
         yield FeedEnd(partition, start if position == end else end, end, members)
 
     def _game(self, game: str) -> Iterator[Frame]:
-        history = self._services.log.open(game)
+        try:
+            history = self._services.log.open(game)
+        except (Damaged, NoSuchGame):
+            self.damaged.append(game)
+            if content := self._services.log.archive.get_bytes(game):
+                yield Archived(game, content)
+            return
         version = self._version_then(game, history.version)
         self.games += version > 0
         if history.packed and version == history.version:
@@ -124,7 +128,7 @@ class Backup:
         for key in flatten(map(self._store.scan, ("war:{*}:request:*", "war:{*}:creates"))):
             value, expires_at = self._store.send(key, ("GET", key), ("PEXPIRETIME", key))
             if value and ":request:" in key:
-                record = Record.from_bytes(value)
+                record = RequestRecord.from_bytes(value)
                 last = self._version_then(record.subject, record.last)
                 if last < record.first:
                     continue

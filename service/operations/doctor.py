@@ -14,10 +14,6 @@ WRONG_SECRET = (
     "The secret is not the one that this store's receipts are signed with. Set WAR_SECRET to the "
     "one that the other nodes use, or make this one current with `war secret rotate`."
 )
-WRONG_ARCHIVE = (
-    "Games have been archived to another place than this node's archive, so it cannot show them. "
-    "Set WAR_ARCHIVE_URL to the archive that the other nodes use."
-)
 
 
 class Finding(Struct, frozen=True):
@@ -112,11 +108,7 @@ def _data(services: Services) -> Iterator[Finding]:
     ):
         yield Finding("secret", WRONG_SECRET, fatal=True)
     try:
-        identity = services.log.archive.identity()
+        services.log.require_own_archive()
     except Unavailable as error:
-        yield Finding(
-            "archive", f"The archive cannot be read ({error.__cause__}). Check WAR_ARCHIVE_URL."
-        )
-    else:
-        if services.meta.get("archive") not in (None, identity):
-            yield Finding("archive", WRONG_ARCHIVE)
+        cause = f" Check WAR_ARCHIVE_URL: {error.__cause__}" if error.__cause__ else ""
+        yield Finding("archive", error.detail + cause)

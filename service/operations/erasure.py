@@ -5,17 +5,22 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from events.errors import Refused, Unavailable
+from events.errors import Damaged, Refused, Unavailable
 from events.names import name_key
 from projections import finder
 from projections.finder import LISTED, UNLISTED, Listing
 from projections.shelf import Draft
+from service.accounts.accounts import Player
 from service.wiring import Services
 
 
 class Erased(Struct):
     games: list[str]
-    player: str | None
+    player: str | None = None
+    still_registered: list[str] = []
+    """Players whose seats lost the name, and whose accounts have it still."""
+    damaged: list[str] = []
+    """Games that could not be read, and may have it still."""
 
 
 def erase_player(services: Services, player_id: str) -> Erased:
@@ -23,24 +28,19 @@ def erase_player(services: Services, player_id: str) -> Erased:
     player = services.accounts.player(player_id)
     if player is None:
         raise Refused("player_not_found", "There is no registered player with this id.")
-    # First, so that the player can take no more seats.
-    services.accounts.forget(player)
-    services.projector.catch_up()
+    _begin(services, player)
     games = finder.everything(services.shelf, [player_id], None)
-    return Erased(_erase(services, games, lambda name, player: player == player_id), player_id)
+    return _erase(services, games, player, lambda name, seated: seated == player_id)
 
 
 def erase_name(services: Services, name: str, only_games: Iterable[str] = ()) -> Erased:
     """Everyone of this name, the registered player too, or only those in some games."""
     only_games = list(only_games)
     player = None if only_games else services.accounts.player_named(name)
-    if player:
-        services.accounts.forget(player)
-    services.projector.catch_up()
+    _begin(services, player)
     games = finder.everything(services.shelf, [LISTED, UNLISTED], name)
     chosen = (game for game in games if not only_games or game.id in only_games)
-    erased = _erase(services, chosen, lambda seated, player: name_key(seated) == name_key(name))
-    return Erased(erased, player.id if player else None)
+    return _erase(services, chosen, player, lambda seated, _: name_key(seated) == name_key(name))
 
 
 def rewrite_files(services: Services) -> bool:
@@ -63,24 +63,47 @@ def rewrite_files(services: Services) -> bool:
         return False
 
 
+def _begin(services: Services, player: Player | None) -> None:
+    services.log.require_own_archive()
+    if player:
+        # First, so that the player can take no more seats.
+        services.accounts.forget(player)
+    services.projector.catch_up()
+
+
 def _erase(
-    services: Services, games: Iterable[Listing], is_them: Callable[[str, str | None], bool]
-) -> list[str]:
-    erased = []
+    services: Services,
+    games: Iterable[Listing],
+    account: Player | None,
+    is_them: Callable[[str, str | None], bool],
+) -> Erased:
+    erased, damaged, players = [], set(), set()
     for game in games:
-        seats = [
-            n
+        seats = {
+            n: player
             for n, (name, kind, player) in enumerate(game.seats)
             if name and kind != "bot" and is_them(name, player)
-        ]
-        if seats:
-            _erase_seats(services, game.id, seats)
-            # The index goes last, so an erasure that was cut off finds the game again.
-            services.projector.record([game.id])
-            erased.append(game.id)
-    # A rebuild that is under way may have read the name.
-    Draft(services.store).clear()
-    return erased
+        }
+        if not seats:
+            continue
+        try:
+            _erase_seats(services, game.id, list(seats))
+        except Damaged:
+            damaged.add(game.id)
+        # A rebuild that is under way may have read the name.
+        Draft(services.store).clear()
+        # The index goes last, so an erasure that was cut off finds the game again.
+        services.projector.record([game.id])
+        services.projector.blank_names(game.id, seats)
+        erased.append(game.id)
+        players |= {player for player in seats.values() if player}
+    account_id = account.id if account else None
+    return Erased(
+        erased,
+        account_id,
+        sorted(players - {account_id}),
+        sorted(damaged | set(services.shelf.damaged())),
+    )
 
 
 def _erase_seats(services: Services, game: str, seats: list[int]) -> None:

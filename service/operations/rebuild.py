@@ -13,12 +13,12 @@ from service.wiring import Services
 def rebuild(services: Services, on_game: Callable[[], None] = lambda: None) -> list[str]:
     """The live projections answer until the new ones are current. Returns the damaged games."""
     draft = Draft(services.store)
-    draft.clear()
+    draft.begin()
     projector = Projector(services.log, services.feed, draft)
 
     def refreshed(games: Iterable[str]) -> Iterator[str]:
         for game in games:
-            # The projector trusts a snapshot, so each is first made again from the events.
+            # Snapshots and deadlines are derived too.
             try:
                 with suppress(NoSuchGame):
                     history = services.log.open(game)

@@ -10,7 +10,6 @@ from events.meta import STORE_FORMAT
 from events.node import Command
 from service.accounts import keyring
 from service.operations import backup_file as frames
-from service.operations.archiving import claim_archive
 from service.operations.backup import HASHES
 from service.operations.rebuild import rebuild
 from service.wiring import Services
@@ -67,7 +66,7 @@ def restore(services: Services, path: Path, on_game: Callable[[], None] = lambda
                 _finish_feed(services, frame)
             case frames.Archived():
                 if not claimed:
-                    claim_archive(services)
+                    services.log.claim_archive()
                     claimed = True
                 services.log.archive.put_bytes(frame.game, frame.content)
     meta.set("format", str(STORE_FORMAT))

@@ -91,7 +91,8 @@ def _take_over(dealer: Dealer, richest_fighters: list[int]) -> None:
 def _collect(dealer: Dealer, winner: int) -> None:
     table = dealer.table
     dealer.record(facts.PileCollected(table.round, winner, table.cards_laid()))
-    if table.to_flip:
+    next_round_has_opened = bool(table.to_flip)
+    if next_round_has_opened:
         return
     for seat in table.seats_in():
         if not table.seats[seat].held:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 
 from events import retention
-from events.errors import Damaged, NoSuchGame, Refused
+from events.errors import Damaged, NoSuchGame, Refused, Unavailable
 from service.operations.archiving import Archivist
 from service.wiring import Services
 
@@ -34,21 +34,30 @@ class Chores:
             threading.Thread(target=_repeat, args=(chore, seconds, alive), daemon=True).start()
 
     def run_clock(self) -> None:
+        away = None
+        for partition in range(self._services.meta.partitions()):
+            try:
+                while self._tick_some(partition) == _GAMES_AT_ONCE:
+                    pass
+            except Unavailable as error:
+                # One primary that is away must not stop the clock for the others.
+                away = error
+        if away:
+            raise away
+
+    def _tick_some(self, partition: int) -> int:
         services, streams = self._services, self._services.log.streams
-        for partition in range(services.meta.partitions()):
-            more = True
-            while more:
-                due = streams.due(partition, services.now(), _GAMES_AT_ONCE)
-                more = len(due) == _GAMES_AT_ONCE
-                # Shuffled, so that workers share the games instead of racing for each.
-                for game in random.sample(due, len(due)):
-                    try:
-                        services.games.tick(game)
-                    except NoSuchGame:
-                        streams.forget(game)
-                    except Damaged as damage:
-                        logger.warning("the clock passes over a game: %s", damage.detail)
-                        streams.postpone(game, services.now() + _RETRY_DAMAGED)
+        due = streams.due(partition, services.now(), _GAMES_AT_ONCE)
+        # Shuffled, so that workers share the games instead of racing for each.
+        for game in random.sample(due, len(due)):
+            try:
+                services.games.tick(game)
+            except NoSuchGame:
+                streams.forget(game)
+            except Damaged as damage:
+                logger.warning("the clock passes over a game: %s", damage.detail)
+                streams.postpone(game, services.now() + _RETRY_DAMAGED)
+        return len(due)
 
     def trim_feed(self) -> None:
         services, settings = self._services, self._services.settings

@@ -77,7 +77,9 @@ def test_the_clocks_own_flips_do_not_keep_a_game_from_being_idle(app):
 
 
 def test_a_damaged_or_missing_game_does_not_stop_the_clock(app):
-    damaged, missing, sound = (app.create() for _ in range(3))
+    damaged, missing, cut, sound = (app.create() for _ in range(4))
+    cut.deal(), app.store.call("XDEL", keys.of_game(cut.id).stream, "4-0")
+    assert cut.send("deal", cut.host).status_code == 409
     app.store.call("XADD", keys.of_game(damaged.id).stream, "4-0", "1", "rubbish")
     app.store.call("DEL", keys.of_game(missing.id).stream)
     wait(app, WEEK)

@@ -126,7 +126,7 @@ def test_names_in_any_script_are_kept(app):
     assert [seat["name"] for seat in app.create(*names).view()["seats"]] == names
 
 
-@pytest.mark.parametrize("name", ["ANN", "ａｎｎ", "A\u200bnn", " ann "])
+@pytest.mark.parametrize("name", ["ANN", "ａｎｎ", "A\u200bnn", "Ann\ufe0f", "Ann\u3164", " ann "])
 def test_a_players_name_is_taken_in_every_form(app, name):
     app.register("Ann")
     assert refusal(app.call("POST", "/v1/players", {"name": name})) == (409, "name_taken")

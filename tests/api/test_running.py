@@ -8,6 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from events import topology
 from events.store import Store
+from service.accounts.limits import Meter
 from service.runtime.logs import JsonHandler
 from service.wiring import Services
 from tests.support.api import refusal
@@ -122,3 +123,10 @@ def test_metrics_are_summed_over_workers_and_logs_are_json_with_no_secret(tmp_pa
     assert not [
         text for text in (games[0].host, games[0].id, reader, kept, "Private") if text in log
     ]
+
+
+def test_a_request_that_has_written_is_not_refused(app):
+    meter = Meter(app.store, 1, "127.0.0.1", events_are_free=False)
+    meter.after_writing(1000)
+    meter.replay(1000)
+    assert app.node(rate_limit=2).call("POST", "/v1/games", TWO).status_code == 429

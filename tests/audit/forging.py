@@ -28,7 +28,10 @@ def signed_anew(record):
         event["version"] = version
         body = {key: event.get(key) for key in ("game", "version", "type", "time", "data")}
         text = json.dumps(body, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        event["hash"] = previous = sha256((previous + text).encode()).hexdigest()
+        # An event that cannot be encoded is left out of the hash, which would leave it free.
+        event["hash"] = previous = sha256(
+            previous.encode() + (b"" if "\ud800" in text else text.encode())
+        ).hexdigest()
     receipt = Signer.from_secret(SECRET).sign(record["receipt"]["game"], version, previous)
     return {**record, "receipt": to_builtins(receipt)}
 

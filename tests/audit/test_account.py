@@ -64,3 +64,14 @@ def test_the_last_round_includes_the_end_and_namesakes_are_told_apart(app):
     told = game.get("/rounds/1")
     assert told["events"][-1]["type"] == "game_ended"
     assert told["account"][1].startswith("Ann (seat 0) resigns.")
+
+
+def test_the_last_round_played_includes_an_end_by_resigning_before_the_next(app):
+    game = app.create()
+    game.play(rounds=2), game.act("resign", game.seats[0])
+    assert game.view()["result"]["rounds"] == 2
+    assert [game.get(f"/rounds/{n}")["events"][-1]["type"] for n in (1, 2, 3)] == [
+        "pile_collected",
+        "game_ended",
+        "game_ended",
+    ]

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from service.audit.record import MAX_BYTES
 from service.cli.main import main
 from tests.audit.forging import eventful_game, signed_anew
+from tests.support.table import VECTORS
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "verify.py"
 
@@ -47,6 +48,10 @@ def test_a_record_as_people_save_it(game, verify, encoding):
         (b"<html>", "line 1"),
         (b"\x80\x81\x82\x83\x84", "not valid utf-8"),
         ({"format": 2}, "newer"),
+        (
+            {"format": 1, "events": [{}], "receipt": {**VECTORS["receipt"], "game": "\ud800"}},
+            "names no game",
+        ),
         ({"format": "1"}, "$.format"),
         ({"format": 1, "events": [1]}, "not a game's record"),
         ({"code": "game_not_found", "detail": "x"}, "refusal (game_not_found)"),
@@ -90,7 +95,8 @@ def test_receipts_in_each_form_that_a_player_keeps(game, verify, tmp_path):
 
 def test_a_record_cannot_write_to_the_terminal(game, verify):
     record = game.get("/record")
-    record["events"][1]["personal"]["name"] = record["receipt"]["game"] = "\x1b[2J\x9b[red]"
+    record["events"][1]["personal"]["name"] = "\x1b[2J\x9b[red]"
+    record["receipt"]["game"] = "\x1b[2J"
     result = verify(record, "--round", 1)
     assert result.exit_code == 1
     assert not {"\x1b", "\x9b"} & set(result.output)

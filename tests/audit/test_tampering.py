@@ -6,11 +6,14 @@ import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from events import keys
 from events.cards import DECK
+from projections.replay import Game, to_snapshot
 from service.rules.shuffle import player_commitment
 from tests.audit.forging import eventful_game, failed_checks, places_in, signed_anew, verify
+from tests.support.api import refusal
 from tests.support.table import any_hands, any_rules
 
 pytestmark = pytest.mark.usefixtures("seeded")
@@ -88,11 +91,8 @@ def test_any_one_change_fails_or_conflicts_with_an_earlier_receipt(game, record,
     changed = copy.deepcopy(record)
     change_one_thing(data, changed["events"])
     assert (verify(changed)["verdict"] == "failed") == differs(changed, record)
-    if "\\ud800" not in repr(changed):
-        forged = signed_anew(changed)
-        assert (verify(forged, game.receipts[-1:])["verdict"] == "failed") == differs(
-            forged, record
-        )
+    forged = signed_anew(changed)
+    assert (verify(forged, game.receipts[-1:])["verdict"] == "failed") == differs(forged, record)
 
 
 @settings(max_examples=80)
@@ -192,3 +192,48 @@ def test_a_whole_action_deleted_from_the_end_in_redis_fails_the_audit(app):
     game.deal(), game.flip(0)
     app.store.call("XDEL", keys.of_game(game.id).stream, "5-0")
     assert game.get("/audit")["first_bad_version"] == 5
+
+
+@pytest.mark.parametrize("field", ["name_digest", "player"])
+def test_an_event_cannot_escape_the_hash_by_being_unencodable(app, field):
+    record = app.match(app.register("Ann"), app.register("Bob")).get("/record")
+    first(record, "player_joined")["data"][field] = "\ud800"
+    del first(record, "player_joined")["personal"]
+    report = verify(signed_anew(record))
+    assert ("chain" in failed_checks(report), report["first_bad_version"]) == (True, 2)
+
+
+def test_two_faults_in_one_action_are_a_verdict_and_no_crash(record):
+    record["events"][-2]["time"] = "2999-01-01T00:00:00.000Z"
+    del record["events"][-1]["time"]
+    assert "times" in failed_checks(verify(record))
+
+
+def test_an_edited_snapshot_changes_no_result(app):
+    game = app.create()
+    result = game.play()["game"]["result"]
+    key = keys.of_game(game.id).snapshot
+    snapshot = msgspec.msgpack.decode(app.store.call("GET", key), type=Game)
+    snapshot.table.result = replace(snapshot.table.result, winner=1 - result["winner"])
+    app.store.call("SET", key, to_snapshot(snapshot))
+    app.project()
+    assert game.view()["result"] == game.audit()["result"] == result
+    assert f"Seat {result['winner']} won" in game.audit()["summary"]
+    assert app.get("/v1/stats")["wins_by_seat"][result["winner"]]["wins"] == 1
+
+
+def test_the_account_of_a_round_that_was_edited_is_refused_and_no_fault(app):
+    game = app.played(hands=["8S 2C", "8H 3C"], rules={"war_cards": 0})
+    key = keys.of_game(game.id).stream
+    entries = app.store.call("XRANGE", key, "-", "+")
+    app.store.call("DEL", key)
+    for id, (field, value) in entries:
+        app.store.call("XADD", key, id, field, value.replace(b"\xa28S\xa4host", b"\xa29S\xa4host"))
+    assert refusal(app.call("GET", f"{game.path}/rounds/1")) == (409, "game_damaged")
+
+
+def test_a_receipt_exposes_a_game_that_was_deleted_whole(app):
+    game = app.played()
+    app.store.call("DEL", keys.of_game(game.id).stream)
+    assert refusal(app.call("GET", f"{game.path}/audit")) == (404, "game_not_found")
+    assert (game.audit()["verdict"], game.audit()["first_bad_version"]) == ("failed", 1)

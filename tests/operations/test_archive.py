@@ -5,6 +5,8 @@ from moto.server import ThreadedMotoServer
 from events import keys
 from events.errors import Refused
 from service.operations.archiving import Archivist
+from service.operations.backup import Backup
+from service.operations.erasure import erase_name
 from service.operations.rebuild import rebuild
 from tests.support.api import refusal
 from tests.support.process import Service
@@ -113,12 +115,24 @@ def test_a_damaged_file_is_reported(app):
     (file,) = app.folder.glob("archive/*/*.war")
     file.write_bytes(file.read_bytes()[:-9] + b"123456789")
     assert refusal(app.call("GET", game.path)) == (409, "game_damaged")
+    assert game.audit()["verdict"] == "failed"
 
 
-def test_a_second_archive_is_refused(app, tmp_path):
-    app.played(), archive(app), app.played()
+@pytest.mark.parametrize(
+    "operation",
+    [
+        lambda services: list(Archivist(services).run(0)),
+        lambda services: list(Backup(services).frames("")),
+        lambda services: erase_name(services, "Ann"),
+        rebuild,
+    ],
+    ids=["archive", "backup", "erase", "rebuild"],
+)
+def test_no_operation_runs_on_another_archive_than_the_stores(app, tmp_path, operation):
+    app.played(), archive(app), app.played(), app.project()
     with pytest.raises(Refused, match="WAR_ARCHIVE_URL"):
-        archive(app.node(archive_url=str(tmp_path / "elsewhere")))
+        operation(app.node(archive_url=str(tmp_path / "elsewhere")).services)
+    assert app.get("/v1/stats")["games_ended"] == 2
 
 
 def test_the_service_archives_by_age_to_an_s3_store(tmp_path, monkeypatch):

@@ -1,10 +1,16 @@
 import zlib
 
+import pytest
+
 from events.digests import digest
+from events.errors import Refused
 from events.packing import MAGIC
 from service.live import hub
 from service.operations import erasure
 from service.operations.archiving import Archivist
+from service.operations.backup import Backup
+from service.operations.backup_file import Archived
+from service.operations.rebuild import rebuild
 from tests.support.api import refusal
 from tests.support.process import Service
 
@@ -104,3 +110,29 @@ def test_a_projector_that_read_the_name_earlier_does_not_bring_it_back(app, monk
     monkeypatch.setattr(app.services.shelf, "commit", erase_just_before)
     app.project()
     assert [seat["name"] for seat in app.get("/v1/games")["games"][0]["seats"]] == [None, "Bob"]
+
+
+def test_a_rebuild_that_has_read_the_name_does_not_switch(app):
+    app.create(listed=True), app.project()
+    with pytest.raises(Refused, match="Run it again"):
+        rebuild(app.services, lambda: erasure.erase_name(app.services, "Ann"))
+    assert app.get("/v1/games")["games"][0]["seats"][0]["name"] is None
+
+
+def test_a_damaged_game_is_named_and_stops_no_erasure_and_no_backup(app, tmp_path):
+    unreadable = app.played(listed=True, **SHORT)
+    app.project(), list(Archivist(app.services).run(0))
+    app.services.log.archive.put_bytes(unreadable.id, b"rubbish")
+    sound = app.played(listed=True, **SHORT)
+    assert erasure.erase_name(app.services, "Ann").damaged == [unreadable.id]
+    assert [game["seats"][0]["name"] for game in app.get("/v1/games")["games"]] == [None, None]
+    assert names(sound)[0] is None
+    backup = Backup(app.services)
+    assert Archived(unreadable.id, b"rubbish") in list(backup.frames(""))
+    assert (backup.games, backup.damaged) == (1, [unreadable.id])
+
+
+def test_erasing_a_registered_seat_in_one_game_points_to_the_account(app):
+    player = app.register("Ann")
+    game = app.match(player, app.register("Bob"), **SHORT)
+    assert erasure.erase_name(app.services, "Ann", [game.id]).still_registered == [player["id"]]

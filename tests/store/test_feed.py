@@ -146,3 +146,12 @@ def test_retention_spares_what_the_projections_have_not_read(app):
     app.clock.advance(WEEK + 1)
     app.chores.trim_feed()
     assert app.feed(app.reader)[0] == unread
+
+
+def test_a_group_that_starts_when_the_feed_is_full_has_room(app):
+    capped = app.node(feed_cap=100)
+    app.played(hands=["2C 4C", "5D 3D"], rules={"reshuffle": False, "max_rounds": 50})
+    capped.project(), capped.chores.trim_feed()
+    put(app)
+    app.create(), capped.project(), capped.chores.trim_feed()
+    assert len(pull(app, limit=1000)) == 93

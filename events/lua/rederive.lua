@@ -2,11 +2,5 @@
 local game, version, time, new_snapshot, deadline = unpack(ARGV)
 local head = newest(stream)
 if not head or head[1] ~= version .. '-0' then return 0 end
-redis.call('SET', snapshot, new_snapshot)
-if deadline == '' then
-  redis.call('ZREM', deadlines, game)
-  redis.call('ZADD', ended, time, game)
-else
-  redis.call('ZADD', deadlines, deadline, game)
-end
+write_derived(game, time, new_snapshot, deadline)
 return 1
