@@ -37,9 +37,8 @@ def run(folder: Path) -> None:
             for name, job in work.items():
                 longest.setdefault(name, []).append(max(flipper.beside(job)))
         for name, waits in longest.items():
-            report.judge(
-                f"the longest flip beside a {name} of 10,000 rounds", max(waits), "ms", most=100
-            )
+            report.figure(f"the longest flip beside one {name} of 10,000 rounds", waits, "ms")
+            report.judge("  the longest of all", max(waits), "ms", most=100)
         _with_viewers(service, flipper)
         _standings_delay(service)
 

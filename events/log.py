@@ -13,7 +13,9 @@ from events.packing import CHUNK, Packed
 from events.people import People
 from events.streams import Stored, Streams
 
-_EVENTS_BETWEEN_PAUSES = 250
+_WORK_SECONDS = 0.004
+_PAUSE_SECONDS = 0.0005
+"""Not 0, with which gevent would not look for new requests."""
 
 
 class Log:
@@ -89,13 +91,15 @@ class History:
     def events(self, after: int = 0, until: int | None = None) -> Iterator[Event]:
         """Reads a page at a time, and lets other requests in while a long game is worked on."""
         until = self.version if until is None else min(until, self.version)
+        pause_at = time.monotonic() + _WORK_SECONDS
         while after < until:
             start = after
             for event in self._page(after, until):
                 yield event
                 after = event.version
-                if after % _EVENTS_BETWEEN_PAUSES == 0:
-                    time.sleep(0)
+                if after % 50 == 0 and time.monotonic() > pause_at:
+                    time.sleep(_PAUSE_SECONDS)
+                    pause_at = time.monotonic() + _WORK_SECONDS
             if after == start:
                 raise Damaged(self.game, after + 1, "the event is missing")
 
