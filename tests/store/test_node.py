@@ -38,6 +38,7 @@ def test_those_who_wait_behind_a_silent_server_are_refused_with_nothing_sent(red
     store = Store(topology.from_url(redis_server.url, timeout=1))
     node = store._topology.node_for("")
     store.ping()
+    connections = redis_server.client.info()["total_connections_received"]
     redis_server.process.send_signal(signal.SIGSTOP)
     try:
         with ThreadPoolExecutor(2) as pool:
@@ -48,3 +49,4 @@ def test_those_who_wait_behind_a_silent_server_are_refused_with_nothing_sent(red
     finally:
         redis_server.process.send_signal(signal.SIGCONT)
     assert store.call("GET", "behind") is None
+    assert redis_server.client.info()["total_connections_received"] == connections + 1
