@@ -15,6 +15,7 @@ from tests.support.redis_server import RedisServer
 
 TURNS, SECONDS = 7, 4
 GAMES_EACH = 8
+WANDERING = "ours, wandering between workers"
 
 
 def run(folder: Path) -> None:
@@ -26,14 +27,15 @@ def run(folder: Path) -> None:
         floor_url = stack.enter_context(_gunicorn("benchmarks.floor:app", floor_redis.url))
         peer_url = stack.enter_context(_gunicorn("benchmarks.peer:create_app()", database))
 
-        def load(url: str, games: list[str]) -> Load:
+        def load(url: str, games: list[str], script: str = "flip") -> Load:
             lines = (f"{number % CONNECTIONS} {game}\n" for number, game in enumerate(games))
             (folder / "games").write_text("".join(lines))
-            return wrk(url, "flip", SECONDS, folder / "games")
+            return wrk(url, script, SECONDS, folder / "games", shared=script == "wander")
 
         turns = [
             (
                 load(ours.url, [_dealt(ours) for _ in range(CONNECTIONS * GAMES_EACH)]),
+                load(ours.url, [_dealt(ours) for _ in range(CONNECTIONS * GAMES_EACH)], "wander"),
                 load(floor_url, [f"/{number} - -" for number in range(CONNECTIONS)]),
                 load(
                     peer_url, [f"/{peer.new_game(aggregates).id} - -" for _ in range(CONNECTIONS)]
@@ -43,7 +45,9 @@ def run(folder: Path) -> None:
         ]
 
     # The first turn warms up.
-    sides = dict(zip(("ours", "the floor", "the peer"), zip(*turns[1:], strict=True), strict=True))
+    sides = dict(
+        zip(("ours", WANDERING, "the floor", "the peer"), zip(*turns[1:], strict=True), strict=True)
+    )
     rates = {name: [load.per_second for load in loads] for name, loads in sides.items()}
     tails = {name: [load.p99_ms for load in loads] for name, loads in sides.items()}
     for name in sides:
@@ -51,6 +55,8 @@ def run(folder: Path) -> None:
         report.figure(f"{name}, 99th percentile", tails[name], "ms")
     report.ratio("flips a second, ours to the peer", rates["ours"], rates["the peer"], least=1.5)
     report.ratio("flips a second, ours to the floor", rates["ours"], rates["the floor"], least=0.6)
+    report.ratio("wandering, to the peer", rates[WANDERING], rates["the peer"], least=1.5)
+    report.ratio("wandering, to the floor", rates[WANDERING], rates["the floor"], least=0.6)
     report.ratio("99th percentile, ours to the peer", tails["ours"], tails["the peer"], most=1)
 
 

@@ -17,10 +17,22 @@ class Load(NamedTuple):
 
 
 def wrk(
-    url: str, script: str, seconds: int, *arguments: object, connections: int = CONNECTIONS
+    url: str,
+    script: str,
+    seconds: int,
+    *arguments: object,
+    connections: int = CONNECTIONS,
+    shared: bool = False,
 ) -> Load:
-    """One thread for each connection, since wrk's scripts have no other state of their own."""
-    command = ["wrk", f"-t{connections}", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s"]
+    """A script's state is its thread's, so each connection has a thread unless it is `shared`."""
+    command = [
+        "wrk",
+        f"-t{1 if shared else connections}",
+        f"-c{connections}",
+        f"-d{seconds}s",
+        "--timeout",
+        "30s",
+    ]
     command += ["-s", f"{script}.lua", url, "--", *map(str, arguments)]
     output = subprocess.run(
         command, cwd=_SCRIPTS, capture_output=True, text=True, check=True

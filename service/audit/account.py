@@ -1,6 +1,6 @@
 """The account of a round: who laid what, and which rule decided, in plain sentences."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from events import facts
 from events.cards import STRENGTH, Card
@@ -10,10 +10,9 @@ from events.people import People
 from projections import replay
 from projections.replay import Game
 from projections.table import Table
+from service.audit.words import cards, counted, listed, name_of, rank_of
 from service.rules.round import needed_for_war
 
-_RANKS = {"J": "jack", "Q": "queen", "K": "king", "A": "ace"}
-_SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
 _BY = {
     "host": " The host made the flip.",
     "clock": " Time had run out, so the clock made the flip.",
@@ -68,7 +67,7 @@ class Narrator:
             case facts.CardsDealt():
                 yield self._deal(fact, table)
             case facts.CardFlipped():
-                yield f"{who} flips {_card(fact.card)}.{_BY.get(fact.by, '')}"
+                yield f"{who} flips {name_of(fact.card)}.{_BY.get(fact.by, '')}"
             case facts.PileReshuffled():
                 how = (
                     "is shuffled into"
@@ -77,23 +76,23 @@ class Narrator:
                 )
                 yield (
                     f"{who} has an empty hand, "
-                    f"so their discard pile of {_cards(fact.count)} {how} a new hand."
+                    f"so their discard pile of {cards(fact.count)} {how} a new hand."
                 )
             case facts.WarDeclared():
                 yield from self._war(fact, table)
             case facts.CardsPlaced():
                 shown = (
-                    f": {_list([_card(c) for c in event.hidden['cards']])}"
+                    f": {listed([name_of(c) for c in event.hidden['cards']])}"
                     if self._secrets and event.hidden
                     else ""
                 )
-                yield f"{who} lays {_cards(fact.count)} face down{shown}."
+                yield f"{who} lays {cards(fact.count)} face down{shown}."
             case facts.PlayerEliminated():
                 yield self._elimination(fact, table)
             case facts.PileCollected():
                 yield self._why_won(fact.seat, table)
                 yield (
-                    f"{who} collects {_cards(fact.count)}, "
+                    f"{who} collects {cards(fact.count)}, "
                     f"and now holds {table.seats[fact.seat].held + fact.count}."
                 )
                 self._fighters = {}
@@ -103,11 +102,11 @@ class Narrator:
     def _deal(self, fact: facts.CardsDealt, table: Table) -> str:
         if table.setup.hands:
             hands = [
-                f"{_cards(count)} to {self._name(seat)}" for seat, count in enumerate(fact.counts)
+                f"{cards(count)} to {self._name(seat)}" for seat, count in enumerate(fact.counts)
             ]
-            return f"The preset hands are dealt: {_list(hands)}."
-        aside = f", with {_cards(fact.aside_count)} set aside unseen" if fact.aside_count else ""
-        return f"The deck is shuffled and dealt, {_cards(fact.counts[0])} each{aside}."
+            return f"The preset hands are dealt: {listed(hands)}."
+        aside = f", with {cards(fact.aside_count)} set aside unseen" if fact.aside_count else ""
+        return f"The deck is shuffled and dealt, {cards(fact.counts[0])} each{aside}."
 
     def _war(self, fact: facts.WarDeclared, table: Table) -> Iterator[str]:
         rules, fighters = table.setup.rules, self._names(fact.fighters)
@@ -120,7 +119,7 @@ class Narrator:
             pair = max(rank for rank in ranks.values() if list(ranks.values()).count(rank) > 1)
             tied = [seat for seat, rank in ranks.items() if rank == pair]
             highest = " for the highest card" if pair == max(ranks.values()) else ""
-            rank = _rank(_newest(table, tied[0]))
+            rank = rank_of(_newest(table, tied[0]))
             yield f"{war}: {self._names(tied)} tie{highest} with {rank}s, and suits never count."
             if tied != fact.fighters:
                 rule = (
@@ -137,7 +136,7 @@ class Narrator:
             for seat, held in self._fighters.items():
                 if 0 < held <= rules.war_cards:
                     yield (
-                        f"{self._name(seat)} holds only {_cards(held)}, "
+                        f"{self._name(seat)} holds only {cards(held)}, "
                         "and in this game keeps the last for the flip."
                     )
         if rules.war_cards == 0:
@@ -150,18 +149,18 @@ class Narrator:
         if fact.reason == "timed_out":
             return f"{who} did not reveal in time, which counts as resigning."
         if fact.reason == "resigned":
-            aside = f" What they hold, {_cards(held)}, is set aside." if held else ""
+            aside = f" What they hold, {cards(held)}, is set aside." if held else ""
             laid = " What they laid stays on the table." if table.seats[fact.seat].laid else ""
             return f"{who} resigns.{aside}{laid}"
         needed = needed_for_war(table)
         need = (
-            f"{_cards(needed)} ({needed - 1} face down and 1 to flip)"
+            f"{cards(needed)} ({needed - 1} face down and 1 to flip)"
             if needed > 1
             else "a card to flip"
         )
         rest = " What they hold goes face down on the table." if held else ""
         return (
-            f"A war takes {need}, and {who} holds {_cards(held)}, {_cards(needed - held)} short. "
+            f"A war takes {need}, and {who} holds {cards(held)}, {cards(needed - held)} short. "
             f"A player who cannot finish a war loses, so {who} is out.{rest}"
         )
 
@@ -178,7 +177,7 @@ class Narrator:
             low = table.setup.rules.ace == "low" and any(other[0] == "A" for other in beaten)
             return (
                 "The highest card wins: "
-                f"{_card(card)} beats {_list([_card(other) for other in beaten])}"
+                f"{name_of(card)} beats {listed([name_of(other) for other in beaten])}"
                 f"{', since aces are low in this game' if low else ''}. {who} wins {prize}."
             )
         if self._fighters.get(seat, 52) < needed_for_war(table):
@@ -187,11 +186,11 @@ class Narrator:
 
     def _ending(self, fact: facts.GameEnded, table: Table) -> str:
         winner, drawn = self._name(fact.winner or 0), self._names(fact.drawn)
-        limit = f"The limit of {_count(table.setup.rules.max_rounds, 'round')} is reached"
+        limit = f"The limit of {counted(table.setup.rules.max_rounds, 'round')} is reached"
         return {
             "last_player": (
                 f"{winner} is the last player left, "
-                f"and wins the game after {_count(fact.rounds, 'round')}."
+                f"and wins the game after {counted(fact.rounds, 'round')}."
             ),
             "round_limit": f"{limit}. {drawn} hold the most cards, and draw."
             if fact.drawn
@@ -213,28 +212,8 @@ class Narrator:
         return f"{name} (seat {seat})" if shared else name
 
     def _names(self, seats: Iterable[int]) -> str:
-        return _list([self._name(seat) for seat in seats])
+        return listed([self._name(seat) for seat in seats])
 
 
 def _newest(table: Table, seat: int) -> Card:
     return table.seats[seat].faces[-1] or ""
-
-
-def _rank(card: Card) -> str:
-    return _RANKS.get(card[:-1], card[:-1])
-
-
-def _card(card: Card) -> str:
-    return f"the {_rank(card)} of {_SUITS[card[-1]]} ({card})"
-
-
-def _cards(count: int) -> str:
-    return _count(count, "card") if count else "no cards"
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
-def _list(items: Sequence[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)

@@ -10,6 +10,7 @@ from service.operations.restore import inspect, restore
 from tests.support.api import Game, public, refusal
 from tests.support.app import App
 from tests.support.process import Service
+from tests.support.table import CASES
 from tests.support.waiting import eventually
 
 SHORT = {"rules": {"max_rounds": 5, "war_cards": 0}}
@@ -83,10 +84,8 @@ def test_a_restore_that_was_cut_off_can_be_run_again(app, empty, file):
     assert empty.get(f"{game.path}/record") == game.get("/record")
 
 
-def test_any_damage_is_found_before_a_restore(app, file):
-    app.played(**SHORT)
-    backup_file.write(file, Backup(app.services).frames(""))
-    whole = file.read_bytes()
+def test_any_damage_is_found_before_a_restore(file):
+    whole = (CASES / "format-1.backup").read_bytes()
     flipped = [
         whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in range(20, len(whole), 97)
     ]

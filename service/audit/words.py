@@ -1,0 +1,28 @@
+"""Cards and numbers in plain words."""
+
+from collections.abc import Sequence
+
+from events.cards import Card
+
+_RANKS = {"J": "jack", "Q": "queen", "K": "king", "A": "ace"}
+_SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
+
+
+def rank_of(card: Card) -> str:
+    return _RANKS.get(card[:-1], card[:-1])
+
+
+def name_of(card: Card) -> str:
+    return f"the {rank_of(card)} of {_SUITS[card[-1]]} ({card})"
+
+
+def cards(count: int) -> str:
+    return counted(count, "card") if count else "no cards"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def listed(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
