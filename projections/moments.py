@@ -28,7 +28,9 @@ def versions_of_round(event: Lookup, last: int, number: int) -> range:
     versions = range(1, last + 1)
     start, stop = (bisect_right(versions, limit, key=round_of) for limit in (number - 1, number))
     if start == stop:
-        raise Refused("round_not_found", f"Nothing has been played in round {number} of this game.")
+        raise Refused(
+            "round_not_found", f"This game's events go up to round {round_of(last)} only."
+        )
     return versions[start:stop]
 
 

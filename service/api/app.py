@@ -14,12 +14,22 @@ from service.api import bodies, feeding, finding, health, pages, playing, proble
 from service.api.observing import Observed
 from service.wiring import Services
 
+_INTRODUCTION = """Start with `POST /v1/games`. Its reply holds the game's id, and tokens for the \
+host and the seats: paste one into **Authorize** to send actions. Whoever has the id may watch, \
+replay and audit with no token. Tokens for the feed and for staff come from `war token create`."""
+
 
 class _Api(Api):  # type: ignore[misc]
     DEFAULT_ERROR_RESPONSE_NAME = None
 
     def _register_error_handlers(self) -> None:
         """Every error is problem+json, and none is flask-smorest's own."""
+
+    def _register_responses(self) -> None:
+        """So its error schema stays out of the document."""
+
+    def _register_pagination_header(self) -> None:
+        """Lists use cursors, so its schema for page numbers stays out too."""
 
 
 def create_app(services: Services) -> Flask:
@@ -36,7 +46,7 @@ def create_app(services: Services) -> Flask:
         OPENAPI_VERSION="3.1.0",
         OPENAPI_URL_PREFIX="/",
     )
-    api = _Api(app)
+    api = _Api(app, spec_kwargs={"info": {"description": _INTRODUCTION}})
     api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
     api.spec.components.schema("SeatObject", schema=bodies.SeatObject)
     for module in (playing, watching, finding, feeding, health):

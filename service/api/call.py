@@ -33,7 +33,9 @@ class Call:
     def require(self, *roles: str) -> None:
         wanted = f"This route takes a {' or '.join(roles)} token."
         if self.caller.role == "anyone":
-            raise Refused("token_required", f"{wanted} `war token create` makes one.")
+            raise Refused(
+                "token_required", f"{wanted} `war token create --role {roles[0]}` makes one."
+            )
         if self.caller.role not in roles:
             raise Refused("forbidden", wanted)
 
@@ -130,7 +132,7 @@ class Call:
             caller = self.services.accounts.identify(digest)
         if caller is None:
             raise Refused(
-                "unknown_token", "This token is not known. Check it, or send none to watch."
+                "unknown_token", "This token is not known. Check that it is whole, and not revoked."
             )
         return caller
 

@@ -65,7 +65,11 @@ def audit_record(record: Record, receipts: Sequence[Receipt], key: str | None) -
         findings.add("signature", length, "the service's signature on the record", "a forged one")
     elif key and receipt.key.lower() != key:
         findings.add(
-            "signature", length, f"a record signed by {key}", f"one signed by {receipt.key}"
+            "signature",
+            length,
+            f"a record signed by {key}",
+            f"one signed by {receipt.key}. If /v1/keys lists both, the secret was rotated: "
+            "pass that key, or check who gave you the record",
         )
     elif (receipt.game, receipt.version, receipt.hash) != (game, length, last.get("hash")):
         findings.add(
@@ -112,7 +116,9 @@ def _audit(
 
     weighed = evidence.weigh(game, receipts, keys, hashes, length, findings)
     result = referee.table.result if referee.table and not findings else None
-    passes: dict[Check, str] = {"receipts": evidence.summarise(weighed)}
+    passes: dict[Check, str] = {
+        "receipts": evidence.summarise(weighed, chain_holds="chain" not in findings)
+    }
     if signed:
         passes["signature"] = signed
     return {

@@ -67,11 +67,13 @@ def weigh(
     ]
 
 
-def summarise(weighed: list[View]) -> str:
+def summarise(weighed: list[View], chain_holds: bool) -> str:
     matching = [receipt["version"] for receipt in weighed if receipt["status"] == "matches"]
     ignored = [r["detail"] for r in weighed if r["status"] not in ("matches", "conflicts")]
     if any(receipt["status"] == "conflicts" for receipt in weighed):
         sentence = "A receipt that the service signed conflicts with this history."
+    elif matching and not chain_holds:
+        sentence = "A receipt vouches only for a chain that holds, and this one does not."
     elif matching:
         count = (
             "1 outside receipt matches"

@@ -20,7 +20,8 @@ class Links:
         self._time_text: Any = ()
         self.hash = ""
         self.time = 0
-        self.names_checked = 0
+        self.names: dict[int, str] = {}
+        """By seat, those that match their digests."""
         self.names_missing = 0
 
     def follow(self, version: int, event: View) -> None:
@@ -61,7 +62,6 @@ class Links:
             self.time, self._time_text = time, text
 
     def _check_name(self, version: int, event: View) -> None:
-        self.names_checked += 1
         personal = event["personal"]
         try:
             matches = (
@@ -73,6 +73,8 @@ class Links:
             )
         except (AttributeError, LookupError, TypeError, ValueError):
             matches = False
-        if not matches:
+        if matches and isinstance(seat := event["data"].get("seat"), int):
+            self.names[seat] = personal["name"]
+        elif not matches:
             expected = "the name and salt that `name_digest` was made from"
             self._findings.add("names", version, expected, quote(personal))

@@ -4,6 +4,7 @@ from projections.views import View
 from service.audit.findings import Check, Findings
 from service.audit.links import Links
 from service.audit.referee import Referee
+from service.audit.words import listed
 
 _BY_THE_REFEREE: tuple[Check, ...] = ("entropy", "shuffles", "hidden", "rules")
 _NEED_THE_SEED: tuple[Check, ...] = ("seed", "shuffles", "hidden")
@@ -24,7 +25,7 @@ def report(
         "times": "Time never goes back.",
         "seed": "The revealed seed is the one that the game committed to at the start.",
         "entropy": "Every entropy that was revealed is the one that its player committed to.",
-        "names": f"Names that match their digests: {links.names_checked}.{erased}",
+        "names": f"Names that match their digests: {len(links.names)}.{erased}",
         "shuffles": "The deal and every reshuffle come out the same when worked out again.",
         "hidden": "Every hidden value is what the seed and the rules give.",
         "rules": "Given the same actions, the rules write exactly these events.",
@@ -58,7 +59,7 @@ def report(
     elif has_seed:
         verdict, sentence = (
             "verified",
-            f"The game followed its committed seed and the rules. {_outcome(referee)}",
+            f"The game followed its committed seed and the rules. {_outcome(referee, links.names)}",
         )
     else:
         verdict, sentence = (
@@ -73,8 +74,13 @@ def report(
     }
 
 
-def _outcome(referee: Referee) -> str:
+def _outcome(referee: Referee, names: dict[int, str]) -> str:
+    def who(seat: int) -> str:
+        return f"{names[seat]} (seat {seat})" if seat in names else f"Seat {seat}"
+
     end = referee.table.result if referee.table else None
     if end and end.winner is not None:
-        return f"Seat {end.winner} won."
-    return f"Seats {end.drawn} drew." if end and end.drawn else "Nobody won."
+        return f"{who(end.winner)} won."
+    return (
+        f"{listed([who(seat) for seat in end.drawn])} drew." if end and end.drawn else "Nobody won."
+    )

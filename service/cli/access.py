@@ -3,6 +3,7 @@
 from typing import get_args
 
 import click
+from click.core import ParameterSource
 
 from service.accounts.tokens import StaffRole
 from service.audit.receipts import Signer
@@ -29,7 +30,9 @@ def token() -> None:
 @store_options
 def create(settings: Settings, role: StaffRole, label: str, as_json: bool) -> None:
     """Print a new token. It is not stored, so it cannot be shown again."""
-    with opened(settings, create=True) as services:
+    # In the wrong working folder, a new store would be made that no service uses.
+    named = click.get_current_context().get_parameter_source("data_dir") != ParameterSource.DEFAULT
+    with opened(settings, create=named) as services:
         staff, secret = services.accounts.create_staff(role, terminal.plain(label))
     if as_json:
         terminal.print_json({"id": staff.id, "role": role, "token": secret})

@@ -101,7 +101,10 @@ class Client:
             reply = response.json()
             if response.is_success:
                 return reply
-            raise Refused(reply["code"], reply["detail"])
+            hint = " A command takes its token from --token or WAR_TOKEN."
+            raise Refused(
+                reply["code"], reply["detail"] + hint * (response.status_code in (401, 403))
+            )
         except (ValueError, LookupError, TypeError):
             raise Unreachable(
                 self.http.base_url, f"a reply with status {response.status_code} that is not War's"

@@ -61,7 +61,7 @@ def opened(
             if not create and not Path(settings.data_dir, "redis").is_dir():
                 raise BadInput(
                     f"There is no data in {Path(settings.data_dir).absolute()}. "
-                    "Pass --data-dir or --redis-url."
+                    "Run this where `war serve` runs, or pass --data-dir or --redis-url."
                 )
             secret = settings.secret or folder.kept_secret(settings)
             url = stack.enter_context(embedded.borrowed(folder.make(settings)))

@@ -1,7 +1,9 @@
 """`war serve`."""
 
 import socket
+import sys
 from ipaddress import ip_address
+from pathlib import Path
 
 import click
 import psutil
@@ -16,7 +18,8 @@ Open that address to play, or /docs for the API. Ctrl-C stops it.
 Create a game, play it out, and replay it. Take ID and HOST_TOKEN from the first reply:
 
   curl {url}/v1/games -d '{{"seats": ["Ann", "Bob"]}}'
-  curl {url}/v1/games/ID/actions -H 'Authorization: Bearer HOST_TOKEN' -d '{{"type": "play"}}'
+  curl {url}/v1/games/ID/actions -H 'Authorization: Bearer HOST_TOKEN' \
+-d '{{"type": "play"}}' -o played.json
   curl '{url}/v1/games/ID?round=1'
 """
 
@@ -27,6 +30,8 @@ def serve(settings: Settings) -> None:
     """Run the whole service, on its own Redis unless --redis-url is given."""
     require_secret(settings)
     supervisor.serve(settings, _welcome)
+    if sys.stdout.isatty() and not settings.redis_url:
+        click.echo(f"\nStopped. The games are kept in {Path(settings.data_dir).absolute()}.")
 
 
 def _welcome(host: str, port: int) -> None:

@@ -16,6 +16,10 @@ from service.operations.rebuild import rebuild as rebuild_projections
 from service.runtime.settings import Settings
 
 
+class _Seconds(click.IntRange):
+    name = "number of seconds"
+
+
 @click.command()
 @terminal.json_option
 @store_options
@@ -55,7 +59,7 @@ def rebuild(settings: Settings, as_json: bool) -> None:
 @click.command()
 @click.option(
     "--older-than",
-    type=click.IntRange(0),
+    type=_Seconds(0),
     default=0,
     show_default=True,
     envvar="WAR_OLDER_THAN",

@@ -3,6 +3,7 @@
 import re
 import sys
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from more_itertools import chunked, flatten
 from rich.text import Text
 
 from events.errors import Refused
+from events.keys import is_game_id
 from projections import moments, replay
 from projections.views import View
 from service.audit.account import account
@@ -21,7 +23,7 @@ from service.audit.record import Record, parse_events
 from service.cli import terminal
 from service.cli.client import Client, client_options, game_path
 from service.cli.files import read_receipts, read_record
-from service.cli.terminal import plain
+from service.cli.terminal import BadInput, plain
 
 _RECEIPTS_IN_A_BODY = 150
 _COLOURS = {"verified": "bold green", "consistent": "bold yellow", "failed": "bold red"}
@@ -59,6 +61,10 @@ def verify(
         raise click.BadParameter(
             "a key is 64 hex digits, as /v1/keys shows it.", param_hint="--key"
         )
+    if not file.exists() and is_game_id(str(file)):
+        raise BadInput(f"That is a game's id, and no file. Try: war audit {file}")
+    if file.resolve() in [kept.resolve() for kept in receipt_files]:
+        raise BadInput("A record cannot vouch for itself. Give a receipt that a player kept.")
     record = read_record(file)
     report = audit_record(record, list(flatten(map(read_receipts, receipt_files))), key)
     if number is not None:
@@ -76,6 +82,8 @@ def audit(
     client: Client, game: str, receipt_files: Sequence[Path], number: int | None, as_json: bool
 ) -> None:
     """Have the service check a game, and tell what happened in a round."""
+    if game.lower().endswith(".json") and Path(game).is_file():
+        raise BadInput(f"That is a file, and no game's id. Try: war verify {game}")
     path = game_path(game)
     report = _ask(client, path, list(flatten(map(read_receipts, receipt_files))))
     if number is not None:
@@ -83,7 +91,9 @@ def audit(
             report["round"] = client.get(f"{path}/rounds/{number}")
         except Refused as refusal:
             if report["verdict"] != "failed":
-                raise
+                raise (
+                    BadInput(refusal.detail) if refusal.code == "round_not_found" else refusal
+                ) from None
             report["round"] = {"round": number, "account": [refusal.detail]}
     _finish(report, as_json)
 
@@ -97,7 +107,13 @@ def _ask(client: Client, path: str, receipts: list[Receipt]) -> View:
     ]
     failed = [report for report in reports if report["verdict"] == "failed"]
     report = min(failed, key=lambda report: report["first_bad_version"]) if failed else reports[-1]
-    return {**report, "receipts": list(flatten(each["receipts"] for each in reports))}
+    others = [receipt for each in reports if each is not report for receipt in each["receipts"]]
+    if others:
+        counts = Counter(receipt["status"] for receipt in others)
+        report["summary"] += (
+            f" Of the other receipts: {', '.join(f'{n} {s}' for s, n in counts.items())}."
+        )
+    return {**report, "receipts": report["receipts"] + others}
 
 
 def _account_in(record: Record, number: int, report: View) -> list[str]:
@@ -116,9 +132,9 @@ def _account_in(record: Record, number: int, report: View) -> list[str]:
         return account(
             before, events[versions[0] - 1 : versions[-1]], people, report["verdict"] == "verified"
         )
-    except (ValueError, Refused):
+    except (ValueError, Refused) as error:
         if report["verdict"] != "failed":
-            raise
+            raise BadInput(str(error)) from None
         return ["The record cannot be trusted as far as this round."]
 
 

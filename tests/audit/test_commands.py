@@ -129,3 +129,13 @@ def test_the_example_verifier_agrees(game, tmp_path):
     record["events"][2]["time"] = "2020-01-01T00:00:00.000Z"
     assert run(record).stderr == "Version 3: the hash is wrong.\n"
     assert len(EXAMPLE.read_text().splitlines()) < 60
+
+
+def test_a_slip_in_the_arguments_is_not_a_failed_game(game, verify, tmp_path):
+    record = game.get("/record")
+    for slip, cause in [
+        (["--round", 999], "up to round"),
+        (["--receipt", tmp_path / "record.json"], "itself"),
+    ]:
+        result = verify(record, *slip)
+        assert (result.exit_code, cause in result.stderr) == (2, True)

@@ -75,3 +75,10 @@ def test_protection_points_out_a_resignation_to_everyone(app):
     stayed, left = game.audit()["protection"]
     assert (stayed["level"], stayed["resigned"], left["resigned"]) == ("none", False, True)
     assert "Seat 1 resigned in round 1" in stayed["detail"]
+
+
+def test_a_receipt_does_not_vouch_for_a_broken_chain(app):
+    game = app.played(**SHORT)
+    record = game.get("/record")
+    record["events"][4]["data"]["by"] = "player"
+    assert "nothing up to version" not in verify(record, game.receipts)["summary"]

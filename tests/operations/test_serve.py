@@ -41,13 +41,15 @@ def test_ctrl_c_leaves_no_process_and_a_restart_has_every_game(tmp_path):
         assert game.get("/record") == record
 
 
-def test_the_three_calls_that_it_prints_work(service):
+def test_the_three_calls_that_it_prints_work(service, tmp_path):
     create, play, replay = (
         line for line in service.output.read_text().splitlines() if "curl " in line
     )
 
     def run(line):
-        return json.loads(subprocess.run(line, shell=True, capture_output=True).stdout)
+        return json.loads(
+            subprocess.run(line, shell=True, capture_output=True, cwd=tmp_path).stdout or "{}"
+        )
 
     created = run(create)
     run(play.replace("ID", created["game"]["id"]).replace("HOST_TOKEN", created["tokens"]["host"]))
@@ -163,3 +165,8 @@ def test_the_wheel_holds_every_file_and_serves_outside_the_checkout(tmp_path, mo
     with Service(tmp_path) as service:
         assert service.played().audit()["verdict"] == "verified"
         assert service.call("GET", "/docs").status_code == 200
+
+
+def test_a_token_is_not_made_in_a_stray_folder(tmp_path):
+    assert war("token", "create", "--role", "feed", cwd=tmp_path).returncode == 2
+    assert list(tmp_path.iterdir()) == []

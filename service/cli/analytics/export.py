@@ -84,7 +84,7 @@ def export(
     else:
         terminal.note(
             f"Exported {terminal.count(total, 'event')}. "
-            f"Follow on with: war feed --cursor {history.cursor}"
+            f"Follow on with: war feed{'' if nested else ' --flat'} --cursor {history.cursor}"
         )
     terminal.note_damaged(sorted(history.damaged))
     sys.exit(bool(history.damaged))

@@ -33,7 +33,7 @@ function charts(stats) {
       figure("Games finished", stats.games_ended),
       figure("Rounds played", stats.rounds),
       figure("Rounds a game", stats.mean_rounds),
-      figure("Rounds with a war", stats.mean_war_rounds),
+      figure("War rounds a game", stats.mean_war_rounds),
     ),
     h(
       "div.columns",

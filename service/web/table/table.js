@@ -60,7 +60,7 @@ export class TableView {
     }
     this.element.classList.toggle("at-war", table.warDepth > 0);
     this.element.dataset.version = table.version;
-    fill(this.#headline, headline(table));
+    fill(this.#headline, headline(table, event));
     fill(this.#caption, tell(event, table));
     if (duration) this.#dramatise(event, duration);
   }
@@ -85,7 +85,9 @@ export class TableView {
   }
 }
 
-function headline({ result, round, warDepth }) {
+function headline({ result, round: awaited, warDepth }, event) {
+  // The table has opened the next round by the time that this one's cards are collected.
+  const round = result ? awaited : (event.data.round ?? awaited);
   if (result) return round ? `Over in ${count(round, "round")}` : "Over";
   if (warDepth) return WARS[warDepth - 1] ?? `War × ${warDepth}!`;
   return round ? `Round ${round.toLocaleString("en")}` : "Before the deal";
