@@ -6,37 +6,18 @@ Nothing that uses a socket or a lock may be imported here at the top, before gev
 import gc
 import logging
 import os
-import signal
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-from itertools import takewhile
 from typing import Any
 
-import gevent
 import msgspec
 from gunicorn import glogging, util
 from gunicorn.app.base import BaseApplication
-from gunicorn.workers.ggevent import GeventWorker
 
 from service.runtime import logs
 from service.runtime.settings import SETTINGS_VARIABLE, Settings
+from service.runtime.worker import IDLE_SECONDS, Worker, hear_stop, hold_stop
 
 CONNECTIONS = 10_000
-IDLE_SECONDS = 75
-"""Long enough that a player stays with the worker that remembers their game."""
-STALL_SECONDS = 15
-"""A client that neither sends nor reads for this long, in the midst of a request, is dropped."""
-
-
-_hold_stop = partial(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGTERM])
-_hear_stop = partial(signal.pthread_sigmask, signal.SIG_UNBLOCK, [signal.SIGTERM])
-
-
-class _IdleTooLong(BaseException):
-    pass
 
 
 class Logger(glogging.Logger):  # type: ignore[misc]
@@ -52,63 +33,6 @@ class Logger(glogging.Logger):  # type: ignore[misc]
         if message.startswith("Invalid request"):
             message, arguments = "a malformed request was refused", ()
         super().warning(message, *arguments, **options)
-
-
-class Worker(GeventWorker):  # type: ignore[misc]
-    def init_signals(self) -> None:
-        super().init_signals()
-        _hear_stop()
-
-    def run(self) -> None:
-        from service.runtime.chores import Chores
-
-        self._idle: dict[Any, float] = {}
-        services = self.app.services
-        Chores(services).start(lambda: self.alive)
-        gevent.spawn(self._watch, services.hub)
-        super().run()
-
-    def handle_request(self, listener: Any, request: Any, client: Any, address: Any) -> None:
-        client.settimeout(STALL_SECONDS)
-        try:
-            super().handle_request(listener, request, client, address)
-        except TimeoutError:
-            # This is how gunicorn is told to close a connection.
-            raise StopIteration from None
-        client.settimeout(None)
-
-    @contextmanager
-    def timeout_ctx(self) -> Iterator[None]:
-        """Surrounds a connection's wait for its next request."""
-        connection = gevent.getcurrent()
-        self._idle[connection] = time.monotonic()
-        try:
-            yield
-        except _IdleTooLong:
-            pass
-        finally:
-            del self._idle[connection]
-
-    def _watch(self, hub: Any) -> None:
-        """Left alone, idle connections and event streams would each hold up a stop."""
-        while self.alive:
-            gevent.sleep(0.2)
-            self._close_idle(IDLE_SECONDS)
-        hub.close()
-        while True:
-            # Not at once: a busy client's next request may be on its way, and is answered.
-            gevent.sleep(1)
-            self._close_idle(1)
-
-    def _close_idle(self, seconds: float) -> None:
-        def close(connection: Any) -> None:
-            if self._idle.get(connection, before) < before:
-                connection.throw(_IdleTooLong)
-
-        before = time.monotonic() - seconds
-        # The dict is in the order in which they fell idle.
-        for connection in list(takewhile(lambda each: self._idle[each] < before, self._idle)):
-            gevent.get_hub().loop.run_callback(close, connection)
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -150,5 +74,5 @@ if __name__ == "__main__":
     given = msgspec.json.decode(os.environ.pop(SETTINGS_VARIABLE), type=Settings)
     logs.configure(given.log_level)
     # A new worker would lose a SIGTERM that came before it had a handler of its own.
-    os.register_at_fork(before=_hold_stop, after_in_parent=_hear_stop)
+    os.register_at_fork(before=hold_stop, after_in_parent=hear_stop)
     Server(given, int(sys.argv[1])).run()
