@@ -29,7 +29,8 @@ def versions_of_round(event: Lookup, last: int, number: int) -> range:
     start, stop = (bisect_right(versions, limit, key=round_of) for limit in (number - 1, number))
     if start == stop:
         raise Refused(
-            "round_not_found", f"This game's events go up to round {round_of(last)} only."
+            "round_not_found",
+            f"There is no round {number}. This game's events go up to round {round_of(last)}.",
         )
     return versions[start:stop]
 

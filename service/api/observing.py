@@ -13,7 +13,6 @@ from service.runtime.metrics import Metrics
 REQUEST_ID, ROUTE, CODE = "war.request_id", "war.route", "war.code"
 
 _GIVEN_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
-_PROBES = ("/healthz", "/readyz")
 _METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"))
 
 
@@ -37,7 +36,7 @@ class Observed:
             # The route's pattern and not its path: a game's id lets whoever has it watch.
             route = environ.get(ROUTE, "other")
             self._metrics.seconds(method, route, status[:3]).observe(seconds)
-            if self._log_requests and not (route in _PROBES and status[0] == "2"):
+            if self._log_requests:
                 logs.write(
                     "info",
                     "request",

@@ -106,7 +106,7 @@ def _wait_until_up(gunicorn: "subprocess.Popen[bytes]", host: str, port: int) ->
         with suppress(httpx.TransportError):
             httpx.get(
                 httpx.URL(scheme="http", host=local, port=port, path="/healthz"),
-                timeout=1,
+                timeout=30,
                 trust_env=False,
             )
             return
