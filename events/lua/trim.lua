@@ -2,10 +2,14 @@
 local feed, old_before = KEYS[1], ARGV[1]
 local cap, reader, step = tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local length = redis.call('XLEN', feed)
-local start = number_of(start_id(feed))
+local start_at = start_id(feed)
+local start, drop = number_of(start_at), 0
 
-local newest_old = redis.call('XREVRANGE', feed, old_before, '-', 'COUNT', 1)[1]
-local drop = newest_old and number_of(newest_old[1]) - start or 0
+-- Asked to search backwards from before its first entry, Redis walks the whole stream.
+if tonumber(string.match(start_at, '^%d+')) <= tonumber(old_before) then
+  local newest_old = redis.call('XREVRANGE', feed, old_before, '-', 'COUNT', 1)[1]
+  if newest_old then drop = number_of(newest_old[1]) - start end
+end
 -- A tenth of the cap is left as room for a group that starts at the oldest entry.
 drop = math.max(drop, length - cap + math.floor(cap / 10))
 
