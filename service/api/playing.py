@@ -41,9 +41,11 @@ def create_game(call: Call) -> Response:
     request = call.request("/v1/games", order)
     _, game, people, record = call.services.games.create(order, request, call.meter())
     tokens = {
-        "host": record.token(request, record.subject, "host"),
+        "host": record.token(request, record.subject, commands.HOST_LABEL),
         "seats": [
-            record.token(request, record.subject, f"seat {number}") if seat and seat.name else None
+            record.token(request, record.subject, commands.seat_label(number))
+            if seat and seat.name
+            else None
             for number, seat in enumerate(order.seats)
         ],
     }
@@ -85,7 +87,10 @@ def act(call: Call, game: str) -> View:
         **shown(call, after, people, ended),
     }
     if isinstance(events[0].data, PlayerJoined):
-        reply |= {"seat": events[0].data.seat, "token": record.token(request, game, "join")}
+        reply |= {
+            "seat": events[0].data.seat,
+            "token": record.token(request, game, commands.JOIN_LABEL),
+        }
     return reply
 
 

@@ -95,9 +95,7 @@ def _checked(settings: Settings) -> Settings:
     try:
         Services.connect(replace(settings, redis_url=settings.redis_url or "redis://"))
     except (ValueError, TypeError) as error:
-        # With an unescaped / or # in it, a password is taken for a port, and quoted.
-        cause = "escape any special character in its password" if "Port" in str(error) else error
-        raise BadInput(f"The Redis or archive URL cannot be used: {cause}.") from None
+        raise BadInput(f"The Redis or archive URL cannot be used: {error}.") from None
     return settings
 
 

@@ -19,6 +19,8 @@ from service.rules.decide import Decision, create, decide
 Mint: TypeAlias = Callable[[str], str]
 """Gives the request's token for a label."""
 
+HOST_LABEL, JOIN_LABEL = "host", "join"
+
 
 class Seating(Struct, frozen=True):
     """A seat that is filled when the game is created. With no name, it is a bot's."""
@@ -48,15 +50,19 @@ class Plan(NamedTuple):
     newcomers: People | None = None
 
 
+def seat_label(seat: int) -> str:
+    return f"seat {seat}"
+
+
 def plan_game(game: str, order: NewGame, mint: Mint, now: int) -> Plan:
-    people = People({}, {digest_of(mint("host")): HOST})
+    people = People({}, {digest_of(mint(HOST_LABEL)): HOST})
     joins: list[actions.Join | None] = [None] * len(order.seats)
     for seat, seating in enumerate(order.seats):
         if seating:
             people.names[seat] = personal = Personal.salted(seating.name or f"Bot {seat + 1}")
             joins[seat] = actions.Join("guest" if seating.name else "bot", personal.digest)
             if seating.name:
-                people.tokens[digest_of(mint(f"seat {seat}"))] = seat
+                people.tokens[digest_of(mint(seat_label(seat)))] = seat
     seed = secrets.token_hex(32)
     action = actions.Create(seed, joins, order.rules, order.hands, order.listed, order.turn_seconds)
     return Plan(create(game, action, now), people)
@@ -79,7 +85,7 @@ def plan_action(command: Command, caller: Caller, loaded: Loaded, mint: Mint, no
     if personal is None:
         return Plan(decision)
     seat = game.table.open_seats()[0]
-    return Plan(decision, People({seat: personal}, {digest_of(mint("join")): seat}))
+    return Plan(decision, People({seat: personal}, {digest_of(mint(JOIN_LABEL)): seat}))
 
 
 def plan_rest(record: RequestRecord, loaded: Loaded, now: int) -> Plan | None:
