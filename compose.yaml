@@ -17,9 +17,16 @@ services:
 
   redis:
     image: redis:8
-    command: redis-server --appendonly yes --appendfsync always --maxmemory-policy noeviction
+    command:
+      - sh
+      - -c
+      - >-
+        sh /mend-aof.sh /data && exec docker-entrypoint.sh redis-server
+        --appendonly yes --appendfsync always --aof-load-truncated no --save ''
+        --maxmemory-policy noeviction
     volumes:
       - redis:/data
+      - ./deploy/mend-aof.sh:/mend-aof.sh:ro
     healthcheck:
       test: ["CMD-SHELL", "redis-cli ping | grep -q PONG"]
       interval: 2s

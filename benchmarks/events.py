@@ -7,7 +7,6 @@ from events import topology
 from events.store import Store
 from projections import replay
 from service import reading
-from service.accounts.limits import Meter
 from service.accounts.tokens import Caller, digest_of
 from service.audit.audit import audit_record
 from service.audit.record import Record
@@ -41,7 +40,7 @@ def of_about(app: App, events: int) -> Game:
 
 
 def _act(app: App, game: Game, type: str, token: str) -> int:
-    caller, meter = Caller("game", digest_of(token)), Meter(app.store, 0, "", True)
+    caller, meter = Caller("game", digest_of(token)), app.services.limiter.meter_of(None)
     return app.services.games.act(game.id, Command(type), caller, UNKEYED, meter).game.version
 
 

@@ -12,6 +12,8 @@ _IDENTITY = "identity"
 class Archive:
     def __init__(self, location: str) -> None:
         self._files = files.at(location)
+        self.place = self._files.place
+        """Where it is, in a form that is the same from any working folder."""
 
     def get(self, game: str) -> Packed | None:
         content = self.get_bytes(game)
@@ -22,6 +24,10 @@ class Archive:
 
     def put_bytes(self, game: str, content: bytes) -> None:
         self._files.write(_name(game), content)
+
+    def update(self, game: str, change: files.Change) -> None:
+        """Replaces a game's file with `change(content)`, with no other writer in between."""
+        self._files.update(_name(game), change)
 
     def games(self) -> Iterator[str]:
         names = (name.rpartition("/")[2] for name in self._files.names() if name.endswith(_SUFFIX))

@@ -1,5 +1,22 @@
 """The failures that a caller is told about."""
 
+from typing import Literal
+
+Cause = Literal[
+    "unreachable",
+    "login",
+    "permission",
+    "read_only",
+    "disk_full",
+    "persistence",
+    "memory_full",
+    "replicas",
+    "wrong_type",
+    "script",
+    "command",
+    "archive",
+]
+
 
 class Refused(Exception):
     """Something was not done. `code` is for programs, and `detail` tells a person what to do."""
@@ -11,10 +28,22 @@ class Refused(Exception):
 
 
 class Unavailable(Refused):
-    """Storage cannot answer now. A write that ends this way may or may not have happened."""
+    """The service cannot answer now. A write that ends this way may or may not have happened.
 
-    def __init__(self, detail: str, code: str = "store_unavailable") -> None:
+    `cause` is set when storage has failed, and is None when the service is only busy.
+    """
+
+    def __init__(
+        self, detail: str, code: str = "store_unavailable", cause: Cause | None = None
+    ) -> None:
         super().__init__(code, detail)
+        self.cause = cause
+
+    @property
+    def said(self) -> str:
+        """The storage's own words, for the operator only, since they may hold an address."""
+        # Redis quotes an unknown command's arguments, and those may be hidden cards.
+        return str(self.__cause__ or "").partition(", with args")[0][:300]
 
 
 class NoSuchGame(Refused):
@@ -25,9 +54,10 @@ class NoSuchGame(Refused):
 class WrongArchive(Unavailable):
     def __init__(self) -> None:
         super().__init__(
-            "This store's games are archived in another place than the one given. "
-            "Set WAR_ARCHIVE_URL to the archive that the other nodes use.",
+            "This store's archive is not in the place that was given. If it was moved or "
+            "unmounted, put it back. Otherwise set WAR_ARCHIVE_URL to the one that the nodes use.",
             "archive_unavailable",
+            "archive",
         )
 
 

@@ -9,7 +9,8 @@ from events.errors import Refused
 from events.meta import Meta
 from events.store import Script, Store
 
-_READ = Script("events", "position", "read")
+_READ = Script("events", "position", "standing", "read")
+_NUMBERING = Script("events", "position", "numbering")
 _BOUNDS = Script("events", "position", "bounds")
 
 _SCAN = 1000
@@ -30,12 +31,20 @@ class Page(NamedTuple):
 
 
 class CursorExpired(Refused):
+    why = "Retention has dropped events after this cursor."
+
     def __init__(self) -> None:
         super().__init__(
             "cursor_expired",
-            "Retention has dropped events after this cursor. Catch up with `war export`, "
-            "then follow on from the cursor that it gives.",
+            f"{self.why} Catch up with `war export`, then follow on from the cursor that it gives.",
         )
+
+
+class HistoryLost(CursorExpired):
+    why = (
+        "This cursor points into history that a restore or a failover has lost. Some of the "
+        "events that were read before it no longer stand, so replace what you have stored."
+    )
 
 
 class Feed:
@@ -54,16 +63,23 @@ class Feed:
             room = limit - len(entries)
             scan = _SCAN if types and room else max(room, 1)
             reply = self._store.run(
-                _READ, [keys.feed(partition)], positions[partition], room, scan, *types
+                _READ, keys.of_feed(partition), positions[partition], room, scan, *types
             )
-            if reply is None:
-                raise CursorExpired
+            if isinstance(reply, bytes):
+                raise HistoryLost if reply == b"lost" else CursorExpired
             positions[partition], more = reply[0].decode(), more or bool(reply[1])
             for at in range(2, len(reply), 3):
                 entries.append(
                     Entry(partition, reply[at].decode(), reply[at + 1].decode(), reply[at + 2])
                 )
         return Page(entries, tuple(positions), more)
+
+    def require_readable(self, cursor: Cursor) -> None:
+        """Raises CursorExpired unless a reader could go on from the cursor."""
+        self.read(cursor, 0)
+
+    def is_numbered_in_order(self, partition: int) -> bool:
+        return bool(self._store.run(_NUMBERING, [keys.feed(partition)]))
 
     def pages(self, cursor: Cursor, types: Collection[str] = ()) -> Iterator[Page]:
         """From the cursor to at least where the feed ends now, however fast it grows."""

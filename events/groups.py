@@ -6,18 +6,19 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from events import keys
-from events.cursor import BEGINNING, ENTRY_ID, Cursor, distance, number, position
+from events.cursor import BEGINNING, ENTRY_ID, Cursor, number, position
 from events.errors import Refused
-from events.feed import CursorExpired, Feed
+from events.feed import Feed
 from events.meta import Meta
 from events.store import Script, Store
 
 SETTINGS = "war:{meta}:groups"
+DEFAULT_ACK_SECONDS = 30
 DELIVERY_ID = rf"[0-9]{{1,4}}:{ENTRY_ID}"
 
-_POSITIONS = Script("events", "position", "group", "positions")
+_POSITIONS = Script("events", "position", "standing", "group", "positions")
 _ENROL = Script("events", "position", "group", "enrol")
-_PULL = Script("events", "position", "group", "pull")
+_PULL = Script("events", "position", "standing", "group", "pull")
 
 
 class Delivery(NamedTuple):
@@ -31,6 +32,8 @@ class Progress(NamedTuple):
     handled: str
     """Everything up to here has been acknowledged."""
     pending: int
+    lost: bool = False
+    """It stands in history that a restore or a failover has lost."""
 
 
 class Positions(NamedTuple):
@@ -50,11 +53,16 @@ class Status(NamedTuple):
 
 
 class GroupExpired(Refused):
-    def __init__(self) -> None:
+    def __init__(self, lost: bool) -> None:
+        why = (
+            "This group stands in history that a restore or a failover has lost."
+            if lost
+            else "Retention has dropped events that this group had not handled."
+        )
         super().__init__(
             "group_expired",
-            "Retention has dropped events that this group had not handled. Catch up with "
-            "`war export`, then PUT the group again with the `cursor` that it gives.",
+            f"{why} Catch up with `war export`, then PUT the group again with the `cursor` that "
+            "it gives.",
         )
 
 
@@ -64,16 +72,17 @@ class Groups:
         self._meta = Meta(store)
         self._feed = Feed(store)
 
-    def put(self, name: str, ack_seconds: int, cursor: Cursor | None = None) -> bool:
-        """Make a group, or change it. Only a cursor moves one. Returns whether it is new."""
+    def put(self, name: str, ack_seconds: int | None = None, cursor: Cursor | None = None) -> bool:
+        """Makes a group, or changes what is given of it. Returns whether it is new."""
         start = self._feed.start()
-        if cursor is not None and distance(cursor, start):
-            raise CursorExpired
+        if cursor is not None:
+            self._feed.require_readable(cursor)
         if cursor is not None or name not in self.names():
             for partition in range(len(start)):
                 place = position(start if cursor is None else cursor, partition)
                 self.enrol(partition, name, place, move=cursor is not None)
-        return bool(self._store.write("HSET", SETTINGS, name, ack_seconds))
+        command = "HSETNX" if ack_seconds is None else "HSET"
+        return bool(self._store.write(command, SETTINGS, name, ack_seconds or DEFAULT_ACK_SECONDS))
 
     def enrol(self, partition: int, name: str, place: str, move: bool = False) -> None:
         self._store.run(_ENROL, [keys.feed(partition)], name, place, int(move), wait=True)
@@ -102,10 +111,12 @@ class Groups:
 
     def positions(self, partition: int) -> Positions:
         """Groups that a plain Redis client made are included."""
-        start, end, *rows = self._store.run(_POSITIONS, [keys.feed(partition)])
+        start, end, *rows = self._store.run(_POSITIONS, keys.of_feed(partition))
         groups = {
-            name.decode(errors="replace"): Progress(delivered.decode(), handled.decode(), pending)
-            for name, delivered, handled, pending in rows
+            name.decode(errors="replace"): Progress(
+                delivered.decode(), handled.decode(), pending, bool(lost)
+            )
+            for name, delivered, handled, pending, lost in rows
         }
         return Positions(start.decode(), end.decode(), groups)
 
@@ -117,9 +128,9 @@ class Groups:
             room = limit - len(deliveries)
             if not room:
                 break
-            reply = self._store.run(_PULL, [keys.feed(partition)], name, consumer, room, idle)
-            if reply is None:
-                raise GroupExpired
+            reply = self._store.run(_PULL, keys.of_feed(partition), name, consumer, room, idle)
+            if isinstance(reply, bytes):
+                raise GroupExpired(lost=reply == b"lost")
             deliveries += [Delivery(f"{partition}:{id.decode()}", *rest) for id, *rest in reply]
         return deliveries
 
@@ -149,5 +160,5 @@ def _status(name: str, ack_seconds: int | None, partitions: Iterable[Positions])
         progress = groups.get(name, Progress(BEGINNING, BEGINNING, 0))
         lag += max(0, number(end) - number(progress.delivered))
         pending += progress.pending
-        passed |= number(progress.handled) < number(start)
+        passed |= progress.lost or number(progress.handled) < number(start)
     return Status(name, ack_seconds, lag, pending, passed)

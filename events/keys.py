@@ -47,6 +47,11 @@ def feed(partition: int) -> str:
     return in_partition(partition, "feed")
 
 
+def of_feed(partition: int) -> list[str]:
+    """The feed, and the id of the newest entry that retention has dropped from it."""
+    return [feed(partition), in_partition(partition, "feed-trimmed")]
+
+
 def deadlines(partition: int) -> str:
     return in_partition(partition, "deadlines")
 
@@ -65,6 +70,7 @@ class GameKeys(NamedTuple):
     feed: str
     deadlines: str
     ended: str
+    payers: str
 
 
 def of_game(game: str, request: str = "") -> GameKeys:
@@ -77,4 +83,5 @@ def of_game(game: str, request: str = "") -> GameKeys:
         f"{prefix}feed",
         f"{prefix}deadlines",
         f"{prefix}ended",
+        f"{prefix}payers",
     )

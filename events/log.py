@@ -1,8 +1,9 @@
 """Every game's events, whether Redis or the archive holds them."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import TypeAlias
 
 from events import codec, keys
 from events.archive import Archive
@@ -16,6 +17,11 @@ from events.streams import Stored, Streams
 _WORK_SECONDS = 0.004
 _PAUSE_SECONDS = 0.0005
 """Not 0, with which gevent would not look for new requests."""
+_EVENTS_IN_A_ROUND_TRIP = 20
+"""Asking Redis for one event costs about as much as reading this many in a page."""
+
+OnRead: TypeAlias = Callable[[int], None]
+"""Told how many events are about to be decoded. It may raise, to refuse the work."""
 
 
 class Log:
@@ -24,8 +30,15 @@ class Log:
         self.archive = archive
         self._meta = meta
 
-    def open(self, game: str) -> "History":
-        return History(self, game, self.streams.load(game))
+    def open(self, game: str, on_read: OnRead | None = None) -> "History":
+        return History(self, game, self.streams.load(game), on_read)
+
+    def archived(self, game: str) -> Packed | None:
+        """None only if the store's own archive is there, and does not have the game."""
+        packed = self.archive.get(game)
+        if packed is None:
+            self.require_own_archive()
+        return packed
 
     def games(self) -> Iterator[str]:
         """Every game, once. Redis is read first, since games only move from it to the archive."""
@@ -36,11 +49,25 @@ class Log:
                 seen.add(game)
                 yield game
         yield from (game for game in self.archive.games() if game not in seen)
+        self.require_own_archive()
 
     def require_own_archive(self) -> None:
         """Through another archive than the store's, its archived games would seem not to exist."""
-        if self._meta.get("archive") not in (None, self.archive.identity()):
+        own = self._meta.get("archive")
+        if own is not None and own != self.archive.identity():
             raise WrongArchive
+
+    def offer_archive(self) -> None:
+        """Notes where the service would look for its archive, for commands that are given none."""
+        if self._meta.get("archive_place") != self.archive.place:
+            self._meta.set("archive_place", self.archive.place)
+
+    def is_services_archive(self) -> bool:
+        """Whether the store has games in this archive, or the service would look for them here."""
+        own = self._meta.get("archive")
+        if own is not None:
+            return own == self.archive.identity()
+        return self._meta.get("archive_place") == self.archive.place
 
     def claim_archive(self) -> None:
         """Tie the store to this archive, before the first game goes there."""
@@ -57,8 +84,9 @@ class Log:
 class History:
     """One game, as far as it had gone when it was opened."""
 
-    def __init__(self, log: Log, game: str, stored: Stored) -> None:
+    def __init__(self, log: Log, game: str, stored: Stored, on_read: OnRead | None = None) -> None:
         self._log = log
+        self._on_read = on_read or (lambda events: None)
         self._stored = stored
         self._unpacked: dict[int, list[Event]] = {}
         self.game = game
@@ -68,7 +96,7 @@ class History:
         self.people: People
         if stored.head:
             self.version, self.people = codec.version_of(stored.head[0]), stored.people
-        elif packed := log.archive.get(game):
+        elif packed := log.archived(game):
             self.packed, self.version, self.people = packed, packed.version, packed.people
         else:
             raise NoSuchGame
@@ -106,12 +134,14 @@ class History:
     def _page(self, after: int, until: int) -> Iterable[Event]:
         if self.packed is None:
             if entries := self._log.streams.entries(self.game, after, until):
+                self._on_read(max(len(entries), _EVENTS_IN_A_ROUND_TRIP))
                 return codec.decode(self.game, entries)
             # The game may have been archived since it was opened.
-            self.packed = self._log.archive.get(self.game)
+            self.packed = self._log.archived(self.game)
         if self.packed is None:
             return ()
         index, skip = divmod(after, CHUNK)
         if index not in self._unpacked:
+            self._on_read(min(CHUNK, self.version - index * CHUNK))
             self._unpacked = {index: self.packed.chunk(index)}
         return self._unpacked[index][skip : skip + until - after]

@@ -8,7 +8,7 @@ import lzma
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby, islice, pairwise
 from typing import Any
 
 import msgspec
@@ -23,6 +23,8 @@ from events.people import People
 MAGIC = b"WAR1"
 CHUNK = 1000
 
+_LARGEST_FILE, _LARGEST_CHUNK = 16 << 20, 2 << 20
+"""Unpacked, in bytes. The longest game needs a small part of each."""
 _FILTERS = [{"id": lzma.FILTER_LZMA2, "dict_size": 1 << 16, "lc": 2, "lp": 0, "pb": 0}]
 _BY_TAG = {fact.__struct_config__.tag: fact for fact in FACTS.values()}
 
@@ -52,8 +54,9 @@ class Packed(Struct, array_like=True):
         if not content.startswith(MAGIC):
             raise Damaged(game, 1, "its archive file is in a format that is not known here")
         try:
-            return msgpack.decode(zlib.decompress(content[len(MAGIC) :]), type=cls)
-        except (zlib.error, msgspec.DecodeError):
+            unpacked = _unpack(zlib.decompressobj(), content[len(MAGIC) :], _LARGEST_FILE)
+            return msgpack.decode(unpacked, type=cls)
+        except (zlib.error, ValueError, msgspec.DecodeError):
             raise Damaged(game, 1, "its archive file cannot be read") from None
 
     def chunk(self, index: int) -> list[Event]:
@@ -62,7 +65,8 @@ class Packed(Struct, array_like=True):
         events: list[Event] = []
         try:
             last_hash, columns = self.chunks[index]
-            rows = _from_columns(lzma.decompress(columns, lzma.FORMAT_RAW, filters=_FILTERS))
+            unpacker = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=_FILTERS)
+            rows = islice(_from_columns(_unpack(unpacker, columns, _LARGEST_CHUNK)), CHUNK)
             for time, group in groupby(rows, key=lambda row: row[0]):
                 facts = (row[1:] for row in group)
                 events += seal(self.game, version + len(events), previous_hash, time, facts)[0]
@@ -72,6 +76,13 @@ class Packed(Struct, array_like=True):
         if previous_hash != last_hash.hex():
             raise Damaged(self.game, version + 1, "its archived events do not match their hash")
         return events
+
+
+def _unpack(unpacker: Any, packed: bytes, limit: int) -> bytes:
+    unpacked: bytes = unpacker.decompress(packed, limit)
+    if not unpacker.eof:
+        raise ValueError("it is cut short, or unpacks to more than any game does")
+    return unpacked
 
 
 def _to_columns(events: list[Event]) -> bytes:

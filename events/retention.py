@@ -3,6 +3,7 @@
 from events import keys
 from events.cursor import BEGINNING, Cursor, number, position
 from events.groups import Groups
+from events.heartbeat import Heartbeat
 from events.meta import Meta
 from events.store import Script, Store
 
@@ -10,15 +11,22 @@ _TRIM = Script("events", "position", "group", "trim")
 _STEP = 20_000
 
 
-def trim(store: Store, old_before: int, cap: int, reader: Cursor) -> None:
-    """Drop old entries that `reader` and every group are past, and any beyond a partition's cap."""
-    groups = Groups(store)
+def trim(store: Store, now: int, keep: int, cap: int, reader: Cursor) -> None:
+    """Drops entries older than `keep` milliseconds that `reader` and every group are past.
+
+    Entries beyond a partition's `cap` go whoever needs them. After an outage or a jump of the
+    clock, none goes by age until readers have had time to catch up.
+    """
+    groups, heartbeat = Groups(store), Heartbeat(store, "retention", when_full=True)
     names = set(groups.names())
     for partition in range(Meta(store).partitions()):
         # A group must hold back a partition that was added after it, too.
         for name in names - groups.positions(partition).groups.keys():
             if name in groups.names():
                 groups.enrol(partition, name, BEGINNING)
-        limits = (max(old_before, 0), cap, number(position(reader, partition)), _STEP)
-        while store.run(_TRIM, [keys.feed(partition)], *limits) == _STEP:
+        in_grace = now < heartbeat.beat(partition, now).ends(keep)
+        old_before = 0 if in_grace else max(now - keep, 0)
+        limits = (old_before, cap, number(position(reader, partition)), _STEP, now, keep // 100)
+        feed_keys = [*keys.of_feed(partition), keys.in_partition(partition, "feed-ages")]
+        while store.run(_TRIM, feed_keys, *limits) == _STEP:
             pass

@@ -1,5 +1,6 @@
 """Redis as the rest of the code sees it: commands and scripts by key, and one kind of failure."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 from redis import exceptions as errors
 
 from events.errors import Unavailable
+from events.failures import explain
 from events.node import Command, Node
 from events.topology import Topology
 
@@ -38,9 +40,10 @@ class Script:
 class Store:
     """A command whose reply is lost is sent again, so every write must be safe to repeat."""
 
-    def __init__(self, topology: Topology, replicas: int = 0) -> None:
+    def __init__(self, topology: Topology, replicas: int = 0, embedded: bool = False) -> None:
         self._topology = topology
         self._replicas = replicas
+        self._embedded = embedded
 
     def call(self, name: str, key: str, *arguments: str | bytes | int) -> Any:
         return self.send(key, (name, key, *arguments))[0]
@@ -76,6 +79,11 @@ class Store:
     def on_each_primary(self, *command: str | int) -> list[Any]:
         return self._insist(lambda: [node.send(command)[0] for node in self._topology.primaries()])
 
+    def info(self, *sections: str) -> list[dict[str, str]]:
+        """Each primary's reply to INFO, by field."""
+        replies = self.on_each_primary("INFO", *sections)
+        return [dict(re.findall(r"(\w+):(.*)\r", r.decode(errors="replace"))) for r in replies]
+
     def ping(self) -> None:
         self.on_each_primary("PING")
 
@@ -88,7 +96,9 @@ class Store:
         except _FAILURES as error:
             raise self._unavailable(error) from error
         if self._insist(self._topology.holdings) != holdings:
-            raise Unavailable("Slots moved between Redis's primaries while all keys were listed.")
+            raise Unavailable(
+                "A slot moved, or a primary was replaced, while all keys were listed."
+            )
 
     def _insist(self, attempt: Callable[..., _T], *arguments: Any) -> _T:
         give_up = 0.0
@@ -114,19 +124,11 @@ class Store:
             self._topology.refresh()
 
     def _unavailable(self, error: Exception) -> Unavailable:
-        """The cause may hold addresses, so it is chained and kept from the text."""
-        if isinstance(error, errors.OutOfMemoryError) or "OOM command not allowed" in str(error):
-            return Unavailable("Redis is out of memory.", "store_full")
-        if "NOREPLICAS" in str(error):
-            return self._behind("Redis takes no writes while too few replicas follow it.")
-        if isinstance(error, _STRANDED):
-            self._refresh()
-        return Unavailable("Redis is not available.")
-
-    def _behind(self, detail: str) -> Unavailable:
+        failure = explain(error, self._embedded)
         # The replicas may have left because one of them is the primary now.
-        self._refresh()
-        return Unavailable(detail, "replicas_behind")
+        if isinstance(error, _STRANDED) or failure.cause == "replicas":
+            self._refresh()
+        return failure
 
     def _follow(self, key: str, commands: Sequence[Command]) -> list[Any]:
         try:
@@ -147,9 +149,9 @@ class Store:
 
     def _confirmed(self, replies: list[Any]) -> Any:
         if replies[-1] < self._replicas:
-            raise self._behind(
-                f"Only {replies[-1]} of {self._replicas} Redis replicas confirmed the write."
-            )
+            self._refresh()
+            detail = f"Only {replies[-1]} of {self._replicas} Redis replicas confirmed the write."
+            raise Unavailable(detail, "replicas_behind", "replicas")
         return replies[0]
 
 

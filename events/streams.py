@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from more_itertools import chunked
 from msgspec import Struct
 
 from events import codec, keys
@@ -49,8 +50,12 @@ class Batch(Struct, frozen=True):
     snapshot: bytes
     deadline: int | None
     """When the clock must next act on the game, or None once it has ended."""
+    time: int
+    """The time now. The events' own is later in a game that a clock which was ahead wrote to."""
     people: People | None = None
     request: bytes | None = None
+    payer: str | None = None
+    """Who is charged for what the clock does in a new game."""
 
 
 class Streams:
@@ -75,12 +80,13 @@ class Streams:
             bytes.fromhex(expected.hash),
             expected.people_count,
             expected.request or b"",
-            first.time,
+            batch.time,
             batch.snapshot,
             batch.request or b"",
             REQUEST_SECONDS,
             batch.deadline or b"",
             codec.FIELD,
+            batch.payer or b"",
             len(people),
             *people,
             *entries,
@@ -117,8 +123,33 @@ class Streams:
     def ended_by(self, partition: int, time: int, limit: int) -> list[str]:
         return self._up_to(keys.ended(partition), time, limit)
 
+    def schedule(self, partition: int) -> Iterator[tuple[str, int]]:
+        """Every running game, with the time at which the clock is to look at it."""
+        cursor = None
+        while cursor != b"0":
+            cursor, rows = self._store.call(
+                "ZSCAN", keys.deadlines(partition), cursor or 0, "COUNT", PAGE
+            )
+            yield from ((game.decode(), int(float(time))) for game, time in chunked(rows, 2))
+
+    def is_due(self, game: str, time: int) -> bool:
+        scheduled = self._store.call("ZSCORE", keys.of_game(game).deadlines, game)
+        return scheduled is not None and float(scheduled) <= time
+
+    def payer(self, game: str) -> str | None:
+        payer = self._store.call("HGET", keys.of_game(game).payers, game)
+        return payer.decode() if payer else None
+
+    def backdate_endings(self, partition: int, now: int) -> None:
+        """Games that are listed as ending in the future count as having ended now."""
+        ended = keys.ended(partition)
+        while games := self._store.call(
+            "ZRANGEBYSCORE", ended, f"({now}", "+inf", "LIMIT", 0, PAGE
+        ):
+            self._store.call("ZADD", ended, "XX", *(part for game in games for part in (now, game)))
+
     def postpone(self, game: str, until: int) -> None:
-        self._store.call("ZADD", keys.of_game(game).deadlines, "XX", until, game)
+        self._store.call("ZADD", keys.of_game(game).deadlines, "XX", "GT", until, game)
 
     def forget(self, game: str) -> None:
         """Take a game whose stream is gone off the clock's list."""

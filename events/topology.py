@@ -14,9 +14,9 @@ from redis.connection import parse_url
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS
 from redis.exceptions import TryAgainError
 from redis.retry import Retry
-from redis.sentinel import Sentinel, SentinelConnectionPool
 
 from events.node import Node
+from events.sentinel import Sentinels
 
 _URL = re.compile(
     r"(?P<scheme>rediss?)\+(?P<kind>sentinel|cluster)://(?P<login>[^/?]*@)?"
@@ -44,7 +44,7 @@ class Topology(Protocol):
 
 
 class OnePrimary:
-    """A single server, or the primary that Sentinel names each time a connection is made."""
+    """A single server."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -148,10 +148,13 @@ def _behind_sentinel(
     addresses: list[tuple[str, int]], service: str, options: dict[str, Any]
 ) -> Topology:
     login = {name: options.pop(f"sentinel_{name}", None) for name in ("username", "password")}
-    options = _for_client(_usable(options))
+    options = _usable(options)
     asking = {**options, **login, "db": 0, "socket_timeout": 0.5, "socket_connect_timeout": 0.5}
-    pool = SentinelConnectionPool(service, Sentinel(addresses, sentinel_kwargs=asking), **options)
-    return OnePrimary(Node(partial(pool.connection_class, **pool.connection_kwargs)))
+    return Sentinels(
+        [_node({**asking, "host": host, "port": port}) for host, port in addresses],
+        service,
+        lambda host, port: _node({**options, "host": host, "port": port}),
+    )
 
 
 def _address(host: str, default_port: int) -> tuple[str, int]:

@@ -2,7 +2,7 @@
 
 python examples/redis_consumer.py REDIS_URL GROUP PARTITION FILE
 
-FILE keeps the number of the last entry handled. This must be the group's only consumer in the
+FILE keeps the id of the last entry handled. This must be the group's only consumer in the
 partition, or the others' share would look like a loss.
 """
 
@@ -17,7 +17,11 @@ client = redis.Redis.from_url(url, protocol=2, decode_responses=True, socket_tim
 
 
 def number(entry_id):
-    return int(entry_id.partition("-")[2])
+    return int(entry_id.rpartition("-")[2])
+
+
+def milliseconds(entry_id):
+    return int(entry_id.partition("-")[0])
 
 
 def batches():
@@ -33,23 +37,28 @@ def batches():
 
 def keep(last):
     draft = Path(f"{kept}.part")
-    draft.write_text(str(last))
+    draft.write_text(last)
     draft.replace(kept)
 
 
 if not kept.exists():
     groups = {each["name"]: each for each in client.xinfo_groups(feed)}
-    keep(number(groups[group]["last-delivered-id"]))
-last = int(kept.read_text())
+    keep(groups[group]["last-delivered-id"])
+last = kept.read_text().strip()
 for entries in batches():
     for entry_id, fields in entries:
-        if number(entry_id) <= last:
+        if number(entry_id) <= number(last):
+            # A number that is used again comes with later milliseconds.
+            if "-" in last and milliseconds(entry_id) > milliseconds(last):
+                sys.exit("A restore or a failover lost events. Start over from `war export`.")
             continue
         # An entry that was dropped while it was pending comes back with no fields.
-        if number(entry_id) > last + 1 or not fields:
-            sys.exit(f"Retention dropped events after number {last}. Catch up with `war export`.")
+        if number(entry_id) > number(last) + 1 or not fields:
+            sys.exit(
+                f"Retention dropped events after number {number(last)}. Catch up with `war export`."
+            )
         print(fields["event"])
-        last += 1
+        last = entry_id
     sys.stdout.flush()
     keep(last)
     client.xack(feed, group, *(entry_id for entry_id, _ in entries))

@@ -11,12 +11,12 @@ from more_itertools import chunked
 
 from events import cursor as cursors
 from events.cursor import Cursor
-from events.errors import Damaged, NoSuchGame
-from events.feed import CursorExpired, Feed
+from events.errors import Damaged, NoSuchGame, Unavailable
+from events.feed import CursorExpired, Feed, HistoryLost
 from events.log import Log
 from projections import finder, replay, standings, statistics
 from projections.finder import Listing
-from projections.shelf import Change, Checkpoint, Shelf
+from projections.shelf import Change, Checkpoint, Draft, Interrupted, Rebuilding, Shelf
 from projections.table import Table
 from projections.views import View
 
@@ -38,10 +38,18 @@ class Projector:
         end = None
         while True:
             start = self._shelf.checkpoint()
+            if start.torn:
+                self._start_over(start, "a command failed while they were written")
+                continue
             try:
                 if start.cursor is None:
                     raise CursorExpired
+                if start.seen and start.seen != start.cursor:
+                    self._feed.require_readable(start.seen)
                 page = self._feed.read(start.cursor, _GAMES_AT_ONCE, _MILESTONES)
+            except HistoryLost:
+                self._start_over(start, "they may count history that Redis has lost")
+                continue
             except CursorExpired:
                 self.read_all(self._log.games())
                 continue
@@ -82,14 +90,31 @@ class Projector:
         self._damaged.add(game)
 
     def progress(self) -> View:
-        cursor = self._shelf.checkpoint().cursor
+        _, cursor, _, torn = self._shelf.checkpoint()
         return {
             "cursor": cursors.to_text(cursor) if cursor else None,
-            "lag": cursors.distance(cursor or (), self._feed.end()),
+            "lag": max(cursors.distance(cursor or (), self._feed.end()), int(torn)),
         }
+
+    def _start_over(self, start: Checkpoint, why: str) -> None:
+        """Rebuilds beside the live projections, which answer meanwhile. One worker does it."""
+        if isinstance(self._shelf, Draft):
+            raise Interrupted
+        draft = Draft(self._shelf.store)
+        if not draft.take_lease():
+            raise Rebuilding
+        if self._shelf.checkpoint().stamp != start.stamp:
+            # Another worker has just finished.
+            draft.drop_lease()
+            return
+        logger.warning("the projections are rebuilt, since %s", why)
+        draft.begin()
+        Projector(self._log, self._feed, draft).catch_up()
+        draft.promote()
 
     def _read(self, games: Iterable[str]) -> Iterator[tuple[Table, Listing]]:
         for game in games:
+            self._shelf.keep_lease()
             try:
                 history = self._log.open(game)
                 # What is counted is folded from the events. A snapshot will do for a listing.
@@ -102,6 +127,10 @@ class Projector:
                 self.leave_out(game, Damaged(game, 1, "it is neither in Redis nor in the archive"))
             except Damaged as damage:
                 self.leave_out(game, damage)
+            except Unavailable as failure:
+                if failure.cause != "wrong_type":
+                    raise
+                self.leave_out(game, Damaged(game, 1, "one of its keys has the wrong type"))
             else:
                 yield game_now.table, Listing.of(game_now.table, history.people)
 
@@ -121,7 +150,7 @@ class Projector:
         changes += statistics.changes(counted)
         damaged = set(self._damaged)
         changes += [("SADD", "damaged", [game]) for game in damaged]
-        if self._shelf.commit(start, cursor, changes) is None:
+        if self._shelf.commit(start, cursor, changes, seen=self._feed.end()) is None:
             return False
         self._damaged -= damaged
         return True

@@ -70,6 +70,14 @@ def from_snapshot(history: History) -> Game | None:
         return None
 
 
+def has_stray_snapshot(history: History) -> bool:
+    """Whether the snapshot stands at another event than the newest. One script writes both."""
+    try:
+        return _decode_snapshot(history.snapshot or b"").hash != history.head.hash
+    except DecodeError:
+        return False
+
+
 def at_version(history: History, version: int) -> Game:
     if not 1 <= version <= history.version:
         raise Refused("version_not_found", f"This game has versions 1 to {history.version}.")

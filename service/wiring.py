@@ -8,6 +8,7 @@ from events import timestamps, topology
 from events.archive import Archive
 from events.feed import Feed
 from events.groups import Groups
+from events.heartbeat import Heartbeat
 from events.log import Log
 from events.meta import Meta
 from events.store import Store
@@ -16,9 +17,13 @@ from projections.projector import Projector
 from projections.shelf import Shelf
 from service.accounts.accounts import Accounts
 from service.accounts.keyring import Keyring
+from service.accounts.limits import Limiter
 from service.audit.receipts import Signer
 from service.games.handler import Games
+from service.games.timekeeper import Timekeeper
+from service.live.admission import Admission
 from service.live.hub import Hub
+from service.runtime.incidents import Incidents
 from service.runtime.metrics import Metrics
 from service.runtime.settings import Settings
 
@@ -41,14 +46,19 @@ class Services:
         self.keyring = Keyring(store)
         self.hub = Hub(self.feed)
         self.metrics = Metrics(self.projector, self.groups)
+        self.incidents = Incidents(store, lambda cause: self.metrics.failures(cause).inc())
+        self.admission = Admission(addresses_are_limited=bool(settings.rate_limit))
+        self.limiter = Limiter(store, settings.rate_limit, settings.secret, self.incidents.report)
         self.games = Games(store, self.log, settings.partitions, now, self.metrics.conflicts.inc)
+        self.timekeeper = Timekeeper(
+            self.games, self.log, Heartbeat(store, "clock"), self.limiter, now
+        )
 
     @classmethod
     def connect(cls, settings: Settings, timeout: float = 2) -> "Services":
         """Raises ValueError for a Redis or archive URL that cannot be used."""
-        return cls(
-            settings, Store(topology.from_url(settings.redis_url, timeout), settings.wait_replicas)
-        )
+        primaries = topology.from_url(settings.redis_url, timeout)
+        return cls(settings, Store(primaries, settings.wait_replicas, settings.embedded))
 
     @cached_property
     def signer(self) -> Signer:

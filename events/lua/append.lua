@@ -2,7 +2,7 @@
 -- Returns 1 once they are stored. Otherwise returns the game's state, to decide again from.
 local game, version, hash, people_count, old_request = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
 local time, new_snapshot, new_request, request_seconds, deadline = unpack(ARGV, 6, 10)
-local field, first_event = ARGV[11], 13 + ARGV[12]
+local field, payer, first_event = ARGV[11], ARGV[12], 14 + ARGV[13]
 
 -- The hash is checked too, because a failover can give a version to a different event.
 local head = newest(stream)
@@ -27,10 +27,18 @@ end
 local last = last_id(feed)
 redis.call('ZCARD', deadlines)
 if deadline == '' then redis.call('ZCARD', ended) end
+if deadline == '' or payer ~= '' then redis.call('HLEN', payers) end
 
 -- Each feed id carries the next number. Within one millisecond, Redis counts on by itself.
-local last_time = string.match(last, '^%d+')
-local prefix = (tonumber(last_time) > tonumber(time) and last_time or time) .. '-'
+local last_time = tonumber(string.match(last, '^%d+'))
+local id_time = math.max(last_time, tonumber(time))
+if is_ahead(last, tonumber(time)) then
+  -- Ids cannot go back. They creep on, at a tenth of real time, so that the clock catches up and
+  -- a number that is used again after a restore still gets another id.
+  local now = redis.call('TIME')
+  id_time = last_time + (now[1] * 100 + math.floor(now[2] / 10000) - last_time) % AHEAD
+end
+local prefix = string.format('%.0f-', id_time)
 local feed_id, next_id = string.format('%s%d', prefix, number_of(last) + 1), prefix .. '*'
 local call, ARGV = redis.call, ARGV
 version = tonumber(version)
@@ -41,7 +49,8 @@ for i = first_event, #ARGV, 3 do
   feed_id = next_id
 end
 
-if first_event > 13 then call('HSET', people, unpack(ARGV, 13, first_event - 1)) end
+if first_event > 14 then call('HSET', people, unpack(ARGV, 14, first_event - 1)) end
+if payer ~= '' then call('HSET', payers, game, payer) end
 if new_request ~= '' then call('SET', request, new_request, 'EX', request_seconds) end
 write_derived(game, time, new_snapshot, deadline)
 return 1

@@ -23,3 +23,9 @@ local function start_id(key)
   if not entry then return last_id(key) end
   return string.match(entry[1], '^%d+-') .. string.format('%.0f', number_of(entry[1]) - 1)
 end
+
+-- Whether an id was made by a clock that was further ahead than nodes' clocks ever differ.
+local AHEAD = 60000
+local function is_ahead(id, now)
+  return tonumber(string.match(id, '^%d+')) > now + AHEAD
+end

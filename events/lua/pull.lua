@@ -1,14 +1,15 @@
 -- Gives a consumer what was not acknowledged in time, and then what is new.
--- Returns false if retention has passed the group, and otherwise {{id, attempt, event}, ...}.
+-- Returns 'trimmed' or 'lost' if the group cannot go on, and otherwise {{id, attempt, event}, ...}.
 local feed, name, consumer, limit, idle = KEYS[1], ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
 
 local group = groups_of(feed)[name]
 if not group then
   -- The partition is newer than the group, or a failover lost the group.
   redis.call('XGROUP', 'CREATE', feed, name, '0-0', 'MKSTREAM')
-  group = {handled = '0-0'}
+  group = {handled = '0-0', delivered = '0-0'}
 end
-if number_of(group.handled) < number_of(start_id(feed)) then return false end
+if number_of(group.handled) < number_of(start_id(feed)) then return 'trimmed' end
+if standing_of(feed, KEYS[2], group.delivered) == 'lost' then return 'lost' end
 
 local deliveries = {}
 for _, late in ipairs(redis.call('XPENDING', feed, name, 'IDLE', idle, '-', '+', limit)) do

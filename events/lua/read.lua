@@ -1,13 +1,13 @@
 -- Reads the feed after a position, keeping the types asked for.
--- Returns false if entries after that position are gone, and otherwise
+-- Returns 'trimmed' or 'lost' if the reader cannot go on from there, and otherwise
 -- {the new position, whether there may be more, id, game, event, id, game, event, ...}.
 local feed, position, limit, scan = KEYS[1], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 local wanted = {}
 for i = 4, #ARGV do wanted[ARGV[i]] = true end
 
-local start = start_id(feed)
-if position == '' then position = start end
-if number_of(position) < number_of(start) then return false end
+if position == '' then position = start_id(feed) end
+local standing = standing_of(feed, KEYS[2], position)
+if standing ~= 'kept' then return standing end
 
 local entries = redis.call('XRANGE', feed, '(' .. position, '+', 'COUNT', scan)
 local reply, found = {position, #entries == scan and 1 or 0}, 0

@@ -1,5 +1,5 @@
 -- All that a decision starts from, read at one instant.
-local stream, people, snapshot, request, feed, deadlines, ended = unpack(KEYS)
+local stream, people, snapshot, request, feed, deadlines, ended, payers = unpack(KEYS)
 
 local function newest(key)
   return redis.call('XREVRANGE', key, '+', '-', 'COUNT', 1)[1]

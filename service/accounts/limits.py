@@ -1,66 +1,181 @@
-"""The rate limit: how much one address may make the service do in a minute, over all nodes."""
+"""The rate limit: work is charged by what it costs, to the address that caused it.
 
+The clock stops working for an address at half of its limit, large requests are refused at the
+limit, and small ones at twice that. So people go on playing while a neighbour is refused.
+"""
+
+import hmac
 import ipaddress
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
 
 from events.errors import Refused, Unavailable
-from events.store import Script, Store
+from events.store import Store
+from service.accounts.allowance import UNIT, Allowance
 
-EVENTS_PER_UNIT = 1000
+WRITE_COST = 3
+TICK_COST = 200
+"""What loading and appending cost when the clock acts, apart from the events."""
+LARGE_READ, LARGE_WRITE, NEVER_REFUSED_READ = 1000, 100, 100
+"""In events."""
 
-_SPEND = Script("service", "spend")
+_CLOCK, _LARGE, _SMALL = 0.5, 1, 2
+_EVENT_BYTES, _CREATION_BYTES = 370, 6000
+_LEAST_DAILY_BYTES = 16 << 20
+_LONGEST_WAIT_SECONDS = 600
+_ADDRESSES_REMEMBERED = 10_000
 
 
 class TooFast(Refused):
-    def __init__(self, seconds: int) -> None:
-        super().__init__("rate_limited", f"This address is over its limit. Wait {seconds} seconds.")
-        self.seconds = seconds
+    def __init__(self, seconds: float, what: str = "is over its limit") -> None:
+        self.seconds = max(1, math.ceil(seconds))
+        super().__init__("rate_limited", f"This address {what}. Wait {self.seconds} seconds.")
+
+
+class Limiter:
+    """A worker's rate limiter. A `limit` of 0 turns it off."""
+
+    def __init__(
+        self, store: Store, limit: int, secret: str, report: Callable[[Unavailable], None]
+    ) -> None:
+        self._store = store
+        self._allowance = lru_cache(_ADDRESSES_REMEMBERED)(partial(Allowance, store))
+        self.payer_at = lru_cache(_ADDRESSES_REMEMBERED)(partial(_payer, secret.encode()))
+        self.is_on = bool(limit)
+        self.per_minute = limit * UNIT
+        self.bytes_per_day = math.inf
+        self.report = report
+
+    def meter(self, address: str, is_staff: bool = False) -> "Meter":
+        """Staff pay for what they create, and for nothing else."""
+        return self.meter_of(self.payer_at(address) if self.is_on else None, is_staff)
+
+    def meter_of(self, payer: str | None, is_staff: bool = False) -> "Meter":
+        return Meter(self, self._allowance(payer) if payer else None, None if is_staff else payer)
+
+    def measure_memory(self) -> None:
+        """In a day, an address may store a quarter as much as Redis has room for."""
+        try:
+            primaries = self._store.info("memory")
+        except Unavailable as failure:
+            # The doctor reports a Redis that forbids INFO.
+            if failure.cause not in ("permission", "command"):
+                raise
+            primaries = []
+        sizes = [(int(p.get("maxmemory", 0)), int(p["used_memory"])) for p in primaries]
+        room = min((cap - used for cap, used in sizes if cap), default=0)
+        # With no room at all, Redis's own refusal says more.
+        self.bytes_per_day = max(room / 4, _LEAST_DAILY_BYTES) if room > 0 else math.inf
 
 
 class Meter:
-    """One request's use of its address's allowance. A flip never reaches Redis through here."""
+    """Charges one request, or one action of the clock. Each method may raise TooFast."""
 
-    def __init__(self, store: Store, limit: int, address: str, events_are_free: bool) -> None:
-        self._store = store
-        self._limit = limit
-        self._address = address
-        self._events_are_free = events_are_free
-        self._written = 0
+    def __init__(self, limiter: Limiter, allowance: Allowance | None, payer: str | None) -> None:
+        self._limiter = limiter
+        self._for_creating = allowance
+        self._allowance = allowance if payer else None
+        self._read = self._paid_reads = 0
+        self._admitted = False
+        self.payer = payer
+        """Stands for the address, which is itself never stored. None if events are free."""
 
     def create(self) -> None:
-        self._spend(1, refusable=True)
+        """A game or a player."""
+        if self._for_creating:
+            self._pay_first(self._for_creating, UNIT)
+        if self._allowance:
+            self._require_room(self._allowance, _LARGE)
+            self._owe(0, _CREATION_BYTES)
 
     def replay(self, events: int) -> None:
-        if units := self._units(events):
-            self._spend(units, refusable=not self._written)
+        """Pays in advance for events that are about to be read."""
+        more = self._read + events - self._paid_reads
+        if not self._allowance or more <= 0:
+            return
+        if self._paid_reads + more >= LARGE_READ and not self._admitted:
+            self._pay_first(self._allowance, more)
+        else:
+            if more >= NEVER_REFUSED_READ and not self._admitted:
+                self._require_under(self._allowance, _SMALL)
+            self._owe(more)
+        self._paid_reads += more
+
+    def require_allowance(self) -> None:
+        """Refuses a large request that is paid for later, if the address is at its limit."""
+        if self._allowance:
+            self._pay_first(self._allowance, 0)
+
+    def on_read(self, events: int) -> None:
+        """Pays for events as they are read, unless that was done in advance."""
+        self.replay(events)
+        self._read += events
 
     def before_writing(self, events: int) -> None:
-        """A long action is refused before its first write or not at all."""
-        if self._units(events):
-            self._spend(0, refusable=True)
+        """An action is refused before its first write or not at all."""
+        if self._allowance:
+            large = events >= LARGE_WRITE
+            if large:
+                self._pay_first(self._allowance, 0)
+            else:
+                self._require_under(self._allowance, _SMALL)
+            self._require_room(self._allowance, _LARGE if large else _SMALL)
 
     def after_writing(self, events: int) -> None:
-        paid = self._units(self._written)
-        self._written += events
-        if units := self._units(self._written) - paid:
-            self._spend(units, refusable=False)
+        self._admitted = True
+        self._owe(events * WRITE_COST, events * _EVENT_BYTES)
 
-    def _units(self, events: int) -> int:
-        return 0 if self._events_are_free else events // EVENTS_PER_UNIT
+    def clock_must_wait(self) -> int:
+        """Milliseconds until the clock may act for this payer. At 0, the action is charged."""
+        if not self._allowance:
+            return 0
+        seconds = self._allowance.seconds_over(_CLOCK * self._limiter.per_minute) or min(
+            self._allowance.seconds_over_bytes(_CLOCK * self._limiter.bytes_per_day),
+            _LONGEST_WAIT_SECONDS,
+        )
+        if not seconds:
+            self._admitted = True
+            self._owe(TICK_COST)
+        return math.ceil(seconds * 1000)
 
-    def _spend(self, units: int, refusable: bool) -> None:
-        if not self._limit:
-            return
-        key = f"war:{{{_network(self._address)}}}:limit"
+    def _pay_first(self, allowance: Allowance, cost: int) -> None:
+        with self._uncounted_if_refused():
+            if not allowance.spend(cost, self._limiter.per_minute):
+                raise TooFast(allowance.seconds_over(0))
+        self._admitted = True
+
+    def _owe(self, cost: int, stored_bytes: int = 0) -> None:
+        """The work has been done, so a failure to count it must not fail the request."""
         try:
-            wait = self._store.run(_SPEND, [key], units, self._limit, int(refusable))
-        except Unavailable as error:
-            # A full Redis cannot count, but its games can still be read.
-            if refusable and error.code != "store_full":
+            if self._allowance:
+                self._allowance.owe(cost, stored_bytes)
+        except Unavailable as failure:
+            self._limiter.report(failure)
+
+    def _require_under(self, allowance: Allowance, share: float) -> None:
+        if seconds := allowance.seconds_over(share * self._limiter.per_minute):
+            raise TooFast(seconds)
+
+    def _require_room(self, allowance: Allowance, share: float) -> None:
+        if seconds := allowance.seconds_over_bytes(share * self._limiter.bytes_per_day):
+            what = "has stored its share of the service's memory for today"
+            raise TooFast(min(seconds, _LONGEST_WAIT_SECONDS), what)
+
+    @contextmanager
+    def _uncounted_if_refused(self) -> Iterator[None]:
+        """A Redis that takes no writes cannot count, but its games can still be read."""
+        try:
+            yield
+        except Unavailable as failure:
+            if failure.cause == "unreachable":
                 raise
-        else:
-            if wait:
-                raise TooFast(math.ceil(wait / 1000))
+            self._limiter.report(failure)
+
+
+def _payer(secret: bytes, address: str) -> str:
+    return hmac.digest(secret, f"address:{_network(address)}".encode(), "sha256")[:8].hex()
 
 
 def _network(address: str) -> str:

@@ -180,7 +180,11 @@ class NewPlayer(Body):
 
 
 class NewGroup(Body):
-    ack_seconds = typed.whole(1, 86_400, load_default=30)
+    ack_seconds = typed.whole(
+        1,
+        86_400,
+        metadata={"description": "Left out, it stays as it is, and is 30 in a new group."},
+    )
     cursor = typed.Parsed(
         cursor.from_text,
         load_default=None,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 from flask import Request as FlaskRequest
@@ -21,6 +21,8 @@ MAX_BODY = 64 * 1024
 MIN_ANONYMOUS_KEY = 16
 
 _IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
+_PROXIES_SCHEMES = ("basic", "digest", "negotiate", "ntlm")
+"""A proxy that asks for a login passes its own Authorization header on."""
 
 
 class Call:
@@ -29,6 +31,8 @@ class Call:
         self.http = request
         self._token = _bearer(request.environ.get("HTTP_AUTHORIZATION"))
         self.caller = self._identify()
+        self.meter = self.new_meter()
+        self._content: bytes | None = None
 
     def require(self, *roles: str) -> None:
         wanted = f"This route takes a {' or '.join(roles)} token."
@@ -52,9 +56,17 @@ class Call:
                     return
                 yield part
 
-    def meter(self) -> Meter:
-        limit = self.services.settings.rate_limit
-        return Meter(self.services.store, limit, self.http.remote_addr or "", self.caller.is_staff)
+    def new_meter(self) -> Meter:
+        return self.services.limiter.meter(self.http.remote_addr or "", self.caller.is_staff)
+
+    def open(self, game: str) -> History:
+        """A game's history, whose events are charged to the caller as they are read."""
+        return self.services.log.open(game, self.meter.on_read)
+
+    def admit(self) -> ExitStack:
+        """Takes a place among those who hold a connection open. Closing the result frees it."""
+        address = self.services.limiter.payer_at(self.http.remote_addr or "")
+        return self.services.admission.admit(None if self.caller.is_staff else address)
 
     def query(self, schema: Schema) -> dict[str, Any]:
         """A parameter with no value counts as left out, and a list may repeat or use commas."""
@@ -72,15 +84,24 @@ class Call:
         return loaded
 
     def content(self) -> bytes:
-        too_large = (self.http.content_length or 0) > MAX_BODY
+        """The whole body. gunicorn hands over one that was cut off with no error."""
+        if self._content is None:
+            self._content = self._read_body()
+        return self._content
+
+    def _read_body(self) -> bytes:
+        announced = self.http.content_length or 0
+        too_large = announced > MAX_BODY
         try:
             content: bytes = (
                 b"" if too_large else self.http.environ["wsgi.input"].read(MAX_BODY + 1)
             )
         except (OSError, ValueError):
-            raise Refused("bad_request", "The body did not arrive whole. Send it again.") from None
+            raise _cut_off() from None
         if too_large or len(content) > MAX_BODY:
             raise Refused("body_too_large", f"A body is at most {MAX_BODY} bytes.")
+        if len(content) < announced:
+            raise _cut_off()
         return content
 
     def json(self, content: bytes) -> Any:
@@ -137,10 +158,16 @@ class Call:
         return caller
 
 
+def _cut_off() -> Refused:
+    return Refused("bad_request", "The body did not arrive whole. Send it again.")
+
+
 def _bearer(header: str | None) -> str:
     if not header:
         return ""
     scheme, _, token = header.strip().partition(" ")
+    if scheme.lower() in _PROXIES_SCHEMES:
+        return ""
     if scheme.lower() != "bearer" or not token.strip():
         raise Refused("unknown_token", "Send the token as `Authorization: Bearer <token>`.")
     return token.strip()

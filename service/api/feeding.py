@@ -11,7 +11,16 @@ from events.cursor import Cursor
 from projections.views import View
 from service.api import bodies, fields, queries, replies
 from service.api.call import Call
-from service.api.routing import LAST_EVENT_ID, NDJSON, SSE, Routes, preferred, raw, respond
+from service.api.routing import (
+    LAST_EVENT_ID,
+    NDJSON,
+    SSE,
+    Routes,
+    event_stream,
+    preferred,
+    raw,
+    respond,
+)
 from service.live.follower import follow_feed, poll, read_feed
 from service.operations import exporting
 
@@ -42,11 +51,10 @@ def read(call: Call, cursor: Cursor | None, limit: int, type: list[str], wait: f
     hub, feed = call.services.hub, call.services.feed
     media_type = preferred(call, NDJSON, SSE, CLOUDEVENTS)
     if media_type == SSE:
-        hub.admit()
         # An empty read, so that a cursor which has expired is refused before the stream starts.
         start = feed.read(_last_event_id(call) or cursor, 0).cursor
-        return raw(call.while_allowed(follow_feed(hub, feed, start, limit, type)), SSE)
-    page = read_feed(hub, feed, cursor, limit, type, wait)
+        return event_stream(call, follow_feed(hub, feed, start, limit, type))
+    page = read_feed(hub, feed, cursor, limit, type, wait, call.admit)
     events, next_cursor = [entry.event for entry in page.entries], cursors.to_text(page.cursor)
     if media_type == NDJSON:
         response = raw(b"".join(event + b"\n" for event in events), NDJSON)
@@ -87,7 +95,7 @@ def read_history(call: Call, place: str | None, limit: int, names: bool) -> View
     refusals=[404, 410],
 )
 def put_group(call: Call, name: str) -> Response:
-    """Make a durable consumer group, or change one."""
+    """Make a durable consumer group, or change one. A setting that is left out stays."""
     try:
         _GROUP_NAME.deserialize(name)
     except ValidationError as error:
@@ -98,7 +106,7 @@ def put_group(call: Call, name: str) -> Response:
 
 @_add("GET", "/v1/feed/groups/<name>", replies.Group, refusals=[404])
 def show_group(call: Call, name: str) -> View:
-    """A group's lag and pending deliveries. `passed` says that retention has overtaken it."""
+    """A group's lag and pending deliveries. `passed` says that it cannot go on from where it is."""
     return call.services.groups.status(name)._asdict()
 
 
@@ -116,7 +124,7 @@ def pull(call: Call, name: str) -> View:
     """Take deliveries. One that is not acknowledged in time comes again."""
     services, wanted = call.services, call.body(_PULL)
     fetch = partial(services.groups.pull, name, wanted["consumer"], wanted["limit"])
-    deliveries = poll(services.hub, services.meta.partitions(), wanted["wait"], fetch)
+    deliveries = poll(services.hub, services.meta.partitions(), wanted["wait"], fetch, call.admit)
     return {
         "deliveries": [
             {"id": id, "attempt": attempt, "event": Raw(event)} for id, attempt, event in deliveries

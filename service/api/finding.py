@@ -53,7 +53,7 @@ def register_player(call: Call) -> Response:
     name, accounts = call.body(_NEW_PLAYER)["name"], call.services.accounts
     request = call.request("/v1/players", name)
     if not accounts.was_registered_by(request):
-        call.meter().create()
+        call.meter.create()
     player, token = accounts.register(name, request)
     response = respond({"id": player, "name": name, "token": token}, 201)
     response.headers["Location"] = f"/v1/players/{player}"

@@ -39,7 +39,7 @@ def create_game(call: Call) -> Response:
     """
     order: commands.NewGame = call.body(_NEW_GAME)
     request = call.request("/v1/games", order)
-    _, game, people, record = call.services.games.create(order, request, call.meter())
+    _, game, people, record = call.services.games.create(order, request, call.meter)
     tokens = {
         "host": record.token(request, record.subject, commands.HOST_LABEL),
         "seats": [
@@ -74,7 +74,7 @@ def act(call: Call, game: str) -> View:
     request = call.request(f"/v1/games/{game}/actions", command)
     try:
         events, after, people, record = call.services.games.act(
-            game, command, call.caller, request, call.meter()
+            game, command, call.caller, request, call.meter
         )
     except Refused as refusal:
         call.services.metrics.actions(command.type, refusal.code).inc()
@@ -99,7 +99,7 @@ def act(call: Call, game: str) -> View:
     "/v1/games/<game>/rematch",
     replies.NextGame,
     body=bodies.Rematch,
-    refusals=[403, 404, 409],
+    refusals=[403, 404, 409, 429],
 )
 def offer_rematch(call: Call, game: str) -> View:
     """Point the players of an ended game to the next one.
@@ -111,7 +111,7 @@ def offer_rematch(call: Call, game: str) -> View:
     return {"game": rematch.offer(call.services.store, game, next_game)}
 
 
-@routes.add("GET", "/v1/games/<game>/rematch", replies.NextGame, refusals=[403, 404, 409])
+@routes.add("GET", "/v1/games/<game>/rematch", replies.NextGame, refusals=[403, 404, 409, 429])
 def find_rematch(call: Call, game: str) -> View:
     """The rematch that was offered, if any.
 
@@ -148,7 +148,7 @@ def _command(call: Call) -> Command:
 
 
 def _require_ended_game_of_caller(call: Call, game: str) -> None:
-    history = call.services.log.open(game)
+    history = call.open(game)
     if call.caller.token_digest not in history.people.tokens:
         commands.holder(call.caller, Loaded(replay.current(history), history.people))
     if not history.ended:

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from itertools import islice
 from typing import Any
 
-from flask import Response, request
+from flask import Response, current_app, request
 from marshmallow import ValidationError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
@@ -27,11 +27,11 @@ logger = logging.getLogger(__name__)
 
 def respond(error: Exception) -> Response:
     errors, headers = None, {}
-    if isinstance(error, Refused):
-        code, detail = (
-            error.code,
-            error.detail + (_REPEAT if isinstance(error, Unavailable) else ""),
-        )
+    if isinstance(error, Unavailable) and error.code in STATUS:
+        current_app.extensions["services"].incidents.report(error)
+        code, detail = error.code, error.detail + _REPEAT
+    elif isinstance(error, Refused) and error.code in STATUS:
+        code, detail = error.code, error.detail
     elif isinstance(error, ValidationError):
         errors = list(islice(flatten(error.messages), _MOST_ERRORS))
         code = "invalid_input"
@@ -43,14 +43,13 @@ def respond(error: Exception) -> Response:
     elif isinstance(error, MethodNotAllowed):
         headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))
         code, detail = "method_not_allowed", f"This route takes {headers['Allow']}."
-    elif isinstance(error, HTTPException):
+    elif isinstance(error, HTTPException) and (error.code or 500) < 500:
         code, detail = "bad_request", f"{error.name}. Check the request's headers."
     else:
-        logger.error(
-            "a request failed",
-            exc_info=error,
-            extra={"fields": {"request_id": request.environ[REQUEST_ID]}},
-        )
+        fields = {"request_id": request.environ[REQUEST_ID]}
+        if isinstance(error, Refused):
+            fields["code"] = error.code
+        logger.error("a request failed", exc_info=error, extra={"fields": fields})
         code, detail = "internal_error", "The service failed. Give the operator the X-Request-Id."
     status = STATUS[code]
     if status == 401:

@@ -229,4 +229,4 @@ Deliveries = _shape(
     deliveries=_many(_shape("Delivery", id=_text(), attempt=_number(), event=_one(Event))),
 )
 Acknowledged = _shape("Acknowledged", acknowledged=_number())
-Health = _shape("Health", status=_text("ok"))
+Health = _shape("Health", status=_text("ok"), warnings=_many(_text(), required=False))

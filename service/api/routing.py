@@ -1,6 +1,6 @@
 """Declares a route once, for Flask and for the OpenAPI document."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import wraps
 from inspect import cleandoc
 from typing import Any, TypeAlias
@@ -9,6 +9,7 @@ import flask_smorest
 from flask import Response, current_app, request
 from marshmallow import Schema
 from msgspec import json
+from werkzeug.datastructures import MIMEAccept
 
 from service.api import replies
 from service.api.call import Call
@@ -61,6 +62,8 @@ class Routes:
                 call = Call(current_app.extensions["services"], http)
                 if roles:
                     call.require(*roles)
+                if method != "GET":
+                    call.content()
                 if query or http.query_string:
                     parts |= call.query(parameters)
                 result = handler(call, **parts)
@@ -72,7 +75,13 @@ class Routes:
                 code: {"description": "Success", **({} if code == 204 else {"content": content})}
                 for code in status
             }
-            always = (401, 422, 503, *((400, 413) if body else ()), *((403,) if roles else ()))
+            always = (
+                401,
+                422,
+                503,
+                *((400, 413) if method != "GET" else ()),
+                *((403,) if roles else ()),
+            )
             for code in sorted({*always, *refusals}):
                 responses[code] = {
                     "description": ", ".join(f"`{name}`" for name in CODES[code]),
@@ -105,11 +114,18 @@ def respond(value: Any, status: int = 200) -> Response:
 
 
 def raw(content: Any, media_type: str, status: int = 200) -> Response:
-    response = Response(content, status, _HEADERS, content_type=media_type)
-    if media_type == SSE:
-        response.headers["X-Accel-Buffering"] = "no"
+    return Response(content, status, _HEADERS, content_type=media_type)
+
+
+def event_stream(call: Call, stream: Generator[bytes, None, None]) -> Response:
+    """Server-sent events. The caller holds a place among the viewers until the response closes."""
+    response = raw(call.while_allowed(stream), SSE)
+    response.headers["X-Accel-Buffering"] = "no"
+    response.call_on_close(call.admit().close)
     return response
 
 
 def preferred(call: Call, *media_types: str) -> str:
-    return call.http.accept_mimetypes.best_match([JSON, *media_types], JSON)
+    """Parameters such as `charset` are ignored, since every reply is UTF-8."""
+    accepted = [(kind.partition(";")[0], quality) for kind, quality in call.http.accept_mimetypes]
+    return MIMEAccept(accepted).best_match([JSON, *media_types], JSON)

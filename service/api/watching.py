@@ -8,10 +8,11 @@ from marshmallow import ValidationError
 from events.errors import Damaged, NoSuchGame
 from projections import moments, replay
 from projections.views import View, event_view
+from service.accounts.limits import LARGE_READ
 from service.api import bodies, queries, replies
 from service.api.call import Call
 from service.api.playing import shown
-from service.api.routing import JSON, LAST_EVENT_ID, SSE, Routes, preferred, raw
+from service.api.routing import JSON, LAST_EVENT_ID, SSE, Routes, event_stream, preferred, raw
 from service.audit import record
 from service.audit.account import account
 from service.audit.audit import audit_lost, audit_stored
@@ -33,15 +34,15 @@ def show_game(
     at: int | None = None,
 ) -> View:
     """The game now, or as it stood at a version, after a round or at a time."""
-    history = call.services.log.open(game)
+    history = call.open(game)
     if round is not None:
         version = moments.version_after_round(history.event, history.version, round)
     elif at is not None:
         version = moments.version_at_time(history.event, history.version, at)
     if version is not None:
-        call.meter().replay(version if version <= history.version else 0)
+        call.meter.replay(version if version <= history.version else 0)
     elif history.packed:
-        call.meter().replay(history.version)
+        call.meter.replay(history.version)
     state = replay.current(history) if version is None else replay.at_version(history, version)
     return shown(call, state, history.people, call.sees_secrets(history))
 
@@ -54,7 +55,7 @@ def show_game(
     query=queries.Events,
     headers=[LAST_EVENT_ID],
     media=[SSE],
-    refusals=[404, 409],
+    refusals=_REFUSALS,
 )
 def list_events(call: Call, game: str, after: int, limit: int) -> View | Response:
     """The game's events, in pages or live.
@@ -63,15 +64,19 @@ def list_events(call: Call, game: str, after: int, limit: int) -> View | Respons
     batch, until the game ends. 204 tells a viewer who has seen the end not to reconnect.
     """
     services = call.services
-    history = services.log.open(game)
+    history = call.open(game)
     if preferred(call, SSE) == SSE:
         after = _last_event_id(call, after)
         if history.ended and after >= history.version:
             return Response(status=204)
-        services.hub.admit()
+        if history.version - after >= LARGE_READ:
+            # Refused now if at all. Its pages are paid for as they are sent.
+            call.meter.require_allowance()
         admin = call.caller.role == "admin"
-        stream = follow_game(services.hub, services.log, services.signer, game, after, admin)
-        return raw(call.while_allowed(stream), SSE)
+        stream = follow_game(
+            services.hub, services.log, services.signer, game, after, admin, call.new_meter
+        )
+        return event_stream(call, stream)
     events, secrets = list(history.events(after, after + limit)), call.sees_secrets(history)
     last = events[-1] if events else history.head
     return {
@@ -89,9 +94,9 @@ def tell_round(call: Call, game: str, number: int) -> View:
 
     Round 0 is all that happened up to the deal.
     """
-    history = call.services.log.open(game)
+    history = call.open(game)
     versions = moments.versions_to_tell(history.event, history.version, number)
-    call.meter().replay(versions[-1])
+    call.meter.replay(versions[-1])
     before = replay.at_version(history, versions[0] - 1) if versions[0] > 1 else None
     events, secrets = (
         list(history.events(versions[0] - 1, versions[-1])),
@@ -107,8 +112,8 @@ def tell_round(call: Call, game: str, number: int) -> View:
 @routes.add("GET", "/v1/games/<game>/record", replies.Record, refusals=_REFUSALS)
 def download_record(call: Call, game: str) -> Response:
     """One file that `war verify` checks with no server."""
-    history = call.services.log.open(game)
-    call.meter().replay(history.version)
+    history = call.open(game)
+    call.meter.replay(history.version)
     # Whole before it is sent, so that a failure is a refusal and not a file cut short.
     pieces = list(record.write(history, call.sees_secrets(history), call.services.signer))
     response = raw(pieces, JSON)
@@ -146,10 +151,10 @@ def list_keys(call: Call) -> View:
 def _audit(call: Call, game: str, receipts: Sequence[Receipt]) -> View:
     log, keys = call.services.log, call.services.keyring.all()
     try:
-        history = log.open(game)
+        history = call.open(game)
     except (Damaged, NoSuchGame) as loss:
         return audit_lost(game, loss, receipts, keys)
-    call.meter().replay(history.version)
+    call.meter.replay(history.version)
     return audit_stored(log, history, receipts, keys)
 
 

@@ -53,4 +53,7 @@ def restore(settings: Settings, file: Path, as_json: bool) -> None:
         services = Services(replace(empty.settings, secret=secret), empty.store)
         with terminal.progress("Restoring", games) as step:
             restoring.restore(services, file, step)
+        if settings.redis_url and not settings.archive_url and services.meta.get("archive"):
+            archive = Path(settings.data_dir, "archive").absolute()
+            terminal.note(f"Archived games went to {archive}. Give every node that archive.")
     terminal.result({"games": games}, f"Restored {count(games, 'game')}.", as_json)

@@ -1,5 +1,6 @@
 """Records and receipts, as people save them."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,9 @@ from service import reading
 from service.audit.receipts import Receipt
 from service.audit.record import MAX_BYTES, Record
 from service.cli.terminal import BadInput
+
+_MOST_CONTAINERS, _MOST_VALUES = 1_000_000, 4_500_000
+"""Parsed, each takes far more memory than its text. A real record of MAX_BYTES has fewer."""
 
 
 def read_record(path: Path) -> Record:
@@ -27,7 +31,7 @@ def read_receipts(path: Path) -> list[Receipt]:
             document = reading.parse_json(text)
         except reading.NotJson as whole:
             try:
-                document = [reading.parse_json(line) for line in text.split("\n") if line.strip()]
+                document = [reading.parse_json(line[0]) for line in re.finditer(r"\S.*", text)]
             except reading.NotJson:
                 raise whole from None
         found = _receipts_in(document)
@@ -60,4 +64,9 @@ def _text(path: Path) -> str:
         raise ValueError(error.strerror) from None
     if len(content) > MAX_BYTES:
         raise too_large
+    if (
+        sum(map(content.count, (b"{", b"["))) > _MOST_CONTAINERS
+        or content.count(b",") > _MOST_VALUES
+    ):
+        raise ValueError("it holds more values than any game does")
     return reading.text_of(content)

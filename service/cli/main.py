@@ -46,10 +46,13 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except Unavailable as error:
-            raise Failure(f"{error.detail} {error.__cause__ or ''}") from None
+            raise Failure(f"{error.detail} {error.said}") from None
         except Refused as refusal:
             kind = BadInput if refusal.code == "bad_backup" else Failure
             raise kind(refusal.detail) from None
+        except MemoryError:
+            # Not exit 1, which from `war verify` would say that a game was forged.
+            raise BadInput("The input needs more memory than this process may have.") from None
         except BrokenPipeError:
             # The reader, such as `head`, has had enough. Python must not flush to it on exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

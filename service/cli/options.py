@@ -11,7 +11,7 @@ import msgspec.inspect as inspect
 from msgspec.structs import replace
 
 from service.cli.terminal import BadInput, Failure
-from service.operations import doctor
+from service.operations.doctor.data import newer_format
 from service.runtime import embedded, folder
 from service.runtime.settings import MIN_SECRET, Settings
 from service.wiring import Services
@@ -21,10 +21,18 @@ Command = Callable[..., None]
 _SECONDS_FOR_AN_ANSWER = 30
 
 
+class _Setting(click.Option):
+    def value_from_envvar(self, ctx: click.Context) -> Any:
+        """A Kubernetes Service named `war` sets WAR_PORT=tcp://... in every pod. It is ignored."""
+        value = super().value_from_envvar(ctx)
+        return None if self.name == "port" and str(value).startswith("tcp://") else value
+
+
 def settings_options(*names: str) -> Callable[[Command], Command]:
     """Adds these settings, or all, and passes them to the command as its first argument."""
     table: Any = inspect.type_info(Settings)
-    chosen = [field for field in table.fields if not names or field.name in names]
+    flags = [field for field in table.fields if isinstance(field.type, inspect.Metadata)]
+    chosen = [field for field in flags if not names or field.name in names]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -37,6 +45,7 @@ def settings_options(*names: str) -> Callable[[Command], Command]:
             decorated = click.option(
                 f"--{field.name.replace('_', '-')}",
                 envvar=f"WAR_{field.name.upper()}",
+                cls=_Setting,
                 type=_click_type(field.type.type),
                 default=field.default,
                 help=field.type.extra_json_schema["description"],
@@ -48,7 +57,9 @@ def settings_options(*names: str) -> Callable[[Command], Command]:
     return decorate
 
 
-store_options = settings_options("data_dir", "redis_url", "secret", "archive_url", "wait_replicas")
+store_options = settings_options(
+    "data_dir", "redis_url", "redis_memory", "secret", "archive_url", "wait_replicas"
+)
 
 
 @contextmanager
@@ -64,10 +75,12 @@ def opened(
                     "Run this where `war serve` runs, or pass --data-dir or --redis-url."
                 )
             secret = settings.secret or folder.kept_secret(settings)
-            url = stack.enter_context(embedded.borrowed(folder.make(settings)))
-            settings = replace(settings, redis_url=url, secret=secret)
+            url = stack.enter_context(
+                embedded.borrowed(folder.make(settings), settings.redis_memory)
+            )
+            settings = replace(settings, redis_url=url, secret=secret, embedded=True)
         services = Services.connect(settings, _SECONDS_FOR_AN_ANSWER)
-        if check_format and (finding := doctor.newer_format(services)):
+        if check_format and (finding := newer_format(services)):
             raise Failure(finding.text)
         yield services
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
@@ -9,9 +10,10 @@ from events.names import clean_name
 from service.cli import terminal
 from service.cli.options import opened, store_options
 from service.cli.terminal import Failure, count
-from service.operations import erasure
+from service.operations import erasure, redis_files
 from service.operations.archiving import Archivist
-from service.operations.doctor import examine
+from service.operations.doctor.examination import examine
+from service.operations.doctor.finding import Finding
 from service.operations.rebuild import rebuild as rebuild_projections
 from service.runtime.settings import Settings
 
@@ -21,22 +23,38 @@ class _Seconds(click.IntRange):
 
 
 @click.command()
+@click.option(
+    "--skip",
+    multiple=True,
+    metavar="CHECK",
+    help="Leave out a check, named as in brackets after its finding. May be repeated. "
+    "`games` is the slow one: it reads every event in Redis.",
+)
 @terminal.json_option
 @store_options
-def doctor(settings: Settings, as_json: bool) -> None:
+def doctor(settings: Settings, skip: Sequence[str], as_json: bool) -> None:
     """Check Redis, the data and the secret, and say what to do about each finding."""
-    with opened(settings, check_format=False) as services:
-        findings = examine(services)
-        if not services.settings.secret:
-            terminal.note("WAR_SECRET is not set, so the secret was not checked.")
+    with opened(settings, check_format=False) as services, terminal.progress("Checking") as step:
+        findings = examine(services, skip, step)
+    left_out = [*skip]
+    if not services.settings.secret:
+        terminal.note("WAR_SECRET is not set, so the secret was not checked.")
+        left_out.append("secret")
     if as_json:
-        terminal.print_json({"ok": not findings, "findings": findings})
+        unchecked = {*left_out, *(finding.check for finding in findings if finding.unchecked)}
+        terminal.print_json(
+            {"ok": not findings, "findings": findings, "unchecked": sorted(unchecked)}
+        )
     else:
-        lines = [
-            f"{'error' if finding.fatal else 'warning'}: {finding.text}" for finding in findings
-        ]
+        lines = [f"{_level(finding)}: {finding.text} [{finding.check}]" for finding in findings]
         click.echo("\n".join(map(terminal.plain, lines)) or "No problem was found.")
+        if skip:
+            terminal.note(f"Left out, as asked: {', '.join(skip)}.")
     sys.exit(bool(findings))
+
+
+def _level(finding: Finding) -> str:
+    return "error" if finding.fatal else "unchecked" if finding.unchecked else "warning"
 
 
 @click.command()
@@ -71,12 +89,19 @@ def rebuild(settings: Settings, as_json: bool) -> None:
 def archive(settings: Settings, older_than: int, as_json: bool) -> None:
     """Move ended games out of Redis. One that fails its audit stays as it is."""
     moved, left = 0, {}
-    with opened(settings) as services, terminal.progress("Archiving") as step:
-        for game, failure in Archivist(services).run(older_than):
-            if failure:
-                left[game] = failure
-            moved += not failure
-            step()
+    with opened(settings) as services:
+        chosen = settings.archive_url or services.settings.embedded
+        if not chosen and not services.log.is_services_archive():
+            raise Failure(
+                f"The service would not look for games in {Path(settings.data_dir).absolute()}. "
+                "Pass the --archive-url that it uses, or run this in the folder where it runs."
+            )
+        with terminal.progress("Archiving") as step:
+            for game, failure in Archivist(services).run(older_than):
+                if failure:
+                    left[game] = failure
+                moved += not failure
+                step()
     for game, failure in left.items():
         terminal.note(f"Game {game} stays in Redis. {failure}")
     terminal.result({"archived": moved, "left": left}, f"Archived {count(moved, 'game')}.", as_json)
@@ -116,11 +141,14 @@ def erase(
             else erasure.erase_player(services, player or "")
         )
         # Even if nothing was found, since an earlier run may have been cut off just before this.
-        if not erasure.rewrite_files(services):
+        erased.remaining = list(redis_files.rewrite(services))
+        if replicas := redis_files.replicas(services.store):
             terminal.note(
-                "Redis did not rewrite its append-only file, which still holds the name. "
-                "Run BGREWRITEAOF."
+                f"The files of {count(replicas, 'Redis replica')} are out of this command's reach. "
+                "Run BGREWRITEAOF and then BGSAVE on each."
             )
+    for remaining in erased.remaining:
+        terminal.note(remaining)
     terminal.note_damaged(erased.damaged)
     for registered in erased.still_registered:
         terminal.note(f"A player's account has the name still: war erase --player {registered}")
@@ -130,4 +158,4 @@ def erase(
     terminal.result(
         erased, f"Erased the name from {count(len(erased.games), 'game')}{account}.", as_json
     )
-    sys.exit(bool(erased.damaged))
+    sys.exit(bool(erased.damaged or erased.remaining))

@@ -48,6 +48,7 @@ class Command(Struct, frozen=True):
 class Plan(NamedTuple):
     decision: Decision
     newcomers: People | None = None
+    payer: str | None = None
 
 
 def seat_label(seat: int) -> str:

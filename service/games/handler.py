@@ -7,16 +7,19 @@ from typing import TypeAlias
 from events import keys
 from events.errors import Refused, Unavailable
 from events.facts import Event
+from events.heartbeat import Grace
 from events.log import History, Log
 from events.store import Store
 from events.streams import PAGE, REQUEST_SECONDS, Stored
 from projections import replay
+from projections.replay import Game
 from service.accounts.limits import Meter
 from service.accounts.tokens import Caller
 from service.games.commands import Command, NewGame, Plan, plan_action, plan_game, plan_rest
 from service.games.loader import Loaded, Loader
 from service.games.requests import UNKEYED, Request, RequestRecord
 from service.games.writer import Outcome, Writer
+from service.rules import clock
 from service.rules.actions import Tick
 from service.rules.decide import decide
 
@@ -35,7 +38,7 @@ class Games:
         on_conflict: Callable[[], None],
     ) -> None:
         self.loader = Loader(log)
-        self.writer = Writer(log.streams, self.loader, on_conflict)
+        self.writer = Writer(log.streams, self.loader, now, on_conflict)
         self._store = store
         self._log = log
         self._partitions = partitions
@@ -46,7 +49,7 @@ class Games:
         record = request.begin(game)
         now = self._now()
         plan = plan_game(game, order, partial(record.token, request, game), now)
-        result = self.writer.append(None, plan, now, request, record)
+        result = self.writer.append(None, plan._replace(payer=meter.payer), now, request, record)
         if isinstance(result, Outcome):
             return result
         if result.request is None:
@@ -65,41 +68,56 @@ class Games:
             return start
 
         first_page: list[Event] = []
-        step = self._write(plan, request, request.begin(game), self.loader.guess(game))
+        step = self._write(plan, request, request.begin(game), self.loader.guess(game), meter)
         while isinstance(step, Outcome):
             meter.after_writing(len(step.events))
             if step.events[0].version == step.record.first:
                 first_page = step.events[:PAGE]
             if step.record.done and first_page:
                 return step._replace(events=first_page)
-            step = self._write(plan, request, step.record, Loaded(step.game, step.people))
+            step = self._write(plan, request, step.record, Loaded(step.game, step.people), meter)
         return self._render_again(step, meter)
 
-    def tick(self, game: str) -> None:
+    def tick(self, game: str, grace: Grace, meter: Meter) -> None:
         """Do what the clock has to. Of two nodes that try, the second finds nothing due."""
 
         def plan(loaded: Loaded, record: RequestRecord, now: int) -> Plan | None:
+            wait = clock.expired_wait(loaded.game.table, now)
+            if wait and self._now() < grace.ends(wait):
+                self._log.streams.postpone(game, grace.ends(wait))
+                return None
             decision = decide(loaded.game.table, Tick(), now)
             if decision.facts:
                 return Plan(decision)
             self.writer.derive(loaded.game)
             return None
 
-        more = True
-        while more:
-            step = self._write(plan, UNKEYED, UNKEYED.begin(game), None)
-            more = isinstance(step, Outcome) and not step.record.done
+        while True:
+            step = self._write(
+                plan, UNKEYED, UNKEYED.begin(game), None, meter, self._clocks_time_in
+            )
+            if not isinstance(step, Outcome):
+                return
+            meter.after_writing(len(step.events))
+            if step.record.done:
+                return
 
     def _write(
-        self, plan: Planner, request: Request, record: RequestRecord, guess: Loaded | None
+        self,
+        plan: Planner,
+        request: Request,
+        record: RequestRecord,
+        guess: Loaded | None,
+        meter: Meter,
+        time_in: Callable[[Game], int] | None = None,
     ) -> Outcome | RequestRecord:
         """Load, decide and append one batch. With nothing to write, it returns the record."""
         loaded = guess
         for _ in range(MAX_CONFLICTS):
             if loaded is None:
                 stored = self._log.streams.load(record.subject, request.id)
-                loaded, record = self._take(stored, request, record)
-            now = max(self._now(), loaded.game.time)
+                loaded, record = self._take(stored, request, record, meter)
+            now = (time_in or self._time_in)(loaded.game)
             try:
                 planned = plan(loaded, record, now)
             except Refused:
@@ -113,14 +131,25 @@ class Games:
                 case Outcome() as written:
                     return written
                 case Stored() as moved_on:
-                    loaded, record = self._take(moved_on, request, record)
+                    loaded, record = self._take(moved_on, request, record, meter)
         raise _busy()
 
+    def _time_in(self, game: Game) -> int:
+        """A game's time never goes back."""
+        return max(self._now(), game.time)
+
+    def _clocks_time_in(self, game: Game) -> int:
+        """In a game whose time is in the future, that moves on when its wait has passed here."""
+        now = self._now()
+        if game.time > now and self._log.streams.is_due(game.table.game, now):
+            return max(game.time, clock.deadline(game.table, game.time) or 0)
+        return max(now, game.time)
+
     def _take(
-        self, stored: Stored, request: Request, record: RequestRecord
+        self, stored: Stored, request: Request, record: RequestRecord, meter: Meter
     ) -> tuple[Loaded, RequestRecord]:
         """A twin of the request may have written meanwhile. Its record then stands."""
-        loaded = self.loader.take(record.subject, stored)
+        loaded = self.loader.take(record.subject, stored, meter.on_read)
         if stored.request:
             return loaded, RequestRecord.matching(stored.request, request)
         return loaded, request.begin(record.subject) if request.id else record
@@ -128,7 +157,10 @@ class Games:
     def _render_again(self, record: RequestRecord, meter: Meter) -> Outcome:
         # An earlier try may have been stored and yet not have reached the replicas.
         history = History(
-            self._log, record.subject, self._log.streams.load(record.subject, wait=True)
+            self._log,
+            record.subject,
+            self._log.streams.load(record.subject, wait=True),
+            meter.on_read,
         )
         if history.version == record.last:
             game = replay.current(history)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from events.log import History, Log
+from events.log import History, Log, OnRead
 from events.people import People
 from events.streams import Stored
 from projections import replay
@@ -26,8 +26,8 @@ class Loader:
     def guess(self, game: str) -> Loaded | None:
         return self._recent.get(game)
 
-    def take(self, game: str, stored: Stored) -> Loaded:
-        history = History(self._log, game, stored)
+    def take(self, game: str, stored: Stored, on_read: OnRead) -> Loaded:
+        history = History(self._log, game, stored, on_read)
         guess = self.guess(game)
         # An archived game has no snapshot, and would be replayed for every refusal.
         known = guess.game if guess and guess.game.hash == history.head.hash else None

@@ -26,7 +26,14 @@ class Outcome(NamedTuple):
 
 
 class Writer:
-    def __init__(self, streams: Streams, loader: Loader, on_conflict: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        streams: Streams,
+        loader: Loader,
+        now: Callable[[], int],
+        on_conflict: Callable[[], None],
+    ) -> None:
+        self._now = now
         self._streams = streams
         self._loader = loader
         self._on_conflict = on_conflict
@@ -35,7 +42,7 @@ class Writer:
         self, loaded: Loaded | None, plan: Plan, now: int, request: Request, record: RequestRecord
     ) -> Outcome | Stored:
         """If the game is no longer as it was loaded, nothing is written and it is returned."""
-        decision, newcomers = plan
+        decision, newcomers, payer = plan
         version, head = (loaded.game.version, loaded.game.hash) if loaded else (0, "")
         people = loaded.people if loaded else People()
         events, texts = chain.seal(record.subject, version, head, now, decision.facts)
@@ -53,9 +60,11 @@ class Writer:
             events,
             texts,
             to_snapshot(game),
-            deadline(game.table, now),
+            self.due(game),
+            min(now, self._now()),
             newcomers,
             updated.to_bytes() if request.id else None,
+            payer,
         )
         if conflict := self._streams.append(
             Expected(version, head, len(people), recorded), batch, request.id
@@ -68,5 +77,13 @@ class Writer:
 
     def derive(self, game: Game) -> None:
         """Write a game's snapshot and deadline again."""
+        time = min(game.time, self._now())
+        self._streams.derive(game.table.game, game.version, time, to_snapshot(game), self.due(game))
+
+    def due(self, game: Game) -> int | None:
+        """When the clock must next act, by this node's time.
+
+        A game's time never goes back. If that is in the future, its wait is counted from now.
+        """
         due = deadline(game.table, game.time)
-        self._streams.derive(game.table.game, game.version, game.time, to_snapshot(game), due)
+        return due and due - max(0, game.time - self._now())

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Collection, Generator
-from typing import TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from typing import TypeAlias, TypeVar
 
 from msgspec import json
 
@@ -13,19 +14,23 @@ from events.feed import Feed, Page
 from service.live import sse
 from service.live.hub import Hub
 
+Admit: TypeAlias = Callable[[], AbstractContextManager[object]]
+"""Takes a place among those who wait, or raises if there is none."""
+
 _T = TypeVar("_T")
 _LOOK_AGAIN_SECONDS = 0.5
 """A redelivery falls due, or a partition is added, with no new event to say so."""
 
 
-def poll(hub: Hub, partitions: int, seconds: float, fetch: Callable[[], list[_T]]) -> list[_T]:
+def poll(
+    hub: Hub, partitions: int, seconds: float, fetch: Callable[[], list[_T]], admit: Admit
+) -> list[_T]:
     """Fetch until there is something, the time is up, or the worker is stopping."""
     found = fetch()
     if found or not seconds:
         return found
-    hub.admit()
     give_up = time.monotonic() + seconds
-    with hub.watch(None, range(partitions)) as watch:
+    with admit(), hub.watch(None, range(partitions)) as watch:
         while True:
             moment = watch.moment
             found, left = fetch(), give_up - time.monotonic()
@@ -35,7 +40,13 @@ def poll(hub: Hub, partitions: int, seconds: float, fetch: Callable[[], list[_T]
 
 
 def read_feed(
-    hub: Hub, feed: Feed, cursor: Cursor | None, limit: int, types: Collection[str], seconds: float
+    hub: Hub,
+    feed: Feed,
+    cursor: Cursor | None,
+    limit: int,
+    types: Collection[str],
+    seconds: float,
+    admit: Admit,
 ) -> Page:
     """An empty page means that the reader has caught up, or that a filter has much to pass over."""
     page = Page([], cursor or (), more=False)
@@ -49,27 +60,42 @@ def read_feed(
                 return [page] if page.entries or page.more else []
 
     if not fetch():
-        poll(hub, len(page.cursor), seconds, fetch)
+        poll(hub, len(page.cursor), seconds, fetch, admit)
     return page
 
 
 def follow_feed(
     hub: Hub, feed: Feed, cursor: Cursor, limit: int, types: Collection[str]
 ) -> Generator[bytes, None, None]:
-    """Each message's id is the cursor just after its event."""
-    yield sse.OPENING
+    """Each message's id is the cursor just after its event.
+
+    Events that the filter passes over move the id too, so that a reader who reconnects does not
+    ask for a place that retention has dropped.
+    """
+
+    def fetch() -> list[Page]:
+        page = feed.read(cursor, limit, types)
+        return [] if page.cursor == cursor else [page]
+
+    yield sse.OPENING + sse.position(cursors.to_text(cursor))
     while not hub.closed:
         try:
-            page = read_feed(hub, feed, cursor, limit, types, sse.HEARTBEAT_SECONDS)
+            pages = poll(hub, len(cursor), sse.HEARTBEAT_SECONDS, fetch, nullcontext)
         except Refused as refusal:
             yield sse.message(
                 json.encode({"code": refusal.code, "detail": refusal.detail}), name="problem"
             )
             return
-        positions = [cursors.position(cursor, p) for p in range(len(page.cursor))]
-        messages = []
-        for entry in page.entries:
-            positions[entry.partition] = entry.id
-            messages.append(sse.message(entry.event, cursors.to_text(tuple(positions))))
-        yield b"".join(messages) or sse.HEARTBEAT
-        cursor = page.cursor
+        yield _messages(cursor, pages[0]) if pages else sse.HEARTBEAT
+        cursor = pages[0].cursor if pages else cursor
+
+
+def _messages(cursor: Cursor, page: Page) -> bytes:
+    positions = [cursors.position(cursor, p) for p in range(len(page.cursor))]
+    messages = []
+    for entry in page.entries:
+        positions[entry.partition] = entry.id
+        messages.append(sse.message(entry.event, cursors.to_text(tuple(positions))))
+    if tuple(positions) != page.cursor:
+        messages.append(sse.position(cursors.to_text(page.cursor)))
+    return b"".join(messages) or sse.HEARTBEAT

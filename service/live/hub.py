@@ -14,8 +14,6 @@ from events import keys
 from events.errors import Unavailable
 from events.feed import Feed
 
-MAX_WATCHERS = 8000
-
 _BLOCK_MILLISECONDS = 1000
 _SHARE_SECONDS = 0.5
 _T = TypeVar("_T")
@@ -57,13 +55,7 @@ class Hub:
         self._watches: dict[str | None, Watch] = {}
         self._readers: set[int] = set()
         self._lock = threading.Lock()
-        self._watchers = 0
         self.closed = False
-
-    def admit(self) -> None:
-        """The last of a worker's connections are kept for ordinary requests."""
-        if self._watchers >= MAX_WATCHERS:
-            raise Unavailable("This node has all the live viewers it can hold.", "too_many_viewers")
 
     @contextmanager
     def watch(self, game: str | None, partitions: Iterable[int] = ()) -> Iterator[Watch]:
@@ -71,7 +63,6 @@ class Hub:
         with self._lock:
             watch = self._watches.setdefault(game, Watch())
             watch.watchers += 1
-            self._watchers += 1
             for partition in {keys.partition_of(game)} if game else set(partitions):
                 if partition not in self._readers:
                     self._readers.add(partition)
@@ -80,7 +71,6 @@ class Hub:
             yield watch
         finally:
             with self._lock:
-                self._watchers -= 1
                 watch.watchers -= 1
                 if not watch.watchers:
                     del self._watches[game]

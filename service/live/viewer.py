@@ -1,7 +1,7 @@
 """One game's events, live."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from events.errors import Refused, Unavailable
 from events.log import Log
 from events.streams import PAGE
 from projections.views import event_view
+from service.accounts.limits import Meter, TooFast
 from service.audit.receipts import Signer
 from service.live import sse
 from service.live.hub import Hub
@@ -27,15 +28,22 @@ class _Batch(NamedTuple):
 
 
 def follow_game(
-    hub: Hub, log: Log, signer: Signer, game: str, after: int, admin: bool
+    hub: Hub,
+    log: Log,
+    signer: Signer,
+    game: str,
+    after: int,
+    admin: bool,
+    meter: Callable[[], Meter],
 ) -> Generator[bytes, None, None]:
+    """A long backlog is charged page by page, and waits while its address is over the limit."""
     with hub.watch(game) as watch:
         yield sse.OPENING
         while not hub.closed:
-            moment, read = watch.moment, partial(_read, log, signer, game, after, admin)
+            moment, read = watch.moment, partial(_read, log, signer, game, after, admin, meter)
             try:
                 batch = moment.shared((after, admin), read, lambda b: b.length < _WORTH_SHARING)
-            except Unavailable:
+            except (Unavailable, TooFast):
                 yield sse.HEARTBEAT
                 time.sleep(_RETRY_SECONDS)
                 continue
@@ -50,8 +58,12 @@ def follow_game(
                 yield sse.HEARTBEAT
 
 
-def _read(log: Log, signer: Signer, game: str, after: int, admin: bool) -> _Batch:
+def _read(
+    log: Log, signer: Signer, game: str, after: int, admin: bool, meter: Callable[[], Meter]
+) -> _Batch:
     history = log.open(game)
+    if (behind := min(history.version - after, PAGE)) >= _WORTH_SHARING or history.packed:
+        meter().replay(min(history.version, PAGE) if history.packed else behind)
     events = list(history.events(after, after + PAGE))
     secrets = admin or history.ended
     messages = [

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from itertools import chain
 
-from events.errors import Damaged, NoSuchGame
+from events.errors import Damaged, NoSuchGame, Unavailable
 from events.log import History
 from events.packing import Packed
 from service.audit.audit import audit_stored
@@ -33,6 +33,10 @@ class Archivist:
                         failure = damage.detail
                     except NoSuchGame:
                         failure = "Its stream is missing."
+                    except Unavailable as error:
+                        if error.cause != "wrong_type":
+                            raise
+                        failure = error.detail
                     if failure:
                         self._left.add(game)
                     yield game, failure
@@ -59,8 +63,13 @@ class Archivist:
         unpacked = chain.from_iterable(map(packed.chunk, range(len(packed.chunks))))
         if any(kept != copy for kept, copy in zip(history.events(), unpacked, strict=True)):
             return "Its packed copy differs from its stream."
-        # Another node may have archived the game, and a name may have been erased since.
-        stored = self._log.streams.load(history.game)
-        if stored.head and stored.people == history.people:
-            self._log.archive.put_bytes(history.game, content)
+
+        def unless_changed(_: bytes | None) -> bytes | None:
+            # Another node may have archived the game, and a name may have been erased since.
+            stored = self._log.streams.load(history.game)
+            return content if stored.head and stored.people == history.people else None
+
+        self._log.archive.update(history.game, unless_changed)
+        # If the archive was unmounted just now, the copy is in the wrong place.
+        self._log.require_own_archive()
         return None

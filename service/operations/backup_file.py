@@ -14,7 +14,8 @@ from events.errors import Refused
 
 MAGIC = b"war-backup-1\n"
 
-_LARGEST_FRAME = 64 * 1024 * 1024
+_LARGEST_FRAME = 8 * 1024 * 1024
+"""Several times the longest game's file. Decoded, a frame can take 30 times its size."""
 
 
 class _Frame(Struct, array_like=True, tag=True):
@@ -80,7 +81,9 @@ def read(path: Path) -> Iterator[Frame]:
             while prefix := file.read(4):
                 length = int.from_bytes(prefix)
                 if length > _LARGEST_FRAME:
-                    raise _bad(path, "it is damaged")
+                    raise _bad(
+                        path, "it is damaged: a part of it unpacks to more than any backup's"
+                    )
                 frame = decode(file.read(length))
                 yield frame
     except EOFError:

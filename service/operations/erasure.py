@@ -1,12 +1,12 @@
 """Removes a person's name from everywhere. Events hold only its digest, so games still verify."""
 
-import time
 from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from events.errors import Damaged, Refused, Unavailable
+from events.errors import Damaged, Refused
 from events.names import name_key
+from events.packing import Packed
 from projections import finder
 from projections.finder import LISTED, UNLISTED, Listing
 from projections.shelf import Draft
@@ -21,6 +21,8 @@ class Erased(Struct):
     """Players whose seats lost the name, and whose accounts have it still."""
     damaged: list[str] = []
     """Games that could not be read, and may have it still."""
+    remaining: list[str] = []
+    """A sentence for each of Redis's files that may have it still."""
 
 
 def erase_player(services: Services, player_id: str) -> Erased:
@@ -41,26 +43,6 @@ def erase_name(services: Services, name: str, only_games: Iterable[str] = ()) ->
     games = finder.everything(services.shelf, [LISTED, UNLISTED], name)
     chosen = (game for game in games if not only_games or game.id in only_games)
     return _erase(services, chosen, player, lambda seated, _: name_key(seated) == name_key(name))
-
-
-def rewrite_files(services: Services) -> bool:
-    """The append-only file holds every command ever sent, names included, until it is rewritten."""
-
-    def wait() -> bool:
-        busy = (b"aof_rewrite_in_progress:1", b"aof_rewrite_scheduled:1")
-        while True:
-            infos = b"".join(services.store.on_each_primary("INFO", "persistence"))
-            if not any(sign in infos for sign in busy):
-                return b"aof_last_bgrewrite_status:err" not in infos
-            time.sleep(0.05)
-
-    try:
-        # A rewrite that is under way began before the erasure.
-        wait()
-        services.store.on_each_primary("BGREWRITEAOF")
-        return wait()
-    except Unavailable:
-        return False
 
 
 def _begin(services: Services, player: Player | None) -> None:
@@ -109,6 +91,15 @@ def _erase(
 def _erase_seats(services: Services, game: str, seats: list[int]) -> None:
     """Redis first, because a game can move from there to the archive and never back."""
     services.log.streams.erase(game, seats)
-    if packed := services.log.archive.get(game):
+
+    def without_names(content: bytes | None) -> bytes | None:
+        if content is None:
+            return None
+        packed = Packed.from_bytes(game, content)
         packed.people = packed.people.without_names(seats)
-        services.log.archive.put_bytes(game, packed.to_bytes())
+        return packed.to_bytes()
+
+    # An archiver marks the archive before it looks at the names for the last time.
+    if services.log.archive.identity():
+        services.log.archive.update(game, without_names)
+    services.log.require_own_archive()

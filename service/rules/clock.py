@@ -29,6 +29,15 @@ def people_due(table: Table) -> int:
     return table.turn_at + (turn or REVEAL) if _awaits_reveals(table) else idle
 
 
+def expired_wait(table: Table, now: int) -> int | None:
+    """The length of the wait for people that has run out by now, if one has."""
+    if table.result or now < people_due(table):
+        return None
+    if now >= table.active_at + IDLE:
+        return IDLE
+    return (table.setup.turn_seconds or 0) * 1000 or REVEAL
+
+
 def tick(dealer: Dealer) -> Resume:
     table = dealer.table
     if table.result or dealer.now < people_due(table):

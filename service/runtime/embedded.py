@@ -1,6 +1,7 @@
 """The service's own Redis, on a data folder that only one server may have open."""
 
 import fcntl
+import logging
 import os
 import shutil
 import subprocess
@@ -13,15 +14,23 @@ from typing import IO
 from urllib.parse import quote
 
 import msgspec
+import psutil
 import redis
 
 from events import disk
 from events.errors import Refused
-from service.runtime import children, redis_program
+from service.runtime import aof, capacity, children, redis_program
 from service.runtime.redis_program import Program
 
 _LONGEST_SOCKET_PATH = 100
 _HANDOVER_SECONDS = 3
+_SECONDS_BETWEEN_DISK_PROBES = 1
+
+_TAKING_WRITES = {"appendfsync": "always", "min-replicas-to-write": "0"}
+_REFUSING_WRITES = {"min-replicas-to-write": "1", "appendfsync": "everysec"}
+"""Each is applied in this order. With `always`, Redis exits when it cannot log a key's expiry."""
+
+logger = logging.getLogger(__name__)
 
 
 class FolderInUse(Refused):
@@ -36,8 +45,11 @@ class FolderInUse(Refused):
 class EmbeddedRedis:
     """Holds the folder's lock from `__enter__`. The server inherits it, so it outlives us."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, megabytes: int = 0) -> None:
         self._folder = folder.absolute()
+        self._memory_cap = capacity.memory_cap(megabytes)
+        self._disk_full = False
+        self._next_probe = 0.0
         self._process: subprocess.Popen[bytes] | None = None
         self._socket = self._folder / "redis.sock"
 
@@ -64,12 +76,35 @@ class EmbeddedRedis:
             shutil.rmtree(self._socket.parent, ignore_errors=True)
         self._lock.close()
 
-    def revive(self) -> bool:
-        """Start the server again if it has died. Returns whether it had."""
-        died = self._process is not None and self._process.poll() is not None
-        if died:
+    def tend(self) -> None:
+        """Restarts the server if it has died, and has it refuse writes while the disk is full."""
+        if self._process and (self._process.poll() is not None or not self._socket.exists()):
+            children.stop(self._process)
+            self._socket.parent.mkdir(mode=0o700, exist_ok=True)
             self._start()
-        return died
+            logger.warning("Redis had stopped or lost its socket, and was started again")
+        if self._disk_full and time.monotonic() < self._next_probe:
+            return
+        self._next_probe = time.monotonic() + _SECONDS_BETWEEN_DISK_PROBES
+        full = capacity.disk_is_full(self._folder / "redis", self._disk_full)
+        if full != self._disk_full:
+            # A server that has just died is started again, with these settings, on the next call.
+            with (
+                suppress(redis.ConnectionError, redis.TimeoutError),
+                redis.Redis.from_url(self.url) as client,
+            ):
+                for name, value in (_REFUSING_WRITES if full else _TAKING_WRITES).items():
+                    client.config_set(name, value)
+                self._note_disk(full)
+
+    def _note_disk(self, full: bool) -> None:
+        if full and not self._disk_full:
+            logger.error(
+                "The disk of %s is full. Writes are refused until it has room.", self._folder
+            )
+        elif self._disk_full and not full:
+            logger.warning("The disk of %s has room again, and writes go on.", self._folder)
+        self._disk_full = full
 
     def _take_lock(self) -> None:
         # A server whose launcher was killed is on its way out, and worth a short wait.
@@ -100,14 +135,23 @@ class EmbeddedRedis:
 
     def _start(self) -> None:
         log = self._folder / "redis" / "redis.log"
+        if dropped := aof.drop_torn_write(log.parent):
+            logger.warning(
+                "Dropped a half-written end from %s: %d bytes, with %d whole commands of an "
+                "unfinished script. Redis never acknowledged it, so nothing else has changed.",
+                *dropped,
+            )
+        self._note_disk(capacity.disk_is_full(log.parent, was_full=self._process is not None))
         options = {
             "port": "0",
             "unixsocket": str(self._socket),
             "unixsocketperm": "700",
             "appendonly": "yes",
-            "appendfsync": "always",
+            "aof-load-truncated": "no",
             "save": "",
+            "maxmemory": str(self._memory_cap),
             "maxmemory-policy": "noeviction",
+            **(_REFUSING_WRITES if self._disk_full else _TAKING_WRITES),
         }
         command = [
             self._program.path,
@@ -120,22 +164,24 @@ class EmbeddedRedis:
                 stdout=output,
                 stderr=output,
                 pass_fds=[self._lock.fileno()],
+                # SIGXFSZ stays ignored, so a limit on file size acts like a full disk.
+                restore_signals=False,
             )
         while not _answers(self._socket):
             if self._process.poll() is not None:
                 raise Refused(
-                    "redis_failed", f"Redis did not start. The cause is at the end of {log}."
+                    "redis_failed", f"Redis did not start. {log} ends: {_last_words(log)}"
                 )
             time.sleep(0.02)
 
 
 @contextmanager
-def borrowed(folder: Path) -> Iterator[str]:
+def borrowed(folder: Path, megabytes: int = 0) -> Iterator[str]:
     """The URL of a folder's Redis: the one that is running, or one started for the purpose."""
     with (folder / "borrowers").open("a") as borrowers:
         fcntl.flock(borrowers, fcntl.LOCK_SH)
         while not _answers(socket := _holder(folder)[1]):
-            with suppress(FolderInUse), EmbeddedRedis(folder) as own:
+            with suppress(FolderInUse), EmbeddedRedis(folder, megabytes) as own:
                 try:
                     yield own.url
                 finally:
@@ -144,6 +190,13 @@ def borrowed(folder: Path) -> Iterator[str]:
                 return
             time.sleep(0.1)
         yield _url(socket)
+
+
+def _last_words(log: Path) -> str:
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - 1000))
+        line = file.read().decode(errors="replace").strip().rpartition("\n")[2]
+    return line.partition(" # ")[2] or line
 
 
 def _try_lock(file: IO[str]) -> bool:
@@ -167,8 +220,8 @@ def _holder(folder: Path) -> tuple[int, Path]:
 
 def _is_running(pid: int) -> bool:
     try:
-        return bool(pid) and os.getpgid(pid) > 0
-    except ProcessLookupError:
+        return bool(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
         return False
 
 
@@ -176,8 +229,8 @@ def _answers(socket: Path) -> bool:
     try:
         with redis.Redis.from_url(_url(socket)) as client:
             return bool(client.ping())
-    except (redis.RedisError, OSError):
-        return False
+    except (redis.RedisError, OSError) as error:
+        return "MISCONF" in str(error)
 
 
 def _url(socket: Path) -> str:

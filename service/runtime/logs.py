@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -20,7 +21,9 @@ def write(level: str, message: str, **fields: Any) -> None:
         **fields,
     }
     line = msgspec.json.encode(entry).decode() if level == "info" else json.dumps(entry)
-    sys.stderr.write(line + "\n")
+    # A log on a full disk must not fail the request, and there is nowhere left to say so.
+    with suppress(OSError):
+        sys.stderr.write(line + "\n")
 
 
 class JsonHandler(logging.Handler):

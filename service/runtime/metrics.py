@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterator
 from functools import cache
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from events.errors import Refused
+from events.errors import Cause, Refused, Unavailable
 from events.groups import Groups
 from projections.projector import Projector
 
@@ -30,18 +31,35 @@ class Metrics:
             buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10),
             registry=registry,
         )
+        failures = Counter(
+            "war_store_failures", "Failures of storage, by cause.", ["cause"], registry=registry
+        )
+        self.failures = cache(failures.labels)
         self.actions = cache(actions.labels)
         self.seconds = cache(seconds.labels)
         self.conflicts = Counter(
             "war_conflicts", "Appends that were decided again.", registry=registry
         )
 
-    def scrape(self) -> bytes:
+    def scrape(self, failure: Unavailable | None) -> bytes:
+        """`failure` is why the service is not ready, if it is not."""
         registry = self._registry
         if FOLDER_VARIABLE in os.environ:
             registry = CollectorRegistry()
             MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-        return generate_latest(registry) + generate_latest(self._lag)
+        return b"".join(map(generate_latest, (registry, _Readiness(failure), self._lag)))
+
+
+class _Readiness(Collector):
+    def __init__(self, failure: Unavailable | None) -> None:
+        self._failure = failure
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        yield GaugeMetricFamily("war_store_up", "Whether the store is ready.", not self._failure)
+        fault = GaugeMetricFamily("war_store_fault", "Why it is not.", labels=["cause"])
+        for cause in get_args(Cause):
+            fault.add_metric([cause], bool(self._failure and self._failure.cause == cause))
+        yield fault
 
 
 class _Lag(Collector):
@@ -56,9 +74,7 @@ class _Lag(Collector):
             behind = self._projector.progress()["lag"]
             groups = self._groups.statuses()
         except Refused:
-            yield GaugeMetricFamily("war_store_up", "Whether Redis answers.", 0)
             return
-        yield GaugeMetricFamily("war_store_up", "Whether Redis answers.", 1)
         yield GaugeMetricFamily(
             "war_projection_lag", "Events that the projections have not read.", behind
         )

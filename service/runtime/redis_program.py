@@ -15,6 +15,7 @@ from msgspec import Struct
 from events.errors import Refused
 
 OLDEST = (7, 0)
+FETCH_SECONDS = 300
 
 
 class Program(Struct, frozen=True):
@@ -83,9 +84,10 @@ def _fetch(wanted: str, prefix: Path) -> None:
 
     print(f"Fetching {wanted} from conda-forge, once ...", file=sys.stderr)
     try:
-        asyncio.run(fetch())
+        asyncio.run(asyncio.wait_for(fetch(), FETCH_SECONDS))
     except Exception as error:  # rattler's errors share no base class.
-        cause = " ".join(str(error).split())[:200]
+        late = isinstance(error, TimeoutError)
+        cause = f"not done in {FETCH_SECONDS} s" if late else " ".join(str(error).split())[:200]
         raise Refused(
             "no_redis", f"Could not fetch Redis ({cause}). Install {wanted}, or pass --redis-url."
         ) from error

@@ -21,6 +21,9 @@ class Settings(Struct, frozen=True, kw_only=True):
         str, Meta(description="The folder for the embedded Redis, the secret and the archive.")
     ] = "war-data"
     redis_url: Annotated[str, Meta(description="Use this Redis and not the embedded one.")] = ""
+    redis_memory: Annotated[
+        int, Meta(ge=0, description="MiB that the embedded Redis may use. 0 is half the machine's.")
+    ] = 0
     secret: Annotated[
         str, Meta(description="What receipts are signed with, the same on every node.")
     ] = ""
@@ -57,3 +60,5 @@ class Settings(Struct, frozen=True, kw_only=True):
     log_level: Annotated[
         Literal["info", "warning", "error"], Meta(description="`info` logs every request.")
     ] = "info"
+    embedded: bool = False
+    """Not a flag. It is set once `redis_url` has been pointed at the service's own Redis."""

@@ -11,7 +11,6 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -20,14 +19,18 @@ import httpx
 import msgspec
 from msgspec.structs import replace
 
-from events.errors import Refused
+from events.errors import Refused, Unavailable
 from events.meta import STORE_FORMAT
-from service.operations import doctor
+from service.operations.doctor.data import WRONG_SECRET
+from service.operations.doctor.examination import examine
 from service.runtime import children, folder, logs
 from service.runtime.embedded import EmbeddedRedis
 from service.runtime.metrics import FOLDER_VARIABLE
+from service.runtime.scratch import Scratch
 from service.runtime.settings import SETTINGS_VARIABLE, Settings
 from service.wiring import Services
+
+_PORT_HANDOVER_SECONDS = 3
 
 logger = logging.getLogger(__name__)
 
@@ -45,30 +48,38 @@ def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
             # Other nodes could not read an archive in this node's own folder.
             settings = settings if settings.archive_url else replace(settings, archive_after=0)
         else:
-            redis = stack.enter_context(EmbeddedRedis(folder.make(settings)))
+            redis = stack.enter_context(EmbeddedRedis(folder.make(settings), settings.redis_memory))
             secret = settings.secret or folder.kept_secret(settings) or folder.keep_secret(settings)
-            settings = replace(settings, redis_url=redis.url, secret=secret)
+            settings = replace(settings, redis_url=redis.url, secret=secret, embedded=True)
         settings = _prepare_store(settings)
 
-        metrics = stack.enter_context(tempfile.TemporaryDirectory(prefix="war-metrics-"))
+        scratch = stack.enter_context(Scratch())
         gunicorn = children.start(
             [sys.executable, "-P", "-m", "service.runtime.server", str(listener.fileno())],
             env={
                 **os.environ,
                 SETTINGS_VARIABLE: msgspec.json.encode(settings).decode(),
-                FOLDER_VARIABLE: metrics,
+                FOLDER_VARIABLE: str(scratch.path),
             },
             pass_fds=[listener.fileno()],
         )
         stack.callback(_stop, gunicorn)
-        _reload_on_hangup(gunicorn)
+        reload = _note_hangups()
         host, port = listener.getsockname()[:2]
         listener.close()
         _wait_until_up(gunicorn, host, port)
         on_ready(host, port)
         while gunicorn.poll() is None:
-            if redis and redis.revive():
-                logger.warning("Redis had stopped, and was started again")
+            if redis:
+                redis.tend()
+            asked = bool(reload)
+            if scratch.restore():
+                # The workers count into files that are gone.
+                logger.warning("%s was removed. It is made again, with new workers.", scratch.path)
+                asked = True
+            if asked:
+                reload.clear()
+                gunicorn.send_signal(signal.SIGHUP)
             time.sleep(0.1)
         if gunicorn.returncode:
             raise Refused("server_failed", "gunicorn has stopped. The cause is in the log above.")
@@ -76,28 +87,38 @@ def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
 
 def _prepare_store(settings: Settings) -> Settings:
     services = Services.connect(settings)
-    for finding in doctor.examine(services):
+    for finding in examine(services, skip=["games"]):
         if finding.fatal:
             raise Refused(finding.check, finding.text)
         logger.warning("%s", finding.text)
     services.meta.claim("format", str(STORE_FORMAT))
     if not services.keyring.adopt(services.signer.public_key):
-        raise Refused("secret", doctor.WRONG_SECRET)
+        raise Refused("secret", WRONG_SECRET)
+    try:
+        services.log.offer_archive()
+    except Unavailable as failure:
+        # A store that takes no writes can still be read.
+        services.incidents.report(failure)
     return replace(settings, partitions=services.meta.raise_partitions(settings.partitions))
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host.strip("[]"), port), family=family, backlog=2048)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
+    """The workers of a service that was just killed hold the port for a moment more."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    give_up = time.monotonic() + _PORT_HANDOVER_SECONDS
+    while True:
+        try:
+            return socket.create_server((host.strip("[]"), port), family=family, backlog=2048)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise Refused(
+                    "cannot_listen", f"Cannot listen on {host}:{port}: {error.strerror}."
+                ) from None
+        if time.monotonic() > give_up:
             raise Refused(
                 "port_in_use", f"Port {port} is in use. Stop what uses it, or choose another port."
-            ) from None
-        raise Refused(
-            "cannot_listen", f"Cannot listen on {host}:{port}: {error.strerror}."
-        ) from None
+            )
+        time.sleep(0.05)
 
 
 def _wait_until_up(gunicorn: "subprocess.Popen[bytes]", host: str, port: int) -> None:
@@ -114,15 +135,18 @@ def _wait_until_up(gunicorn: "subprocess.Popen[bytes]", host: str, port: int) ->
     raise Refused("server_failed", "gunicorn did not start. The cause is in the log above.")
 
 
-def _reload_on_hangup(gunicorn: "subprocess.Popen[bytes]") -> None:
+def _note_hangups() -> list[bool]:
+    """Returns a list that grows with each SIGHUP. One from a closed terminal is a stop instead."""
     had_terminal = sys.stderr.isatty()
+    hangups: list[bool] = []
 
     def hang_up(*signal_and_frame: object) -> None:
         if had_terminal and not sys.stderr.isatty():
             raise KeyboardInterrupt
-        gunicorn.send_signal(signal.SIGHUP)
+        hangups.append(True)
 
     signal.signal(signal.SIGHUP, hang_up)
+    return hangups
 
 
 def _stop(gunicorn: "subprocess.Popen[bytes]") -> None:

@@ -155,3 +155,32 @@ def test_a_malformed_request_gets_a_problem_and_is_not_quoted_in_the_log(service
     assert b"application/problem+json" in head
     assert json.loads(body)["code"] == "bad_request"
     assert "war_admin_secret" not in service.log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("method", "framing", "sent"),
+    [
+        ("PUT", "Content-Length: 20", ""),
+        ("PUT", "Content-Length: 20", '{"ack_seconds": 5}'),
+        ("PUT", "Transfer-Encoding: chunked", '12\r\n{"ack_seconds": 5}\r\n'),
+        ("DELETE", "Content-Length: 20", "{"),
+    ],
+)
+def test_no_route_acts_on_a_body_that_was_cut_off(service, method, framing, sent):
+    group, token = "/v1/feed/groups/cut-off", service.token("feed")
+    service.call("PUT", group, {"ack_seconds": 600}, token)
+    head = f"{method} {group} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\n{framing}"
+    with socket.create_connection(("127.0.0.1", service.port)) as client:
+        client.sendall(f"{head}\r\n\r\n{sent}".encode())
+        client.shutdown(socket.SHUT_WR)
+        assert client.recv(100).startswith(b"HTTP/1.1 400")
+    assert service.get(group, token)["ack_seconds"] == 600
+    service.call("DELETE", group, token=token)
+
+
+def test_a_proxys_own_login_is_no_token(app):
+    game, basic = app.create(), {"Authorization": "Basic dXNlcjpwYXNz"}
+    assert app.call("GET", game.path, headers=basic).status_code == 200
+    assert refusal(app.call("GET", "/v1/feed", headers=basic)) == (401, "token_required")
+    bare = app.call("GET", game.path, headers={"Authorization": game.host})
+    assert refusal(bare) == (401, "unknown_token")

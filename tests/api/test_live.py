@@ -163,3 +163,34 @@ def test_an_open_stream_ends_when_its_token_is_revoked(app, route):
         app.services.accounts.revoke_staff(admin)
         game.deal()
         assert list(texts) == []
+
+
+def test_a_filtered_stream_can_reconnect_after_retention_has_passed_other_events(app):
+    headers = {**SSE, "Authorization": f"Bearer {app.token('feed')}"}
+    with app.http.stream("GET", "/v1/feed?type=game_ended", headers=headers) as live:
+        texts = live.iter_text()
+        text = next(texts)
+        app.create()
+        text += next(texts)
+    assert "data:" not in text
+    app.clock.advance(8 * 24 * 3600), app.project(), app.chores.trim_feed()
+    assert cursors.number(app.services.feed.start()[0]) == 3
+    ended = app.played()
+    headers["Last-Event-ID"] = text.split("id: ")[-1].strip()
+    with app.http.stream("GET", "/v1/feed?type=game_ended", headers=headers) as live:
+        assert json.loads(next(messages(live.iter_lines()))["data"])["game"] == ended.id
+
+
+@pytest.mark.parametrize(
+    ("accept", "media_type"),
+    [
+        ("text/event-stream; charset=utf-8", "text/event-stream"),
+        ("application/json;q=0.5, Text/Event-Stream;charset=UTF-8;q=0.9", "text/event-stream"),
+        ("application/x-ndjson; charset=utf-8", "application/x-ndjson"),
+        ("text/event-stream; charset=utf-8; q=0, */*;q=0.1", "application/json"),
+    ],
+)
+def test_a_parameter_in_accept_does_not_change_the_form(app, accept, media_type):
+    headers = {"Accept": accept, "Authorization": f"Bearer {app.token('feed')}"}
+    with app.http.stream("GET", "/v1/feed", headers=headers) as response:
+        assert response.headers["Content-Type"] == media_type

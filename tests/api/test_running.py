@@ -1,4 +1,4 @@
-"""The rate limit, CORS, metrics and logs."""
+"""CORS, metrics and logs."""
 
 import json
 import logging
@@ -8,7 +8,6 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from events import topology
 from events.store import Store
-from service.accounts.limits import Meter
 from service.runtime.logs import JsonHandler
 from service.wiring import Services
 from tests.support.api import refusal
@@ -16,45 +15,6 @@ from tests.support.process import Service
 from tests.support.redis_server import free_port
 
 TWO = {"seats": ["Ann", "Bob"]}
-LONG = {"hands": ["2C 4C", "5D 3D"], "rules": {"reshuffle": False, "max_rounds": 600}}
-
-
-def test_creating_is_limited_over_all_nodes_and_a_repeat_is_not(any_app):
-    one, two = any_app.node(rate_limit=2), any_app.node(rate_limit=2)
-    first = one.post("/v1/games", TWO, key="k" * 16)
-    two.register("Ann")
-    refused = one.call("POST", "/v1/games", TWO)
-    assert refusal(refused) == (429, "rate_limited")
-    assert 1 <= int(refused.headers["Retry-After"]) <= 60
-    assert two.post("/v1/games", TWO, key="k" * 16) == first
-    assert len(list(any_app.services.log.games())) == 1
-
-
-def test_each_thousand_events_count_as_one_except_for_staff(app):
-    limited, untouched = app.node(rate_limit=4), app.create(**LONG)
-    game = limited.played(**LONG)
-    assert 2000 < game.receipts[-1]["version"] < 3000
-    game.get("/record")
-    for route in ("/record", "/audit", "?version=1000", "/rounds/600"):
-        assert limited.call("GET", game.path + route).status_code == 429
-        assert limited.call("GET", game.path + route, token=app.token("support")).status_code == 200
-    assert game.view(version=999)["version"] == 999
-    untouched.api = limited
-    assert untouched.send("play", untouched.host).status_code == 429
-    assert untouched.view()["version"] == 3
-
-
-def test_an_ipv6_network_is_one_address_and_a_forwarded_one_counts_only_behind_a_proxy(app):
-    def statuses(node, *addresses):
-        return [
-            node.call("POST", "/v1/games", TWO, headers={"X-Forwarded-For": a}).status_code
-            for a in addresses
-        ]
-
-    assert statuses(
-        app.node(rate_limit=1, proxies=1), "2001:db8::1", "2001:db8::2", "2001:db8:1::1"
-    ) == [201, 429, 201]
-    assert statuses(app.node(rate_limit=1), "192.0.2.1", "192.0.2.2") == [201, 429]
 
 
 def test_only_the_origins_that_are_set_may_call(app):
@@ -123,10 +83,3 @@ def test_metrics_are_summed_over_workers_and_logs_are_json_with_no_secret(tmp_pa
     assert not [
         text for text in (games[0].host, games[0].id, reader, kept, "Private") if text in log
     ]
-
-
-def test_a_request_that_has_written_is_not_refused(app):
-    meter = Meter(app.store, 1, "127.0.0.1", events_are_free=False)
-    meter.after_writing(1000)
-    meter.replay(1000)
-    assert app.node(rate_limit=2).call("POST", "/v1/games", TWO).status_code == 429

@@ -113,9 +113,9 @@ def test_a_projector_that_is_overtaken_commits_nothing(app, monkeypatch):
     app.played(**SHORT)
     commit = app.services.shelf.commit
 
-    def overtaken(*arguments):
+    def overtaken(*arguments, **options):
         app.node().project()
-        return commit(*arguments)
+        return commit(*arguments, **options)
 
     monkeypatch.setattr(app.services.shelf, "commit", overtaken)
     app.project()

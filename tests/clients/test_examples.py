@@ -119,3 +119,10 @@ def test_a_plain_redis_client_gets_the_public_events_and_sees_a_loss(outside, st
         stopped = run("redis_consumer", *arguments, env=environment())
         assert (stopped.returncode, stopped.stdout) == (1, "")
         assert "Retention dropped events" in stopped.stderr
+
+    outside.redis.delete("war:{0}:feed")
+    outside.redis.xgroup_create("war:{0}:feed", "plain", 0, mkstream=True)
+    outside.create()
+    stopped = run("redis_consumer", *arguments, env=environment())
+    assert (stopped.returncode, stopped.stdout) == (1, "")
+    assert "A restore or a failover lost events" in stopped.stderr

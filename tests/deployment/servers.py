@@ -18,7 +18,7 @@ MARK = "hunter2"
 PASSWORD = f"{MARK}/@:?#%41+&"
 LOGIN = f":{quote(PASSWORD, safe='')}@"
 
-_DURABLE = {"appendonly": "yes", "appendfsync": "always", "save": '""'}
+_DURABLE = {"appendonly": "yes", "appendfsync": "always", "aof-load-truncated": "no", "save": '""'}
 _QUICK_TO_SYNC = {"repl-diskless-sync-delay": 0, "repl-ping-replica-period": 1}
 
 

@@ -14,7 +14,6 @@ from tests.faults.checks import Inspection
 from tests.faults.client import new_key
 from tests.faults.crowd import Crowd
 from tests.support.api import refusal
-from tests.support.process import war
 from tests.support.waiting import eventually
 
 
@@ -102,7 +101,7 @@ def test_a_new_game_waits_until_a_replica_knows_which_request_made_it(cluster, t
     assert app.post("/v1/games", body, key=key) == app.post("/v1/games", body, key=key)
 
 
-def test_standings_count_a_game_that_a_failover_lost_until_they_are_rebuilt(cluster, tmp_path):
+def test_standings_on_another_master_forget_a_game_that_a_failover_lost(cluster, tmp_path):
     app = app_at(cluster.url, tmp_path)
     if cluster.holders(keys.feed(0)) == cluster.holders("{views}"):
         with cluster.migrating("{views}"):
@@ -124,8 +123,6 @@ def test_standings_count_a_game_that_a_failover_lost_until_they_are_rebuilt(clus
     cluster.settle()
 
     assert game.view()["status"] == "ready"
-    assert wins()
-    assert war("rebuild", "--redis-url", cluster.url, "--data-dir", tmp_path).returncode == 0
     assert not wins()
     game.play()
     assert wins()

@@ -5,6 +5,7 @@ import pytest
 from events import keys
 from events.errors import Unavailable
 from service.operations.archiving import Archivist
+from service.operations.doctor.examination import examine
 from tests.deployment.nodes import app_at, store_at
 from tests.deployment.servers import LOGIN, Server
 from tests.faults.client import new_key
@@ -139,7 +140,7 @@ def test_standings_on_the_same_server_go_back_with_the_games(pair, tmp_path):
     assert app.get("/v1/standings")["standings"] == before
 
 
-def test_feed_consumers_see_a_lost_version_again_with_another_hash(pair, tmp_path):
+def test_a_cursor_into_lost_history_is_refused_and_a_group_goes_back(pair, tmp_path):
     app = app_at(pair.url, tmp_path)
     token, game, group = app.token("feed"), app.create(), "/v1/feed/groups/g"
 
@@ -161,7 +162,8 @@ def test_feed_consumers_see_a_lost_version_again_with_another_hash(pair, tmp_pat
     instead = game.flip(1)["events"]
 
     assert instead[0]["version"] == lost[0]["version"]
-    assert app.feed(token, cursor)[0] == instead
+    expired = app.call("GET", "/v1/feed", token=token, params={"cursor": cursor})
+    assert refusal(expired) == (410, "cursor_expired")
     assert consume() == seen[:4] + instead
 
 
@@ -183,3 +185,10 @@ def test_a_primary_that_itself_demands_a_replica_gives_the_same_refusal(pair, tm
     with pair.lagging():
         assert refusal(game.send("deal", game.host)) == BEHIND
         assert game.view()["status"] == "ready"
+
+
+def test_the_doctor_warns_of_a_replica_that_is_not_waited_for(pair, tmp_path):
+    def checks(replicas):
+        return [finding.check for finding in examine(app_at(pair.url, tmp_path, replicas).services)]
+
+    assert (checks(0), checks(1)) == (["unwaited_replicas"], [])

@@ -1,5 +1,9 @@
+import time
+from contextlib import ExitStack
+
 import pytest
 
+from events import keys
 from events.keys import META
 from tests.deployment.nodes import app_at, is_ready, store_at, two_nodes
 from tests.deployment.sentinel import NAME, Watched
@@ -75,8 +79,18 @@ def test_a_node_leaves_a_primary_that_was_replaced_but_still_answers(plain, tmp_
         sentinel("SENTINEL", "REMOVE", NAME)
         sentinel("SENTINEL", "MONITOR", NAME, "127.0.0.1", new.port, 2)
         sentinel("SENTINEL", "SET", NAME, "auth-pass", old("CONFIG", "GET", "masterauth")[1])
-    assert refusal(game.send("deal", game.host)) == (503, "replicas_behind")
-
     new("HSET", META, "where", "new")
-    assert app.services.meta.get("where") == "new"
+    eventually(lambda: app.services.meta.get("where") == "new")
     assert game.view()["status"] == "ready"
+
+
+@pytest.mark.parametrize("how", ["planned", "split"])
+def test_writes_follow_sentinel_though_the_old_primary_still_takes_them(tmp_path, how):
+    with Watched(tmp_path / "redis") as watched, ExitStack() as stack:
+        app, (old, new) = app_at(watched.url, tmp_path), watched.roles()
+        app.create(), old.wait_for_replica()
+        watched.fail_over() if how == "planned" else stack.enter_context(watched.split())
+        time.sleep(1)
+        stream = keys.of_game(app.create().id).stream
+        assert old.is_primary()
+        assert (old("EXISTS", stream), new("EXISTS", stream)) == (0, 1)

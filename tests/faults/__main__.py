@@ -20,13 +20,22 @@ from tests.faults import report, suite
     show_default=True,
     help="How long to go on. Every fault happens at least once, and the checks come after.",
 )
-def main(seed, seconds):
+@click.option("--faults", type=click.IntRange(0, 5000), default=0, help="At least this many.")
+@click.option(
+    "--actions", type=click.IntRange(0, 10**6), default=0, help="At least this many acknowledged."
+)
+def main(seed, seconds, faults, actions):
     """Play through a real service while it is broken, and check that nothing was lost."""
     seed = random.randrange(1_000_000) if seed is None else seed
     folder = Path(tempfile.mkdtemp(prefix="war-faults-"))
     click.echo(f"Seed {seed}, {seconds} s. A run that fails leaves its data in {folder}.")
     result = suite.run(
-        folder, seed, seconds, on_fault=lambda _: click.echo(".", nl=False, err=True)
+        folder,
+        seed,
+        seconds,
+        on_fault=lambda _: click.echo(".", nl=False, err=True),
+        faults=faults,
+        actions=actions,
     )
     click.echo(err=True)
     click.echo("\n".join(report.lines(result)))

@@ -11,7 +11,8 @@ from tests.support.waiting import eventually
 ENDLESS = {"hands": ["AS 2S", "3H KH"], "rules": {"reshuffle": False}}
 """A deal that repeats itself until the round limit, at four events a round."""
 
-_THINK_SECONDS = 0.03
+_THINK_SECONDS = 0.01
+_TURNS_OF_REST = 400
 
 
 class Crowd:
@@ -97,5 +98,5 @@ class Crowd:
         game = client.act(made["game"], made["tokens"]["host"], type="play", rounds=rounds)["game"]
         if game["round"] != rounds + 1:
             raise Broken(f"a play of {rounds} rounds played {game['round'] - 1}")
-        self._leaving.wait(1)
-        yield
+        for _ in range(_TURNS_OF_REST):
+            yield

@@ -1,5 +1,8 @@
 """The faults. Each returns only when it has been seen to happen, and the service has recovered."""
 
+import json
+import re
+import resource
 import signal
 import time
 from collections import defaultdict
@@ -7,10 +10,12 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+from service.accounts.accounts import PLAYERS
 from tests.faults.client import PATIENCE_SECONDS, Broken, new_key
+from tests.support.redis_server import newest_aof
 from tests.support.waiting import eventually
 
-KINDS = (
+ON_ONE_REDIS = (
     "kill_a_worker",
     "kill_workers_in_a_long_play",
     "kill_redis",
@@ -20,9 +25,16 @@ KINDS = (
     "pause_redis",
     "flush_scripts",
     "fill_memory",
+    "tear_a_write",
+    "fill_the_disk",
+    "silence_the_network",
+    "restore_a_backup",
 )
+WITH_SENTINEL = ("fail_over_as_planned", "split_the_primary_off")
+KINDS = ON_ONE_REDIS + WITH_SENTINEL
 
 _STORED = b":1\r\n"
+_EMPTY_SCRIPT = b"*1\r\n$5\r\nMULTI\r\n*1\r\n$4\r\nEXEC\r\n"
 _NO_KEY = b":request:\r\n"
 _PROBE = {"seats": ["Ann", "Bob"]}
 _MEGABYTE = 1 << 20
@@ -31,12 +43,12 @@ _MEGABYTE = 1 << 20
 class Faults:
     def __init__(self, rig, crowd, chance):
         self._rig = rig
-        self._redis = rig.redis
+        self._redis = getattr(rig, "redis", None)
         self._ledger = crowd.ledger
         self._probe = crowd.client()
         self._chance = chance
         self.seconds = defaultdict(lambda: defaultdict(list))
-        """By kind: how long a `refusal` took, and how long `recovery`."""
+        """By kind: how long a `refusal` took, how long `recovery`, and how long to `follow`."""
 
     def inflict(self, kind):
         """Ends with a write, whose time is the time to recover."""
@@ -109,11 +121,71 @@ class Faults:
             client.delete("ballast")
             client.config_set("maxmemory", 0)
 
+    def tear_a_write(self):
+        """As a power cut does: the file ends at any byte of a script, and perhaps in zeros."""
+        _await(self._rig.to_redis.cut(_has(b"card_flipped"), _STORED, self._redis.kill))
+        file = newest_aof(self._redis.folder)
+        scripts = re.findall(rb"\*1\r\n\$5\r\nMULTI.*?EXEC\r\n", file.read_bytes()[-500_000:], re.S)
+        script = next((each for each in reversed(scripts) if b"XADD" in each), _EMPTY_SCRIPT)
+        torn = script[: self._chance.randrange(1, len(script))]
+        with file.open("ab") as end:
+            end.write(torn + bytes(self._chance.choice([0, 4096])))
+        if not self._restart_redis():
+            self._ledger.problems.append("a torn write was not dropped")
+
+    def fill_the_disk(self):
+        """A limit on file size stops Redis in the middle of a write."""
+        room = newest_aof(self._redis.folder).stat().st_size + self._chance.randrange(1, 5000)
+        resource.prlimit(self._redis.process.pid, resource.RLIMIT_CORE, (0, 0))
+        resource.prlimit(self._redis.process.pid, resource.RLIMIT_FSIZE, (room, room))
+        eventually(lambda: self._redis.process.poll() is not None, PATIENCE_SECONDS)
+        self._restart_redis()
+
+    def silence_the_network(self):
+        with self._rig.to_redis.silent():
+            self._outage("store_unavailable")
+
+    def restore_a_backup(self):
+        """The crowd is held up meanwhile, so the restore loses only a game of this fault's own."""
+        rig, service, backup = self._rig, self._rig.service, self._rig.folder / "backup"
+        with rig.to_service.silent():
+            service.stop()
+            token = service.token("feed")
+            _succeed(service.war("backup", backup))
+            service.start().create()
+            lost = service.get("/v1/history", token, limit=1)["cursor"]
+            service.stop()
+            self._redis.client.flushall()
+            _succeed(service.war("restore", backup))
+            service.start()
+        if service.call("GET", f"/v1/feed?cursor={lost}", token=token).status_code != 410:
+            self._ledger.problems.append("a cursor into lost history was not refused")
+
+    def fail_over_as_planned(self):
+        self._rig.watched.fail_over()
+        self._follow_sentinel()
+        self._rig.watched.rejoin()
+
+    def split_the_primary_off(self):
+        with self._rig.watched.split():
+            self._follow_sentinel()
+        self._rig.watched.rejoin()
+
+    def _follow_sentinel(self):
+        """Times how long a read takes to reach the primary that Sentinel has just named."""
+        new, path = self._rig.watched.roles()[0], f"/v1/players/{self._key}"
+        player = {"id": self._key, "name": None, "token_digest": ""}
+        with self._timed("follow"):
+            new("HSET", PLAYERS, self._key, json.dumps(player))
+            eventually(lambda: self._rig.service.call("GET", path).is_success)
+        new("HDEL", PLAYERS, self._key)
+
     def _restart_redis(self):
         try:
             self._outage("store_unavailable")
         finally:
-            self._redis.start()
+            mended = self._rig.start_redis()
+        return mended
 
     def _outage(self, code):
         with self._timed("refusal"):
@@ -138,6 +210,11 @@ def _has(*parts, without=None):
     return lambda request: (
         all(part in request for part in parts) and not (without and without in request)
     )
+
+
+def _succeed(command):
+    if command.returncode:
+        raise Broken(f"{command.args[1]} failed: {command.stderr}")
 
 
 def _await(*cuts):

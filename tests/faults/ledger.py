@@ -20,10 +20,13 @@ class Ledger:
         self.setbacks = []
         """For each try that had to be repeated: a 503's code, or `no_answer`."""
         self.problems = []
+        self._in_order = []
 
     def acknowledge(self, action, events, receipt):
         first = events[0]["version"] if events else 1
-        self.games[receipt["game"]].append(Acknowledged(action, first, events, receipt))
+        acknowledged = Acknowledged(action, first, events, receipt)
+        self.games[receipt["game"]].append(acknowledged)
+        self._in_order.append(acknowledged)
 
     def actions(self):
-        return [action for actions in list(self.games.values()) for action in actions]
+        return self._in_order

@@ -4,7 +4,7 @@ import select
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 
 class Cut:
@@ -22,6 +22,8 @@ class Relay:
         self.port = self._listener.getsockname()[1]
         self.delay = 0
         """Seconds for which each reply is held back."""
+        self._carrying = threading.Event()
+        self._carrying.set()
 
     def __enter__(self):
         threading.Thread(target=self._accept, daemon=True).start()
@@ -42,6 +44,15 @@ class Relay:
             self._cuts.append(cut)
         return cut.done
 
+    @contextmanager
+    def silent(self):
+        """Connections stay open, and nothing passes. What was sent arrives afterwards, late."""
+        self._carrying.clear()
+        try:
+            yield
+        finally:
+            self._carrying.set()
+
     def _accept(self):
         with suppress(OSError):
             while True:
@@ -49,6 +60,7 @@ class Relay:
                 threading.Thread(target=self._carry, args=(client,), daemon=True).start()
 
     def _carry(self, client):
+        self._carrying.wait()
         with suppress(OSError), client, socket.create_connection(self._target) as server:
             for end in (client, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -56,6 +68,7 @@ class Relay:
             while True:
                 source = select.select([client, server], [], [])[0][0]
                 data = source.recv(1 << 16)
+                self._carrying.wait()
                 if not data:
                     return
                 if source is client:

@@ -8,13 +8,17 @@ _MOST_PROBLEMS = 20
 
 
 def lines(result):
-    yield f"{'Fault':30}{'Times':>6}{'503 after':>16}{'Recovery':>16}   (seconds: median / most)"
+    columns = {"refusal": "503 after", "follow": "Followed in", "recovery": "Recovery"}
+    yield f"{'Seconds: median / most':30}{'Times':>6}" + "".join(
+        f"{c:>14}" for c in columns.values()
+    )
     for kind in KINDS:
-        refusal, recovery = (result.seconds[kind][what] for what in ("refusal", "recovery"))
-        name = kind.replace("_", " ").replace("redis", "Redis")
-        yield f"{name:30}{len(recovery):6}{_spread(refusal):>16}{_spread(recovery):>16}"
+        name, seconds = kind.replace("_", " ").replace("redis", "Redis"), result.seconds[kind]
+        spreads = "".join(f"{_spread(seconds[what]):>14}" for what in columns)
+        yield f"{name:30}{len(seconds['recovery']):6}{spreads}"
     yield ""
-    yield f"Acknowledged:  {_counts(result.actions)}"
+    yield f"Faults:        {sum(len(result.seconds[kind]['recovery']) for kind in KINDS):,}"
+    yield f"Acknowledged:  {result.actions.total():,} ({_counts(result.actions)})"
     yield f"Sent again:    {_counts(result.setbacks)}"
     yield f"In the log:    {result.games:,} games, {result.flips:,} flips, {result.events:,} events"
     yield ""

@@ -1,15 +1,25 @@
 """One run: play, break things, and then check."""
 
+import itertools
+import math
 import random
 import time
-from collections import Counter
+from collections import ChainMap, Counter, defaultdict
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 from tests.faults.checks import Inspection
 from tests.faults.client import Broken
 from tests.faults.crowd import Crowd
-from tests.faults.faults import KINDS, Faults
-from tests.faults.rig import Rig
+from tests.faults.faults import KINDS, ON_ONE_REDIS, WITH_SENTINEL, Faults
+from tests.faults.rig import Rig, WatchedRig
+
+
+class Goal(NamedTuple):
+    seconds: float
+    faults: int
+    actions: int
 
 
 class Result(NamedTuple):
@@ -23,38 +33,63 @@ class Result(NamedTuple):
     problems: list
 
 
-def run(folder, seed, seconds, kinds=KINDS, on_fault=lambda kind: None, **redis_options):
-    """Every kind happens once, however short `seconds` is."""
+def run(
+    folder, seed, seconds, kinds=KINDS, on_fault=lambda kind: None, faults=0, actions=0, **options
+):
+    """Goes on until `seconds`, `faults` and `actions` are all reached. Every kind happens once.
+
+    The faults of one Redis come first, and then those of a pair under Sentinel. Each part has a
+    store of its own, and its share of the three goals.
+    """
+    results = []
+    for name, rig, own in (("one", Rig, ON_ONE_REDIS), ("pair", WatchedRig, WITH_SENTINEL)):
+        if chosen := [kind for kind in kinds if kind in own]:
+            share = len(chosen) / len(kinds)
+            goal = Goal(seconds * share, math.ceil(faults * share), math.ceil(actions * share))
+            with rig(folder / name, **options) as running:
+                results.append(_run_on(running, seed, chosen, goal, on_fault))
+    first, *others = zip(*results, strict=True)
+    seconds = defaultdict(lambda: defaultdict(list), ChainMap(*first))
+    return Result(seconds, *(reduce(add, values) for values in others))
+
+
+def _run_on(rig, seed, kinds, goal, on_fault):
     chance = random.Random(seed)
-    with Rig(folder, **redis_options) as rig:
-        with Crowd([rig.api], seed) as crowd:
-            faults, ledger = Faults(rig, crowd, chance), crowd.ledger
-            try:
-                for kind in _schedule(kinds, seconds, chance):
-                    crowd.play_on(chance.randint(10, 40))
-                    on_fault(kind)
-                    faults.inflict(kind)
+    with Crowd([rig.api], seed, keyless=isinstance(rig, Rig)) as crowd:
+        faults, ledger = Faults(rig, crowd, chance), crowd.ledger
+        try:
+            for done, kind in enumerate(_schedule(kinds, goal, chance)):
+                behind = goal.actions * done // max(goal.faults, 1) - len(ledger.actions())
+                crowd.play_on(max(chance.randint(10, 40), min(behind, 1000)))
+                on_fault(kind)
+                faults.inflict(kind)
+            crowd.play_on()
+            while len(ledger.actions()) < goal.actions:
                 crowd.play_on()
-            except Broken as broken:
-                ledger.problems.append(f"{kind}: {broken}")
-        inspection = Inspection(rig.service, rig.redis.url, ledger)
-        problems = inspection.problems()
+        except Broken as broken:
+            ledger.problems.append(f"{kind}: {broken}")
+    # Damage to Redis's files can take two starts to show.
+    rig.restart_everything()
+    rig.restart_everything()
+    inspection = Inspection(rig.service, rig.redis_url, ledger)
     return Result(
-        faults.seconds,
+        dict(faults.seconds),
         Counter(action.action for action in ledger.actions()),
         Counter(ledger.setbacks),
         len(inspection.logs),
         inspection.flips(),
         sum(map(len, inspection.logs.values())),
-        problems,
+        inspection.problems(),
     )
 
 
-def _schedule(kinds, seconds, chance):
-    end = time.monotonic() + seconds
-    yield from chance.sample(kinds, len(kinds))
-    while True:
+def _schedule(kinds, goal, chance):
+    """A restore takes longer as the store grows, so it is in every fourth round only."""
+    end, done = time.monotonic() + goal.seconds, 0
+    for number in itertools.count():
         for kind in chance.sample(kinds, len(kinds)):
-            if time.monotonic() > end:
+            if number and done >= goal.faults and time.monotonic() > end:
                 return
-            yield kind
+            if kind != "restore_a_backup" or number % 4 == 0:
+                done += 1
+                yield kind

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from service.operations.doctor import judge_server
+from service.operations.doctor.servers import judge_server
 from tests.support.app import SECRET
 from tests.support.process import Service, environment, war
 from tests.support.redis_server import RedisServer, free_port
@@ -29,7 +29,7 @@ def test_each_unsafe_setting_is_a_finding_that_says_what_to_do(tmp_path):
 
 
 def test_an_old_server_is_refused(app):
-    (finding,) = judge_server({"redis_version": "6.2.14"}, app.services)
+    (finding,) = judge_server({"redis_version": "6.2.14"}, app.services.settings)
     assert (finding.check, finding.fatal) == ("version", True)
 
 

@@ -87,14 +87,14 @@ def test_one_player_or_one_game_spares_a_namesake(app):
 
 def test_an_erasure_during_archiving_is_not_undone(app, monkeypatch):
     game, archive = app.played(**SHORT), app.services.log.archive
-    put, erasures = archive.put_bytes, ["Ann"]
+    put, erasures = archive.update, ["Ann"]
 
     def erase_just_before(*arguments):
         if erasures:
             erasure.erase_name(app.services, erasures.pop())
         put(*arguments)
 
-    monkeypatch.setattr(archive, "put_bytes", erase_just_before)
+    monkeypatch.setattr(archive, "update", erase_just_before)
     assert dict(Archivist(app.services).run(0)) == {game.id: None}
     assert names(game) == [None, "Bob"]
 
@@ -103,9 +103,9 @@ def test_a_projector_that_read_the_name_earlier_does_not_bring_it_back(app, monk
     app.project(), app.create(listed=True)
     commit = app.services.shelf.commit
 
-    def erase_just_before(*arguments):
+    def erase_just_before(*arguments, **options):
         erasure.erase_name(app.node().services, "Ann")
-        return commit(*arguments)
+        return commit(*arguments, **options)
 
     monkeypatch.setattr(app.services.shelf, "commit", erase_just_before)
     app.project()

@@ -19,7 +19,7 @@ NEW = Expected(0, "", 0)
 def batch(count, after=None, time=1000, seat=0, **extra):
     version, head = (after.events[-1].version, after.events[-1].hash) if after else (0, "")
     placed = [(facts.CardsPlaced(1, seat, 1), {"cards": ["AS"]})] * count
-    return Batch(*chain.seal(GAME, version, head, time, placed), b"snapshot", 5000, **extra)
+    return Batch(*chain.seal(GAME, version, head, time, placed), b"snapshot", 5000, time, **extra)
 
 
 def after(written, people=0):

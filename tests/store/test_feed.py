@@ -155,3 +155,10 @@ def test_a_group_that_starts_when_the_feed_is_full_has_room(app):
     put(app)
     app.create(), capped.project(), capped.chores.trim_feed()
     assert len(pull(app, limit=1000)) == 93
+
+
+def test_a_setting_that_a_put_leaves_out_stays(app):
+    assert put(app)["ack_seconds"] == 30
+    put(app, ack_seconds=600)
+    for body in ({"cursor": app.feed(app.reader)[1]}, {}, {"ack_seconds": None}):
+        assert put(app, **body)["ack_seconds"] == 600

@@ -2,7 +2,8 @@
 
 import httpx
 
-from events import timestamps
+from events import keys, timestamps
+from events.heartbeat import Heartbeat
 from service.api.app import create_app
 from service.runtime.chores import Chores
 from service.runtime.settings import Settings
@@ -15,11 +16,22 @@ SECRET = "a secret for tests, 32 characters"
 class Clock:
     def __init__(self):
         self.now = timestamps.now()
+        self.services = None
 
     def __call__(self):
         return self.now
 
     def advance(self, seconds):
+        """Time passes while the service is up, as if its background jobs had run all along."""
+        for partition in range(self.services.meta.partitions()):
+            for job in ("clock", "retention"):
+                Heartbeat(self.services.store, job).beat(partition, self.now)
+                key = keys.in_partition(partition, f"heartbeat:{job}")
+                self.services.store.call("HINCRBY", key, "seen", round(seconds * 1000))
+        self.jump(seconds)
+
+    def jump(self, seconds):
+        """An outage, or a clock that is set."""
         self.now += round(seconds * 1000)
 
 
@@ -30,6 +42,7 @@ class App(Api):
         self.store, self.folder = store, folder
         settings = Settings(data_dir=str(folder), **{**defaults, **settings})
         self.services = Services(settings, store, self.clock)
+        self.clock.services = self.services
         self.services.keyring.adopt(self.services.signer.public_key)
         self.services.meta.raise_partitions(settings.partitions)
         self.chores = Chores(self.services)

@@ -16,6 +16,13 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def newest_aof(folder):
+    """The append-only file that a Redis in this folder writes to."""
+    return max(
+        folder.glob("appendonlydir/*.incr.aof"), key=lambda path: int(path.name.split(".")[2])
+    )
+
+
 class RedisServer:
     """Durable unless `options` say otherwise. Option names have _ for -."""
 
@@ -24,7 +31,13 @@ class RedisServer:
         self.folder = folder
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}"
-        self.options = {"appendonly": "yes", "appendfsync": "always", "save": "", **options}
+        self.options = {
+            "appendonly": "yes",
+            "appendfsync": "always",
+            "aof_load_truncated": "no",
+            "save": "",
+            **options,
+        }
         self.client = redis.Redis.from_url(self.url, protocol=2)
 
     def __enter__(self):

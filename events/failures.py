@@ -1,0 +1,57 @@
+"""Tells what a Redis error means: its cause in one word, and a sentence that is safe to show."""
+
+from redis import exceptions as errors
+
+from events.errors import Cause, Unavailable
+
+DISK_FULL = "Redis's disk is full, so nothing can be written. Games can still be read."
+
+_NO_ROOM = ("No space left", "quota exceeded", "File too large")
+_DETAILS: dict[Cause, str] = {
+    "unreachable": "Redis is not available.",
+    "login": "Redis refuses the service's user name or password (WRONGPASS).",
+    "permission": "Redis does not let the service's user run a command that it needs (NOPERM).",
+    "read_only": "This Redis is a replica, and takes no writes (READONLY).",
+    "disk_full": DISK_FULL,
+    "persistence": "Redis cannot save to its disk, and takes no writes (MISCONF).",
+    "memory_full": "Redis is out of memory.",
+    "replicas": "Redis takes no writes while too few replicas follow it.",
+    "wrong_type": "One of the service's keys in Redis holds another type of value (WRONGTYPE).",
+    "script": "One of the service's Lua scripts failed in Redis.",
+    "command": "Redis refused one of the service's commands.",
+}
+_CODES = {"disk_full": "store_full", "memory_full": "store_full", "replicas": "replicas_behind"}
+
+
+def explain(error: Exception, embedded: bool = False) -> Unavailable:
+    """Redis's own text may hold addresses, so the caller chains it, and it is not repeated here.
+
+    The embedded Redis has no replicas. It is made to demand one while its disk is full.
+    """
+    cause = _cause(error)
+    if embedded and cause == "replicas":
+        cause = "disk_full"
+    return Unavailable(_DETAILS[cause], _CODES.get(cause, "store_unavailable"), cause)
+
+
+def _cause(error: Exception) -> Cause:
+    text = str(error)
+    if isinstance(error, errors.OutOfMemoryError) or "OOM command not allowed" in text:
+        return "memory_full"
+    if isinstance(error, errors.AuthenticationError) or "invalid username-password" in text:
+        return "login"
+    if isinstance(error, errors.NoPermissionError) or any(
+        sign in text for sign in ("ACL failure", "user executing the script can't")
+    ):
+        return "permission"
+    if isinstance(error, errors.ReadOnlyError):
+        return "read_only"
+    if "MISCONF" in text:
+        return "disk_full" if any(sign in text for sign in _NO_ROOM) else "persistence"
+    if "NOREPLICAS" in text:
+        return "replicas"
+    if "WRONGTYPE" in text:
+        return "wrong_type"
+    if type(error) is not errors.ResponseError or "cluster" in text.lower():
+        return "unreachable"
+    return "script" if "script" in text else "command"

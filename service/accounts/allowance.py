@@ -1,0 +1,47 @@
+"""What one address has used, over all nodes: work in this minute, and bytes stored in this day."""
+
+import time
+
+from events.store import Script, Store
+
+UNIT = 1000
+"""Work is counted in thousandths of the rate limit's unit. Reading an event costs one."""
+
+_SPEND = Script("service", "spend")
+
+
+class Allowance:
+    """A worker's view of one address. Small charges add up here, and go to Redis together."""
+
+    def __init__(self, store: Store, payer: str) -> None:
+        self._store = store
+        self._keys = [f"war:{{{payer}}}:limit", f"war:{{{payer}}}:stored"]
+        self._owed = self._owed_bytes = 0
+        self._used = self._stored = 0
+        self._minute_ends = self._day_ends = 0.0
+
+    def owe(self, cost: int, stored_bytes: int) -> None:
+        """Charges for work that has been done."""
+        self._owed += cost
+        self._owed_bytes += stored_bytes
+        if self._owed >= UNIT:
+            self.spend(0, 0)
+
+    def spend(self, cost: int, ceiling: int) -> bool:
+        """Charges in advance, unless the minute has reached `ceiling`. Returns whether it did."""
+        owed, owed_bytes = self._owed, self._owed_bytes
+        self._owed = self._owed_bytes = 0
+        allowed, self._used, minute_left, self._stored, day_left = self._store.run(
+            _SPEND, self._keys, owed, owed_bytes, cost, ceiling
+        )
+        now = time.monotonic()
+        self._minute_ends, self._day_ends = now + minute_left / 1000, now + day_left / 1000
+        return bool(allowed)
+
+    def seconds_over(self, ceiling: float) -> float:
+        """For how long the minute's work stays at `ceiling` or above, as far as is known here."""
+        return max(0, self._minute_ends - time.monotonic()) if self._used >= ceiling else 0
+
+    def seconds_over_bytes(self, ceiling: float) -> float:
+        """The same for the day's bytes."""
+        return max(0, self._day_ends - time.monotonic()) if self._stored >= ceiling else 0

@@ -1,0 +1,175 @@
+"""An archive that is away gives no verdict, and writers of one file do not undo each other."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import boto3
+import pytest
+from moto.server import ThreadedMotoServer
+
+from events.errors import Refused
+from events.packing import Packed
+from service.operations.archiving import Archivist
+from service.operations.erasure import erase_name
+from tests.support.api import refusal
+from tests.support.app import SECRET
+from tests.support.process import Service, environment, war
+from tests.support.redis_server import RedisServer
+
+SHORT = {"rules": {"max_rounds": 3}}
+AWAY = (503, "archive_unavailable")
+
+
+@pytest.fixture
+def bucket(monkeypatch, tmp_path):
+    s3 = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    s3.start()
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{s3.get_host_and_port()[1]}")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "test")
+    made = boto3.resource("s3").create_bucket(Bucket="faults")
+    yield made
+    made.objects.all().delete()
+    s3.stop()
+
+
+@pytest.fixture(params=["folder", "bucket"])
+def node(request, app):
+    """Makes workers on one archive of either kind."""
+    url = f"s3://{request.getfixturevalue('bucket').name}/war" if request.param == "bucket" else ""
+    return lambda: app.node(archive_url=url)
+
+
+def archive(app):
+    return dict(Archivist(app.services).run(0))
+
+
+def kept_names(app, game):
+    return [
+        personal.name for personal in app.services.log.archive.get(game.id).people.names.values()
+    ]
+
+
+@pytest.mark.parametrize("mount_point_stays", [False, True])
+def test_while_the_archive_is_away_its_games_get_503_and_no_verdict(app, mount_point_stays):
+    game, folder = app.played(**SHORT), app.folder / "archive"
+    archive(app)
+    later = app.played(**SHORT)
+    folder.rename(app.folder / "away")
+    if mount_point_stays:
+        folder.mkdir()
+    fresh = app.node()
+    for route in ("", "/events", "/record", "/audit", "/rounds/1"):
+        assert refusal(fresh.call("GET", game.path + route)) == AWAY
+    assert refusal(fresh.call("POST", f"{game.path}/audit", {"receipts": game.receipts})) == AWAY
+    assert refusal(fresh.call("GET", later.path, token=game.host)) == AWAY
+    for job in (lambda: archive(app), app.project):
+        with pytest.raises(Refused, match="put it back"):
+            job()
+    assert later.audit()["verdict"] == "verified"
+
+    (app.folder / "away").rename(folder)
+    app.project()
+    assert (game.audit()["verdict"], app.get("/v1/stats")["games_ended"]) == ("verified", 2)
+
+
+@pytest.mark.parametrize("mount_point_stays", [False, True])
+def test_a_game_stays_in_redis_if_the_archive_goes_while_it_is_moved(app, mount_point_stays):
+    games, folder = [app.played(**SHORT) for _ in range(2)], app.folder / "archive"
+    moving = Archivist(app.services).run(0)
+    next(moving)
+    folder.rename(app.folder / "away")
+    if mount_point_stays:
+        folder.mkdir()
+    with pytest.raises(Refused):
+        next(moving)
+    assert folder.exists() == mount_point_stays
+    (stayed,) = app.services.log.streams.games()
+    assert stayed in [game.id for game in games]
+
+
+def test_the_command_archives_only_where_the_service_will_look(redis_server, tmp_path):
+    (stray := tmp_path / "stray").mkdir()
+    env = environment(redis_url=redis_server.url, secret=SECRET)
+    with Service(tmp_path, redis_url=redis_server.url, data_dir=tmp_path / "war-data") as service:
+        for _ in range(2):
+            game = service.played(**SHORT)
+            refused = war("archive", env=env, cwd=stray)
+            assert (refused.returncode, "--archive-url" in refused.stderr) == (1, True)
+            assert list(stray.iterdir()) == []
+            assert war("archive", env=env, cwd=tmp_path).stdout == "Archived 1 game.\n"
+            assert game.audit()["verdict"] == "verified"
+
+
+def test_two_erasures_of_one_archived_game_both_hold(node, monkeypatch):
+    app = node()
+    game = app.played("Ann", "Bob", "Cy", **SHORT)
+    app.project(), archive(app)
+    both_have_read, to_bytes = threading.Barrier(2), Packed.to_bytes
+
+    def once_both_have_read(packed):
+        with suppress(threading.BrokenBarrierError):
+            both_have_read.wait(1)
+        return to_bytes(packed)
+
+    monkeypatch.setattr(Packed, "to_bytes", once_both_have_read)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(erase_name, [node().services, node().services], ["Ann", "Bob"]))
+    assert kept_names(app, game) == ["Cy"]
+
+
+def test_an_erasure_between_two_archivers_holds(node, monkeypatch):
+    app, other, others = node(), node(), []
+    game = app.played(**SHORT)
+    app.project()
+    streams = app.services.log.streams
+    load, loads = streams.load, iter(range(99))
+
+    def overtake():
+        archive(other), erase_name(other.services, "Ann")
+
+    def overtaken_after_its_last_look(*arguments):
+        stored = load(*arguments)
+        if next(loads) == 1:
+            others.append(threading.Thread(target=overtake))
+            others[0].start(), others[0].join(1.5)
+        return stored
+
+    monkeypatch.setattr(streams, "load", overtaken_after_its_last_look)
+    archive(app), others[0].join()
+    assert kept_names(app, game) == ["Bob"]
+
+
+def test_a_name_leaves_the_snapshot_too_or_the_command_fails(tmp_path):
+    with (
+        RedisServer(tmp_path / "redis", rdbcompression="no") as redis,
+        Service(tmp_path, redis_url=redis.url, workers=1) as service,
+    ):
+        service.create("Quixote", "Sancho"), redis.client.save()
+        assert service.war("erase", "--name", "Quixote").returncode == 0
+        snapshot = (redis.folder / "dump.rdb").read_bytes()
+        assert (b"Quixote" in snapshot, b"Sancho" in snapshot) == (False, True)
+
+        redis.client.execute_command("ACL", "SETUSER", "default", "-bgsave")
+        erased = service.war("erase", "--name", "Sancho")
+        assert (erased.returncode, "may still be in Redis's dump.rdb" in erased.stderr) == (1, True)
+
+
+def test_a_bucket_gets_plain_bodies_and_a_store_nested_in_it_is_left_alone(app, bucket):
+    outer = app.node(archive_url="s3://faults/war")
+    sent = []
+    client = outer.services.log.archive._files._client
+    client.meta.events.register(
+        "before-send.s3.PutObject", lambda request, **_: sent.append(request)
+    )
+    game = outer.played(**SHORT)
+    archive(outer)
+    bucket.put_object(Key=f"war/staging/aa/0-{'a' * 20}.war", Body=b"another store's")
+    assert list(outer.services.log.games()) == [game.id]
+    assert len(sent) == 2
+    assert [
+        name for request in sent for name in request.headers if "checksum" in name.lower()
+    ] == []

@@ -1,0 +1,163 @@
+"""A reader, a group or a projection that stands in history which Redis has lost is told so."""
+
+import pytest
+
+from events import cursor as cursors
+from events.errors import Refused
+from projections.shelf import Draft
+from service.operations import backup_file
+from service.operations.backup import Backup
+from service.operations.doctor.examination import examine
+from service.operations.restore import restore
+from tests.support.api import ok, refusal
+
+SHORT = {"rules": {"max_rounds": 3}}
+GROUP = "/v1/feed/groups/g"
+YEAR = 365 * 24 * 3600
+
+
+@pytest.fixture
+def checkpoint(app, redis_server, tmp_path):
+    """Takes a backup. Returns a function that loses all that came after it."""
+
+    def take():
+        backup_file.write(tmp_path / "backup", Backup(app.services).frames(""))
+
+        def go_back():
+            redis_server.client.flushall()
+            restore(app.services, tmp_path / "backup")
+            app.clock.jump(1)
+
+        return go_back
+
+    app.reader = app.token("feed")
+    return take
+
+
+def assert_lost(app, cursor):
+    live = {"Accept": "text/event-stream", "Last-Event-ID": cursor}
+    for response in (
+        app.call("GET", "/v1/feed", token=app.reader, params={"cursor": cursor}),
+        app.call("GET", "/v1/feed", token=app.reader, headers=live),
+        app.call("PUT", GROUP, {"cursor": cursor}, app.reader),
+    ):
+        assert refusal(response) == (410, "cursor_expired")
+        assert "a restore or a failover has lost" in response.json()["detail"]
+
+
+@pytest.mark.parametrize("games_since", [0, 1, 3])
+@pytest.mark.parametrize("clock_was_ahead", [False, True])
+def test_a_cursor_past_the_backup_is_refused_and_an_earlier_one_reads_on(
+    app, checkpoint, games_since, clock_was_ahead
+):
+    if clock_was_ahead:
+        app.clock.jump(YEAR), app.create(), app.clock.jump(-YEAR)
+    app.create()
+    oldest, kept = cursors.to_text(app.services.feed.start()), app.feed(app.reader)[1]
+    go_back = checkpoint()
+    app.clock.jump(1), app.create()
+    lost = app.feed(app.reader)[1]
+    go_back()
+    games = [app.create().id for _ in range(games_since)]
+
+    assert_lost(app, lost)
+    assert [event["game"] for event in app.feed(app.reader, kept)[0][::3]] == games
+    assert app.feed(app.reader, oldest) == app.feed(app.reader)
+
+
+@pytest.mark.parametrize("cap", [1, 3])
+def test_a_lost_cursor_is_refused_even_where_retention_has_just_reached(app, checkpoint, cap):
+    go_back = checkpoint()
+    app.create()
+    lost = app.feed(app.reader)[1]
+    go_back()
+    app.create()
+    sound = app.feed(app.reader)[1]
+    app.create() if cap == 3 else app.clock.advance(YEAR)
+    app.project(), app.node(feed_cap=cap).chores.trim_feed()
+    assert cursors.number(app.services.feed.start()[0]) == 3
+
+    assert_lost(app, lost)
+    app.feed(app.reader, sound)
+
+
+def test_a_cursor_into_a_partition_that_the_backup_lacks_is_refused(app, checkpoint, seeded):
+    go_back = checkpoint()
+    wider = app.node(partitions=2)
+    while not wider.create().id.startswith("1-"):
+        pass
+    lost = cursors.to_text(("0-0", app.services.feed.end()[1]))
+    go_back()
+    assert_lost(app, lost)
+
+
+def test_a_group_that_was_put_at_a_lost_cursor_is_told_until_it_is_moved(any_app):
+    app, token = any_app, any_app.token("feed")
+    app.create()
+    ok(app.call("PUT", GROUP, token=token))
+    app.services.groups.enrol(0, "g", f"{app.clock.now + 5}-9", move=True)
+    assert app.get(GROUP, token)["passed"]
+    assert refusal(app.call("POST", f"{GROUP}/pull", {"consumer": "c"}, token)) == (
+        410,
+        "group_expired",
+    )
+    assert not ok(app.call("PUT", GROUP, {"cursor": app.feed(token)[1]}, token))["passed"]
+
+
+def copy_of(client, pattern):
+    return {key: client.dump(key) for key in client.scan_iter(pattern)}
+
+
+def put_back(client, pattern, copy):
+    client.delete(*client.scan_iter(pattern))
+    for key, value in copy.items():
+        client.restore(key, 0, value)
+
+
+@pytest.mark.parametrize("read_ahead_of_its_cursor", [False, True])
+def test_projections_on_another_primary_forget_a_result_that_was_lost(
+    app, redis_server, read_ahead_of_its_cursor
+):
+    players = [app.register("Ann"), app.register("Bob")]
+    app.match(*players, **SHORT)
+    game = app.create(None, None, listed=True, **SHORT)
+    for player in players:
+        game.act("join", player["token"])
+    app.project()
+    before = [app.get(path) for path in ("/v1/standings", "/v1/stats", "/v1/games")]
+    replica = copy_of(redis_server.client, "war:{0}:*")
+    game.play()
+    app.services.projector.record([game.id]) if read_ahead_of_its_cursor else app.project()
+    assert app.get("/v1/stats")["games_ended"] == 2
+
+    put_back(redis_server.client, "war:{0}:*", replica)
+    app.project()
+    assert [app.get(path) for path in ("/v1/standings", "/v1/stats", "/v1/games")] == before
+    game.play(), app.project()
+    assert app.get("/v1/stats")["games_ended"] == 2
+
+
+def test_a_command_that_fails_inside_a_commit_is_reported_and_the_game_counted_once(any_app):
+    app = any_app
+    players = [app.register("Ann"), app.register("Bob")]
+    app.match(*players, **SHORT), app.project()
+    app.store.call("HSET", app.services.shelf.key("statistics"), "wars", "not a number")
+    app.match(*players, **SHORT)
+    with pytest.raises(Refused):
+        app.project()
+    assert app.get("/v1/standings")["checkpoint"]["lag"] > 0
+
+    app.node().project()
+    stats = app.get("/v1/stats")
+    assert (stats["games_ended"], stats["checkpoint"]["lag"]) == (2, 0)
+    assert [row["games"] for row in app.get("/v1/standings")["standings"]] == [2, 2]
+
+
+def test_one_worker_rebuilds_and_the_doctor_says_so_meanwhile(app):
+    app.played(**SHORT), app.project()
+    app.store.call("HSET", app.services.shelf.key("checkpoint"), "torn", 1)
+    assert Draft(app.store).take_lease()
+    with pytest.raises(Refused, match="being rebuilt"):
+        app.project()
+    assert app.get("/v1/stats")["games_ended"] == 1
+    assert "projections" in {finding.check for finding in examine(app.services)}
