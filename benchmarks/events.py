@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from benchmarks import peer, report
-from events import topology
-from events.store import Store
-from projections import replay
-from service import reading
+from events.redis import topology
+from events.redis.client import RedisClient
+from projections.game import replay
+from service import json_input
+from service.accounts.idempotency import UNKEYED
 from service.accounts.tokens import Caller, digest_of
 from service.audit.audit import audit_record
 from service.audit.record import Record
-from service.games.commands import Command
-from service.games.requests import UNKEYED
+from service.games.actions import Action
 from tests.support.api import Game
 from tests.support.app import App
 from tests.support.redis_server import RedisServer
@@ -23,7 +23,7 @@ MEAN_GAME = 800
 
 def run(folder: Path) -> None:
     with RedisServer(folder) as redis:
-        app = App(Store(topology.from_url(redis.url, 10)), folder)
+        app = App(RedisClient(topology.from_url(redis.url, 10)), folder)
         aggregates = peer.application(str(folder / "peer.sqlite"), cached=False)
         _rebuilding(app, aggregates)
         _writing(app, aggregates)
@@ -40,8 +40,8 @@ def of_about(app: App, events: int) -> Game:
 
 
 def _act(app: App, game: Game, type: str, token: str) -> int:
-    caller, meter = Caller("game", digest_of(token)), app.services.limiter.meter_of(None)
-    return app.services.games.act(game.id, Command(type), caller, UNKEYED, meter).game.version
+    caller, limiter = Caller("game", digest_of(token)), app.services.limits.limiter_of(None)
+    return app.services.games.act(game.id, Action(type), caller, UNKEYED, limiter).game.version
 
 
 def _rebuilding(app: App, aggregates: peer.Application) -> None:
@@ -100,7 +100,10 @@ def _cold_flips(app: App) -> None:
 
 def _verifying(app: App) -> None:
     def verify(text: str) -> None:
-        if audit_record(Record.parse(reading.parse_json(text)), [], None)["verdict"] != "verified":
+        if (
+            audit_record(Record.parse(json_input.parse_json(text)), [], None)["verdict"]
+            != "verified"
+        ):
             raise RuntimeError("an honest game failed")
 
     games = [of_about(app, MEAN_GAME), app.played(**ENDLESS)]

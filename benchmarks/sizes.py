@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 
 from benchmarks import report
-from events import topology
-from events.store import Store
-from service.operations.archiving import Archivist
+from events.redis import topology
+from events.redis.client import RedisClient
+from service.operations.archiving import Archiver
 from tests.support.app import App
 from tests.support.redis_server import RedisServer
 
@@ -16,7 +16,7 @@ GAMES = 60
 
 def run(folder: Path) -> None:
     with RedisServer(folder, appendfsync="no") as redis:
-        app = App(Store(topology.from_url(redis.url, 10)), folder)
+        app = App(RedisClient(topology.from_url(redis.url, 10)), folder)
         events = sum(_played_flip_by_flip(app) for _ in range(GAMES))
         app.project()
 
@@ -47,7 +47,7 @@ def run(folder: Path) -> None:
         report.figure("a registered player", [players / keyed], "bytes")
 
         start = time.perf_counter()
-        list(Archivist(app.services).run(0))
+        list(Archiver(app.services).run(0))
         report.figure("archiving a game", [(time.perf_counter() - start) * 1000 / GAMES], "ms")
         archived = sum(path.stat().st_size for path in folder.glob("archive/*/*.war"))
         report.figure("an event in the archive", [archived / events], "bytes")

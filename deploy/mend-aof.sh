@@ -14,7 +14,13 @@ file=$folder/$(awk '$6 == "i" { name = $2 } END { print name }' "$folder/appendo
 [ -f "$file" ] && [ -s "$file" ] || exit 0
 
 # Only what follows the last whole script is checked, so the cut cannot come before that.
-last=$(LC_ALL=C grep -aib "^exec$(printf '\r')\$" "$file" | tail -n 1 | cut -d : -f 1)
+# EXEC is the three lines `*1`, `$4` and `EXEC`, unless they follow a length and are arguments.
+last=$(LC_ALL=C grep -aib -B 3 "^exec$(printf '\r')\$" "$file" | tr -d '\r\000' | LC_ALL=C awk '
+  /^[0-9]+:/ && one ~ /^[0-9]+-\$4$/ && two ~ /^[0-9]+-\*1$/ && three !~ /^[0-9]+-\$2$/ {
+    found = substr($0, 1, index($0, ":") - 1)
+  }
+  { three = two; two = one; one = $0 }
+  END { print found }')
 start=$((${last:--6} + 6))
 end=$(mktemp)
 trap 'rm -f "$end"' EXIT

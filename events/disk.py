@@ -1,11 +1,14 @@
 """Writing a file so that a crash leaves the old content or the new, and never a part."""
 
+import errno
 import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -20,8 +23,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
             draft.replace(path)
-        except BaseException:
+        except BaseException as error:
             draft.unlink(missing_ok=True)
+            if isinstance(error, OSError) and error.errno in _NO_ROOM:
+                error.filename = str(path)
+                # Closing would try the write again, and fail with no name.
+                with suppress(OSError):
+                    file.close()
             raise
     _sync(path.parent)
 

@@ -42,6 +42,9 @@ class Unavailable(Refused):
     @property
     def said(self) -> str:
         """The storage's own words, for the operator only, since they may hold an address."""
+        if self.cause == "disk_full" and "NOREPLICAS" in str(self.__cause__):
+            # That is only how the embedded Redis is made to refuse.
+            return ""
         # Redis quotes an unknown command's arguments, and those may be hidden cards.
         return str(self.__cause__ or "").partition(", with args")[0][:300]
 

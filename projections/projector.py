@@ -9,16 +9,17 @@ from collections.abc import Collection, Iterable, Iterator
 
 from more_itertools import chunked
 
-from events import cursor as cursors
-from events.cursor import Cursor
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.feed import CursorExpired, Feed, HistoryLost
-from events.log import Log
-from projections import finder, replay, standings, statistics
-from projections.finder import Listing
+from events.store import cursor as cursors
+from events.store.cursor import Cursor
+from events.store.feed import CursorExpired, Feed, HistoryLost
+from events.store.redis_store import Log
+from projections import game_index, standings, statistics
+from projections.game import replay
+from projections.game.state import GameState
+from projections.game.views import View
+from projections.game_index import Listing
 from projections.shelf import Change, Checkpoint, Draft, Interrupted, Rebuilding, Shelf
-from projections.table import Table
-from projections.views import View
 
 _MILESTONES = ("game_created", "player_joined", "cards_dealt", "game_ended")
 _GAMES_AT_ONCE = 200
@@ -79,9 +80,9 @@ class Projector:
         """Take names out of a listing, even if its game can no longer be read."""
         while True:
             start = self._shelf.checkpoint()
-            (old,) = finder.listings(self._shelf, [game])
+            (old,) = game_index.listings(self._shelf, [game])
             if old is None or self._shelf.commit(
-                start, start.cursor, finder.changes(old, old.without_names(seats))
+                start, start.cursor, game_index.changes(old, old.without_names(seats))
             ):
                 return
 
@@ -100,7 +101,7 @@ class Projector:
         """Rebuilds beside the live projections, which answer meanwhile. One worker does it."""
         if isinstance(self._shelf, Draft):
             raise Interrupted
-        draft = Draft(self._shelf.store)
+        draft = Draft(self._shelf.redis)
         if not draft.take_lease():
             raise Rebuilding
         if self._shelf.checkpoint().stamp != start.stamp:
@@ -112,7 +113,7 @@ class Projector:
         Projector(self._log, self._feed, draft).catch_up()
         draft.promote()
 
-    def _read(self, games: Iterable[str]) -> Iterator[tuple[Table, Listing]]:
+    def _read(self, games: Iterable[str]) -> Iterator[tuple[GameState, Listing]]:
         for game in games:
             self._shelf.keep_lease()
             try:
@@ -132,20 +133,20 @@ class Projector:
                     raise
                 self.leave_out(game, Damaged(game, 1, "one of its keys has the wrong type"))
             else:
-                yield game_now.table, Listing.of(game_now.table, history.people)
+                yield game_now.state, Listing.of(game_now.state, history.people)
 
     def _commit(
-        self, start: Checkpoint, cursor: Cursor | None, games: list[tuple[Table, Listing]]
+        self, start: Checkpoint, cursor: Cursor | None, games: list[tuple[GameState, Listing]]
     ) -> bool:
         changes: list[Change] = []
         counted = []
-        known = finder.listings(self._shelf, [table.game for table, _ in games])
-        for (table, new), old in zip(games, known, strict=True):
+        known = game_index.listings(self._shelf, [state.game for state, _ in games])
+        for (state, new), old in zip(games, known, strict=True):
             if old is None or old.revision < new.revision:
-                changes += finder.changes(old, new)
+                changes += game_index.changes(old, new)
                 # A game is counted in the commit that first lists it as ended, and so only once.
-                if _counts(table) and not (old and old.result):
-                    counted.append(table)
+                if _counts(state) and not (old and old.result):
+                    counted.append(state)
         changes += standings.changes(self._shelf, counted)
         changes += statistics.changes(counted)
         damaged = set(self._damaged)
@@ -156,6 +157,6 @@ class Projector:
         return True
 
 
-def _counts(table: Table) -> bool:
+def _counts(state: GameState) -> bool:
     """Only games that were shuffled, dealt and finished go into standings and statistics."""
-    return table.result is not None and table.round > 0 and table.setup.hands is None
+    return state.result is not None and state.round > 0 and state.setup.hands is None

@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from events import cursor as cursors
-from events.cursor import Cursor
 from events.errors import Refused, Unavailable
-from events.store import Script, Store
+from events.redis.client import RedisClient, Script
+from events.store import cursor as cursors
+from events.store.cursor import Cursor
 
 Part = Literal["checkpoint", "games", "index", "tallies", "standings", "statistics", "damaged"]
 Change: TypeAlias = tuple[str, Part, Sequence[str | bytes | int]]
@@ -56,18 +56,18 @@ class Checkpoint(NamedTuple):
 class Shelf:
     name = "live"
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, redis: RedisClient) -> None:
+        self.redis = redis
 
     def key(self, part: Part) -> str:
         return f"war:{{views}}:{self.name}:{part}"
 
     def get(self, part: Part, fields: Sequence[str]) -> list[bytes | None]:
-        return self.store.call("HMGET", self.key(part), *fields) if fields else []
+        return self.redis.call("HMGET", self.key(part), *fields) if fields else []
 
     def damaged(self) -> list[str]:
         """The games that could not be read. A rebuild tries them again."""
-        return sorted(game.decode() for game in self.store.call("SMEMBERS", self.key("damaged")))
+        return sorted(game.decode() for game in self.redis.call("SMEMBERS", self.key("damaged")))
 
     def checkpoint(self) -> Checkpoint:
         fields = self.get("checkpoint", ("stamp", "cursor", "seen", "torn"))
@@ -96,7 +96,7 @@ class Shelf:
         ]
         for command, part, values in changes:
             arguments += (command, _PARTS.index(part) + 1, len(values), *values)
-        return stamp if self.store.run(_COMMIT, self._keys(), *arguments) else None
+        return stamp if self.redis.run(_COMMIT, self._keys(), *arguments) else None
 
     def _keys(self) -> list[str]:
         return [self.key(part) for part in _PARTS]
@@ -111,15 +111,15 @@ class Draft(Shelf):
 
     def take_lease(self) -> bool:
         """Returns False if a rebuild is under way, or failed a moment ago."""
-        return bool(self.store.call("SET", _LEASE, 1, "NX", "EX", _LEASE_SECONDS))
+        return bool(self.redis.call("SET", _LEASE, 1, "NX", "EX", _LEASE_SECONDS))
 
     def keep_lease(self) -> None:
         if time.monotonic() >= self._renew_at:
-            self.store.call("SET", _LEASE, 1, "EX", _LEASE_SECONDS)
+            self.redis.call("SET", _LEASE, 1, "EX", _LEASE_SECONDS)
             self._renew_at = time.monotonic() + 1
 
     def drop_lease(self) -> None:
-        self.store.call("DEL", _LEASE)
+        self.redis.call("DEL", _LEASE)
 
     def begin(self) -> None:
         """Stamped before any game is read, so that a later `clear` always shows."""
@@ -128,7 +128,7 @@ class Draft(Shelf):
         self.commit(Checkpoint("", None), None, [])
 
     def clear(self) -> None:
-        self.store.call("UNLINK", *self._keys())
+        self.redis.call("UNLINK", *self._keys())
 
     def commit(
         self,
@@ -145,7 +145,7 @@ class Draft(Shelf):
         return stamp
 
     def promote(self) -> None:
-        if not self.store.run(_PROMOTE, self._keys() + Shelf(self.store)._keys(), self._stamp):
+        if not self.redis.run(_PROMOTE, self._keys() + Shelf(self.redis)._keys(), self._stamp):
             raise Interrupted
         self.drop_lease()
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct, msgpack
 from msgspec.structs import asdict, replace
 
+from projections.game.state import GameState
+from projections.game.views import View
 from projections.shelf import Change, Shelf
-from projections.table import Table
-from projections.views import View
 
 POSITION = r"[0-9]{20}[a-z2-7]{20}"
 
@@ -33,12 +33,12 @@ def tallies(shelf: Shelf, players: Sequence[str]) -> list[Tally]:
     return [msgpack.decode(row, type=Tally) if row else Tally() for row in rows]
 
 
-def changes(shelf: Shelf, ended: Sequence[Table]) -> Iterator[Change]:
+def changes(shelf: Shelf, ended: Sequence[GameState]) -> Iterator[Change]:
     played = [
-        (seat.joined.player, number, seat.wars_won, table.result)
-        for table in ended
-        for number, seat in enumerate(table.seats)
-        if seat.joined and seat.joined.player and table.result
+        (seat.joined.player, number, seat.wars_won, state.result)
+        for state in ended
+        for number, seat in enumerate(state.seats)
+        if seat.joined and seat.joined.player and state.result
     ]
     players = list({player for player, *_ in played})
     before = dict(zip(players, tallies(shelf, players), strict=True))
@@ -61,7 +61,7 @@ def changes(shelf: Shelf, ended: Sequence[Table]) -> Iterator[Change]:
 def page(shelf: Shelf, after: str | None, limit: int) -> tuple[list[str], str | None]:
     """Players' ids, best first, and the position to ask `after` for the next page."""
     start = f"({after}" if after else "-"
-    found = shelf.store.call(
+    found = shelf.redis.call(
         "ZRANGEBYLEX", shelf.key("standings"), start, "+", "LIMIT", 0, limit + 1
     )
     positions = [position.decode() for position in found[:limit]]

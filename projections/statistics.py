@@ -4,27 +4,27 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from events.cards import SUITS
-from events.facts import Ending
-from events.options import MAX_ROUNDS, MAX_SEATS, MIN_SEATS
+from events.schema.cards import SUITS
+from events.schema.event_types import Ending
+from events.schema.options import MAX_ROUNDS, MAX_SEATS, MIN_SEATS
+from projections.game.state import GameState
+from projections.game.views import View
 from projections.shelf import Change, Shelf
-from projections.table import Table
-from projections.views import View
 
 BAND = 50
 """Game lengths are counted in bands of this many rounds."""
 
 
-def changes(ended: Sequence[Table]) -> Iterator[Change]:
+def changes(ended: Sequence[GameState]) -> Iterator[Change]:
     totals: Counter[str] = Counter()
-    for table in ended:
-        if table.result and table.dealt:
-            result, seats = table.result, len(table.seats)
-            totals.update(games=1, rounds=result.rounds, wars=table.war_rounds)
+    for state in ended:
+        if state.result and state.dealt:
+            result, seats = state.result, len(state.seats)
+            totals.update(games=1, rounds=result.rounds, wars=state.war_rounds)
             totals.update(
                 [f"ending:{result.reason}", f"band:{result.rounds // BAND}", f"games:{seats}"]
             )
-            for number, hand in enumerate(table.dealt):
+            for number, hand in enumerate(state.dealt):
                 aces = sum(card[0] == "A" for card in hand)
                 totals[f"hands:{seats}:{aces}"] += 1
                 if number == result.winner:
@@ -33,7 +33,7 @@ def changes(ended: Sequence[Table]) -> Iterator[Change]:
 
 
 def view(shelf: Shelf) -> View:
-    stored = shelf.store.fields(shelf.key("statistics"))
+    stored = shelf.redis.fields(shelf.key("statistics"))
     totals = Counter({name: int(value) for name, value in stored.items()})
     games = totals["games"]
     sizes = [seats for seats in range(MIN_SEATS, MAX_SEATS + 1) if totals[f"games:{seats}"]]

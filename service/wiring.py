@@ -4,61 +4,62 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from events import timestamps, topology
-from events.archive import Archive
-from events.feed import Feed
-from events.groups import Groups
-from events.heartbeat import Heartbeat
-from events.log import Log
-from events.meta import Meta
-from events.store import Store
-from events.streams import Streams
+from events.archive.archive import Archive
+from events.redis import topology
+from events.redis.client import RedisClient
+from events.schema import timestamps
+from events.store.feed import Feed
+from events.store.groups import Groups
+from events.store.heartbeat import Heartbeat
+from events.store.metadata import Metadata
+from events.store.redis_store import Log
+from events.store.streams import Streams
 from projections.projector import Projector
 from projections.shelf import Shelf
 from service.accounts.accounts import Accounts
 from service.accounts.keyring import Keyring
-from service.accounts.limits import Limiter
+from service.accounts.limits import RateLimits
 from service.audit.receipts import Signer
 from service.games.handler import Games
 from service.games.timekeeper import Timekeeper
 from service.live.admission import Admission
 from service.live.hub import Hub
-from service.runtime.incidents import Incidents
-from service.runtime.metrics import Metrics
-from service.runtime.settings import Settings
+from service.monitoring.incidents import Incidents
+from service.monitoring.metrics import Metrics
+from service.settings import Settings
 
 
 class Services:
     def __init__(
-        self, settings: Settings, store: Store, now: Callable[[], int] = timestamps.now
+        self, settings: Settings, redis: RedisClient, now: Callable[[], int] = timestamps.now
     ) -> None:
         self.settings = settings
-        self.store = store
+        self.redis = redis
         self.now = now
-        self.meta = Meta(store)
+        self.meta = Metadata(redis)
         archive = Archive(settings.archive_url or str(Path(settings.data_dir, "archive")))
-        self.log = Log(Streams(store), archive, self.meta)
-        self.feed = Feed(store)
-        self.groups = Groups(store)
-        self.shelf = Shelf(store)
+        self.log = Log(Streams(redis), archive, self.meta)
+        self.feed = Feed(redis)
+        self.groups = Groups(redis)
+        self.shelf = Shelf(redis)
         self.projector = Projector(self.log, self.feed, self.shelf)
-        self.accounts = Accounts(store)
-        self.keyring = Keyring(store)
+        self.accounts = Accounts(redis)
+        self.keyring = Keyring(redis)
         self.hub = Hub(self.feed)
         self.metrics = Metrics(self.projector, self.groups)
-        self.incidents = Incidents(store, lambda cause: self.metrics.failures(cause).inc())
+        self.incidents = Incidents(redis, lambda cause: self.metrics.failures(cause).inc())
         self.admission = Admission(addresses_are_limited=bool(settings.rate_limit))
-        self.limiter = Limiter(store, settings.rate_limit, settings.secret, self.incidents.report)
-        self.games = Games(store, self.log, settings.partitions, now, self.metrics.conflicts.inc)
+        self.limits = RateLimits(redis, settings.rate_limit, settings.secret, self.incidents.report)
+        self.games = Games(redis, self.log, settings.partitions, now, self.metrics.conflicts.inc)
         self.timekeeper = Timekeeper(
-            self.games, self.log, Heartbeat(store, "clock"), self.limiter, now
+            self.games, self.log, Heartbeat(redis, "clock"), self.limits, now
         )
 
     @classmethod
     def connect(cls, settings: Settings, timeout: float = 2) -> "Services":
         """Raises ValueError for a Redis or archive URL that cannot be used."""
         primaries = topology.from_url(settings.redis_url, timeout)
-        return cls(settings, Store(primaries, settings.wait_replicas, settings.embedded))
+        return cls(settings, RedisClient(primaries, settings.wait_replicas, settings.embedded))
 
     @cached_property
     def signer(self) -> Signer:

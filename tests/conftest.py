@@ -5,9 +5,9 @@ import fakeredis
 import hypothesis
 import pytest
 
-from events import topology
-from events.node import Node
-from events.store import Store
+from events.redis import topology
+from events.redis.client import RedisClient
+from events.redis.node import Node
 from tests.support.app import App
 from tests.support.process import Service
 from tests.support.redis_server import RedisServer
@@ -45,13 +45,13 @@ def redis_server(shared_redis):
 
 @pytest.fixture
 def real_store(redis_server):
-    return Store(topology.from_url(redis_server.url, timeout=10))
+    return RedisClient(topology.from_url(redis_server.url, timeout=10))
 
 
 @pytest.fixture
 def fake_store():
     server = fakeredis.FakeServer()
-    return Store(
+    return RedisClient(
         topology.OnePrimary(Node(lambda: fakeredis.FakeRedisConnection(server=server, protocol=2)))
     )
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from service.runtime import children
-from service.runtime.settings import Settings
+from service.settings import Settings
 from tests.support.process import Service, environment
 from tests.support.waiting import eventually
 

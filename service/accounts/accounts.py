@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 from msgspec import Struct, json
 
-from events import keys, timestamps
 from events.errors import Refused
-from events.names import name_key
-from events.store import Script, Store
-from events.streams import REQUEST_SECONDS
+from events.redis import keys
+from events.redis.client import RedisClient, Script
+from events.schema import timestamps
+from events.schema.names import name_key
+from events.store.streams import REQUEST_SECONDS
 from service.accounts import tokens
+from service.accounts.idempotency import Request, RequestRecord
 from service.accounts.tokens import Caller, StaffRole
-from service.games.requests import Request, RequestRecord
 
 PLAYERS = "war:{accounts}:players"
 NAMES = "war:{accounts}:names"
@@ -37,11 +38,11 @@ class Staff(Struct):
 
 
 class Accounts:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
 
     def identify(self, token_digest: str) -> Caller | None:
-        player_id, staff = self._store.send(
+        player_id, staff = self._redis.send(
             STAFF, ("HGET", PLAYER_TOKENS, token_digest), ("HGET", STAFF, token_digest)
         )
         if staff:
@@ -51,14 +52,14 @@ class Accounts:
         return None
 
     def was_registered_by(self, request: Request) -> bool:
-        return bool(request.id and self._store.call("EXISTS", _request_key(request)))
+        return bool(request.id and self._redis.call("EXISTS", _request_key(request)))
 
     def register(self, name: str, request: Request) -> tuple[str, str]:
         """Returns the player's id and token. A repeat of the request gets the same."""
         record = request.begin(subject=keys.random_id())
         token = record.token(request, "player")
         player = Player(record.subject, name, tokens.digest_of(token))
-        stored = self._store.run(
+        stored = self._redis.run(
             _REGISTER,
             [PLAYERS, NAMES, PLAYER_TOKENS, _request_key(request)],
             player.id,
@@ -78,16 +79,16 @@ class Accounts:
         return self.players([player_id])[0]
 
     def players(self, ids: Sequence[str]) -> list[Player | None]:
-        rows = self._store.call("HMGET", PLAYERS, *ids) if ids else []
+        rows = self._redis.call("HMGET", PLAYERS, *ids) if ids else []
         return [json.decode(row, type=Player) if row else None for row in rows]
 
     def player_named(self, name: str) -> Player | None:
-        player_id = self._store.call("HGET", NAMES, name_key(name))
+        player_id = self._redis.call("HGET", NAMES, name_key(name))
         return self.player(player_id.decode()) if player_id else None
 
     def forget(self, player: Player) -> None:
         """The name and the token go. The id stays, since games refer to it."""
-        self._store.run(
+        self._redis.run(
             _FORGET,
             [PLAYERS, NAMES, PLAYER_TOKENS],
             player.id,
@@ -101,18 +102,18 @@ class Accounts:
         token = tokens.make(role, secrets.token_bytes(32))
         token_digest = tokens.digest_of(token)
         staff = Staff(token_digest[:12], role, label, timestamps.to_text(timestamps.now()))
-        self._store.write("HSET", STAFF, token_digest, json.encode(staff))
+        self._redis.write("HSET", STAFF, token_digest, json.encode(staff))
         return staff, token
 
     def staff(self) -> list[Staff]:
-        rows = (json.decode(row, type=Staff) for row in self._store.fields(STAFF).values())
+        rows = (json.decode(row, type=Staff) for row in self._redis.fields(STAFF).values())
         return sorted(rows, key=lambda staff: staff.created_at)
 
     def revoke_staff(self, id_or_token: str) -> Staff:
-        for token_digest, row in self._store.fields(STAFF).items():
+        for token_digest, row in self._redis.fields(STAFF).items():
             staff = json.decode(row, type=Staff)
             if id_or_token == staff.id or tokens.digest_of(id_or_token) == token_digest:
-                self._store.write("HDEL", STAFF, token_digest)
+                self._redis.write("HDEL", STAFF, token_digest)
                 return staff
         raise Refused("token_not_found", "There is no such token. `war token list` shows the ids.")
 

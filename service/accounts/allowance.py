@@ -2,7 +2,7 @@
 
 import time
 
-from events.store import Script, Store
+from events.redis.client import RedisClient, Script
 
 UNIT = 1000
 """Work is counted in thousandths of the rate limit's unit. Reading an event costs one."""
@@ -13,8 +13,8 @@ _SPEND = Script("service", "spend")
 class Allowance:
     """A worker's view of one address. Small charges add up here, and go to Redis together."""
 
-    def __init__(self, store: Store, payer: str) -> None:
-        self._store = store
+    def __init__(self, redis: RedisClient, payer: str) -> None:
+        self._redis = redis
         self._keys = [f"war:{{{payer}}}:limit", f"war:{{{payer}}}:stored"]
         self._owed = self._owed_bytes = 0
         self._used = self._stored = 0
@@ -31,7 +31,7 @@ class Allowance:
         """Charges in advance, unless the minute has reached `ceiling`. Returns whether it did."""
         owed, owed_bytes = self._owed, self._owed_bytes
         self._owed = self._owed_bytes = 0
-        allowed, self._used, minute_left, self._stored, day_left = self._store.run(
+        allowed, self._used, minute_left, self._stored, day_left = self._redis.run(
             _SPEND, self._keys, owed, owed_bytes, cost, ceiling
         )
         now = time.monotonic()

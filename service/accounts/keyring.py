@@ -1,23 +1,23 @@
 """Every public key that this service has signed receipts with."""
 
-from events import timestamps
-from events.meta import Meta
-from events.store import Store
+from events.redis.client import RedisClient
+from events.schema import timestamps
+from events.store.metadata import Metadata
 
 KEYS = "war:{meta}:keys"
 
 
 class Keyring:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._meta = Meta(store)
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
+        self._meta = Metadata(redis)
 
     def current(self) -> str | None:
         return self._meta.get("key")
 
     def all(self) -> list[str]:
         """Newest first."""
-        added = self._store.fields(KEYS)
+        added = self._redis.fields(KEYS)
         return sorted(added, key=lambda key: int(added[key]), reverse=True)
 
     def adopt(self, key: str) -> bool:
@@ -29,5 +29,5 @@ class Keyring:
         return True
 
     def rotate(self, key: str) -> None:
-        self._store.write("HSET", KEYS, key, timestamps.now())
+        self._redis.write("HSET", KEYS, key, timestamps.now())
         self._meta.set("key", key)

@@ -6,13 +6,15 @@ limit, and small ones at twice that. So people go on playing while a neighbour i
 
 import hmac
 import ipaddress
+import logging
 import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
 
 from events.errors import Refused, Unavailable
-from events.store import Store
+from events.redis.client import RedisClient
 from service.accounts.allowance import UNIT, Allowance
 
 WRITE_COST = 3
@@ -22,10 +24,14 @@ LARGE_READ, LARGE_WRITE, NEVER_REFUSED_READ = 1000, 100, 100
 """In events."""
 
 _CLOCK, _LARGE, _SMALL = 0.5, 1, 2
+_CLOCK_BYTES = 1.5
+"""Ordinary play can use up a day's bytes, so there the clock outlasts new games."""
 _EVENT_BYTES, _CREATION_BYTES = 370, 6000
 _LEAST_DAILY_BYTES = 16 << 20
-_LONGEST_WAIT_SECONDS = 600
+_CLOCK_LOOKS_AGAIN_SECONDS = 600
 _ADDRESSES_REMEMBERED = 10_000
+
+logger = logging.getLogger(__name__)
 
 
 class TooFast(Refused):
@@ -34,31 +40,44 @@ class TooFast(Refused):
         super().__init__("rate_limited", f"This address {what}. Wait {self.seconds} seconds.")
 
 
-class Limiter:
+class RateLimits:
     """A worker's rate limiter. A `limit` of 0 turns it off."""
 
     def __init__(
-        self, store: Store, limit: int, secret: str, report: Callable[[Unavailable], None]
+        self, redis: RedisClient, limit: int, secret: str, report: Callable[[Unavailable], None]
     ) -> None:
-        self._store = store
-        self._allowance = lru_cache(_ADDRESSES_REMEMBERED)(partial(Allowance, store))
+        self._redis = redis
+        self._allowance = lru_cache(_ADDRESSES_REMEMBERED)(partial(Allowance, redis))
         self.payer_at = lru_cache(_ADDRESSES_REMEMBERED)(partial(_payer, secret.encode()))
         self.is_on = bool(limit)
         self.per_minute = limit * UNIT
         self.bytes_per_day = math.inf
         self.report = report
+        self._next_warning = 0.0
 
-    def meter(self, address: str, is_staff: bool = False) -> "Meter":
+    def limiter(self, address: str, is_staff: bool = False) -> "RateLimiter":
         """Staff pay for what they create, and for nothing else."""
-        return self.meter_of(self.payer_at(address) if self.is_on else None, is_staff)
+        return self.limiter_of(self.payer_at(address) if self.is_on else None, is_staff)
 
-    def meter_of(self, payer: str | None, is_staff: bool = False) -> "Meter":
-        return Meter(self, self._allowance(payer) if payer else None, None if is_staff else payer)
+    def limiter_of(self, payer: str | None, is_staff: bool = False) -> "RateLimiter":
+        return RateLimiter(
+            self, self._allowance(payer) if payer else None, None if is_staff else payer
+        )
+
+    def warn_of_memory(self) -> None:
+        """Tells the operator, once an hour at most, that an address was refused for its bytes."""
+        if time.monotonic() >= self._next_warning:
+            self._next_warning = time.monotonic() + 3600
+            logger.warning(
+                "An address has stored its day's share of Redis's memory, %d MiB, and gets 429. "
+                "If that is ordinary play, give Redis more memory, or archive sooner.",
+                self.bytes_per_day // 2**20,
+            )
 
     def measure_memory(self) -> None:
         """In a day, an address may store a quarter as much as Redis has room for."""
         try:
-            primaries = self._store.info("memory")
+            primaries = self._redis.info("memory")
         except Unavailable as failure:
             # The doctor reports a Redis that forbids INFO.
             if failure.cause not in ("permission", "command"):
@@ -70,11 +89,11 @@ class Limiter:
         self.bytes_per_day = max(room / 4, _LEAST_DAILY_BYTES) if room > 0 else math.inf
 
 
-class Meter:
+class RateLimiter:
     """Charges one request, or one action of the clock. Each method may raise TooFast."""
 
-    def __init__(self, limiter: Limiter, allowance: Allowance | None, payer: str | None) -> None:
-        self._limiter = limiter
+    def __init__(self, limits: RateLimits, allowance: Allowance | None, payer: str | None) -> None:
+        self._limits = limits
         self._for_creating = allowance
         self._allowance = allowance if payer else None
         self._read = self._paid_reads = 0
@@ -131,9 +150,9 @@ class Meter:
         """Milliseconds until the clock may act for this payer. At 0, the action is charged."""
         if not self._allowance:
             return 0
-        seconds = self._allowance.seconds_over(_CLOCK * self._limiter.per_minute) or min(
-            self._allowance.seconds_over_bytes(_CLOCK * self._limiter.bytes_per_day),
-            _LONGEST_WAIT_SECONDS,
+        seconds = self._allowance.seconds_over(_CLOCK * self._limits.per_minute) or min(
+            self._allowance.seconds_over_bytes(_CLOCK_BYTES * self._limits.bytes_per_day),
+            _CLOCK_LOOKS_AGAIN_SECONDS,
         )
         if not seconds:
             self._admitted = True
@@ -142,7 +161,7 @@ class Meter:
 
     def _pay_first(self, allowance: Allowance, cost: int) -> None:
         with self._uncounted_if_refused():
-            if not allowance.spend(cost, self._limiter.per_minute):
+            if not allowance.spend(cost, self._limits.per_minute):
                 raise TooFast(allowance.seconds_over(0))
         self._admitted = True
 
@@ -152,16 +171,16 @@ class Meter:
             if self._allowance:
                 self._allowance.owe(cost, stored_bytes)
         except Unavailable as failure:
-            self._limiter.report(failure)
+            self._limits.report(failure)
 
     def _require_under(self, allowance: Allowance, share: float) -> None:
-        if seconds := allowance.seconds_over(share * self._limiter.per_minute):
+        if seconds := allowance.seconds_over(share * self._limits.per_minute):
             raise TooFast(seconds)
 
     def _require_room(self, allowance: Allowance, share: float) -> None:
-        if seconds := allowance.seconds_over_bytes(share * self._limiter.bytes_per_day):
-            what = "has stored its share of the service's memory for today"
-            raise TooFast(min(seconds, _LONGEST_WAIT_SECONDS), what)
+        if seconds := allowance.seconds_over_bytes(share * self._limits.bytes_per_day):
+            self._limits.warn_of_memory()
+            raise TooFast(seconds, "has stored its share of the service's memory for today")
 
     @contextmanager
     def _uncounted_if_refused(self) -> Iterator[None]:
@@ -171,7 +190,7 @@ class Meter:
         except Unavailable as failure:
             if failure.cause == "unreachable":
                 raise
-            self._limiter.report(failure)
+            self._limits.report(failure)
 
 
 def _payer(secret: bytes, address: str) -> str:

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from events.digests import digest
-from events.keys import is_game_id
+from events.redis.keys import is_game_id
+from events.schema.digests import digest
 
 StaffRole = Literal["admin", "support", "feed"]
 Role = Literal["anyone", "game", "player"] | StaffRole

@@ -10,8 +10,17 @@ from flask_cors import CORS
 from flask_smorest import Api
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from service.api import bodies, feeding, finding, health, pages, playing, problems, watching
-from service.api.observing import Observed
+from service.api import (
+    bodies,
+    feed_routes,
+    game_routes,
+    health_routes,
+    pages,
+    problems,
+    query_routes,
+    replay_routes,
+)
+from service.api.request_log import Observed
 from service.wiring import Services
 
 _INTRODUCTION = """Start with `POST /v1/games`. Its reply holds the game's id, and tokens for the \
@@ -49,7 +58,7 @@ def create_app(services: Services) -> Flask:
     api = _Api(app, spec_kwargs={"info": {"description": _INTRODUCTION}})
     api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
     api.spec.components.schema("SeatObject", schema=bodies.SeatObject)
-    for module in (playing, watching, finding, feeding, health):
+    for module in (game_routes, replay_routes, query_routes, feed_routes, health_routes):
         api.register_blueprint(module.routes.blueprint)
 
     if origins := [origin.rstrip("/") for origin in re.findall(r"[^\s,]+", settings.cors_origins)]:

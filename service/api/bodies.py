@@ -12,16 +12,17 @@ from marshmallow import (
     validates_schema,
 )
 
-from events import cursor, options
-from events.cards import check_hands
-from events.facts import ENTROPY
-from events.groups import DELIVERY_ID
-from events.options import MAX_SEATS, MIN_SEATS
-from events.streams import PAGE
+from events.schema import options
+from events.schema.cards import check_hands
+from events.schema.event_types import ENTROPY
+from events.schema.options import MAX_SEATS, MIN_SEATS
+from events.store import cursor
+from events.store.groups import DELIVERY_ID
+from events.store.streams import PAGE
 from service.api import fields as typed
 from service.api.queries import LARGEST, MAX_WAIT, NAME_OF_GROUP
 from service.audit import receipts
-from service.games import commands
+from service.games import actions
 
 
 class Body(Schema):
@@ -60,13 +61,13 @@ class SeatObject(Body):
     bot = typed.Flag()
 
     @post_load
-    def make(self, data: dict[str, Any], **_: Any) -> commands.Seating:
+    def make(self, data: dict[str, Any], **_: Any) -> actions.Seating:
         if ("name" in data) == bool(data.get("bot")):
             raise ValidationError('Give either a "name", or "bot": true.')
-        return commands.Seating(data.get("name"))
+        return actions.Seating(data.get("name"))
 
 
-class Seat(fields.Field[commands.Seating]):
+class Seat(fields.Field[actions.Seating]):
     def __init__(self) -> None:
         shapes = [
             {"type": "string", "minLength": 1},
@@ -76,12 +77,12 @@ class Seat(fields.Field[commands.Seating]):
         super().__init__(allow_none=True, metadata={"oneOf": shapes})
         self._name, self._object = typed.name(), SeatObject()
 
-    def _deserialize(self, value: Any, *arguments: Any, **_: Any) -> commands.Seating:
+    def _deserialize(self, value: Any, *arguments: Any, **_: Any) -> actions.Seating:
         if isinstance(value, str):
-            return commands.Seating(self._name.deserialize(value))
+            return actions.Seating(self._name.deserialize(value))
         if not isinstance(value, dict):
             raise ValidationError('A seat is a name, {"bot": true}, or null for an open seat.')
-        seating: commands.Seating = self._object.load(value)
+        seating: actions.Seating = self._object.load(value)
         return seating
 
 
@@ -97,13 +98,13 @@ class NewGame(Body):
     turn_seconds = typed.whole(1, options.MAX_TURN_SECONDS)
 
     @post_load
-    def make(self, data: dict[str, Any], **_: Any) -> commands.NewGame:
+    def make(self, data: dict[str, Any], **_: Any) -> actions.NewGame:
         try:
             if "hands" in data:
                 check_hands(data["hands"], len(data["seats"]))
         except ValueError as error:
             raise ValidationError(str(error), "hands") from None
-        return commands.NewGame(**data)
+        return actions.NewGame(**data)
 
 
 def _entropy(**options: Any) -> fields.String:
@@ -115,8 +116,8 @@ class Action(Body):
     expected_version = typed.whole(0, LARGEST)
 
     @post_load
-    def make(self, data: dict[str, Any], **_: Any) -> commands.Command:
-        return commands.Command(**data)
+    def make(self, data: dict[str, Any], **_: Any) -> actions.Action:
+        return actions.Action(**data)
 
 
 class Join(Action):
@@ -150,8 +151,8 @@ _TYPE = Body.from_dict({"type": typed.choice(_ACTIONS, required=True)})(unknown=
 ANY_ACTION = {"oneOf": [Action, Join, Reveal, Play]}
 
 
-def load_action(body: Any) -> commands.Command:
-    command: commands.Command = _ACTIONS[_TYPE.load(body)["type"]].load(body)
+def load_action(body: Any) -> actions.Action:
+    command: actions.Action = _ACTIONS[_TYPE.load(body)["type"]].load(body)
     return command
 
 

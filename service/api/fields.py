@@ -6,9 +6,10 @@ from typing import Any
 
 from marshmallow import ValidationError, fields, validate
 
-from events import cursor, timestamps
-from events.cards import DECK, Card, parse_card, parse_cards
-from events.names import MAX_LENGTH, clean_name
+from events.schema import timestamps
+from events.schema.cards import DECK, Card, parse_card, parse_cards
+from events.schema.names import MAX_LENGTH, clean_name
+from events.store import cursor
 
 
 class Parsed(fields.String):

@@ -15,7 +15,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 from events.errors import Refused, Unavailable
 from service.accounts.limits import TooFast
 from service.api.codes import STATUS
-from service.api.observing import CODE, REQUEST_ID
+from service.api.request_log import CODE, REQUEST_ID
 
 MEDIA_TYPE = "application/problem+json"
 

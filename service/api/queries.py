@@ -4,10 +4,10 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
-from events import cursor as cursors
-from events.facts import FACTS
-from events.streams import PAGE
-from projections import finder, standings
+from events.schema.event_types import EVENT_TYPES
+from events.store import cursor as cursors
+from events.store.streams import PAGE
+from projections import game_index, standings
 from service.api import fields as typed
 from service.operations import exporting
 
@@ -48,11 +48,11 @@ class Events(Query):
 
 
 class Games(Query):
-    status = typed.choice(finder.STATUSES)
+    status = typed.choice(game_index.STATUSES)
     name = typed.name()
     since = typed.time(data_key="from")
     until = typed.time(data_key="to")
-    before = typed.position(finder.POSITION, data_key="cursor")
+    before = typed.position(game_index.POSITION, data_key="cursor")
     limit = _limit(50)
 
 
@@ -65,11 +65,11 @@ class Standings(Query):
 class Feed(Query):
     cursor = typed.Parsed(cursors.from_text, load_default=None)
     limit = _limit(PAGE)
-    type = fields.List(typed.choice(FACTS), load_default=list)
+    type = fields.List(typed.choice(EVENT_TYPES), load_default=list)
     wait = fields.Float(validate=validate.Range(0, MAX_WAIT), load_default=0)
 
 
-class History(Query):
+class AllEvents(Query):
     place = typed.position(exporting.PLACE, data_key="next", load_default=None)
     limit = _limit(PAGE)
     names = fields.Boolean(load_default=False)

@@ -4,8 +4,8 @@ from typing import Any, get_args
 
 from marshmallow import Schema, fields, validate
 
-from events import facts, options
-from projections.finder import STATUSES
+from events.schema import event_types, options
+from projections.game_index import STATUSES
 
 
 def _text(*choices: str, null: bool = False) -> fields.String:
@@ -52,14 +52,14 @@ Event = _shape(
     "Event",
     game=_text(),
     version=_number(),
-    type=_text(*facts.FACTS),
+    type=_text(*event_types.EVENT_TYPES),
     time=_text(),
     data=fields.Dict(
         required=True,
         metadata={
             "description": " ".join(
-                f"`{name}`: {', '.join(fact.__struct_fields__)}."
-                for name, fact in facts.FACTS.items()
+                f"`{name}`: {', '.join(data.__struct_fields__)}."
+                for name, data in event_types.EVENT_TYPES.items()
             )
         },
     ),
@@ -78,7 +78,7 @@ GameRules = _shape(
 )
 Result = _shape(
     "Result",
-    reason=_text(*get_args(facts.Ending)),
+    reason=_text(*get_args(event_types.Ending)),
     winner=_number(null=True),
     drawn=_many(_number()),
     rounds=_number(),
@@ -88,7 +88,7 @@ Result = _shape(
 class ListedSeat(Schema):
     seat = _number()
     name = _text(null=True)
-    kind = _text(*get_args(facts.Kind), null=True)
+    kind = _text(*get_args(event_types.Kind), null=True)
     player = _text(null=True)
 
 

@@ -12,10 +12,10 @@ from msgspec import json
 from werkzeug.datastructures import MIMEAccept
 
 from service.api import replies
-from service.api.call import Call
 from service.api.codes import CODES
-from service.api.observing import ROUTE
+from service.api.context import RequestContext
 from service.api.problems import MEDIA_TYPE
+from service.api.request_log import ROUTE
 
 Handler: TypeAlias = Callable[..., Any]
 
@@ -59,14 +59,14 @@ class Routes:
             def view(**parts: Any) -> Response:
                 http = request._get_current_object()  # type: ignore[attr-defined]
                 http.environ[ROUTE] = path
-                call = Call(current_app.extensions["services"], http)
+                context = RequestContext(current_app.extensions["services"], http)
                 if roles:
-                    call.require(*roles)
+                    context.require(*roles)
                 if method != "GET":
-                    call.content()
+                    context.content()
                 if query or http.query_string:
-                    parts |= call.query(parameters)
-                result = handler(call, **parts)
+                    parts |= context.query(parameters)
+                result = handler(context, **parts)
                 return result if isinstance(result, Response) else respond(result, status[0])
 
             content: dict[str, Any] = {JSON: {"schema": reply}} if reply else {}
@@ -117,15 +117,17 @@ def raw(content: Any, media_type: str, status: int = 200) -> Response:
     return Response(content, status, _HEADERS, content_type=media_type)
 
 
-def event_stream(call: Call, stream: Generator[bytes, None, None]) -> Response:
+def event_stream(context: RequestContext, stream: Generator[bytes, None, None]) -> Response:
     """Server-sent events. The caller holds a place among the viewers until the response closes."""
-    response = raw(call.while_allowed(stream), SSE)
+    response = raw(context.while_allowed(stream), SSE)
     response.headers["X-Accel-Buffering"] = "no"
-    response.call_on_close(call.admit().close)
+    response.call_on_close(context.admit().close)
     return response
 
 
-def preferred(call: Call, *media_types: str) -> str:
+def preferred(context: RequestContext, *media_types: str) -> str:
     """Parameters such as `charset` are ignored, since every reply is UTF-8."""
-    accepted = [(kind.partition(";")[0], quality) for kind, quality in call.http.accept_mimetypes]
+    accepted = [
+        (kind.partition(";")[0], quality) for kind, quality in context.http.accept_mimetypes
+    ]
     return MIMEAccept(accepted).best_match([JSON, *media_types], JSON)

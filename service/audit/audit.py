@@ -6,8 +6,8 @@ from typing import Any
 from more_itertools import peekable
 
 from events.errors import Damaged, NoSuchGame
-from events.log import History, Log
-from projections.views import View, event_view, result_view
+from events.store.redis_store import History, Log
+from projections.game.views import View, event_view, result_view
 from service.audit import evidence
 from service.audit.findings import Check, Findings, quote
 from service.audit.links import Links
@@ -115,7 +115,7 @@ def _audit(
         )
 
     weighed = evidence.weigh(game, receipts, keys, hashes, length, findings)
-    result = referee.table.result if referee.table and not findings else None
+    result = referee.state.result if referee.state and not findings else None
     passes: dict[Check, str] = {
         "receipts": evidence.summarise(weighed, chain_holds="chain" not in findings)
     }
@@ -127,7 +127,7 @@ def _audit(
         **report(findings, passes, links, referee, length, seed is not None),
         "result": result_view(result) if result else None,
         "receipts": weighed,
-        "protection": protection(referee.table, referee.resignations) if referee.table else [],
+        "protection": protection(referee.state, referee.resignations) if referee.state else [],
     }
 
 

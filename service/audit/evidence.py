@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from projections.views import View
+from projections.game.views import View
 from service.audit.findings import Findings, quote
 from service.audit.receipts import Receipt
 

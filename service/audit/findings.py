@@ -3,7 +3,7 @@
 import json
 from typing import Any, Literal, NamedTuple
 
-from events.digests import canonical
+from events.schema.digests import canonical
 
 Check = Literal[
     "versions", "chain", "times", "seed", "entropy", "names", "shuffles", "hidden", "rules",

@@ -3,10 +3,10 @@
 from typing import Any
 from unicodedata import normalize
 
-from events import timestamps
-from events.chain import link
-from events.people import Personal
-from projections.views import View
+from events.schema import timestamps
+from events.schema.chain import link
+from events.schema.people import Personal
+from projections.game.views import View
 from service.audit.findings import Findings, exactly, quote
 
 _HASHED = ("game", "version", "type", "time", "data")

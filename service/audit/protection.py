@@ -2,24 +2,24 @@
 
 from collections.abc import Sequence
 
-from events.facts import PlayerEliminated
-from projections.table import Seat, Table
-from projections.views import View
+from events.schema.event_types import PlayerEliminated
+from projections.game.state import GameState, Seat
+from projections.game.views import View
 
 
-def protection(table: Table, resignations: Sequence[PlayerEliminated]) -> list[View]:
+def protection(state: GameState, resignations: Sequence[PlayerEliminated]) -> list[View]:
     views = []
-    for number, seat in enumerate(table.seats):
-        level, detail = _level(table, seat)
+    for number, seat in enumerate(state.seats):
+        level, detail = _level(state, seat)
         notes = [
-            f"{'This seat' if fact.seat == number else f'Seat {fact.seat}'} resigned "
-            + (f"in round {fact.round}." if fact.round else "before the deal.")
-            for fact in resignations
+            f"{'This seat' if event.seat == number else f'Seat {event.seat}'} resigned "
+            + (f"in round {event.round}." if event.round else "before the deal.")
+            for event in resignations
         ]
-        if table.result and table.result.reason == "abandoned" and not resignations:
+        if state.result and state.result.reason == "abandoned" and not resignations:
             notes += [
                 f"Seat {late} timed out, which counts as a resignation."
-                for late in table.to_reveal()
+                for late in state.to_reveal()
             ]
         if notes:
             notes.append(
@@ -31,21 +31,21 @@ def protection(table: Table, resignations: Sequence[PlayerEliminated]) -> list[V
                 "seat": number,
                 "level": level,
                 "detail": " ".join([detail, *notes]),
-                "resigned": _resigned(table, number, resignations),
+                "resigned": _resigned(state, number, resignations),
             }
         )
     return views
 
 
-def _resigned(table: Table, number: int, resignations: Sequence[PlayerEliminated]) -> bool:
-    timed_out = table.seats[number].out_in_round == 0
-    return timed_out or any(fact.seat == number for fact in resignations)
+def _resigned(state: GameState, number: int, resignations: Sequence[PlayerEliminated]) -> bool:
+    timed_out = state.seats[number].out_in_round == 0
+    return timed_out or any(event.seat == number for event in resignations)
 
 
-def _level(table: Table, seat: Seat) -> tuple[str, str]:
+def _level(state: GameState, seat: Seat) -> tuple[str, str]:
     if seat.joined is None:
         return "none", "Nobody has taken this seat."
-    if table.setup.hands:
+    if state.setup.hands:
         return "none", "The hands were preset, so whoever created the game chose the deal."
     if seat.joined.commitment and seat.entropy is None:
         return "none", "This player committed to entropy, and has not revealed it."

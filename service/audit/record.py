@@ -7,12 +7,12 @@ import msgspec
 from more_itertools import chunked
 from msgspec import Struct
 
-from events import timestamps
-from events.facts import FACTS, Event, Fact
-from events.log import History
-from events.people import People, Personal
-from events.streams import PAGE
-from projections.views import View, event_view
+from events.schema import timestamps
+from events.schema.event_types import EVENT_TYPES, Event, RecordedEvent
+from events.schema.people import People, Personal
+from events.store.redis_store import History
+from events.store.streams import PAGE
+from projections.game.views import View, event_view
 from service.audit.receipts import Receipt, Signer
 
 FORMAT = 1
@@ -58,24 +58,26 @@ def write(history: History, secrets: bool, signer: Signer) -> Iterator[bytes]:
     yield b'\n],"receipt":%b}\n' % msgspec.json.encode(receipt)
 
 
-def parse_fact(view: View) -> Fact:
+def parse_event_data(view: View) -> Event:
     try:
-        fact: Any = FACTS[view["type"]]
-        values = [view["data"][field] for field in fact.__struct_fields__]
-        parsed: Fact = msgspec.convert([fact.__struct_config__.tag, *values], fact)
+        data: Any = EVENT_TYPES[view["type"]]
+        values = [view["data"][field] for field in data.__struct_fields__]
+        parsed: Event = msgspec.convert([data.__struct_config__.tag, *values], data)
     except (LookupError, TypeError, msgspec.ValidationError) as error:
         raise ValueError("not an event of a known type, with its fields") from error
     return parsed
 
 
-def parse_events(views: list[View]) -> tuple[list[Event], People]:
+def parse_events(views: list[View]) -> tuple[list[RecordedEvent], People]:
     """Events as they are shown, made ready to fold."""
     events, people = [], People()
     for number, view in enumerate(views, 1):
         try:
-            fact, time = parse_fact(view), timestamps.from_text(view["time"])
+            data, time = parse_event_data(view), timestamps.from_text(view["time"])
             events.append(
-                Event(view["game"], view["version"], time, fact, view.get("hidden"), view["hash"])
+                RecordedEvent(
+                    view["game"], view["version"], time, data, view.get("hidden"), view["hash"]
+                )
             )
             if "personal" in view:
                 people.names[view["data"]["seat"]] = msgspec.convert(view["personal"], Personal)

@@ -1,6 +1,6 @@
 """An audit's findings, put into words."""
 
-from projections.views import View
+from projections.game.views import View
 from service.audit.findings import Check, Findings
 from service.audit.links import Links
 from service.audit.referee import Referee
@@ -78,7 +78,7 @@ def _outcome(referee: Referee, names: dict[int, str]) -> str:
     def who(seat: int) -> str:
         return f"{names[seat]} (seat {seat})" if seat in names else f"Seat {seat}"
 
-    end = referee.table.result if referee.table else None
+    end = referee.state.result if referee.state else None
     if end and end.winner is not None:
         return f"{who(end.winner)} won."
     return (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from events.cards import Card
+from events.schema.cards import Card
 
 _RANKS = {"J": "jack", "Q": "queen", "K": "king", "A": "ace"}
 _SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}

@@ -11,22 +11,22 @@ from events.errors import Refused, Unavailable
 from service.cli.terminal import BadInput, Failure
 
 _MODULES = {
-    "serve": "serve",
-    "play": "table.play",
-    "replay": "table.replay",
-    "simulate": "simulate",
-    "verify": "verdicts",
-    "audit": "verdicts",
-    "feed": "analytics.feed",
-    "export": "analytics.export",
-    "token": "access",
-    "secret": "access",
-    "doctor": "upkeep",
-    "rebuild": "upkeep",
-    "archive": "upkeep",
-    "erase": "upkeep",
-    "backup": "backups",
-    "restore": "backups",
+    "serve": "operator.serve",
+    "play": "client.table.play",
+    "replay": "client.table.replay",
+    "simulate": "client.simulate",
+    "verify": "client.verdicts",
+    "audit": "client.verdicts",
+    "feed": "client.analytics.feed",
+    "export": "client.analytics.export",
+    "token": "operator.access",
+    "secret": "operator.access",
+    "doctor": "operator.maintenance",
+    "rebuild": "operator.maintenance",
+    "archive": "operator.maintenance",
+    "erase": "operator.maintenance",
+    "backup": "operator.backups",
+    "restore": "operator.backups",
 }
 
 

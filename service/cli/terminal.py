@@ -9,7 +9,7 @@ from msgspec import json
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from events.names import is_control
+from events.schema.names import is_control
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 

@@ -2,17 +2,17 @@
 
 from typing import NamedTuple
 
-from events.log import History, Log, OnRead
-from events.people import People
-from events.streams import Stored
-from projections import replay
-from projections.replay import Game
+from events.schema.people import People
+from events.store.redis_store import History, Log, OnRead
+from events.store.streams import Stored
+from projections.game import replay
+from projections.game.replay import Snapshot
 
 CAPACITY = 2000
 
 
 class Loaded(NamedTuple):
-    game: Game
+    game: Snapshot
     people: People
 
 
@@ -34,8 +34,8 @@ class Loader:
         return self.remember(Loaded(known or replay.current(history), history.people))
 
     def remember(self, loaded: Loaded) -> Loaded:
-        self._recent.pop(loaded.game.table.game, None)
-        self._recent[loaded.game.table.game] = loaded
+        self._recent.pop(loaded.game.state.game, None)
+        self._recent[loaded.game.state.game] = loaded
         if len(self._recent) > CAPACITY:
             self._recent.pop(next(iter(self._recent)), None)
         return loaded

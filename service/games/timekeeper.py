@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.heartbeat import GAP, Grace, Heartbeat
-from events.log import Log
-from projections import replay
-from service.accounts.limits import Limiter
+from events.store.heartbeat import GAP, Grace, Heartbeat
+from events.store.redis_store import Log
+from projections.game import replay
+from service.accounts.limits import RateLimits
 from service.games.handler import Games
 
 _GAMES_AT_ONCE = 50
@@ -21,12 +21,17 @@ logger = logging.getLogger(__name__)
 
 class Timekeeper:
     def __init__(
-        self, games: Games, log: Log, heartbeat: Heartbeat, limiter: Limiter, now: Callable[[], int]
+        self,
+        games: Games,
+        log: Log,
+        heartbeat: Heartbeat,
+        limits: RateLimits,
+        now: Callable[[], int],
     ) -> None:
         self._games = games
         self._log = log
         self._heartbeat = heartbeat
-        self._limiter = limiter
+        self._limits = limits
         self._now = now
         self._next_review: dict[int, float] = {}
 
@@ -72,12 +77,12 @@ class Timekeeper:
 
     def _tick(self, game: str, grace: Grace) -> None:
         """The clock's work is charged to whoever created the game, and waits if they are over."""
-        payer = self._log.streams.payer(game) if self._limiter.is_on else None
-        meter = self._limiter.meter_of(payer)
-        if wait := meter.clock_must_wait():
+        payer = self._log.streams.payer(game) if self._limits.is_on else None
+        limiter = self._limits.limiter_of(payer)
+        if wait := limiter.clock_must_wait():
             self._log.streams.postpone(game, self._now() + wait)
         else:
-            self._games.tick(game, grace, meter)
+            self._games.tick(game, grace, limiter)
 
     def _review(self, partition: int, now: int) -> None:
         """Brings back what was scheduled while the clock was ahead."""

@@ -5,22 +5,22 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from events import chain
-from events.facts import Event
-from events.people import People
-from events.streams import Batch, Expected, Stored, Streams
-from projections.replay import Game, to_snapshot
-from service.games.commands import Plan
+from events.schema import chain
+from events.schema.event_types import RecordedEvent
+from events.schema.people import People
+from events.store.streams import Batch, Expected, Stored, Streams
+from projections.game.replay import Snapshot, to_snapshot
+from service.accounts.idempotency import Request, RequestRecord
+from service.games.actions import Plan
 from service.games.loader import Loaded, Loader
-from service.games.requests import Request, RequestRecord
 from service.rules.clock import deadline
 
 
 class Outcome(NamedTuple):
     """What a request did. A repeat has the same outcome."""
 
-    events: list[Event]
-    game: Game
+    events: list[RecordedEvent]
+    game: Snapshot
     people: People
     record: RequestRecord
 
@@ -45,8 +45,8 @@ class Writer:
         decision, newcomers, payer = plan
         version, head = (loaded.game.version, loaded.game.hash) if loaded else (0, "")
         people = loaded.people if loaded else People()
-        events, texts = chain.seal(record.subject, version, head, now, decision.facts)
-        game = Game.at(decision.table, events[-1])
+        events, texts = chain.seal(record.subject, version, head, now, decision.events)
+        game = Snapshot.at(decision.state, events[-1])
         updated = replace(
             record,
             first=record.first or version + 1,
@@ -75,15 +75,15 @@ class Writer:
         self._loader.remember(Loaded(game, people))
         return Outcome(events, game, people, updated)
 
-    def derive(self, game: Game) -> None:
+    def derive(self, game: Snapshot) -> None:
         """Write a game's snapshot and deadline again."""
         time = min(game.time, self._now())
-        self._streams.derive(game.table.game, game.version, time, to_snapshot(game), self.due(game))
+        self._streams.derive(game.state.game, game.version, time, to_snapshot(game), self.due(game))
 
-    def due(self, game: Game) -> int | None:
+    def due(self, game: Snapshot) -> int | None:
         """When the clock must next act, by this node's time.
 
         A game's time never goes back. If that is in the future, its wait is counted from now.
         """
-        due = deadline(game.table, game.time)
+        due = deadline(game.state, game.time)
         return due and due - max(0, game.time - self._now())

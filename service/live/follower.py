@@ -7,10 +7,10 @@ from typing import TypeAlias, TypeVar
 
 from msgspec import json
 
-from events import cursor as cursors
-from events.cursor import Cursor
 from events.errors import Refused
-from events.feed import Feed, Page
+from events.store import cursor as cursors
+from events.store.cursor import Cursor
+from events.store.feed import Feed, Page
 from service.live import sse
 from service.live.hub import Hub
 

@@ -10,9 +10,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from events import keys
 from events.errors import Unavailable
-from events.feed import Feed
+from events.redis import keys
+from events.store.feed import Feed
 
 _BLOCK_MILLISECONDS = 1000
 _SHARE_SECONDS = 0.5

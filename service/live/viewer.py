@@ -8,10 +8,10 @@ from typing import NamedTuple
 from msgspec import json
 
 from events.errors import Refused, Unavailable
-from events.log import Log
-from events.streams import PAGE
-from projections.views import event_view
-from service.accounts.limits import Meter, TooFast
+from events.store.redis_store import Log
+from events.store.streams import PAGE
+from projections.game.views import event_view
+from service.accounts.limits import RateLimiter, TooFast
 from service.audit.receipts import Signer
 from service.live import sse
 from service.live.hub import Hub
@@ -34,13 +34,13 @@ def follow_game(
     game: str,
     after: int,
     admin: bool,
-    meter: Callable[[], Meter],
+    limiter: Callable[[], RateLimiter],
 ) -> Generator[bytes, None, None]:
     """A long backlog is charged page by page, and waits while its address is over the limit."""
     with hub.watch(game) as watch:
         yield sse.OPENING
         while not hub.closed:
-            moment, read = watch.moment, partial(_read, log, signer, game, after, admin, meter)
+            moment, read = watch.moment, partial(_read, log, signer, game, after, admin, limiter)
             try:
                 batch = moment.shared((after, admin), read, lambda b: b.length < _WORTH_SHARING)
             except (Unavailable, TooFast):
@@ -59,11 +59,11 @@ def follow_game(
 
 
 def _read(
-    log: Log, signer: Signer, game: str, after: int, admin: bool, meter: Callable[[], Meter]
+    log: Log, signer: Signer, game: str, after: int, admin: bool, limiter: Callable[[], RateLimiter]
 ) -> _Batch:
     history = log.open(game)
     if (behind := min(history.version - after, PAGE)) >= _WORTH_SHARING or history.packed:
-        meter().replay(min(history.version, PAGE) if history.packed else behind)
+        limiter().replay(min(history.version, PAGE) if history.packed else behind)
     events = list(history.events(after, after + PAGE))
     secrets = admin or history.ended
     messages = [

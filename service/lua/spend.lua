@@ -5,6 +5,8 @@ local minute, day = KEYS[1], KEYS[2]
 local owed, bytes, cost, ceiling = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
 
 local function add(key, amount, seconds)
+  -- It was made while the clock was ahead, and would last as long as that jump.
+  if redis.call('PTTL', key) > seconds * 1000 then redis.call('DEL', key) end
   if amount == 0 then return tonumber(redis.call('GET', key) or 0) end
   local total = redis.call('INCRBY', key, amount)
   if total == amount then redis.call('EXPIRE', key, seconds) end

@@ -4,16 +4,16 @@ import random
 from collections.abc import Iterator
 from itertools import chain
 
+from events.archive.packing import Packed
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.log import History
-from events.packing import Packed
+from events.store.redis_store import History
 from service.audit.audit import audit_stored
 from service.wiring import Services
 
 _GAMES_AT_ONCE = 200
 
 
-class Archivist:
+class Archiver:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._log = services.log

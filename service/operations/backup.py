@@ -10,16 +10,17 @@ from more_itertools import flatten
 from msgspec import json
 from msgspec.structs import replace
 
-from events import codec, groups, keys
-from events.cursor import BEGINNING, before, number
 from events.errors import Damaged, NoSuchGame
-from events.facts import PlayerJoined
-from events.log import History
-from events.options import MAX_SEATS
-from events.people import HOST, People
-from events.streams import PAGE
+from events.redis import keys
+from events.schema.event_types import PlayerJoined
+from events.schema.options import MAX_SEATS
+from events.schema.people import HOST, People
+from events.store import codec, groups
+from events.store.cursor import BEGINNING, before, number
+from events.store.redis_store import History
+from events.store.streams import PAGE
 from service.accounts import accounts, keyring
-from service.games.requests import RequestRecord
+from service.accounts.idempotency import RequestRecord
 from service.operations.backup_file import (
     Archived,
     End,
@@ -46,7 +47,7 @@ HASHES = (
 class Backup:
     def __init__(self, services: Services, on_game: Callable[[], None] = lambda: None) -> None:
         self._services = services
-        self._store = services.store
+        self._redis = services.redis
         self._on_game = on_game
         self._first_later: dict[str, int] = {}
         self.games = 0
@@ -76,7 +77,7 @@ class Backup:
     ) -> Iterator[Frame]:
         key, position = keys.feed(partition), start
         while end != BEGINNING and (
-            entries := self._store.call("XRANGE", key, f"({position}", end, "COUNT", PAGE)
+            entries := self._redis.call("XRANGE", key, f"({position}", end, "COUNT", PAGE)
         ):
             first = entries[0][0].decode()
             if number(first) != number(position) + 1:
@@ -125,8 +126,8 @@ class Backup:
 
     def _requests(self) -> Iterator[Frame]:
         """With these, a request that is repeated after a restore is still not done twice."""
-        for key in flatten(map(self._store.scan, ("war:{*}:request:*", "war:{*}:creates"))):
-            value, expires_at = self._store.send(key, ("GET", key), ("PEXPIRETIME", key))
+        for key in flatten(map(self._redis.scan, ("war:{*}:request:*", "war:{*}:creates"))):
+            value, expires_at = self._redis.send(key, ("GET", key), ("PEXPIRETIME", key))
             if value and ":request:" in key:
                 record = RequestRecord.from_bytes(value)
                 last = self._version_then(record.subject, record.last)
@@ -140,7 +141,7 @@ class Backup:
     def _hash(self, key: str) -> Iterator[Frame]:
         cursor = None
         while cursor != b"0":
-            cursor, fields = self._store.call("HSCAN", key, cursor or 0, "COUNT", PAGE)
+            cursor, fields = self._redis.call("HSCAN", key, cursor or 0, "COUNT", PAGE)
             yield Hash(key, fields)
 
 

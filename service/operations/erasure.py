@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
+from events.archive.packing import Packed
 from events.errors import Damaged, Refused
-from events.names import name_key
-from events.packing import Packed
-from projections import finder
-from projections.finder import LISTED, UNLISTED, Listing
+from events.schema.names import name_key
+from projections import game_index
+from projections.game_index import LISTED, UNLISTED, Listing
 from projections.shelf import Draft
 from service.accounts.accounts import Player
 from service.wiring import Services
@@ -31,7 +31,7 @@ def erase_player(services: Services, player_id: str) -> Erased:
     if player is None:
         raise Refused("player_not_found", "There is no registered player with this id.")
     _begin(services, player)
-    games = finder.everything(services.shelf, [player_id], None)
+    games = game_index.everything(services.shelf, [player_id], None)
     return _erase(services, games, player, lambda name, seated: seated == player_id)
 
 
@@ -40,7 +40,7 @@ def erase_name(services: Services, name: str, only_games: Iterable[str] = ()) ->
     only_games = list(only_games)
     player = None if only_games else services.accounts.player_named(name)
     _begin(services, player)
-    games = finder.everything(services.shelf, [LISTED, UNLISTED], name)
+    games = game_index.everything(services.shelf, [LISTED, UNLISTED], name)
     chosen = (game for game in games if not only_games or game.id in only_games)
     return _erase(services, chosen, player, lambda seated, _: name_key(seated) == name_key(name))
 
@@ -73,7 +73,7 @@ def _erase(
         except Damaged:
             damaged.add(game.id)
         # A rebuild that is under way may have read the name.
-        Draft(services.store).clear()
+        Draft(services.redis).clear()
         # The index goes last, so an erasure that was cut off finds the game again.
         services.projector.record([game.id])
         services.projector.blank_names(game.id, seats)

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from events.errors import Damaged, NoSuchGame
-from events.log import Log
-from events.people import People
-from projections import finder
+from events.schema.people import People
+from events.store.redis_store import Log
+from projections import game_index
+from projections.game.views import View, event_view
 from projections.shelf import Shelf
-from projections.views import View, event_view
 
-PLACE = rf"{finder.POSITION}/[0-9]{{1,9}}"
+PLACE = rf"{game_index.POSITION}/[0-9]{{1,9}}"
 """A game's position in the index, and the last of its versions that was given out."""
 
 _GAMES_AT_ONCE = 50
@@ -29,8 +29,8 @@ def page(log: Log, shelf: Shelf, place: str | None, limit: int, names: bool) -> 
     position, _, given = (place or "").partition("/")
     # Just above its own position, so that the game which was left half read comes first.
     before = f"{position}~" if place else None
-    games, more = finder.find(
-        shelf, [finder.LISTED, finder.UNLISTED], _GAMES_AT_ONCE, before=before
+    games, more = game_index.find(
+        shelf, [game_index.LISTED, game_index.UNLISTED], _GAMES_AT_ONCE, before=before
     )
     views: list[View] = []
     damaged = [] if place else shelf.damaged()

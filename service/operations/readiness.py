@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from events import groups, keys, permissions
 from events.errors import Unavailable
-from events.probe import probe
+from events.redis import keys, permissions
+from events.redis.probe import probe
+from events.store import groups
 from projections.shelf import TYPES
 from service.accounts import accounts, keyring
 from service.wiring import Services
@@ -31,11 +32,11 @@ def require_writable(services: Services) -> list[str]:
     Full memory and missing replicas are returned as warnings. They end by themselves, through
     archiving or a failover, and the nodes should get requests meanwhile.
     """
-    services.store.ping()
+    services.redis.ping()
     warnings, commands = {}, list(permissions.SERVING)
     for types in _fixed_keys(services):
         try:
-            probe(services.store, types, commands)
+            probe(services.redis, types, commands)
         except Unavailable as failure:
             if failure.cause not in ("memory_full", "replicas"):
                 raise

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from events.errors import Damaged, NoSuchGame
-from projections import replay
+from projections.game import replay
 from projections.projector import Projector
 from projections.shelf import Draft
 from service.wiring import Services
@@ -12,7 +12,7 @@ from service.wiring import Services
 
 def rebuild(services: Services, on_game: Callable[[], None] = lambda: None) -> list[str]:
     """The live projections answer until the new ones are current. Returns the damaged games."""
-    draft = Draft(services.store)
+    draft = Draft(services.redis)
     draft.begin()
     projector = Projector(services.log, services.feed, draft)
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from events import keys
-from events.cursor import BEGINNING, number
 from events.errors import Refused
-from events.meta import STORE_FORMAT
-from events.node import Command
+from events.redis import keys
+from events.redis.node import RedisCommand
+from events.store.cursor import BEGINNING, number
+from events.store.metadata import STORE_FORMAT
 from service.accounts import keyring
 from service.operations import backup_file as frames
 from service.operations.backup import HASHES
@@ -34,7 +34,7 @@ def require_empty(services: Services) -> None:
     if services.meta.get("restoring"):
         return
     primary = (key for key in HASHES if key != keyring.KEYS)
-    if any(services.log.games()) or any(services.store.call("EXISTS", key) for key in primary):
+    if any(services.log.games()) or any(services.redis.call("EXISTS", key) for key in primary):
         raise Refused(
             "store_not_empty",
             "This store or its archive is not empty. "
@@ -45,23 +45,23 @@ def require_empty(services: Services) -> None:
 def restore(services: Services, path: Path, on_game: Callable[[], None] = lambda: None) -> None:
     """The services' secret becomes the current one. The backup's keys stay valid beside it."""
     require_empty(services)
-    store, meta = services.store, services.meta
+    redis, meta = services.redis, services.meta
     meta.set("restoring", "1")
-    for key in store.scan("war:{*}:*"):
+    for key in redis.scan("war:{*}:*"):
         if key != keys.META:
-            store.call("UNLINK", key)
+            redis.call("UNLINK", key)
     claimed = False
     for frame in frames.read(path):
         match frame:
             case frames.Hash() if frame.fields:
-                store.call("HSET", frame.key, *frame.fields)
+                redis.call("HSET", frame.key, *frame.fields)
             case frames.Expiring():
-                store.call("SET", frame.key, frame.value, "PXAT", frame.expires_at)
+                redis.call("SET", frame.key, frame.value, "PXAT", frame.expires_at)
             case frames.Entries():
-                adds: list[Command] = [
+                adds: list[RedisCommand] = [
                     ("XADD", frame.key, id, *fields) for id, fields in frame.entries
                 ]
-                store.send(frame.key, *adds)
+                redis.send(frame.key, *adds)
             case frames.FeedEnd():
                 _finish_feed(services, frame)
             case frames.Archived():
@@ -79,8 +79,8 @@ def _finish_feed(services: Services, feed: frames.FeedEnd) -> None:
     """Cursors and groups go on as before, even if nothing was left in the feed."""
     key = keys.feed(feed.partition)
     if feed.end != BEGINNING:
-        if not services.store.call("XRANGE", key, feed.end, feed.end):
-            services.store.call("XADD", key, feed.end, "trimmed", "")
-        services.store.call("XTRIM", key, "MAXLEN", number(feed.end) - number(feed.start))
+        if not services.redis.call("XRANGE", key, feed.end, feed.end):
+            services.redis.call("XADD", key, feed.end, "trimmed", "")
+        services.redis.call("XTRIM", key, "MAXLEN", number(feed.end) - number(feed.start))
     for name, position in feed.groups.items():
         services.groups.enrol(feed.partition, name, position, move=True)

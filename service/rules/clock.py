@@ -1,8 +1,8 @@
 """What happens when nobody acts."""
 
-from projections.table import Table
+from projections.game.state import GameState
 from service.rules import round
-from service.rules.actions import Resume
+from service.rules.commands import Resume
 from service.rules.dealer import Dealer
 
 IDLE = 7 * 24 * 3600 * 1000
@@ -11,67 +11,67 @@ STRANDED_BOTS = 2000
 """A request flips for bots. The clock steps in only if that request was cut off."""
 
 
-def deadline(table: Table, last_event_at: int) -> int | None:
+def deadline(state: GameState, last_event_at: int) -> int | None:
     """When the clock must next act. It never does in a game that has ended."""
-    if table.result:
+    if state.result:
         return None
-    if waiting_bot(table) is not None:
+    if waiting_bot(state) is not None:
         return last_event_at + STRANDED_BOTS
-    return people_due(table)
+    return people_due(state)
 
 
-def people_due(table: Table) -> int:
+def people_due(state: GameState) -> int:
     """When those who are waited for run out of time."""
-    idle = table.active_at + IDLE
-    turn = (table.setup.turn_seconds or 0) * 1000
-    if table.round:
-        return min(idle, table.turn_at + turn) if turn else idle
-    return table.turn_at + (turn or REVEAL) if _awaits_reveals(table) else idle
+    idle = state.active_at + IDLE
+    turn = (state.setup.turn_seconds or 0) * 1000
+    if state.round:
+        return min(idle, state.turn_at + turn) if turn else idle
+    return state.turn_at + (turn or REVEAL) if _awaits_reveals(state) else idle
 
 
-def expired_wait(table: Table, now: int) -> int | None:
+def expired_wait(state: GameState, now: int) -> int | None:
     """The length of the wait for people that has run out by now, if one has."""
-    if table.result or now < people_due(table):
+    if state.result or now < people_due(state):
         return None
-    if now >= table.active_at + IDLE:
+    if now >= state.active_at + IDLE:
         return IDLE
-    return (table.setup.turn_seconds or 0) * 1000 or REVEAL
+    return (state.setup.turn_seconds or 0) * 1000 or REVEAL
 
 
 def tick(dealer: Dealer) -> Resume:
-    table = dealer.table
-    if table.result or dealer.now < people_due(table):
+    state = dealer.state
+    if state.result or dealer.now < people_due(state):
         return Resume()
-    if not table.round:
+    if not state.round:
         give_up_on_lobby(dealer)
-    elif dealer.now >= table.active_at + IDLE:
-        return Resume(table.setup.rules.max_rounds, "clock")
+    elif dealer.now >= state.active_at + IDLE:
+        return Resume(state.setup.rules.max_rounds, "clock")
     else:
-        for seat in table.to_flip[:]:
-            round.flip(dealer, seat, "bot" if is_bot(table, seat) else "clock")
+        for seat in state.to_flip[:]:
+            round.flip(dealer, seat, "bot" if is_bot(state, seat) else "clock")
     return Resume()
 
 
 def give_up_on_lobby(dealer: Dealer) -> None:
-    if _awaits_reveals(dealer.table):
-        for seat in dealer.table.to_reveal():
+    if _awaits_reveals(dealer.state):
+        for seat in dealer.state.to_reveal():
             dealer.eliminate(seat, "timed_out")
         dealer.end("abandoned", [])
     else:
         dealer.end("expired", [])
 
 
-def waiting_bot(table: Table) -> int | None:
-    for seat in table.to_flip:
-        if is_bot(table, seat):
+def waiting_bot(state: GameState) -> int | None:
+    for seat in state.to_flip:
+        if is_bot(state, seat):
             return seat
     return None
 
 
-def is_bot(table: Table, seat: int) -> bool:
-    joined = table.seats[seat].joined
+def is_bot(state: GameState, seat: int) -> bool:
+    joined = state.seats[seat].joined
     return joined is not None and joined.kind == "bot"
 
 
-def _awaits_reveals(table: Table) -> bool:
-    return bool(table.to_reveal()) and not table.open_seats()
+def _awaits_reveals(state: GameState) -> bool:
+    return bool(state.to_reveal()) and not state.open_seats()

@@ -2,12 +2,12 @@
 
 from typing import cast
 
-from events import facts
-from events.cards import DECK, Card
-from events.facts import By, Ending, Fact, Hidden
-from projections.fold import apply
-from projections.places import places
-from projections.table import Table
+from events.schema import event_types
+from events.schema.cards import DECK, Card
+from events.schema.event_types import By, Ending, Event, Hidden
+from projections.game.evolve import evolve
+from projections.game.places import places
+from projections.game.state import GameState
 from service.rules.shuffle import shuffle_key, shuffled
 
 
@@ -17,74 +17,76 @@ class Dealer:
     With no seed, as in the audit of a running game, a shuffle's outcome is unknown.
     """
 
-    def __init__(self, table: Table, now: int) -> None:
-        self.table = table
+    def __init__(self, state: GameState, now: int) -> None:
+        self.state = state
         self.now = now
-        self.facts: list[tuple[Fact, Hidden]] = []
+        self.events: list[tuple[Event, Hidden]] = []
 
-    def record(self, fact: Fact, hidden: Hidden = None) -> None:
-        apply(self.table, fact, hidden, self.now)
-        self.facts.append((fact, hidden))
+    def record(self, event: Event, hidden: Hidden = None) -> None:
+        evolve(self.state, event, hidden, self.now)
+        self.events.append((event, hidden))
 
     def deal(self) -> None:
-        table, hands = self.table, self.table.setup.hands
+        state, hands = self.state, self.state.setup.hands
         if hands:
             counts = [len(hand) for hand in hands]
-            self.record(facts.CardsDealt(counts, 0), {"hands": hands, "aside": []})
+            self.record(event_types.CardsDealt(counts, 0), {"hands": hands, "aside": []})
             return
-        seats = len(table.seats)
+        seats = len(state.seats)
         each, left_over = divmod(len(DECK), seats)
         hidden = None
         if deck := self._shuffle("deal", list(DECK)):
             hands = [deck[seat : each * seats : seats] for seat in range(seats)]
             hidden = {"hands": hands, "aside": deck[each * seats :]}
-        self.record(facts.CardsDealt([each] * seats, left_over), hidden)
+        self.record(event_types.CardsDealt([each] * seats, left_over), hidden)
 
     def flip(self, seat: int, by: By, seen: Card | None = None) -> None:
         """`seen` is what the card turned out to be, for a table that does not know it."""
-        table = self.table
-        if not table.seats[seat].hand:
+        state = self.state
+        if not state.seats[seat].hand:
             self._take_up_discard(seat)
-        card = table.seats[seat].hand[0] or seen or ""
-        self.record(facts.CardFlipped(table.round, seat, card, by))
+        card = state.seats[seat].hand[0] or seen or ""
+        self.record(event_types.CardFlipped(state.round, seat, card, by))
 
     def lay_face_down(self, seat: int, count: int) -> None:
         while count:
-            if not self.table.seats[seat].hand:
+            if not self.state.seats[seat].hand:
                 self._take_up_discard(seat)
-            cards = self.table.seats[seat].hand[:count]
-            self.record(facts.CardsPlaced(self.table.round, seat, len(cards)), {"cards": cards})
+            cards = self.state.seats[seat].hand[:count]
+            self.record(
+                event_types.CardsPlaced(self.state.round, seat, len(cards)), {"cards": cards}
+            )
             count -= len(cards)
 
-    def eliminate(self, seat: int, reason: facts.Elimination) -> None:
-        self.record(facts.PlayerEliminated(self.table.round, seat, reason))
+    def eliminate(self, seat: int, reason: event_types.Elimination) -> None:
+        self.record(event_types.PlayerEliminated(self.state.round, seat, reason))
 
     def end(self, reason: Ending, first: list[int]) -> None:
         """`first` is the winner alone, or those who drew, or nobody."""
-        table = self.table
+        state = self.state
         self.record(
-            facts.GameEnded(
+            event_types.GameEnded(
                 reason=reason,
                 winner=first[0] if len(first) == 1 else None,
                 drawn=first if len(first) > 1 else [],
-                rounds=table.rounds_flipped,
-                seed=table.seed or "",
-                hands=table.dealt,
-                places=places(table, first) if table.round else None,
+                rounds=state.rounds_flipped,
+                seed=state.seed or "",
+                hands=state.dealt,
+                places=places(state, first) if state.round else None,
             )
         )
 
     def _take_up_discard(self, number: int) -> None:
-        seat = self.table.seats[number]
+        seat = self.state.seats[number]
         cards: list[Card] | None = cast("list[Card]", seat.discard[:])
-        if cards and self.table.setup.rules.reshuffle:
+        if cards and self.state.setup.rules.reshuffle:
             cards = self._shuffle(f"reshuffle:{number}:{seat.reshuffles + 1}", cards)
-        fact = facts.PileReshuffled(self.table.round, number, len(seat.discard))
-        self.record(fact, {"cards": cards} if cards else None)
+        event = event_types.PileReshuffled(self.state.round, number, len(seat.discard))
+        self.record(event, {"cards": cards} if cards else None)
 
     def _shuffle(self, label: str, cards: list[Card]) -> list[Card] | None:
-        table = self.table
-        if table.seed is None:
+        state = self.state
+        if state.seed is None:
             return None
-        entropies = [seat.entropy or "" for seat in table.seats]
-        return shuffled(shuffle_key(table.game, table.seed, *entropies), label, cards)
+        entropies = [seat.entropy or "" for seat in state.seats]
+        return shuffled(shuffle_key(state.game, state.seed, *entropies), label, cards)

@@ -3,10 +3,10 @@
 from msgspec import Struct
 
 from events.errors import Refused
-from events.facts import Fact, Hidden
-from projections.table import Table
-from service.rules import actions, clock, lobby, round
-from service.rules.actions import Action, Resume
+from events.schema.event_types import Event, Hidden
+from projections.game.state import GameState
+from service.rules import clock, commands, lobby, round
+from service.rules.commands import Command, Resume
 from service.rules.dealer import Dealer
 
 BATCH = 1000
@@ -16,65 +16,65 @@ _BOTS_ONLY = Resume()
 
 
 class Decision(Struct, frozen=True):
-    facts: list[tuple[Fact, Hidden]]
-    table: Table
+    events: list[tuple[Event, Hidden]]
+    state: GameState
     """The table after those facts."""
     rest: Resume | None = None
     """What remains to be done of a long action."""
 
 
-def create(game: str, action: actions.Create, now: int) -> Decision:
-    dealer = lobby.create(game, action, now)
-    return Decision(dealer.facts, dealer.table)
+def create(game: str, command: commands.Create, now: int) -> Decision:
+    dealer = lobby.create(game, command, now)
+    return Decision(dealer.events, dealer.state)
 
 
-def decide(table: Table, action: Action, now: int) -> Decision:
+def decide(state: GameState, command: Command, now: int) -> Decision:
     """The table that is passed in is left as it was."""
-    if table.result and not isinstance(action, Resume | actions.Tick):
+    if state.result and not isinstance(command, Resume | commands.Tick):
         raise Refused("game_ended", "This game has ended. Replay it, or create another.")
-    dealer = Dealer(table.copy(), now)
-    rest = _carry_on(dealer, _act(dealer, action) or _BOTS_ONLY)
-    return Decision(dealer.facts, dealer.table, rest)
+    dealer = Dealer(state.copy(), now)
+    rest = _carry_on(dealer, _act(dealer, command) or _BOTS_ONLY)
+    return Decision(dealer.events, dealer.state, rest)
 
 
-def _act(dealer: Dealer, action: Action) -> Resume | None:
-    match action:
-        case actions.Flip():
-            round.flip(dealer, action.seat, "player")
-        case actions.Join():
-            lobby.join(dealer, action)
-        case actions.Reveal():
-            lobby.reveal(dealer, action.seat, action.entropy)
-        case actions.Deal():
+def _act(dealer: Dealer, command: Command) -> Resume | None:
+    match command:
+        case commands.Flip():
+            round.flip(dealer, command.seat, "player")
+        case commands.Join():
+            lobby.join(dealer, command)
+        case commands.Reveal():
+            lobby.reveal(dealer, command.seat, command.entropy)
+        case commands.Deal():
             lobby.deal(dealer)
-        case actions.Resign():
-            round.resign(dealer, action.seat)
-        case actions.Cancel():
+        case commands.Resign():
+            round.resign(dealer, command.seat)
+        case commands.Cancel():
             lobby.cancel(dealer)
-        case actions.Play():
-            table = dealer.table
-            if not table.round:
+        case commands.Play():
+            state = dealer.state
+            if not state.round:
                 lobby.deal(dealer)
-            return Resume(table.round - 1 + (action.rounds or table.setup.rules.max_rounds))
-        case actions.Tick():
+            return Resume(state.round - 1 + (command.rounds or state.setup.rules.max_rounds))
+        case commands.Tick():
             return clock.tick(dealer)
         case Resume():
-            return action
+            return command
     return None
 
 
 def _carry_on(dealer: Dealer, plan: Resume) -> Resume | None:
     """Flip for the bots, who never wait, and for everyone else as far as the plan goes."""
-    table = dealer.table
-    has_bots = any(clock.is_bot(table, seat) for seat in range(len(table.seats)))
-    while table.to_flip:
-        bot = clock.waiting_bot(table) if has_bots else None
-        if bot is None and table.round > plan.through_round:
+    state = dealer.state
+    has_bots = any(clock.is_bot(state, seat) for seat in range(len(state.seats)))
+    while state.to_flip:
+        bot = clock.waiting_bot(state) if has_bots else None
+        if bot is None and state.round > plan.through_round:
             break
-        if len(dealer.facts) >= BATCH and not table.cards_laid():
+        if len(dealer.events) >= BATCH and not state.cards_laid():
             return plan
         if bot is None:
-            round.flip(dealer, table.to_flip[0], plan.by)
+            round.flip(dealer, state.to_flip[0], plan.by)
         else:
             round.flip(dealer, bot, "bot")
     return None

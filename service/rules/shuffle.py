@@ -7,8 +7,8 @@ from hashlib import sha256
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.hmac import HMAC
 
-from events.cards import Card
-from events.digests import canonical, digest
+from events.schema.cards import Card
+from events.schema.digests import canonical, digest
 
 
 def game_commitment(seed: str) -> str:

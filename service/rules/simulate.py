@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from statistics import fmean, median, pstdev
 from typing import Any
 
-from events.facts import WarDeclared
-from events.options import Rules
-from service.rules.actions import Action, Create, Join, Play
+from events.schema.event_types import WarDeclared
+from events.schema.options import Rules
+from service.rules.commands import Command, Create, Join, Play
 from service.rules.decide import create, decide
 
 
@@ -17,18 +17,18 @@ def simulate(seeds: Iterable[str], players: int, rules: Rules) -> dict[str, Any]
     wins: Counter[int | None] = Counter()
     endings: Counter[str] = Counter()
     for seed in seeds:
-        table = create("simulated", Create(seed, [Join("guest", "")] * players, rules), 0).table
-        first_round = decide(table, Play(rounds=1), 0)
-        first_flip_wars += any(isinstance(fact, WarDeclared) for fact, _ in first_round.facts)
-        table = first_round.table
-        action: Action = Play()
-        while table.result is None:
-            decision = decide(table, action, 0)
-            table, action = decision.table, decision.rest or action
-        rounds.append(table.result.rounds)
-        war_rounds += table.war_rounds
-        wins[table.result.winner] += 1
-        endings[table.result.reason] += 1
+        state = create("simulated", Create(seed, [Join("guest", "")] * players, rules), 0).state
+        first_round = decide(state, Play(rounds=1), 0)
+        first_flip_wars += any(isinstance(event, WarDeclared) for event, _ in first_round.events)
+        state = first_round.state
+        command: Command = Play()
+        while state.result is None:
+            decision = decide(state, command, 0)
+            state, command = decision.state, decision.rest or command
+        rounds.append(state.result.rounds)
+        war_rounds += state.war_rounds
+        wins[state.result.winner] += 1
+        endings[state.result.reason] += 1
     return {
         "games": len(rounds),
         "mean_rounds": fmean(rounds),

@@ -4,7 +4,7 @@ import secrets
 from pathlib import Path
 
 from events import disk
-from service.runtime.settings import Settings
+from service.settings import Settings
 
 
 def make(settings: Settings) -> Path:

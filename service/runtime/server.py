@@ -13,9 +13,9 @@ import msgspec
 from gunicorn import glogging, util
 from gunicorn.app.base import BaseApplication
 
-from service.runtime import logs
-from service.runtime.settings import SETTINGS_VARIABLE, Settings
+from service.monitoring import logs
 from service.runtime.worker import IDLE_SECONDS, Worker, hear_stop, hold_stop
+from service.settings import SETTINGS_VARIABLE, Settings
 
 CONNECTIONS = 10_000
 

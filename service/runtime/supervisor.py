@@ -20,14 +20,15 @@ import msgspec
 from msgspec.structs import replace
 
 from events.errors import Refused, Unavailable
-from events.meta import STORE_FORMAT
+from events.store.metadata import STORE_FORMAT
+from service.monitoring import logs
+from service.monitoring.metrics import FOLDER_VARIABLE
 from service.operations.doctor.data import WRONG_SECRET
 from service.operations.doctor.examination import examine
-from service.runtime import children, folder, logs
+from service.runtime import children, folder
 from service.runtime.embedded import EmbeddedRedis
-from service.runtime.metrics import FOLDER_VARIABLE
 from service.runtime.scratch import Scratch
-from service.runtime.settings import SETTINGS_VARIABLE, Settings
+from service.settings import SETTINGS_VARIABLE, Settings
 from service.wiring import Services
 
 _PORT_HANDOVER_SECONDS = 3

@@ -34,11 +34,11 @@ class Worker(GeventWorker):  # type: ignore[misc]
         hear_stop()
 
     def run(self) -> None:
-        from service.runtime.chores import Chores
+        from service.runtime.jobs import BackgroundJobs
 
         self._idle: dict[Any, float] = {}
         services = self.app.services
-        Chores(services).start(lambda: self.alive)
+        BackgroundJobs(services).start(lambda: self.alive)
         gevent.spawn(self._watch, services.hub)
         super().run()
 

@@ -1,6 +1,6 @@
 """Bots, the turn clock and idle games."""
 
-from events import keys
+from events.redis import keys
 from service.rules.shuffle import player_commitment
 from tests.support.process import Service
 from tests.support.waiting import eventually
@@ -11,7 +11,7 @@ WEEK = 7 * 24 * 3600
 
 def wait(app, seconds):
     app.clock.advance(seconds)
-    app.chores.run_clock()
+    app.jobs.run_clock()
 
 
 def flips(game):

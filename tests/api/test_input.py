@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from events import timestamps
+from events.schema import timestamps
 from tests.support.api import ok, refusal
 
 BODY = json.dumps({"seats": ["Zoë", "李"], "rules": {"war_cards": 1}}, indent=2, ensure_ascii=False)

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from events import keys
+from events.redis import keys
 from service.live import admission
-from service.operations.archiving import Archivist
+from service.operations.archiving import Archiver
 from tests.api.test_clock import wait
 from tests.support.api import refusal
 
@@ -95,7 +95,7 @@ def test_a_stream_that_goes_over_the_limit_waits_and_then_misses_nothing(app, re
 )
 def test_unpacking_an_archived_game_is_charged_though_the_request_fails(app, method, route, body):
     game, limited = app.played(**LONG), app.node(rate_limit=4)
-    list(Archivist(app.services).run(0))
+    list(Archiver(app.services).run(0))
     assert successes(lambda: limited.call(method, game.path + route, body), 30) > 0
 
 
@@ -130,7 +130,7 @@ def test_an_address_cannot_fill_redis_however_slowly_it_writes(app, redis_server
     client.config_set("maxmemory", client.info("memory")["used_memory"] + (40 << 20))
 
     def play():
-        writer.services.limiter.measure_memory()
+        writer.services.limits.measure_memory()
         made = writer.call("POST", "/v1/games", {**TWO, **LOOP})
         if not made.is_success:
             return made
@@ -140,7 +140,7 @@ def test_an_address_cannot_fill_redis_however_slowly_it_writes(app, redis_server
     assert successes(play, 10) == 5
     assert "share of the service's memory" in play().json()["detail"]
     neighbour = at(app, "192.0.2.2", rate_limit=600)
-    neighbour.services.limiter.measure_memory()
+    neighbour.services.limits.measure_memory()
     neighbour.played()
 
 
@@ -170,9 +170,9 @@ def test_an_ipv6_network_is_one_address_and_a_forwarded_one_counts_only_behind_a
 
 
 def test_a_request_that_has_written_is_not_refused(app):
-    meter = app.node(rate_limit=1).services.limiter.meter("127.0.0.1")
-    meter.after_writing(1000)
-    meter.replay(1000)
+    limiter = app.node(rate_limit=1).services.limits.limiter("127.0.0.1")
+    limiter.after_writing(1000)
+    limiter.replay(1000)
     assert app.node(rate_limit=4).call("POST", "/v1/games", TWO).status_code == 429
 
 
@@ -191,3 +191,10 @@ def test_each_address_has_a_share_of_the_viewers_and_staff_have_places_kept(app,
             assert [watch("192.0.2.1") for _ in range(3)] == [200, 200, 503]
             assert [watch("192.0.2.2") for _ in range(2)] == [200, 503]
             assert [watch("192.0.2.1", "/v1/feed", **staff) for _ in range(2)] == [200, 503]
+
+
+def test_a_minute_that_began_while_the_clock_was_ahead_ends(app, redis_server):
+    app.node(rate_limit=1).create()
+    redis_server.client.expire(*redis_server.client.keys("*:limit"), 365 * 24 * 3600)
+    app.node(rate_limit=1).create()
+    assert 0 < redis_server.client.ttl(*redis_server.client.keys("*:limit")) <= 60

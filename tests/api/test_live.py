@@ -11,7 +11,7 @@ from itertools import islice
 import pytest
 from cloudevents.core.bindings.http import HTTPMessage, from_structured_event
 
-from events import cursor as cursors
+from events.store import cursor as cursors
 from service.audit.receipts import Receipt
 from tests.support.api import messages, public, refusal
 from tests.support.process import Service
@@ -173,7 +173,7 @@ def test_a_filtered_stream_can_reconnect_after_retention_has_passed_other_events
         app.create()
         text += next(texts)
     assert "data:" not in text
-    app.clock.advance(8 * 24 * 3600), app.project(), app.chores.trim_feed()
+    app.clock.advance(8 * 24 * 3600), app.project(), app.jobs.trim_feed()
     assert cursors.number(app.services.feed.start()[0]) == 3
     ended = app.played()
     headers["Last-Event-ID"] = text.split("id: ")[-1].strip()

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from events import keys
 from events.errors import Unavailable
+from events.redis import keys
 from tests.support.api import Game, refusal
 
 KEY = "0f8fad5b-d9cb-469f-a165-70867728950e"

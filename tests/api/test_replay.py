@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from events import keys, timestamps
-from events.cards import DECK
+from events.redis import keys
+from events.schema import timestamps
+from events.schema.cards import DECK
 from tests.support.api import refusal
 from tests.support.table import any_hands, any_rules
 

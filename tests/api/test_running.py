@@ -6,9 +6,9 @@ import logging
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from events import topology
-from events.store import Store
-from service.runtime.logs import JsonHandler
+from events.redis import topology
+from events.redis.client import RedisClient
+from service.monitoring.logs import JsonHandler
 from service.wiring import Services
 from tests.support.api import refusal
 from tests.support.process import Service
@@ -37,7 +37,7 @@ def test_only_the_origins_that_are_set_may_call(app):
 
 
 def test_without_redis_the_service_is_alive_and_not_ready(app):
-    nowhere = Store(topology.from_url(f"redis://127.0.0.1:{free_port()}", 1))
+    nowhere = RedisClient(topology.from_url(f"redis://127.0.0.1:{free_port()}", 1))
     app.flask.extensions["services"] = Services(app.services.settings, nowhere)
     assert app.get("/healthz") == {"status": "ok"}
     assert "war_store_up 0" in app.call("GET", "/metrics").text

@@ -2,7 +2,8 @@
 
 import pytest
 
-from events import keys, timestamps
+from events.redis import keys
+from events.schema import timestamps
 from projections.shelf import Draft
 from service.operations.rebuild import rebuild
 from tests.support.api import refusal
@@ -124,7 +125,7 @@ def test_a_projector_that_is_overtaken_commits_nothing(app, monkeypatch):
 
 def test_a_projector_that_retention_passed_reads_the_games_themselves(app):
     app.played(**SHORT), app.project(), app.played(**SHORT)
-    app.node(feed_cap=1).chores.trim_feed()
+    app.node(feed_cap=1).jobs.trim_feed()
     app.project()
     assert app.get("/v1/stats")["games_ended"] == 2
 
@@ -158,7 +159,7 @@ def test_a_rebuild_equals_the_live_projections_after_the_feed_was_trimmed(any_ap
     app, support = any_app, any_app.token("support")
     tournament(app), app.create("Ann", None), app.project()
     live = everything(app, support)
-    app.node(feed_cap=1).chores.trim_feed()
+    app.node(feed_cap=1).jobs.trim_feed()
     app.store.call("HINCRBY", app.services.shelf.key("statistics"), "games", 5)
     meanwhile = []
     rebuild(app.services, lambda: meanwhile.append(app.get("/v1/stats")["games_ended"]))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from service.operations.archiving import Archivist
+from service.operations.archiving import Archiver
 from tests.api.test_clock import WEEK, flips, wait
 from tests.support.api import public
 
@@ -11,7 +11,7 @@ SHORT = {"rules": {"max_rounds": 3}}
 
 
 def run_jobs(app):
-    app.chores.run_clock(), app.project(), app.chores.trim_feed()
+    app.jobs.run_clock(), app.project(), app.jobs.trim_feed()
 
 
 def jump(app, seconds):
@@ -85,7 +85,7 @@ def test_retention_and_archiving_go_on_after_the_clock_was_ahead(any_app):
 
     app.clock.advance(WEEK - 3 * DAY), run_jobs(app)
     assert app.feed(token)[0] == public(recent.events())
-    assert dict(Archivist(app.services).run(WEEK)) == {ended_ahead.id: None, ended_later.id: None}
+    assert dict(Archiver(app.services).run(WEEK)) == {ended_ahead.id: None, ended_later.id: None}
     app.clock.advance(3 * DAY), run_jobs(app)
     assert app.feed(token)[0] == []
 
@@ -94,5 +94,5 @@ def test_retention_goes_on_while_redis_is_full(app, redis_server):
     token = app.token("feed")
     app.played(**SHORT), run_jobs(app), app.clock.advance(WEEK - 10)
     redis_server.client.config_set("maxmemory", 1)
-    app.clock.jump(20), app.chores.trim_feed()
+    app.clock.jump(20), app.jobs.trim_feed()
     assert app.feed(token)[0] == []

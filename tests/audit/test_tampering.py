@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from events import keys
-from events.cards import DECK
-from projections.replay import Game, to_snapshot
+from events.redis import keys
+from events.schema.cards import DECK
+from projections.game.replay import Snapshot, to_snapshot
 from service.rules.shuffle import player_commitment
 from tests.audit.forging import eventful_game, failed_checks, places_in, signed_anew, verify
 from tests.support.api import refusal
@@ -111,7 +111,7 @@ def test_no_honest_game_fails_at_any_point(app, seats, rules, seed, data):
     game.deal()
     for _ in range(12):
         app.clock.advance(chance.choice([0, 0, 1, 6]))
-        app.chores.run_clock()
+        app.jobs.run_clock()
         action = chance.choice(["flip"] * 6 + ["play", "play", "resign"])
         game.send(action, game.host, rounds=3) if action == "play" else game.send(
             action, chance.choice(game.seats)
@@ -119,7 +119,7 @@ def test_no_honest_game_fails_at_any_point(app, seats, rules, seed, data):
     running = game.view()["status"] == "playing"
     assert game.audit()["verdict"] == ("consistent" if running else "verified")
     app.clock.advance(8 * 24 * 3600)
-    app.chores.run_clock()
+    app.jobs.run_clock()
     record = game.get("/record")
     assert verify(record, game.receipts)["verdict"] == "verified"
     for number in {event["data"].get("round", 0) for event in record["events"][-40:]}:
@@ -213,8 +213,8 @@ def test_an_edited_snapshot_changes_no_result(app):
     game = app.create()
     result = game.play()["game"]["result"]
     key = keys.of_game(game.id).snapshot
-    snapshot = msgspec.msgpack.decode(app.store.call("GET", key), type=Game)
-    snapshot.table.result = replace(snapshot.table.result, winner=1 - result["winner"])
+    snapshot = msgspec.msgpack.decode(app.store.call("GET", key), type=Snapshot)
+    snapshot.state.result = replace(snapshot.state.result, winner=1 - result["winner"])
     app.store.call("SET", key, to_snapshot(snapshot))
     app.project()
     assert game.view()["result"] == game.audit()["result"] == result

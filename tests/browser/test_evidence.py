@@ -5,7 +5,7 @@ from hashlib import sha256
 import pytest
 from playwright.sync_api import expect
 
-from events.digests import canonical
+from events.schema.digests import canonical
 
 
 def rewrite(visitor, pattern, change):

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from service.cli.client import Client
+from service.cli.client.http import Client
 from tests.support.process import Service
 
 

@@ -9,11 +9,11 @@ from datetime import datetime
 import pytest
 from pyarrow import parquet
 
-from events.facts import FACTS
-from events.options import Rules
-from service.cli.analytics.columns import COLUMNS
-from service.cli.analytics.history import History
-from service.cli.client import Client
+from events.schema.event_types import EVENT_TYPES
+from events.schema.options import Rules
+from service.cli.client.analytics.columns import COLUMNS
+from service.cli.client.analytics.history import History
+from service.cli.client.http import Client
 from service.cli.terminal import Failure
 from tests.clients.support import SHORT, by_game, invoke, meanwhile, ndjson, places
 from tests.support.api import public
@@ -35,7 +35,7 @@ def game(live):
 
 
 def test_every_field_of_every_event_has_a_column():
-    fields = {name for fact in FACTS.values() for name in fact.__struct_fields__}
+    fields = {name for data in EVENT_TYPES.values() for name in data.__struct_fields__}
     envelope = {"game", "version", "type", "time", "hash"}
     assert set(COLUMNS) == fields - {"rules"} | set(Rules.__struct_fields__) | envelope
 

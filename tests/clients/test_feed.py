@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from service.cli.analytics.columns import COLUMNS
+from service.cli.client.analytics.columns import COLUMNS
 from tests.clients.support import SHORT, by_game, crash, ndjson
 from tests.support.api import public
 from tests.support.process import WAR, Service, environment, war

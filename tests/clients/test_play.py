@@ -9,10 +9,10 @@ import msgspec
 import pytest
 
 from service.audit.receipts import Receipt, Signer
-from service.cli.client import Unreachable
-from service.cli.table import seating
-from service.cli.table.sitting import Sitting
-from service.cli.table.stream import Batch
+from service.cli.client.http import Unreachable
+from service.cli.client.table import seating
+from service.cli.client.table.play_loop import PlayLoop
+from service.cli.client.table.stream import Batch
 from service.cli.terminal import Failure
 from tests.clients.support import SHORT, Terminal, crash, invoke, ndjson
 from tests.support.process import WAR, Service, environment, war
@@ -139,13 +139,13 @@ def test_entropy_is_sent_only_once_a_receipt_for_the_full_table_is_on_disk(live,
             saved_by_then.append(ndjson(player.kept.receipts.read_text())[-1]["version"])
 
     def be_the_other_player(sentences):
-        if player.game.table.status == "open" and game.seats[1] is None:
+        if player.game.state.status == "open" and game.seats[1] is None:
             game.act("join", name="Bob")
-        elif player.game.table.to_flip == [1]:
+        elif player.game.state.to_flip == [1]:
             game.flip(1)
 
     client.http.event_hooks["request"] = [watch]
-    Sitting(player, auto=True, pause=0).run(be_the_other_player)
+    PlayLoop(player, auto=True, pause=0).run(be_the_other_player)
     assert saved_by_then == [3]
 
 

@@ -2,15 +2,15 @@
 
 from contextlib import ExitStack, contextmanager
 
-from events import topology
-from events.store import Store
+from events.redis import topology
+from events.redis.client import RedisClient
 from tests.deployment.servers import MARK
 from tests.support.app import App
 from tests.support.process import Service
 
 
 def store_at(url, replicas=0, timeout=10):
-    return Store(topology.from_url(url, timeout), replicas)
+    return RedisClient(topology.from_url(url, timeout), replicas)
 
 
 def app_at(url, folder, replicas=0, **settings):

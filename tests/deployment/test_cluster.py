@@ -5,9 +5,9 @@ from contextlib import suppress
 import pytest
 from redis.crc import key_slot
 
-from events import keys
 from events.errors import Unavailable
-from service.games.requests import Request
+from events.redis import keys
+from service.accounts.idempotency import Request
 from tests.deployment.cluster import PARTITIONS, Cluster
 from tests.deployment.nodes import app_at, is_ready, store_at, two_nodes
 from tests.faults.checks import Inspection

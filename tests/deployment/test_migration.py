@@ -2,8 +2,8 @@
 
 import pytest
 
-from events import keys
 from events.errors import Unavailable
+from events.redis import keys
 from service.accounts import accounts
 from tests.deployment.cluster import PARTITIONS, Cluster
 from tests.deployment.nodes import app_at, store_at

@@ -2,9 +2,9 @@
 
 import pytest
 
-from events import keys
 from events.errors import Unavailable
-from service.operations.archiving import Archivist
+from events.redis import keys
+from service.operations.archiving import Archiver
 from service.operations.doctor.examination import examine
 from tests.deployment.nodes import app_at, store_at
 from tests.deployment.servers import LOGIN, Server
@@ -76,7 +76,7 @@ def test_with_memory_full_repeats_and_archiving_still_work(pair, tmp_path):
     pair.primary("CONFIG", "SET", "maxmemory", 1)
     assert refusal(app.call("POST", "/v1/games", {"seats": ["A", "B"]})) == (503, "store_full")
     assert game.play(key="a key") == played
-    assert list(Archivist(app.services).run(0)) == [(game.id, None)]
+    assert list(Archiver(app.services).run(0)) == [(game.id, None)]
 
 
 def test_a_lost_action_shows_in_its_receipt_and_its_version_is_used_again(pair, tmp_path):

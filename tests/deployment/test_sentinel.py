@@ -3,8 +3,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from events import keys
-from events.keys import META
+from events.redis import keys
+from events.redis.keys import META
 from tests.deployment.nodes import app_at, is_ready, store_at, two_nodes
 from tests.deployment.sentinel import NAME, Watched
 from tests.deployment.servers import MARK

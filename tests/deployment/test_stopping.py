@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from events import keys
-from events.options import MAX_ROUNDS
+from events.redis import keys
+from events.schema.options import MAX_ROUNDS
 from tests.deployment.nginx import Nginx, program
 from tests.faults.checks import Inspection
 from tests.faults.crowd import ENDLESS, Crowd

@@ -1,6 +1,6 @@
 import pytest
 
-from events import topology
+from events.redis import topology
 from tests.deployment.nodes import store_at
 from tests.deployment.servers import LOGIN, MARK, Server, tls_options
 

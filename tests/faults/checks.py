@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 
 from more_itertools import chunked
 
-from events import topology
-from events.store import Store
-from events.streams import Streams
+from events.redis import topology
+from events.redis.client import RedisClient
+from events.store.streams import Streams
 from service.accounts.accounts import Accounts
 from tests.support.api import public
 from tests.support.waiting import eventually
@@ -18,7 +18,7 @@ class Inspection:
     def __init__(self, api, redis_url, ledger):
         self._api = api
         self._ledger = ledger
-        self._store = Store(topology.from_url(redis_url, timeout=30))
+        self._store = RedisClient(topology.from_url(redis_url, timeout=30))
         self.logs = {
             game: public(api.get(f"/v1/games/{game}/record")["events"])
             for game in Streams(self._store).games()

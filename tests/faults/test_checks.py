@@ -2,7 +2,7 @@
 
 import pytest
 
-from events import keys
+from events.redis import keys
 from tests.faults.checks import Inspection
 from tests.faults.client import Client
 from tests.faults.ledger import Ledger

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import redis
 
-from events import topology
+from events.redis import topology
 from tests.support.waiting import eventually
 
 

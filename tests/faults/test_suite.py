@@ -44,13 +44,13 @@ def test_nothing_is_lost_or_doubled_under_every_fault(tmp_path):
 
 
 def test_without_the_appends_own_id_a_stored_flip_is_refused(tmp_path, mutate):
-    mutate("events/lua/append.lua", "taken[2][2] == ARGV[first_event]", "false")
+    mutate("events/store/lua/append.lua", "taken[2][2] == ARGV[first_event]", "false")
     assert "409 version_conflict" in findings(tmp_path, "cut_replies_from_redis")
 
 
 def test_without_the_request_record_an_action_is_done_twice(tmp_path, mutate):
     mutate(
-        "events/lua/append.lua",
+        "events/store/lua/append.lua",
         "if new_request ~= '' then",
         "if new_request ~= '' and ARGV[2] == '0' then",
     )
@@ -58,7 +58,7 @@ def test_without_the_request_record_an_action_is_done_twice(tmp_path, mutate):
 
 
 def test_without_the_idempotency_key_a_game_is_created_twice(tmp_path, mutate):
-    mutate("service/api/call.py", '"HTTP_IDEMPOTENCY_KEY"', '"HTTP_IGNORED"')
+    mutate("service/api/context.py", '"HTTP_IDEMPOTENCY_KEY"', '"HTTP_IGNORED"')
     assert "nobody was told of it" in findings(tmp_path, "cut_replies_to_clients")
 
 

@@ -2,9 +2,9 @@ import boto3
 import pytest
 from moto.server import ThreadedMotoServer
 
-from events import keys
 from events.errors import Refused
-from service.operations.archiving import Archivist
+from events.redis import keys
+from service.operations.archiving import Archiver
 from service.operations.backup import Backup
 from service.operations.erasure import erase_name
 from service.operations.rebuild import rebuild
@@ -17,7 +17,7 @@ ROUTES = ("", "?version=1500", "?round=300", "/rounds/1", "/events?after=990", "
 
 
 def archive(app, older_than=0):
-    return dict(Archivist(app.services).run(older_than))
+    return dict(Archiver(app.services).run(older_than))
 
 
 def replies(game):
@@ -74,7 +74,7 @@ def test_a_game_that_fails_its_audit_stays_as_it_is(app):
 
 
 @pytest.mark.parametrize(
-    "step", ["os.fsync", "pathlib.Path.replace", "events.streams.Streams.remove"]
+    "step", ["os.fsync", "pathlib.Path.replace", "events.store.streams.Streams.remove"]
 )
 def test_dying_at_any_step_loses_nothing(app, monkeypatch, step):
     app.played(), archive(app)
@@ -121,7 +121,7 @@ def test_a_damaged_file_is_reported(app):
 @pytest.mark.parametrize(
     "operation",
     [
-        lambda services: list(Archivist(services).run(0)),
+        lambda services: list(Archiver(services).run(0)),
         lambda services: list(Backup(services).frames("")),
         lambda services: erase_name(services, "Ann"),
         rebuild,

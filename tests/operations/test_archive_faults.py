@@ -8,9 +8,9 @@ import boto3
 import pytest
 from moto.server import ThreadedMotoServer
 
+from events.archive.packing import Packed
 from events.errors import Refused
-from events.packing import Packed
-from service.operations.archiving import Archivist
+from service.operations.archiving import Archiver
 from service.operations.erasure import erase_name
 from tests.support.api import refusal
 from tests.support.app import SECRET
@@ -44,7 +44,7 @@ def node(request, app):
 
 
 def archive(app):
-    return dict(Archivist(app.services).run(0))
+    return dict(Archiver(app.services).run(0))
 
 
 def kept_names(app, game):
@@ -79,7 +79,7 @@ def test_while_the_archive_is_away_its_games_get_503_and_no_verdict(app, mount_p
 @pytest.mark.parametrize("mount_point_stays", [False, True])
 def test_a_game_stays_in_redis_if_the_archive_goes_while_it_is_moved(app, mount_point_stays):
     games, folder = [app.played(**SHORT) for _ in range(2)], app.folder / "archive"
-    moving = Archivist(app.services).run(0)
+    moving = Archiver(app.services).run(0)
     next(moving)
     folder.rename(app.folder / "away")
     if mount_point_stays:

@@ -4,7 +4,7 @@ import pytest
 
 from events.errors import Refused
 from service.operations import backup_file
-from service.operations.archiving import Archivist
+from service.operations.archiving import Archiver
 from service.operations.backup import Backup
 from service.operations.restore import inspect, restore
 from tests.support.api import Game, public, refusal
@@ -36,7 +36,7 @@ def test_a_backup_is_one_instant_although_games_go_on(app, empty, file):
         for game in lobbies:
             if game.seats[1] is None:
                 game.act("join", key=KEY, name="Late"), game.play()
-        app.played(**SHORT), list(Archivist(app.services).run(0))
+        app.played(**SHORT), list(Archiver(app.services).run(0))
 
     backup_file.write(file, Backup(app.services, play_on).frames(""))
     restore(empty.services, file)

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from events import keys, permissions, streams, topology
 from events.errors import Refused
-from events.store import Store
+from events.redis import keys, permissions, topology
+from events.redis.client import RedisClient
+from events.store import streams
+from service.monitoring.logs import JsonHandler
 from service.operations.doctor.examination import examine
-from service.runtime.logs import JsonHandler
 from tests.support.api import ok, refusal
 from tests.support.app import SECRET, App
 from tests.support.process import Service, environment, war
@@ -72,7 +73,7 @@ def break_a_script(redis, monkeypatch):
 def test_a_cause_is_named_everywhere_and_logged_once(
     redis, tmp_path, monkeypatch, capsys, fault, cause, word
 ):
-    app = App(Store(topology.from_url(redis.login_url, 2)), tmp_path)
+    app = App(RedisClient(topology.from_url(redis.login_url, 2)), tmp_path)
     assert app.get("/readyz") == {"status": "ok"}
     assert "war_store_up 1" in app.call("GET", "/metrics").text
     monkeypatch.setattr(logging.root, "handlers", [JsonHandler()])
@@ -103,7 +104,7 @@ def test_one_games_mistyped_key_is_a_warning_and_holds_up_no_other_game(app, red
     assert "wrong type" in app.node().get("/readyz")["warnings"][0]
     app.clock.advance(5)
     with pytest.raises(Refused, match="WRONGTYPE"):
-        app.chores.run_clock()
+        app.jobs.run_clock()
     assert good.view()["version"] > 4
     app.project()
     assert app.get("/v1/stats")["checkpoint"]["lag"] == 0

@@ -2,12 +2,12 @@ import zlib
 
 import pytest
 
-from events.digests import digest
+from events.archive.packing import MAGIC
 from events.errors import Refused
-from events.packing import MAGIC
+from events.schema.digests import digest
 from service.live import hub
 from service.operations import erasure
-from service.operations.archiving import Archivist
+from service.operations.archiving import Archiver
 from service.operations.backup import Backup
 from service.operations.backup_file import Archived
 from service.operations.rebuild import rebuild
@@ -95,7 +95,7 @@ def test_an_erasure_during_archiving_is_not_undone(app, monkeypatch):
         put(*arguments)
 
     monkeypatch.setattr(archive, "update", erase_just_before)
-    assert dict(Archivist(app.services).run(0)) == {game.id: None}
+    assert dict(Archiver(app.services).run(0)) == {game.id: None}
     assert names(game) == [None, "Bob"]
 
 
@@ -121,7 +121,7 @@ def test_a_rebuild_that_has_read_the_name_does_not_switch(app):
 
 def test_a_damaged_game_is_named_and_stops_no_erasure_and_no_backup(app, tmp_path):
     unreadable = app.played(listed=True, **SHORT)
-    app.project(), list(Archivist(app.services).run(0))
+    app.project(), list(Archiver(app.services).run(0))
     app.services.log.archive.put_bytes(unreadable.id, b"rubbish")
     sound = app.played(listed=True, **SHORT)
     assert erasure.erase_name(app.services, "Ann").damaged == [unreadable.id]

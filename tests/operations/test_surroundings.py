@@ -14,10 +14,10 @@ import rattler
 import redis
 from msgspec import msgpack
 
-from events import packing
+from events.archive import packing
 from events.errors import Damaged, Refused
-from events.people import People
-from service.cli.serve import serve
+from events.schema.people import People
+from service.cli.operator.serve import serve
 from service.operations.backup_file import MAGIC
 from service.runtime import capacity, redis_program
 from tests.support.process import Service, war

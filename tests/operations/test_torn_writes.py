@@ -17,6 +17,7 @@ from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
 SCRIPT = "redis.call('XADD', 's', '*', 'f', ARGV[1]) redis.call('SET', 'k', ARGV[1])"
+LOOKS_LIKE_AN_END = "redis.call('HSET', 'h', 'exec', 'Exec', 'f', ARGV[1], 'EXEC', 'x')"
 
 
 def mend_by_script(folder):
@@ -29,7 +30,7 @@ def written(tmp_path):
     """A real file's bytes, and the offsets at which its writes end."""
     with RedisServer(tmp_path) as redis:
         ends = []
-        for write in (SCRIPT, SCRIPT, "redis.call('HSET', 'h', 'f', ARGV[1])", SCRIPT):
+        for write in (SCRIPT, SCRIPT, LOOKS_LIKE_AN_END, f"{LOOKS_LIKE_AN_END} {SCRIPT}"):
             redis.client.eval(write, 0, b"a value\r\nthat ends in zeros\0\0")
             ends.append(newest_aof(tmp_path).stat().st_size)
     return newest_aof(tmp_path).read_bytes(), ends

@@ -3,10 +3,10 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from events.cards import DECK
-from events.options import Rules
-from projections import fold
-from service.rules import actions
+from events.schema.cards import DECK
+from events.schema.options import Rules
+from projections.game import evolve
+from service.rules import commands
 from service.rules.decide import decide
 from service.rules.simulate import simulate
 from tests.support.table import Sitting, any_hands, any_rules
@@ -21,21 +21,21 @@ def setups(draw):
 
 def played_at_random(setup, seed, resigning=0.0):
     game, chance = Sitting(**setup), random.Random(seed)
-    game.do(actions.Deal())
-    while not game.table.result:
+    game.do(commands.Deal())
+    while not game.state.result:
         if chance.random() < resigning:
-            game.resign(chance.choice(game.table.seats_in()))
+            game.resign(chance.choice(game.state.seats_in()))
         else:
-            game.flip(chance.choice(game.table.to_flip))
+            game.flip(chance.choice(game.state.to_flip))
     return game
 
 
 def tables(game, with_hidden):
-    (created, hidden), *rest = game.facts
-    table = fold.begin("test", created, hidden if with_hidden else None, 0)
-    for fact, hidden in rest:
-        fold.apply(table, fact, hidden if with_hidden else None, 0)
-        yield table
+    (created, hidden), *rest = game.events
+    state = evolve.initial_state("test", created, hidden if with_hidden else None, 0)
+    for event, hidden in rest:
+        evolve.evolve(state, event, hidden if with_hidden else None, 0)
+        yield state
 
 
 @settings(max_examples=300)
@@ -43,11 +43,11 @@ def tables(game, with_hidden):
 def test_every_game_ends_and_no_card_is_ever_lost_or_doubled(setup, seed):
     game = played_at_random(setup, seed, resigning=0.02)
     cards = sorted(card for hand in setup["hands"] or [DECK] for card in hand)
-    for table in tables(game, with_hidden=True):
-        if table.round:
-            piles = [pile for s in table.seats for pile in (s.hand, s.discard, s.laid)]
-            assert sorted(card for pile in [*piles, table.aside] for card in pile) == cards
-    end = game.table.result
+    for state in tables(game, with_hidden=True):
+        if state.round:
+            piles = [pile for s in state.seats for pile in (s.hand, s.discard, s.laid)]
+            assert sorted(card for pile in [*piles, state.aside] for card in pile) == cards
+    end = game.state.result
     assert end.rounds <= setup["max_rounds"]
     assert [s for s, place in enumerate(end.places) if place == 1] == (end.drawn or [end.winner])
 
@@ -57,16 +57,16 @@ def test_every_game_ends_and_no_card_is_ever_lost_or_doubled(setup, seed):
 def test_the_order_of_flips_changes_nothing(setup, seed):
     in_seat_order = Sitting(**setup)
     in_seat_order.play()
-    assert played_at_random(setup, seed).table == in_seat_order.table
+    assert played_at_random(setup, seed).state == in_seat_order.state
 
 
 @given(setups(), st.integers())
 def test_the_public_events_give_the_same_counts_and_faces(setup, seed):
-    def visible(table):
+    def visible(state):
         return (
-            table.round,
-            table.to_flip,
-            [(len(s.hand), len(s.discard), s.faces) for s in table.seats],
+            state.round,
+            state.to_flip,
+            [(len(s.hand), len(s.discard), s.faces) for s in state.seats],
         )
 
     game = played_at_random(setup, seed, resigning=0.02)
@@ -78,8 +78,8 @@ def test_the_public_events_give_the_same_counts_and_faces(setup, seed):
 def test_deciding_leaves_the_table_as_it_was(setup):
     game, twin = Sitting(**setup), Sitting(**setup)
     game.play(rounds=1), twin.play(rounds=1)
-    decide(game.table, actions.Resume(60), 0)
-    assert game.table == twin.table
+    decide(game.state, commands.Resume(60), 0)
+    assert game.state == twin.state
 
 
 def test_simulated_games_have_the_published_lengths():

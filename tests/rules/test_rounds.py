@@ -1,7 +1,7 @@
 import pytest
 
 from events.errors import Refused
-from service.rules import actions
+from service.rules import commands
 from service.rules.decide import BATCH, decide
 from tests.support.table import DEALS, Sitting, dealt
 
@@ -10,11 +10,11 @@ from tests.support.table import DEALS, Sitting, dealt
 def test_a_small_deal_ends_as_it_should(case):
     game = dealt(*case["hands"], **case["rules"])
     assert game.play(rounds=1) == case["first_round"]
-    if not game.table.result:
+    if not game.state.result:
         game.play()
     assert game.result() == case["result"]
     assert game.held() == case["held"]
-    assert game.table.result.places == case["places"]
+    assert game.state.result.places == case["places"]
 
 
 def test_a_tie_starts_a_war_and_the_winner_takes_all_ten_cards():
@@ -26,7 +26,7 @@ def test_a_tie_starts_a_war_and_the_winner_takes_all_ten_cards():
 def test_the_table_is_collected_in_seat_order_whoever_flipped_first():
     game = dealt("2C 5C", "KD 5D")
     game.flip(1, 0)
-    assert game.table.seats[1].discard == ["2C", "KD"]
+    assert game.state.seats[1].discard == ["2C", "KD"]
 
 
 def test_the_discard_pile_is_taken_up_only_when_a_card_must_be_laid():
@@ -58,7 +58,7 @@ def test_a_draw_is_only_among_the_fighters_who_held_the_most():
     game = dealt("KC 2C", "KD 2D", "KH", "3C")
     game.play()
     assert game.result() == {"reason": "all_out", "winner": None, "drawn": [0, 1], "rounds": 1}
-    assert game.table.result.places == [1, 1, 3, 3]
+    assert game.state.result.places == [1, 1, 3, 3]
     assert game.of_type("player_eliminated")[-1].reason == "no_cards"
 
 
@@ -73,8 +73,8 @@ def test_at_the_round_limit_the_seat_with_most_cards_wins():
 )
 def test_the_deal_is_even_and_the_rest_is_set_aside(seats, each, aside):
     game = Sitting(seats)
-    game.do(actions.Deal())
-    assert (game.held(), len(game.table.aside)) == ([each] * seats, aside)
+    game.do(commands.Deal())
+    assert (game.held(), len(game.state.aside)) == ([each] * seats, aside)
 
 
 def test_resigning_between_rounds_ends_a_game_of_two_with_nothing_collected():
@@ -83,7 +83,7 @@ def test_resigning_between_rounds_ends_a_game_of_two_with_nothing_collected():
     assert game.resign(0) == "player_eliminated game_ended"
     assert game.of_type("player_eliminated")[0].round == 2
     assert game.result() == {"reason": "last_player", "winner": 1, "drawn": [], "rounds": 1}
-    assert len(game.table.aside) == 3
+    assert len(game.state.aside) == 3
 
 
 def test_a_resigned_seats_card_stays_on_the_table_and_wins_nothing():
@@ -104,14 +104,14 @@ def test_resigning_from_a_war_gives_the_table_to_the_other_fighter():
     game = dealt("KC 2C", "KD 3D", "4H 5H", war_cards=0)
     game.flip(0, 1, 2)
     assert game.resign(0) == "player_eliminated pile_collected"
-    assert (game.held(), game.table.to_flip) == ([0, 4, 1], [1, 2])
+    assert (game.held(), game.state.to_flip) == ([0, 4, 1], [1, 2])
 
 
 def test_resigning_before_the_deal_abandons_the_game():
     game = Sitting(3)
     game.resign(1)
     assert game.result() == {"reason": "abandoned", "winner": None, "drawn": [], "rounds": 0}
-    assert (game.table.result.hands, game.table.result.places) == (None, None)
+    assert (game.state.result.hands, game.state.result.places) == (None, None)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_flip_out_of_turn_is_refused(flips, seat, code):
 
 def test_a_long_action_stops_between_two_rounds():
     game = dealt("2C 4C", "5D 3D", reshuffle=False)
-    decision = decide(game.table, actions.Play(), 0)
-    assert BATCH <= len(decision.facts) < BATCH + 5
-    assert (decision.table.cards_laid(), decision.table.to_flip) == (0, [0, 1])
-    assert decision.rest == actions.Resume(10_000, "host")
+    decision = decide(game.state, commands.Play(), 0)
+    assert BATCH <= len(decision.events) < BATCH + 5
+    assert (decision.state.cards_laid(), decision.state.to_flip) == (0, [0, 1])
+    assert decision.rest == commands.Resume(10_000, "host")

@@ -1,12 +1,12 @@
 from msgspec.structs import asdict
 
-from events import chain, timestamps
-from events.cards import DECK
-from events.people import Personal
+from events.schema import chain, timestamps
+from events.schema.cards import DECK
+from events.schema.people import Personal
 from service.audit.receipts import Receipt, Signer
-from service.audit.record import parse_fact
+from service.audit.record import parse_event_data
 from service.rules import shuffle
-from service.rules.actions import Join
+from service.rules.commands import Join
 from tests.support.table import VECTORS as V
 from tests.support.table import Sitting
 
@@ -30,14 +30,14 @@ def test_the_whole_game():
     game = Sitting(seats, seed=V["seed"], game=V["game"])
     assert len(game.play().split()) == V["events_from_the_deal_on"]
     assert game.result() == V["result_with_two_seats_and_default_rules"]
-    assert game.table.result.hands[1] == V["deal"].split()[1::2]
+    assert game.state.result.hands[1] == V["deal"].split()[1::2]
 
 
 def test_the_chain():
     previous = ""
     for version, event in enumerate(V["chain"]):
-        time, facts = timestamps.from_text(event["time"]), [(parse_fact(event), None)]
-        (sealed,), _ = chain.seal(V["game"], version, previous, time, facts)
+        time, events = timestamps.from_text(event["time"]), [(parse_event_data(event), None)]
+        (sealed,), _ = chain.seal(V["game"], version, previous, time, events)
         assert sealed.hash == event["hash"]
         previous = sealed.hash
 

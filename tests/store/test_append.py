@@ -5,11 +5,13 @@ import json
 import pytest
 import redis
 
-from events import chain, codec, facts, keys
 from events.errors import Damaged, Unavailable
-from events.feed import Feed
-from events.people import People, Personal
-from events.streams import Batch, Expected, Streams
+from events.redis import keys
+from events.schema import chain, event_types
+from events.schema.people import People, Personal
+from events.store import codec
+from events.store.feed import Feed
+from events.store.streams import Batch, Expected, Streams
 
 GAME = "0-" + "a" * 20
 KEYS = keys.of_game(GAME)
@@ -18,7 +20,7 @@ NEW = Expected(0, "", 0)
 
 def batch(count, after=None, time=1000, seat=0, **extra):
     version, head = (after.events[-1].version, after.events[-1].hash) if after else (0, "")
-    placed = [(facts.CardsPlaced(1, seat, 1), {"cards": ["AS"]})] * count
+    placed = [(event_types.CardsPlaced(1, seat, 1), {"cards": ["AS"]})] * count
     return Batch(*chain.seal(GAME, version, head, time, placed), b"snapshot", 5000, time, **extra)
 
 

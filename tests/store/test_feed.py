@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from events import keys
+from events.redis import keys
 from tests.support.api import ok, public, refusal
 
 GROUP = "/v1/feed/groups/analytics"
@@ -90,7 +90,7 @@ def test_retention_drops_only_old_events_and_a_passed_cursor_is_told(app):
     caught_up = app.feed(app.reader)[1]
     app.clock.advance(WEEK + 1)
     recent = public(app.played(**SHORT).events())
-    app.project(), app.chores.trim_feed()
+    app.project(), app.jobs.trim_feed()
     assert app.feed(app.reader)[0] == app.feed(app.reader, caught_up)[0] == recent
     gone = app.call("GET", "/v1/feed", token=app.reader, params={"cursor": passed})
     assert refusal(gone) == (410, "cursor_expired")
@@ -112,7 +112,7 @@ def test_retention_spares_what_a_group_has_not_acknowledged(app):
     deliveries = pull(app, limit=5)
     ack(app, deliveries[:2] + deliveries[3:])
     app.clock.advance(WEEK + 1)
-    app.project(), app.chores.trim_feed()
+    app.project(), app.jobs.trim_feed()
     assert app.feed(app.reader)[0][0]["version"] == 3
 
 
@@ -121,14 +121,14 @@ def test_a_group_holds_back_a_partition_that_is_newer_than_it(app):
     wider = app.node(partitions=3)
     total = sum(len(wider.played(**SHORT).events()) for _ in range(9))
     app.clock.advance(WEEK + 1)
-    app.project(), app.chores.trim_feed()
+    app.project(), app.jobs.trim_feed()
     assert len(pull(app, limit=1000)) == total
 
 
 def test_the_cap_passes_a_group_which_is_told_until_it_is_moved(app):
     put(app)
     app.played(**SHORT)
-    app.node(feed_cap=3).chores.trim_feed()
+    app.node(feed_cap=3).jobs.trim_feed()
     kept, cursor = app.feed(app.reader)
     assert len(kept) == 3
     for _ in range(2):
@@ -144,16 +144,16 @@ def test_retention_spares_what_the_projections_have_not_read(app):
     app.played(**SHORT), app.project()
     unread = public(app.played(**SHORT).events())
     app.clock.advance(WEEK + 1)
-    app.chores.trim_feed()
+    app.jobs.trim_feed()
     assert app.feed(app.reader)[0] == unread
 
 
 def test_a_group_that_starts_when_the_feed_is_full_has_room(app):
     capped = app.node(feed_cap=100)
     app.played(hands=["2C 4C", "5D 3D"], rules={"reshuffle": False, "max_rounds": 50})
-    capped.project(), capped.chores.trim_feed()
+    capped.project(), capped.jobs.trim_feed()
     put(app)
-    app.create(), capped.project(), capped.chores.trim_feed()
+    app.create(), capped.project(), capped.jobs.trim_feed()
     assert len(pull(app, limit=1000)) == 93
 
 

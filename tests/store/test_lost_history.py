@@ -2,8 +2,8 @@
 
 import pytest
 
-from events import cursor as cursors
 from events.errors import Refused
+from events.store import cursor as cursors
 from projections.shelf import Draft
 from service.operations import backup_file
 from service.operations.backup import Backup
@@ -74,7 +74,7 @@ def test_a_lost_cursor_is_refused_even_where_retention_has_just_reached(app, che
     app.create()
     sound = app.feed(app.reader)[1]
     app.create() if cap == 3 else app.clock.advance(YEAR)
-    app.project(), app.node(feed_cap=cap).chores.trim_feed()
+    app.project(), app.node(feed_cap=cap).jobs.trim_feed()
     assert cursors.number(app.services.feed.start()[0]) == 3
 
     assert_lost(app, lost)

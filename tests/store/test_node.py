@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from events import topology
 from events.errors import Unavailable
-from events.store import Store
+from events.redis import topology
+from events.redis.client import RedisClient
 from tests.support.waiting import eventually
 
 
@@ -35,7 +35,7 @@ def test_a_blocking_read_holds_up_nobody(real_store, redis_server):
 
 
 def test_those_who_wait_behind_a_silent_server_are_refused_with_nothing_sent(redis_server):
-    store = Store(topology.from_url(redis_server.url, timeout=1))
+    store = RedisClient(topology.from_url(redis_server.url, timeout=1))
     node = store._topology.node_for("")
     store.ping()
     connections = redis_server.client.info()["total_connections_received"]

@@ -2,11 +2,12 @@
 
 import httpx
 
-from events import keys, timestamps
-from events.heartbeat import Heartbeat
+from events.redis import keys
+from events.schema import timestamps
+from events.store.heartbeat import Heartbeat
 from service.api.app import create_app
-from service.runtime.chores import Chores
-from service.runtime.settings import Settings
+from service.runtime.jobs import BackgroundJobs
+from service.settings import Settings
 from service.wiring import Services
 from tests.support.api import Api
 
@@ -25,9 +26,9 @@ class Clock:
         """Time passes while the service is up, as if its background jobs had run all along."""
         for partition in range(self.services.meta.partitions()):
             for job in ("clock", "retention"):
-                Heartbeat(self.services.store, job).beat(partition, self.now)
+                Heartbeat(self.services.redis, job).beat(partition, self.now)
                 key = keys.in_partition(partition, f"heartbeat:{job}")
-                self.services.store.call("HINCRBY", key, "seen", round(seconds * 1000))
+                self.services.redis.call("HINCRBY", key, "seen", round(seconds * 1000))
         self.jump(seconds)
 
     def jump(self, seconds):
@@ -45,7 +46,7 @@ class App(Api):
         self.clock.services = self.services
         self.services.keyring.adopt(self.services.signer.public_key)
         self.services.meta.raise_partitions(settings.partitions)
-        self.chores = Chores(self.services)
+        self.jobs = BackgroundJobs(self.services)
         self.flask = create_app(self.services)
         super().__init__(
             httpx.Client(transport=httpx.WSGITransport(self.flask), base_url="http://127.0.0.1")

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
-from events.cards import DECK, parse_cards
-from events.options import Rules
-from service.rules import actions
+from events.schema.cards import DECK, parse_cards
+from events.schema.options import Rules
+from service.rules import commands
 from service.rules.decide import create, decide
 
 SEED = "ab" * 32
@@ -39,34 +39,34 @@ def any_hands(draw, seats):
 
 class Sitting:
     def __init__(self, seats=2, hands=None, seed=SEED, game="test", turn_seconds=None, **rules):
-        joins = [actions.Join("guest", "")] * seats if isinstance(seats, int) else seats
-        order = actions.Create(seed, joins, Rules(**rules), hands, turn_seconds=turn_seconds)
+        joins = [commands.Join("guest", "")] * seats if isinstance(seats, int) else seats
+        order = commands.Create(seed, joins, Rules(**rules), hands, turn_seconds=turn_seconds)
         decision = create(game, order, 0)
-        self.table, self.facts = decision.table, decision.facts
+        self.state, self.events = decision.state, decision.events
 
     def do(self, action, now=0):
         """Returns the types of the facts that the action wrote, as one text."""
-        start = len(self.facts)
+        start = len(self.events)
         while action is not None:
-            decision = decide(self.table, action, now)
-            self.table, action = decision.table, decision.rest
-            self.facts += decision.facts
-        return " ".join(fact.type for fact, _ in self.facts[start:])
+            decision = decide(self.state, action, now)
+            self.state, action = decision.state, decision.rest
+            self.events += decision.events
+        return " ".join(event.type for event, _ in self.events[start:])
 
     def flip(self, *seats):
-        return " ".join(self.do(actions.Flip(seat)) for seat in seats)
+        return " ".join(self.do(commands.Flip(seat)) for seat in seats)
 
     def play(self, rounds=None):
-        return self.do(actions.Play(rounds))
+        return self.do(commands.Play(rounds))
 
     def resign(self, seat):
-        return self.do(actions.Resign(seat))
+        return self.do(commands.Resign(seat))
 
     def held(self):
-        return [seat.held for seat in self.table.seats]
+        return [seat.held for seat in self.state.seats]
 
     def result(self):
-        end = self.table.result
+        end = self.state.result
         return {
             "reason": end.reason,
             "winner": end.winner,
@@ -75,10 +75,10 @@ class Sitting:
         }
 
     def of_type(self, type):
-        return [fact for fact, _ in self.facts if fact.type == type]
+        return [event for event, _ in self.events if event.type == type]
 
 
 def dealt(*hands, **rules):
     game = Sitting(len(hands), [parse_cards(hand) for hand in hands], **rules)
-    game.do(actions.Deal())
+    game.do(commands.Deal())
     return game

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.log import History
-from events.meta import STORE_FORMAT
-from projections import replay
-from projections.views import event_view
+from events.store.metadata import STORE_FORMAT
+from events.store.redis_store import History
+from projections.game import replay
+from projections.game.views import event_view
 from service.audit.findings import Findings
 from service.audit.links import Links
 from service.operations.doctor.finding import Finding

@@ -12,7 +12,7 @@ from service.wiring import Services
 
 _ADVICE = {
     "permission": "docs/redis.md lists the commands that the user needs.",
-    "disk_full": "Make room on it.",
+    "disk_full": "Make room on it, or stop the service and move the data to a larger one.",
     "persistence": "Redis's log says why.",
     "wrong_type": "Stop what else writes to `war:*`, delete that key, and run `war rebuild`. "
     "If it held the feed or accounts, restore a backup.",

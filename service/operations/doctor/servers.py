@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from events.errors import Unavailable
-from events.store import as_dict
+from events.redis.client import as_dict
 from service.operations.doctor.finding import Finding, not_checked
-from service.runtime.settings import Settings
+from service.settings import Settings
 from service.wiring import Services
 
 _SAFE_SETTINGS = {
@@ -27,7 +27,7 @@ _NEARLY_FULL = 0.9
 def examine_servers(services: Services) -> Iterator[Finding]:
     """Hosted Redis often forbids CONFIG, and sometimes INFO."""
     try:
-        for info in services.store.info():
+        for info in services.redis.info():
             yield from judge_server(info, services.settings)
     except Unavailable as failure:
         what = "Redis's version, eviction policy, append-only file, memory and replicas"
@@ -35,7 +35,7 @@ def examine_servers(services: Services) -> Iterator[Finding]:
     if services.settings.embedded:
         return
     try:
-        replies = services.store.on_each_primary("CONFIG", "GET", *_SAFE_SETTINGS)
+        replies = services.redis.on_each_primary("CONFIG", "GET", *_SAFE_SETTINGS)
     except Unavailable as failure:
         yield _forbidden("config", ", ".join(f"`{name}`" for name in _SAFE_SETTINGS), failure)
         return

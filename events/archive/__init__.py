@@ -1,0 +1,1 @@
+"""The archive: ended games as files, in a folder or a bucket."""

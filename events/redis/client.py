@@ -1,0 +1,172 @@
+"""Redis as the rest of the code sees it: commands and scripts by key, and one kind of failure."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha1
+from importlib.resources import files
+from typing import Any, TypeVar
+
+from redis import exceptions as errors
+
+from events.errors import Unavailable
+from events.redis.failures import explain
+from events.redis.node import Node, RedisCommand
+from events.redis.topology import Topology
+
+REPLICA_MILLISECONDS = 1000
+
+_T = TypeVar("_T")
+_PAUSES = (0, 0.02, 0.1, 0.3)
+_SECONDS_OF_RETRIES = 1
+_MOVING = (errors.ConnectionError, errors.MovedError, errors.TryAgainError, errors.ReadOnlyError)
+_STRANDED = (errors.TimeoutError, errors.ClusterDownError, errors.SlotNotCoveredError)
+_FAILURES = (errors.RedisError, errors.RedisClusterException)
+
+# A write that leaves nothing. It starts with DEL, so that a full Redis takes it too.
+_BARRIER = "redis.call('DEL', KEYS[1]) redis.call('SET', KEYS[1], 1) redis.call('DEL', KEYS[1])"
+
+
+class Script:
+    """Lua source, joined from files in a package's `lua` folder."""
+
+    def __init__(self, package: str, *names: str) -> None:
+        folder = files(package) / "lua"
+        self.source = "\n".join((folder / f"{name}.lua").read_text("utf-8") for name in names)
+        self.sha = sha1(self.source.encode(), usedforsecurity=False).hexdigest()
+
+
+class RedisClient:
+    """A command whose reply is lost is sent again, so every write must be safe to repeat."""
+
+    def __init__(self, topology: Topology, replicas: int = 0, embedded: bool = False) -> None:
+        self._topology = topology
+        self._replicas = replicas
+        self._embedded = embedded
+
+    def call(self, name: str, key: str, *arguments: str | bytes | int) -> Any:
+        return self.send(key, (name, key, *arguments))[0]
+
+    def fields(self, key: str) -> dict[str, bytes]:
+        return as_dict(self.call("HGETALL", key))
+
+    def send(self, key: str, *commands: RedisCommand) -> list[Any]:
+        """Send commands, in order and on one connection, to the primary that owns `key`."""
+        return self._insist(self._follow, key, commands)
+
+    def run(
+        self, script: Script, keys: Sequence[str], *arguments: str | bytes | int, wait: bool = False
+    ) -> Any:
+        """Run a script. With `wait`, return once the replicas hold all that it saw or wrote."""
+        after = self._barrier(keys[0]) if wait else ()
+        try:
+            replies = self.send(
+                keys[0], ("EVALSHA", script.sha, len(keys), *keys, *arguments), *after
+            )
+        except errors.NoScriptError:
+            replies = self.send(
+                keys[0], ("EVAL", script.source, len(keys), *keys, *arguments), *after
+            )
+        return self._confirmed(replies) if after else replies[0]
+
+    def write(self, name: str, key: str, *arguments: str | bytes | int) -> Any:
+        """Like `call`, for primary data: it waits for the replicas."""
+        after = self._barrier(key)
+        replies = self.send(key, (name, key, *arguments), *after)
+        return self._confirmed(replies) if after else replies[0]
+
+    def on_each_primary(self, *command: str | int) -> list[Any]:
+        return self._insist(lambda: [node.send(command)[0] for node in self._topology.primaries()])
+
+    def info(self, *sections: str) -> list[dict[str, str]]:
+        """Each primary's reply to INFO, by field."""
+        replies = self.on_each_primary("INFO", *sections)
+        return [dict(re.findall(r"(\w+):(.*)\r", r.decode(errors="replace"))) for r in replies]
+
+    def ping(self) -> None:
+        self.on_each_primary("PING")
+
+    def scan(self, pattern: str) -> Iterator[str]:
+        """Every key that exists throughout the scan, at least once, or else Unavailable."""
+        holdings = self._insist(self._topology.holdings)
+        try:
+            for node in holdings:
+                yield from _scan(node, pattern)
+        except _FAILURES as error:
+            raise self._unavailable(error) from error
+        if self._insist(self._topology.holdings) != holdings:
+            raise Unavailable(
+                "A slot moved, or a primary was replaced, while all keys were listed."
+            )
+
+    def _insist(self, attempt: Callable[..., _T], *arguments: Any) -> _T:
+        give_up = 0.0
+        try:
+            for pause in _PAUSES:
+                try:
+                    return attempt(*arguments)
+                except _MOVING:
+                    give_up = give_up or time.monotonic() + _SECONDS_OF_RETRIES
+                    self._refresh()
+                    if time.monotonic() > give_up:
+                        raise
+                    time.sleep(pause)
+            return attempt(*arguments)
+        except errors.NoScriptError:
+            raise
+        except _FAILURES as error:
+            raise self._unavailable(error) from error
+
+    def _refresh(self) -> None:
+        # The failure that led here says more than this one would.
+        with suppress(*_FAILURES):
+            self._topology.refresh()
+
+    def _unavailable(self, error: Exception) -> Unavailable:
+        failure = explain(error, self._embedded)
+        # The replicas may have left because one of them is the primary now.
+        if isinstance(error, _STRANDED) or failure.cause == "replicas":
+            self._refresh()
+        return failure
+
+    def _follow(self, key: str, commands: Sequence[RedisCommand]) -> list[Any]:
+        try:
+            return self._topology.node_for(key).send(*commands)
+        except errors.AskError as ask:
+            node = self._topology.node_at(ask.host, ask.port)
+            if isinstance(ask, errors.MovedError):
+                raise
+            # The slot is on its way there, and each command must say that it knows.
+            return node.send(*(c for command in commands for c in (("ASKING",), command)))[1::2]
+
+    def _barrier(self, key: str) -> tuple[RedisCommand, ...]:
+        # WAIT covers only its own connection's writes. This one extends that to all earlier ones.
+        if not self._replicas:
+            return ()
+        barrier = key[: key.index("}") + 1] + ":barrier"
+        return ("EVAL", _BARRIER, 1, barrier), ("WAIT", self._replicas, REPLICA_MILLISECONDS)
+
+    def _confirmed(self, replies: list[Any]) -> Any:
+        if replies[-1] < self._replicas:
+            self._refresh()
+            detail = f"Only {replies[-1]} of {self._replicas} Redis replicas confirmed the write."
+            raise Unavailable(detail, "replicas_behind", "replicas")
+        return replies[0]
+
+
+def as_dict(pairs: list[Any]) -> dict[str, Any]:
+    return {name.decode(): value for name, value in zip(pairs[::2], pairs[1::2], strict=True)}
+
+
+def _scan(shared: Node, pattern: str) -> Iterator[str]:
+    # A cursor means nothing to another server, so a failover must break this connection.
+    node, cursor = shared.apart(), b"0"
+    try:
+        while True:
+            cursor, found = node.send(("SCAN", cursor, "MATCH", pattern, "COUNT", 1000))[0]
+            yield from (key.decode() for key in found)
+            if cursor == b"0":
+                return
+    finally:
+        node.close()

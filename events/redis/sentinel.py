@@ -1,0 +1,121 @@
+"""Follows the primary that Sentinel names.
+
+A replaced primary goes on taking writes until a Sentinel reaches it, and all of them are lost.
+redis-py asks Sentinel only when it connects, so here every Sentinel is asked all the time.
+"""
+
+import threading
+import time
+import weakref
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+import redis
+
+from events.redis.node import Node
+
+Address: TypeAlias = tuple[str, int]
+
+_SECONDS_BETWEEN_QUESTIONS = 0.2
+
+
+class _Answer(NamedTuple):
+    epoch: int
+    """Rises with each failover, so the highest is the newest."""
+    primary: Address
+
+
+class Sentinels:
+    """If no Sentinel answers, the last primary that one named stays in use."""
+
+    def __init__(
+        self, sentinels: Sequence[Node], name: str, connect: Callable[[str, int], Node]
+    ) -> None:
+        self._sentinels = sentinels
+        self._name = name
+        self._connect = connect
+        self._answers: dict[Node, _Answer] = {}
+        self._errors: dict[Node, Exception] = {}
+        self._address: Address | None = None
+        self._primary: Node | None = None
+        self._first_round = {sentinel: threading.Event() for sentinel in sentinels}
+        self._asking = self._started = False
+        self._lock = threading.Lock()
+
+    def node_for(self, key: str) -> Node:
+        return self._current()
+
+    def node_at(self, host: str, port: int) -> Node:
+        raise redis.ConnectionError("this server is part of a Cluster: use a redis+cluster:// URL")
+
+    def primaries(self) -> list[Node]:
+        return [self._current()]
+
+    def holdings(self) -> dict[Node, list[bytes]]:
+        return {self._current(): []}
+
+    def refresh(self) -> None:
+        """The primary has failed, so a silent Sentinel's last answer no longer counts."""
+        with self._lock:
+            for silent in self._errors:
+                self._answers.pop(silent, None)
+            if self._primary:
+                self._primary.close()
+
+    def _current(self) -> Node:
+        if not self._started:
+            self._start()
+        if self._primary is None:
+            causes = "; ".join(sorted({str(error) for error in list(self._errors.values())}))
+            raise redis.ConnectionError(f"No master found for {self._name!r}: {causes}")
+        return self._primary
+
+    def _start(self) -> None:
+        """Waits for every Sentinel's answer or silence, since the quickest may be out of date."""
+        with self._lock:
+            if not self._asking:
+                self._asking = True
+                for each in self._sentinels:
+                    arguments = (weakref.ref(self), each)
+                    threading.Thread(target=_follow, args=arguments, daemon=True).start()
+        for asked in self._first_round.values():
+            asked.wait()
+        self._started = True
+
+    def ask(self, sentinel: Node) -> None:
+        """Takes one Sentinel's answer, and moves to the primary if that is news."""
+        try:
+            # MASTER's own address changes only when the whole failover is over.
+            state, (host, port) = sentinel.send(
+                ("SENTINEL", "MASTER", self._name),
+                ("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._name),
+            )
+            epoch = int(state[state.index(b"config-epoch") + 1])
+            self._take(sentinel, _Answer(epoch, (host.decode(), int(port))))
+        except (redis.RedisError, TypeError, ValueError) as error:
+            with self._lock:
+                self._errors[sentinel] = error
+        finally:
+            self._first_round[sentinel].set()
+
+    def _take(self, sentinel: Node, answer: _Answer) -> None:
+        with self._lock:
+            self._errors.pop(sentinel, None)
+            self._answers[sentinel] = answer
+            newest = max(
+                self._answers.values(), key=lambda a: (a.epoch, a.primary == self._address)
+            )
+            if newest.primary != self._address:
+                old, self._primary = self._primary, self._connect(*newest.primary)
+                self._address = newest.primary
+                if old:
+                    old.close()
+
+
+def _follow(owner: "weakref.ref[Sentinels]", sentinel: Node) -> None:
+    """Holds its owner weakly, so that it ends when nothing uses the connection any more."""
+    while sentinels := owner():
+        sentinels.ask(sentinel)
+        del sentinels
+        time.sleep(_SECONDS_BETWEEN_QUESTIONS)
+    sentinel.close()

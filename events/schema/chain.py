@@ -1,0 +1,38 @@
+"""The hash chain, which ties each event to all the events before it."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+
+from msgspec.structs import asdict
+
+from events.schema import timestamps
+from events.schema.digests import canonical
+from events.schema.event_types import Event, Hidden, RecordedEvent
+
+
+def link(previous_hash: str, body: bytes) -> str:
+    """An event's hash, from its canonical `{game, version, type, time, data}`."""
+    return sha256(previous_hash.encode() + body).hexdigest()
+
+
+def seal(
+    game: str, version: int, previous_hash: str, time: int, facts: Iterable[tuple[Event, Hidden]]
+) -> tuple[list[RecordedEvent], list[bytes]]:
+    """Chain facts on after `version`. Returns the events, and each one's public JSON."""
+    events, texts = [], []
+    when = timestamps.to_text(time)
+    for data, hidden in facts:
+        version += 1
+        body = canonical(
+            {
+                "data": asdict(data),
+                "game": game,
+                "time": when,
+                "type": data.type,
+                "version": version,
+            }
+        )
+        previous_hash = link(previous_hash, body)
+        events.append(RecordedEvent(game, version, time, data, hidden, previous_hash))
+        texts.append(b'%b,"hash":"%b"}' % (body[:-1], previous_hash.encode()))
+    return events, texts

@@ -1,0 +1,113 @@
+"""Every game's public events, read by cursor over all partitions."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from events.errors import Refused
+from events.redis import keys
+from events.redis.client import RedisClient, Script
+from events.store.cursor import Cursor, distance, position
+from events.store.metadata import Metadata
+
+_READ = Script("events.store", "position", "standing", "read")
+_NUMBERING = Script("events.store", "position", "numbering")
+_BOUNDS = Script("events.store", "position", "bounds")
+
+_SCAN = 1000
+
+
+class Entry(NamedTuple):
+    partition: int
+    id: str
+    game: str
+    event: bytes
+    """The event's JSON."""
+
+
+class Page(NamedTuple):
+    entries: list[Entry]
+    cursor: Cursor
+    more: bool
+
+
+class CursorExpired(Refused):
+    why = "Retention has dropped events after this cursor."
+
+    def __init__(self) -> None:
+        super().__init__(
+            "cursor_expired",
+            f"{self.why} Catch up with `war export`, then follow on from the cursor that it gives.",
+        )
+
+
+class HistoryLost(CursorExpired):
+    why = (
+        "This cursor points into history that a restore or a failover has lost. Some of the "
+        "events that were read before it no longer stand, so replace what you have stored."
+    )
+
+
+class Feed:
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
+        self._meta = Metadata(redis)
+
+    def read(self, cursor: Cursor | None, limit: int, types: Collection[str] = ()) -> Page:
+        """Up to `limit` entries after the cursor. No cursor means the oldest that are kept."""
+        partitions = range(max(self._meta.partitions(), len(cursor or ())))
+        positions = ["" if cursor is None else position(cursor, p) for p in partitions]
+        entries: list[Entry] = []
+        more = False
+        # The partition that is furthest behind goes first, so a busy one starves no other.
+        for partition in sorted(partitions, key=lambda p: int(positions[p].partition("-")[0] or 0)):
+            room = limit - len(entries)
+            scan = _SCAN if types and room else max(room, 1)
+            reply = self._redis.run(
+                _READ, keys.of_feed(partition), positions[partition], room, scan, *types
+            )
+            if isinstance(reply, bytes):
+                raise HistoryLost if reply == b"lost" else CursorExpired
+            positions[partition], more = reply[0].decode(), more or bool(reply[1])
+            for at in range(2, len(reply), 3):
+                entries.append(
+                    Entry(partition, reply[at].decode(), reply[at + 1].decode(), reply[at + 2])
+                )
+        return Page(entries, tuple(positions), more)
+
+    def require_readable(self, cursor: Cursor) -> None:
+        """Raises CursorExpired unless a reader could go on from the cursor."""
+        self.read(cursor, 0)
+
+    def is_numbered_in_order(self, partition: int) -> bool:
+        return bool(self._redis.run(_NUMBERING, [keys.feed(partition)]))
+
+    def pages(self, cursor: Cursor, types: Collection[str] = ()) -> Iterator[Page]:
+        """From the cursor to at least where the feed ends now, however fast it grows."""
+        end = self.end()
+        while True:
+            page = self.read(cursor, _SCAN, types)
+            yield page
+            cursor = page.cursor
+            if not page.more or not distance(cursor, end):
+                return
+
+    def start(self) -> Cursor:
+        return tuple(self.bounds(p)[0] for p in range(self._meta.partitions()))
+
+    def end(self) -> Cursor:
+        return tuple(self.bounds(p)[1] for p in range(self._meta.partitions()))
+
+    def bounds(self, partition: int) -> tuple[str, str]:
+        """The position before the oldest entry kept, and that of the newest."""
+        start, end = self._redis.run(_BOUNDS, [keys.feed(partition)])
+        return start.decode(), end.decode()
+
+    def wait(self, partition: int, after: str, milliseconds: int) -> tuple[str, set[str]]:
+        """Block until a partition grows. Returns the new position, and the games that moved."""
+        key = keys.feed(partition)
+        command = ("XREAD", "COUNT", _SCAN, "BLOCK", milliseconds, "STREAMS", key, after)
+        reply = self._redis.send(key, command)[0]
+        if not reply:
+            return after, set()
+        entries = reply[0][1]
+        return entries[-1][0].decode(), {fields[1].decode() for _, fields in entries}

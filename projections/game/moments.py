@@ -1,0 +1,49 @@
+"""Finding a round or a time in a history, by bisection: neither ever goes back."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import TypeAlias
+
+from events.errors import Refused
+from events.schema.event_types import CardsDealt, GameEnded, RecordedEvent
+
+Lookup: TypeAlias = Callable[[int], RecordedEvent]
+"""Gives the event with a version."""
+
+
+def version_at_time(event: Lookup, last: int, time: int) -> int:
+    version = bisect_right(range(1, last + 1), time, key=lambda version: event(version).time)
+    if not version:
+        raise Refused("time_not_found", "The game had not been created at that time.")
+    return version
+
+
+def versions_of_round(event: Lookup, last: int, number: int) -> range:
+    """A round's events so far. Round 0 is all up to the deal."""
+
+    def round_of(version: int) -> int:
+        data = event(version).data
+        return round_of(version - 1) if isinstance(data, GameEnded) else getattr(data, "round", 0)
+
+    versions = range(1, last + 1)
+    start, stop = (bisect_right(versions, limit, key=round_of) for limit in (number - 1, number))
+    if start == stop:
+        raise Refused(
+            "round_not_found",
+            f"There is no round {number}. This game's events go up to round {round_of(last)}.",
+        )
+    return versions[start:stop]
+
+
+def versions_to_tell(event: Lookup, last: int, number: int) -> range:
+    """The last round played runs to the end, even if that came by resigning before the next."""
+    versions, end = versions_of_round(event, last, number), event(last).data
+    is_last = isinstance(end, GameEnded) and end.rounds == number > 0
+    return range(versions.start, last + 1) if is_last else versions
+
+
+def version_after_round(event: Lookup, last: int, number: int) -> int:
+    version = versions_of_round(event, last, number)[-1]
+    if number == 0 and not isinstance(event(version).data, CardsDealt):
+        raise Refused("round_not_found", "Round 0 is the deal, and this game has not been dealt.")
+    return version

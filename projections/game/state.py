@@ -1,0 +1,95 @@
+"""Where every card is. This is the state that the rules decide on."""
+
+from copy import copy
+
+from msgspec import Struct
+
+from events.schema.cards import Card, Pile
+from events.schema.event_types import GameCreated, GameEnded, PlayerJoined
+
+
+class Seat(Struct, array_like=True, gc=False):
+    joined: PlayerJoined | None = None
+    entropy: str | None = None
+    hand: Pile = []
+    """Top card first."""
+    discard: Pile = []
+    laid: Pile = []
+    """The seat's cards on the table, in the order laid."""
+    faces: Pile = []
+    """The same cards as an onlooker sees them."""
+    out_in_round: int | None = None
+    reshuffles: int = 0
+    wars_won: int = 0
+
+    @property
+    def held(self) -> int:
+        return len(self.hand) + len(self.discard)
+
+    @property
+    def is_in(self) -> bool:
+        return self.out_in_round is None
+
+    def copy(self) -> "Seat":
+        seat = copy(self)
+        seat.hand, seat.discard = self.hand[:], self.discard[:]
+        seat.laid, seat.faces = self.laid[:], self.faces[:]
+        return seat
+
+
+class GameState(Struct, array_like=True, gc=False):
+    """A table that was folded from public events has no seed, and holds unknown cards."""
+
+    game: str
+    setup: GameCreated
+    seed: str | None
+    seats: list[Seat]
+    created_at: int
+    active_at: int
+    """When a person last acted."""
+    turn_at: int
+    """When the wait for the present flips or reveals began."""
+    dealt: list[list[Card]] | None = None
+    aside: Pile = []
+    round: int = 0
+    rounds_flipped: int = 0
+    war_depth: int = 0
+    war_rounds: int = 0
+    contenders: list[int] = []
+    to_flip: list[int] = []
+    result: GameEnded | None = None
+    ended_at: int | None = None
+
+    @property
+    def status(self) -> str:
+        if self.result:
+            return "ended"
+        if self.round:
+            return "playing"
+        return "open" if self.open_seats() else "ready"
+
+    def open_seats(self) -> list[int]:
+        return [number for number, seat in enumerate(self.seats) if seat.joined is None]
+
+    def seats_in(self) -> list[int]:
+        return [number for number, seat in enumerate(self.seats) if seat.out_in_round is None]
+
+    def to_reveal(self) -> list[int]:
+        return [
+            number
+            for number, seat in enumerate(self.seats)
+            if seat.joined and seat.joined.commitment and seat.entropy is None
+        ]
+
+    def cards_laid(self) -> int:
+        count = 0
+        for seat in self.seats:
+            count += len(seat.laid)
+        return count
+
+    def copy(self) -> "GameState":
+        state = copy(self)
+        state.seats = [seat.copy() for seat in self.seats]
+        state.aside, state.contenders = self.aside[:], self.contenders[:]
+        state.to_flip = self.to_flip[:]
+        return state

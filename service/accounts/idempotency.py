@@ -1,0 +1,69 @@
+"""What lets a request be repeated safely, although no reply and no token is stored."""
+
+import hmac
+import secrets
+from hashlib import sha256
+
+from msgspec import Struct, msgpack
+
+from events.errors import Refused
+from events.schema.digests import canonical
+from service.accounts import tokens
+from service.rules.commands import Resume
+
+
+class Request(Struct, frozen=True):
+    """A request's identity. With no `Idempotency-Key` it has none, and nothing is recorded."""
+
+    id: str = ""
+    body: bytes = b""
+    key: bytes = b""
+    """Known only to whoever can repeat the request, and never stored."""
+
+    @classmethod
+    def keyed(cls, idempotency_key: str, token: str, path: str, body: object) -> "Request":
+        key = canonical([idempotency_key, token, path])
+        return cls(
+            sha256(key).hexdigest()[:32], hmac.digest(key, canonical(body), "sha256")[:16], key
+        )
+
+    def begin(self, subject: str) -> "RequestRecord":
+        return RequestRecord(self.body, secrets.token_bytes(16), subject)
+
+
+UNKEYED = Request()
+
+
+class RequestRecord(Struct, array_like=True, frozen=True):
+    """What a request did. It is written by the same script as the request's events."""
+
+    body: bytes
+    salt: bytes
+    subject: str
+    """The id of the game or the player."""
+    first: int = 0
+    last: int = 0
+    rest: Resume | None = None
+    """What a long action had left to do after its first batch."""
+    done: bool = False
+
+    def token(self, request: Request, scope: str, label: str = "") -> str:
+        """A repeat has the key, so it arrives at the same token from the stored salt."""
+        return tokens.make(scope, hmac.digest(self.salt, request.key + label.encode(), "sha256"))
+
+    def to_bytes(self) -> bytes:
+        return msgpack.encode(self)
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "RequestRecord":
+        return msgpack.decode(stored, type=cls)
+
+    @classmethod
+    def matching(cls, stored: bytes, request: Request) -> "RequestRecord":
+        record = cls.from_bytes(stored)
+        if record.body != request.body:
+            raise Refused(
+                "idempotency_key_reused",
+                "This Idempotency-Key was used with another body. Use a new key for a new request.",
+            )
+        return record

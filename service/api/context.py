@@ -1,0 +1,173 @@
+"""One HTTP request as a route sees it: who calls, and what they sent."""
+
+import re
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, suppress
+from typing import Any
+
+from flask import Request as FlaskRequest
+from marshmallow import Schema, ValidationError, fields
+
+from events.errors import NoSuchGame, Refused, Unavailable
+from events.store.redis_store import History
+from service import json_input
+from service.accounts import tokens
+from service.accounts.idempotency import UNKEYED, Request
+from service.accounts.limits import RateLimiter
+from service.accounts.tokens import ANYONE, Caller
+from service.wiring import Services
+
+MAX_BODY = 64 * 1024
+MIN_ANONYMOUS_KEY = 16
+
+_IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
+_PROXIES_SCHEMES = ("basic", "digest", "negotiate", "ntlm")
+"""A proxy that asks for a login passes its own Authorization header on."""
+
+
+class RequestContext:
+    def __init__(self, services: Services, request: FlaskRequest) -> None:
+        self.services = services
+        self.http = request
+        self._token = _bearer(request.environ.get("HTTP_AUTHORIZATION"))
+        self.caller = self._identify()
+        self.limiter = self.new_limiter()
+        self._content: bytes | None = None
+
+    def require(self, *roles: str) -> None:
+        wanted = f"This route takes a {' or '.join(roles)} token."
+        if self.caller.role == "anyone":
+            raise Refused(
+                "token_required", f"{wanted} `war token create --role {roles[0]}` makes one."
+            )
+        if self.caller.role not in roles:
+            raise Refused("forbidden", wanted)
+
+    def sees_secrets(self, history: History) -> bool:
+        return self.caller.role == "admin" or history.ended
+
+    def while_allowed(self, stream: Generator[bytes, None, None]) -> Iterator[bytes]:
+        """An open event stream must not outlive a staff token that is revoked."""
+        with closing(stream), suppress(Unavailable):
+            for part in stream:
+                if self.caller.is_staff and not self.services.accounts.identify(
+                    self.caller.token_digest
+                ):
+                    return
+                yield part
+
+    def new_limiter(self) -> RateLimiter:
+        return self.services.limits.limiter(self.http.remote_addr or "", self.caller.is_staff)
+
+    def open(self, game: str) -> History:
+        """A game's history, whose events are charged to the caller as they are read."""
+        return self.services.log.open(game, self.limiter.on_read)
+
+    def admit(self) -> ExitStack:
+        """Takes a place among those who hold a connection open. Closing the result frees it."""
+        address = self.services.limits.payer_at(self.http.remote_addr or "")
+        return self.services.admission.admit(None if self.caller.is_staff else address)
+
+    def query(self, schema: Schema) -> dict[str, Any]:
+        """A parameter with no value counts as left out, and a list may repeat or use commas."""
+        given: dict[str, Any] = {}
+        for name, values in self.http.args.lists():
+            if isinstance(schema.fields.get(name), fields.List):
+                given[name] = [item for value in values for item in value.split(",") if item]
+            elif len(values) > 1:
+                raise ValidationError({name: ["Give this parameter once."]})
+            elif values[0] or name not in {
+                field.data_key or key for key, field in schema.fields.items()
+            }:
+                given[name] = values[0]
+        loaded: dict[str, Any] = schema.load(given)
+        return loaded
+
+    def content(self) -> bytes:
+        """The whole body. gunicorn hands over one that was cut off with no error."""
+        if self._content is None:
+            self._content = self._read_body()
+        return self._content
+
+    def _read_body(self) -> bytes:
+        announced = self.http.content_length or 0
+        too_large = announced > MAX_BODY
+        try:
+            content: bytes = (
+                b"" if too_large else self.http.environ["wsgi.input"].read(MAX_BODY + 1)
+            )
+        except (OSError, ValueError):
+            raise _cut_off() from None
+        if too_large or len(content) > MAX_BODY:
+            raise Refused("body_too_large", f"A body is at most {MAX_BODY} bytes.")
+        if len(content) < announced:
+            raise _cut_off()
+        return content
+
+    def json(self, content: bytes) -> Any:
+        """Whatever the content type says: `curl -d` calls JSON a form."""
+        try:
+            value = json_input.parse_json(
+                json_input.text_of(content, self.http.mimetype_params.get("charset"))
+            )
+            json_input.check_depth(value)
+        except json_input.NotJson as error:
+            raise Refused("invalid_json", f"The body cannot be read as JSON: {error}.") from None
+        return value
+
+    def body(self, schema: Schema, optional: bool = False) -> Any:
+        content = self.content()
+        return schema.load({} if optional and not content.strip() else self.json(content))
+
+    def request(self, path: str, body: object) -> Request:
+        key = self.http.environ.get("HTTP_IDEMPOTENCY_KEY")
+        if key is None:
+            return UNKEYED
+        key = key.strip()
+        if len(key) > 1 and key[0] == key[-1] == '"':
+            key = re.sub(r"\\(.)", r"\1", key[1:-1])
+        if not _IDEMPOTENCY_KEY.fullmatch(key):
+            raise ValidationError({"Idempotency-Key": ["Use 1 to 255 printable ASCII characters."]})
+        if not self._token and len(key) < MIN_ANONYMOUS_KEY:
+            raise ValidationError(
+                {
+                    "Idempotency-Key": [
+                        "With no token, this key guards the tokens in the reply. "
+                        f"Use {MIN_ANONYMOUS_KEY} random characters or more."
+                    ]
+                }
+            )
+        return Request.keyed(key, self._token, path, body)
+
+    def _identify(self) -> Caller:
+        if not self._token:
+            return ANYONE
+        digest, caller = tokens.digest_of(self._token), None
+        if game := tokens.game_of(self._token):
+            try:
+                if self.services.games.loader.knows_token(game, digest):
+                    caller = Caller("game", digest)
+            except NoSuchGame:
+                pass
+        else:
+            caller = self.services.accounts.identify(digest)
+        if caller is None:
+            raise Refused(
+                "unknown_token", "This token is not known. Check that it is whole, and not revoked."
+            )
+        return caller
+
+
+def _cut_off() -> Refused:
+    return Refused("bad_request", "The body did not arrive whole. Send it again.")
+
+
+def _bearer(header: str | None) -> str:
+    if not header:
+        return ""
+    scheme, _, token = header.strip().partition(" ")
+    if scheme.lower() in _PROXIES_SCHEMES:
+        return ""
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Refused("unknown_token", "Send the token as `Authorization: Bearer <token>`.")
+    return token.strip()

@@ -1,0 +1,155 @@
+"""Routes that create and change games."""
+
+from flask import Response
+from marshmallow import ValidationError
+
+from events.errors import Refused
+from events.schema.event_types import PlayerJoined
+from events.schema.people import People
+from projections.game import replay
+from projections.game.replay import Snapshot
+from projections.game.views import View, event_view, game_view
+from service.api import bodies, replies
+from service.api.context import RequestContext
+from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
+from service.games import actions, rematch
+from service.games.actions import Action
+from service.games.loader import Loaded
+
+routes = Routes("Playing", "Create a game, and act in it.")
+
+_NEW_GAME, _REMATCH = bodies.NewGame(), bodies.Rematch()
+_PLAIN_ACTIONS: dict[bytes, Action] = {}
+"""Most bodies are one of a few, such as a flip, and are validated once."""
+
+
+@routes.add(
+    "POST",
+    "/v1/games",
+    replies.Created,
+    status=[201],
+    body=bodies.NewGame,
+    headers=[IDEMPOTENCY_KEY],
+    refusals=[429],
+)
+def create_game(context: RequestContext) -> Response:
+    """Create a game.
+
+    A seat is a guest's name, a bot, or null for an open seat. Keep the tokens: none is stored.
+    """
+    order: actions.NewGame = context.body(_NEW_GAME)
+    request = context.request("/v1/games", order)
+    _, game, people, record = context.services.games.create(order, request, context.limiter)
+    tokens = {
+        "host": record.token(request, record.subject, actions.HOST_LABEL),
+        "seats": [
+            record.token(request, record.subject, actions.seat_label(number))
+            if seat and seat.name
+            else None
+            for number, seat in enumerate(order.seats)
+        ],
+    }
+    response = respond(
+        {**shown(context, game, people, context.caller.role == "admin"), "tokens": tokens}, 201
+    )
+    response.headers["Location"] = f"/v1/games/{record.subject}"
+    return response
+
+
+@routes.add(
+    "POST",
+    "/v1/games/<game>/actions",
+    replies.Acted,
+    body=bodies.ANY_ACTION,
+    headers=[IDEMPOTENCY_KEY],
+    refusals=[403, 404, 409, 429],
+)
+def act(context: RequestContext, game: str) -> View:
+    """Join, reveal, deal, flip, play, resign or cancel.
+
+    `join` takes no token, or a registered player's. `play` and `cancel` take the host's,
+    `deal` the host's or a seat's, and the others a seat's.
+    """
+    action = _action(context)
+    request = context.request(f"/v1/games/{game}/actions", action)
+    try:
+        events, after, people, record = context.services.games.act(
+            game, action, context.caller, request, context.limiter
+        )
+    except Refused as refusal:
+        context.services.metrics.actions(action.type, refusal.code).inc()
+        raise
+    context.services.metrics.actions(action.type, "ok").inc()
+    ended = after.state.result is not None
+    reply = {
+        "events": [event_view(event, people, ended) for event in events],
+        "next": events[-1].version if events[-1].version < after.version else None,
+        **shown(context, after, people, ended),
+    }
+    if isinstance(events[0].data, PlayerJoined):
+        reply |= {
+            "seat": events[0].data.seat,
+            "token": record.token(request, game, actions.JOIN_LABEL),
+        }
+    return reply
+
+
+@routes.add(
+    "PUT",
+    "/v1/games/<game>/rematch",
+    replies.NextGame,
+    body=bodies.Rematch,
+    refusals=[403, 404, 409, 429],
+)
+def offer_rematch(context: RequestContext, game: str) -> View:
+    """Point the players of an ended game to the next one.
+
+    Takes a seat's or the host's token. The first offer stands for 24 hours, and is returned.
+    """
+    _require_ended_game_of_caller(context, game)
+    next_game = context.services.log.open(context.body(_REMATCH)["game"]).game
+    return {"game": rematch.offer(context.services.redis, game, next_game)}
+
+
+@routes.add("GET", "/v1/games/<game>/rematch", replies.NextGame, refusals=[403, 404, 409, 429])
+def find_rematch(context: RequestContext, game: str) -> View:
+    """The rematch that was offered, if any.
+
+    Takes a seat's or the host's token, so that an onlooker cannot take a seat in it.
+    """
+    _require_ended_game_of_caller(context, game)
+    return {"game": rematch.offered(context.services.redis, game)}
+
+
+def shown(context: RequestContext, game: Snapshot, people: People, secrets: bool) -> View:
+    receipt = context.services.signer.sign(game.state.game, game.version, game.hash)
+    return {"game": game_view(game, people, secrets), "receipt": receipt}
+
+
+def _action(context: RequestContext) -> Action:
+    content = context.content()
+    if content in _PLAIN_ACTIONS:
+        return _PLAIN_ACTIONS[content]
+    action = bodies.load_action(context.json(content))
+    if action.type == "join":
+        if (action.name is None) == (context.caller.player is None) and context.caller.role in (
+            "anyone",
+            "player",
+        ):
+            wanted = (
+                "Leave it out: a registered player has one."
+                if action.name
+                else "A guest needs a name."
+            )
+            raise ValidationError({"name": [wanted]})
+    elif action == Action(action.type) and len(content) < 64 and len(_PLAIN_ACTIONS) < 256:
+        _PLAIN_ACTIONS[content] = action
+    return action
+
+
+def _require_ended_game_of_caller(context: RequestContext, game: str) -> None:
+    history = context.open(game)
+    if context.caller.token_digest not in history.people.tokens:
+        actions.holder(context.caller, Loaded(replay.current(history), history.people))
+    if not history.ended:
+        raise Refused("game_not_ended", "Finish this game first.")

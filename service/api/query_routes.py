@@ -1,0 +1,103 @@
+"""Routes over all games: finding them, registered players, standings and statistics."""
+
+from typing import Any
+
+from flask import Response
+
+from events.errors import Refused
+from events.store import cursor as cursors
+from projections import game_index, standings, statistics
+from projections.game.views import View
+from service.accounts.accounts import Player
+from service.api import bodies, queries, replies
+from service.api.context import RequestContext
+from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
+
+routes = Routes("Players and standings", "Projections. `checkpoint` says how far each has read.")
+
+_NEW_PLAYER = bodies.NewPlayer()
+
+
+@routes.add("GET", "/v1/games", replies.GamePage, query=queries.Games)
+def find_games(context: RequestContext, limit: int, **filters: Any) -> View:
+    """Find games, newest first.
+
+    Anyone finds listed games. A registered player's token adds their own, and a support or admin
+    token all. `name` is a whole name in any case. `from` and `to` bound the time of creation.
+    """
+    audiences = [game_index.LISTED]
+    if context.caller.role in ("support", "admin"):
+        audiences.append(game_index.UNLISTED)
+    elif context.caller.player:
+        audiences.append(context.caller.player)
+    progress = context.services.projector.progress()
+    games, more = game_index.find(context.services.shelf, audiences, limit, **filters)
+    return {
+        "games": [game.view() for game in games],
+        "next": more and cursors.wrap(more),
+        "checkpoint": progress,
+    }
+
+
+@routes.add(
+    "POST",
+    "/v1/players",
+    replies.Registered,
+    status=[201],
+    body=bodies.NewPlayer,
+    headers=[IDEMPOTENCY_KEY],
+    refusals=[409, 429],
+)
+def register_player(context: RequestContext) -> Response:
+    """Register a player, whose games then count in the standings."""
+    name, accounts = context.body(_NEW_PLAYER)["name"], context.services.accounts
+    request = context.request("/v1/players", name)
+    if not accounts.was_registered_by(request):
+        context.limiter.create()
+    player, token = accounts.register(name, request)
+    response = respond({"id": player, "name": name, "token": token}, 201)
+    response.headers["Location"] = f"/v1/players/{player}"
+    return response
+
+
+@routes.add("GET", "/v1/players/<player>", replies.Player, refusals=[404])
+def show_player(context: RequestContext, player: str) -> View:
+    """A registered player's wins, losses, draws and wars won."""
+    found = context.services.accounts.player(player)
+    if found is None:
+        raise Refused("player_not_found", "There is no registered player with this id.")
+    progress = context.services.projector.progress()
+    return {**_rows(context, [found])[0], "checkpoint": progress}
+
+
+@routes.add("GET", "/v1/standings", replies.StandingPage, query=queries.Standings)
+def list_standings(
+    context: RequestContext, limit: int, name: str | None = None, cursor: str | None = None
+) -> View:
+    """Registered players who have finished a game: most wins first, then fewest losses.
+
+    `name` finds one player, whether they have played or not.
+    """
+    accounts, progress = context.services.accounts, context.services.projector.progress()
+    if name:
+        players, more = [accounts.player_named(name)], None
+    else:
+        ids, more = standings.page(context.services.shelf, cursor, limit)
+        players = accounts.players(ids)
+    rows = _rows(context, [player for player in players if player])
+    return {"standings": rows, "next": more and cursors.wrap(more), "checkpoint": progress}
+
+
+@routes.add("GET", "/v1/stats", replies.Statistics)
+def show_statistics(context: RequestContext) -> View:
+    """Lengths, wars and wins, over games that were shuffled, dealt and finished."""
+    progress = context.services.projector.progress()
+    return {**statistics.view(context.services.shelf), "checkpoint": progress}
+
+
+def _rows(context: RequestContext, players: list[Player]) -> list[View]:
+    tallies = standings.tallies(context.services.shelf, [player.id for player in players])
+    return [
+        {"id": p.id, "name": p.name, **tally.view()}
+        for p, tally in zip(players, tallies, strict=True)
+    ]

@@ -1,0 +1,165 @@
+"""Routes that show one game: at any point, event by event, and as evidence."""
+
+from collections.abc import Sequence
+
+from flask import Response
+from marshmallow import ValidationError
+
+from events.errors import Damaged, NoSuchGame
+from projections.game import moments, replay
+from projections.game.views import View, event_view
+from service.accounts.limits import LARGE_READ
+from service.api import bodies, queries, replies
+from service.api.context import RequestContext
+from service.api.game_routes import shown
+from service.api.routing import JSON, LAST_EVENT_ID, SSE, Routes, event_stream, preferred, raw
+from service.audit import record
+from service.audit.audit import audit_lost, audit_stored
+from service.audit.narration import narrate
+from service.audit.receipts import Receipt
+from service.live.viewer import follow_game
+
+routes = Routes("Replay and evidence", "Whoever has a game's id may watch it and audit it.")
+
+_EVIDENCE = bodies.Evidence()
+_REFUSALS = (404, 409, 429)
+
+
+@routes.add("GET", "/v1/games/<game>", replies.Shown, query=queries.Moment, refusals=_REFUSALS)
+def show_game(
+    context: RequestContext,
+    game: str,
+    version: int | None = None,
+    round: int | None = None,
+    at: int | None = None,
+) -> View:
+    """The game now, or as it stood at a version, after a round or at a time."""
+    history = context.open(game)
+    if round is not None:
+        version = moments.version_after_round(history.event, history.version, round)
+    elif at is not None:
+        version = moments.version_at_time(history.event, history.version, at)
+    if version is not None:
+        context.limiter.replay(version if version <= history.version else 0)
+    elif history.packed:
+        context.limiter.replay(history.version)
+    state = replay.current(history) if version is None else replay.at_version(history, version)
+    return shown(context, state, history.people, context.sees_secrets(history))
+
+
+@routes.add(
+    "GET",
+    "/v1/games/<game>/events",
+    replies.EventPage,
+    status=[200, 204],
+    query=queries.Events,
+    headers=[LAST_EVENT_ID],
+    media=[SSE],
+    refusals=_REFUSALS,
+)
+def list_events(context: RequestContext, game: str, after: int, limit: int) -> View | Response:
+    """The game's events, in pages or live.
+
+    With `Accept: text/event-stream` they come as they happen, with a `receipt` message after each
+    batch, until the game ends. 204 tells a viewer who has seen the end not to reconnect.
+    """
+    services = context.services
+    history = context.open(game)
+    if preferred(context, SSE) == SSE:
+        after = _last_event_id(context, after)
+        if history.ended and after >= history.version:
+            return Response(status=204)
+        if history.version - after >= LARGE_READ:
+            # Refused now if at all. Its pages are paid for as they are sent.
+            context.limiter.require_allowance()
+        admin = context.caller.role == "admin"
+        stream = follow_game(
+            services.hub, services.log, services.signer, game, after, admin, context.new_limiter
+        )
+        return event_stream(context, stream)
+    events, secrets = list(history.events(after, after + limit)), context.sees_secrets(history)
+    last = events[-1] if events else history.head
+    return {
+        "events": [event_view(event, history.people, secrets) for event in events],
+        "next": last.version if last.version < history.version else None,
+        "receipt": services.signer.sign(game, last.version, last.hash),
+    }
+
+
+@routes.add(
+    "GET", "/v1/games/<game>/rounds/<int(max=1000000000):number>", replies.Round, refusals=_REFUSALS
+)
+def tell_round(context: RequestContext, game: str, number: int) -> View:
+    """The account of a round: who laid what, and which rule decided.
+
+    Round 0 is all that happened up to the deal.
+    """
+    history = context.open(game)
+    versions = moments.versions_to_tell(history.event, history.version, number)
+    context.limiter.replay(versions[-1])
+    before = replay.at_version(history, versions[0] - 1) if versions[0] > 1 else None
+    events, secrets = (
+        list(history.events(versions[0] - 1, versions[-1])),
+        context.sees_secrets(history),
+    )
+    return {
+        "round": number,
+        "account": narrate(before, events, history.people, secrets),
+        "events": [event_view(event, history.people, secrets) for event in events],
+    }
+
+
+@routes.add("GET", "/v1/games/<game>/record", replies.Record, refusals=_REFUSALS)
+def download_record(context: RequestContext, game: str) -> Response:
+    """One file that `war verify` checks with no server."""
+    history = context.open(game)
+    context.limiter.replay(history.version)
+    # Whole before it is sent, so that a failure is a refusal and not a file cut short.
+    pieces = list(record.write(history, context.sees_secrets(history), context.services.signer))
+    response = raw(pieces, JSON)
+    response.headers["Content-Disposition"] = f'attachment; filename="war-{game}.json"'
+    return response
+
+
+@routes.add("GET", "/v1/games/<game>/audit", replies.Audit, refusals=_REFUSALS)
+def audit_game(context: RequestContext, game: str) -> View:
+    """Check the stored history against the seed and the rules."""
+    return _audit(context, game, [])
+
+
+@routes.add(
+    "POST",
+    "/v1/games/<game>/audit",
+    replies.Audit,
+    body=bodies.Evidence,
+    body_required=False,
+    refusals=_REFUSALS,
+)
+def audit_with_receipts(context: RequestContext, game: str) -> View:
+    """The same, and against receipts that a player kept."""
+    return _audit(context, game, context.body(_EVIDENCE, optional=True)["receipts"])
+
+
+@routes.add("GET", "/v1/keys", replies.Keys)
+def list_keys(context: RequestContext) -> View:
+    """The public keys that receipts are signed with, now and earlier."""
+    keyring = context.services.keyring
+    current = keyring.current()
+    return {"keys": [{"key": key, "current": key == current} for key in keyring.all()]}
+
+
+def _audit(context: RequestContext, game: str, receipts: Sequence[Receipt]) -> View:
+    log, keys = context.services.log, context.services.keyring.all()
+    try:
+        history = context.open(game)
+    except (Damaged, NoSuchGame) as loss:
+        return audit_lost(game, loss, receipts, keys)
+    context.limiter.replay(history.version)
+    return audit_stored(log, history, receipts, keys)
+
+
+def _last_event_id(context: RequestContext, otherwise: int) -> int:
+    text = context.http.headers.get("Last-Event-ID", "").strip()
+    if text and not (text.isascii() and text.isdecimal() and len(text) < 16):
+        raise ValidationError({"Last-Event-ID": ["Must be the version of the last event seen."]})
+    return int(text) if text else otherwise

@@ -1,0 +1,1 @@
+"""Commands that use the HTTP API or a file, and never the store."""

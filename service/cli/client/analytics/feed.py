@@ -1,0 +1,141 @@
+"""`war feed`."""
+
+import os
+import re
+import signal
+import stat
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import click
+from more_itertools import flatten
+
+from events.disk import replacing
+from events.errors import Refused
+from events.schema.event_types import EVENT_TYPES
+from service import json_input
+from service.cli import terminal
+from service.cli.client.analytics import formats
+from service.cli.client.analytics.columns import COLUMNS, row
+from service.cli.client.http import Client, client_options
+from service.cli.terminal import BadInput
+
+_WAIT_SECONDS = 25
+_LONGEST_CURSOR = 32 * 1024
+_CURSOR = re.compile(r"[\w-]+\s*", re.ASCII)
+_STOPS = {signal.SIGINT, signal.SIGTERM}
+
+
+def cursor_file_option(purpose: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "--cursor-file",
+        envvar="WAR_CURSOR_FILE",
+        show_envvar=True,
+        type=click.Path(dir_okay=False, path_type=Path),
+        callback=_regular_file,
+        help=purpose,
+    )
+
+
+def note_outage(trouble: str | None) -> None:
+    terminal.note(trouble or "The service is back.")
+
+
+def _regular_file(context: click.Context, parameter: Any, path: Path | None) -> Path | None:
+    if path and path.exists() and not path.is_file():
+        raise click.BadParameter("it is replaced at each write, so it must be a regular file.")
+    return path
+
+
+def _types(context: click.Context, parameter: Any, given: Sequence[str]) -> list[str]:
+    known = click.Choice(list(EVENT_TYPES), case_sensitive=False)
+    names = flatten(text.replace(",", " ").split() for text in given)
+    return [known.convert(name, parameter, context) for name in names]
+
+
+@click.command()
+@click.option("--cursor", help="Start after this, unless --cursor-file holds one already.")
+@cursor_file_option("Resume from this file, and keep it current.")
+@click.option(
+    "--type",
+    "types",
+    multiple=True,
+    callback=_types,
+    help="Only events of this type. May be repeated, or a list with commas.",
+)
+@click.option("--follow/--no-follow", default=True, help="Wait for more, or stop once caught up.")
+@click.option("--flat", is_flag=True, help="Rows with the columns of `war export`.")
+@client_options
+def feed(
+    client: Client,
+    cursor: str | None,
+    cursor_file: Path | None,
+    types: list[str],
+    follow: bool,
+    flat: bool,
+) -> None:
+    """Follow every game's events as NDJSON, from the oldest that is kept or from a cursor.
+
+    It takes a feed token.
+    """
+    kept = _read_cursor(cursor_file) if cursor_file else None
+    if kept and cursor and kept != cursor:
+        terminal.note(f"Resuming from {cursor_file}. Delete it to start from --cursor.")
+    source, cursor = (cursor_file, kept) if kept else ("--cursor", cursor)
+    not_a_cursor = BadInput(f"{source} holds no cursor that the feed gave out.")
+    if cursor and not _CURSOR.fullmatch(cursor):
+        raise not_a_cursor
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    client.ride_out_outages(note_outage)
+    # The first request does not wait, so that the service is known to be there.
+    wait, more = 0, True
+    with suppress(KeyboardInterrupt):
+        while more or follow:
+            try:
+                page = client.get("/v1/feed", cursor=cursor, type=types, wait=wait)
+            except Refused as refusal:
+                if refusal.code == "invalid_input":
+                    raise not_a_cursor from None
+                raise
+            events = [row(event, COLUMNS) for event in page["events"]] if flat else page["events"]
+            with _uninterrupted():
+                _write(formats.lines(events), durably=cursor_file is not None)
+                cursor, more = page["cursor"], page["more"]
+                if cursor_file and cursor != kept:
+                    with replacing(cursor_file.resolve()) as file:
+                        file.write(f"{cursor}\n".encode())
+                    kept = cursor
+            wait = _WAIT_SECONDS if follow else 0
+    if cursor and not cursor_file:
+        terminal.note(f"Follow on with: war feed --cursor {cursor}")
+
+
+def _read_cursor(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return json_input.text_of(file.read(_LONGEST_CURSOR)).strip()
+    except FileNotFoundError:
+        return None
+    except json_input.NotJson as error:
+        raise BadInput(f"{path} cannot be read as a cursor: {error}.") from None
+
+
+def _write(content: bytes, durably: bool) -> None:
+    sys.stdout.buffer.write(content)
+    sys.stdout.buffer.flush()
+    # Or a power cut could keep the cursor and lose the events before it.
+    if content and durably and stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+        os.fsync(sys.stdout.fileno())
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """A stop between the events and their cursor would give them twice."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -1,0 +1,57 @@
+"""`war simulate`."""
+
+import random
+from collections.abc import Callable, Iterator
+
+import click
+from marshmallow import ValidationError
+
+from events.schema.options import MAX_SEATS, MIN_SEATS, Rules
+from service import json_input
+from service.api import bodies
+from service.api.problems import flatten
+from service.cli import terminal
+from service.rules.simulate import simulate as play_games
+
+
+def _rules(context: click.Context, parameter: click.Parameter, text: str) -> Rules:
+    try:
+        rules: Rules = bodies.Rules().load(json_input.parse_json(text))
+    except json_input.NotJson as error:
+        raise click.BadParameter(f"this is not JSON: {error}.") from None
+    except ValidationError as error:
+        faults = (f"{fault['pointer'][1:]}: {fault['detail']}" for fault in flatten(error.messages))
+        raise click.BadParameter(terminal.plain(" ".join(faults).removeprefix(": "))) from None
+    return rules
+
+
+@click.command(context_settings={"show_default": True, "auto_envvar_prefix": "WAR"})
+@click.option("--games", type=click.IntRange(1), default=1000, help="How many games to play.")
+@click.option("--players", type=click.IntRange(MIN_SEATS, MAX_SEATS), default=2, help="Seats.")
+@click.option(
+    "--rules", default="{}", callback=_rules, metavar="JSON", help="Options, as in the API."
+)
+@click.option("--seed", type=int, help="Gives the same games every time.")
+@terminal.json_option
+def simulate(games: int, players: int, rules: Rules, seed: int | None, as_json: bool) -> None:
+    """Play many games under the real rules, with no storage."""
+
+    def seeds(step: Callable[[], None]) -> Iterator[str]:
+        source = random.Random(seed)
+        for _ in range(games):
+            yield source.randbytes(32).hex()
+            step()
+
+    with terminal.progress("Playing", games) as step:
+        figures = play_games(seeds(step), players, rules)
+    if as_json:
+        terminal.print_json(figures)
+        return
+    click.echo(
+        "Games:              {games:,}\n"
+        "Rounds:             mean {mean_rounds:.1f}, standard deviation {stdev_rounds:.0f}, "
+        "median {median_rounds:.0f}, longest {max_rounds}\n"
+        "Rounds with a war:  mean {mean_war_rounds:.1f}\n"
+        "War on first flip:  {first_flip_war_rate:.1%} of games\n"
+        "Wins by seat:       {wins_by_seat}, and {draws} drawn".format(**figures)
+    )

@@ -1,0 +1,214 @@
+"""`war play`."""
+
+import shlex
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+import platformdirs
+from rich.console import Console
+from rich.text import Text
+
+from events.schema.names import clean_name
+from events.schema.options import MAX_SEATS, MAX_TURN_SECONDS, MIN_SEATS
+from projections.game.views import View, result_view
+from service import json_input
+from service.cli import terminal
+from service.cli.client.analytics.feed import note_outage
+from service.cli.client.http import Client, client_options, game_id
+from service.cli.client.table import prompts, screen, seating
+from service.cli.client.table.draw_screen import draw_screen
+from service.cli.client.table.play_loop import PlayLoop
+from service.cli.client.table.player import Player
+from service.cli.terminal import BadInput, plain
+
+_FOLDER = platformdirs.user_data_path("war") / "games"
+_PAUSE_ON_A_SCREEN = 0.6
+_LINES_OF_THE_VERDICT, _LOWEST_PICTURE = 9, 15
+
+
+def _name(context: click.Context, parameter: Any, text: str | None) -> str | None:
+    try:
+        return None if text is None else clean_name(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _rules(context: click.Context, parameter: Any, text: str | None) -> Any:
+    try:
+        return None if text is None else json_input.parse_json(text)
+    except json_input.NotJson as error:
+        raise click.BadParameter(f"this is not JSON: {error}.") from None
+
+
+@click.command()
+@click.argument("game", metavar="[ID|LINK]", required=False)
+@click.option(
+    "--name", envvar="WAR_NAME", show_envvar=True, callback=_name, help="Your name as a guest."
+)
+@click.option(
+    "--bots", type=click.IntRange(0, MAX_SEATS - 1), help="[default: 1, or 0 with --friends]"
+)
+@click.option("--friends", type=click.IntRange(0, MAX_SEATS - 1), help="Seats to leave open.")
+@click.option("--rules", callback=_rules, metavar="JSON", help="Options, as in the API.")
+@click.option(
+    "--turn-seconds", type=click.IntRange(1, MAX_TURN_SECONDS), help="Then the clock flips."
+)
+@click.option("--listed", is_flag=True, default=None, help="Show the game in the public lobby.")
+@click.option("--auto", is_flag=True, help="Keep flipping. Needed where there is no terminal.")
+@click.option(
+    "--pause",
+    type=click.FloatRange(0, 60),
+    metavar="SECONDS",
+    help=f"Before each automatic flip.  [default: {_PAUSE_ON_A_SCREEN} on a terminal, or 0]",
+)
+@click.option("--resign", is_flag=True, help="Give up a seat that you left, and stop.")
+@click.option(
+    "--folder",
+    envvar="WAR_FOLDER",
+    show_envvar=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    default=_FOLDER,
+    show_default=True,
+    help="Where seats, receipts and records are kept.",
+)
+@terminal.json_option
+@client_options
+def play(
+    client: Client,
+    game: str | None,
+    name: str | None,
+    auto: bool,
+    pause: float | None,
+    resign: bool,
+    folder: Path,
+    as_json: bool,
+    **setup: Any,
+) -> None:
+    """Play against bots, host friends, join a game, or go back to a seat that you left.
+
+    With --token you play as that registered player, under their name.
+    """
+    interactive = screen.is_interactive() and not as_json and not resign
+    if not (interactive or auto or resign):
+        raise click.UsageError("Keys need a terminal, and no --json. Pass --auto.")
+    player = _seated(client, game, name, resign, folder.expanduser(), setup)
+    if pause is None:
+        pause = _PAUSE_ON_A_SCREEN if interactive else 0
+    loop, console = PlayLoop(player, auto, pause), screen.console()
+    try:
+        if resign:
+            player.act("resign")
+        if interactive:
+            _on_a_screen(console, loop)
+        elif not resign or client.get(f"/v1/games/{player.kept.game}")["game"]["result"]:
+            _in_lines(loop, quiet=as_json or resign)
+    finally:
+        if not player.has_ended:
+            terminal.note(
+                f"{'You are out. To watch' if resign else 'Your seat is kept. To go back'}: "
+                + _way_back(player, name)
+            )
+    if player.has_ended:
+        client.ride_out_outages(note_outage)
+        _conclude(console, player, as_json)
+    elif not (interactive or resign):
+        sys.exit(1)
+
+
+def _seated(
+    client: Client, game: str | None, name: str | None, resign: bool, root: Path, setup: View
+) -> Player:
+    if game is None:
+        if resign:
+            raise click.UsageError("--resign needs the game's id.")
+        return seating.host(client, root, name, _order(**setup))
+    for option, value in setup.items():
+        if value is not None:
+            raise click.UsageError(f"--{option.replace('_', '-')} is only for a new game.")
+    if (found := game_id(game)) is None:
+        raise BadInput(f"{game} is neither a game's id nor a link that holds one.")
+    return (seating.resume if resign else seating.join)(client, root, name, found)
+
+
+def _order(bots: int | None, friends: int | None, **fields: Any) -> View:
+    bots = (0 if friends else 1) if bots is None else bots
+    seats = [None] * (1 + (friends or 0)) + [{"bot": True}] * bots
+    if not MIN_SEATS <= len(seats) <= MAX_SEATS:
+        raise click.UsageError(
+            f"With you, --bots and --friends must make {MIN_SEATS} to {MAX_SEATS} players."
+        )
+    return {"seats": seats, **fields}
+
+
+def _on_a_screen(console: Console, loop: PlayLoop) -> None:
+    you = loop.player.seat
+
+    def draw() -> Text:
+        if loop.round_view is None:
+            return Text(loop.trouble or "")
+        return draw_screen(console, loop.round_view, you, prompts.footer(loop), console.height)
+
+    with screen.taken_over(console, draw, loop.inbox.put) as redraw:
+        loop.run(lambda sentences: redraw())
+    if loop.round_view and loop.player.has_ended:
+        height = max(console.height - _LINES_OF_THE_VERDICT, _LOWEST_PICTURE)
+        console.print(draw_screen(console, loop.round_view, you, height=height))
+        console.print()
+
+
+def _in_lines(loop: PlayLoop, quiet: bool) -> None:
+    player, told, invited = loop.player, None, False
+
+    def show(sentences: list[str]) -> None:
+        nonlocal told, invited
+        if sentences and not quiet:
+            click.echo("\n".join(sentences))
+        if not invited and loop.round_view and loop.round_view.game.state.status == "open":
+            terminal.note(" ".join(prompts.invitation(player.client.url, player.kept.game)))
+            invited = True
+        if told != loop.trouble:
+            note_outage(told := loop.trouble)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        loop.run(show)
+
+
+def _way_back(player: Player, name: str | None) -> str:
+    client, root = player.client, player.kept.folder.parent
+    words = ["war", "play", player.kept.game, "--url", client.url]
+    words += ["--name", name] if name and not client.token else []
+    words += ["--folder", str(root)] if root != _FOLDER else []
+    return shlex.join(words)
+
+
+def _conclude(console: Console, player: Player, as_json: bool) -> None:
+    kept, report = player.kept, player.verify()
+    verified = report["verdict"] == "verified"
+    if as_json:
+        result = player.game and player.game.state.result
+        terminal.print_json(
+            {
+                "game": kept.game,
+                "seat": player.seat,
+                "result": result and result_view(result),
+                "verdict": report["verdict"],
+                "summary": report["summary"],
+                "record": str(kept.record),
+                "receipts": str(kept.receipts),
+            }
+        )
+    else:
+        verdict = (report["verdict"].upper(), "bold green" if verified else "bold red")
+        console.print(Text.assemble(verdict, f" on this machine: {plain(report['summary'])}"))
+        again = shlex.join(["war", "verify", str(kept.record), "--receipt", str(kept.receipts)])
+        console.print(f"To check it again: {plain(again)}", soft_wrap=True)
+        console.print(
+            f"To replay it: war replay --step {plain(shlex.quote(str(kept.record)))}",
+            soft_wrap=True,
+        )
+    sys.exit(not verified)

@@ -1,0 +1,129 @@
+"""A careful player: commits, takes nothing on trust, keeps every receipt, and reveals last."""
+
+import msgspec
+from msgspec.structs import replace
+
+from events.disk import replacing
+from events.errors import Refused
+from events.schema import chain
+from events.schema.event_types import RecordedEvent
+from events.schema.people import People
+from projections.game import replay
+from projections.game.replay import Snapshot
+from projections.game.views import View
+from service.audit.audit import audit_record
+from service.audit.receipts import Receipt
+from service.audit.record import parse_events
+from service.cli.client.files import read_receipts, read_record
+from service.cli.client.http import Client
+from service.cli.client.table.playback import check_cards
+from service.cli.client.table.seats import KeptSeat
+from service.cli.client.table.stream import Batch
+from service.cli.terminal import Failure
+from service.rules.shuffle import player_commitment
+
+_OVERTAKEN = (
+    "already_revealed",
+    "already_dealt",
+    "already_flipped",
+    "not_in_war",
+    "seat_out",
+    "game_ended",
+)
+"""Refusals that mean only that the game has moved on, and that its events are on their way."""
+
+
+class Player:
+    def __init__(self, client: Client, kept: KeptSeat) -> None:
+        self.client, self.kept = client, kept
+        self.people = People()
+        self.game: Snapshot | None = None
+        self._path = f"/v1/games/{kept.game}"
+        self._commitment = player_commitment(kept.game, kept.secrets.entropy)
+        self.seat = self._join() if kept.secrets.seat is None else kept.secrets.seat
+        self._awaited: int = client.get(self._path)["game"]["version"]
+
+    @property
+    def is_current(self) -> bool:
+        """Whether all that is known to have happened has been seen."""
+        return self.game is not None and self.game.version >= self._awaited
+
+    @property
+    def has_ended(self) -> bool:
+        return self.game is not None and self.game.state.result is not None
+
+    @property
+    def may_flip(self) -> bool:
+        return self.game is not None and self.is_current and self.seat in self.game.state.to_flip
+
+    def witness(self, batch: Batch) -> list[RecordedEvent]:
+        """The game moves on only to a version whose receipt is sound and saved."""
+        receipt, version = batch.receipt, self.game.version if self.game else 0
+        try:
+            events, people = parse_events(batch.events)
+            for event in events:
+                check_cards(event)
+        except ValueError:
+            raise Failure(f"The service's events after version {version} cannot be read.") from None
+        events = [replace(event, hidden=None) for event in events]
+        hash = self.game.hash if self.game else ""
+        for event in events:
+            sealed, _ = chain.seal(self.kept.game, version, hash, event.time, [(event.data, None)])
+            if sealed != [event]:
+                raise Failure(
+                    f"The service's version {version + 1} does not follow from the one before. "
+                    f"Your receipts are in {self.kept.receipts}."
+                )
+            version, hash = event.version, event.hash
+        signed = (receipt.game, receipt.version, receipt.hash)
+        if signed != (self.kept.game, version, hash) or not receipt.is_genuine():
+            raise Failure(f"The service gave no valid receipt for version {version}.")
+        self.kept.keep(receipt)
+        self.people.names.update(people.names)
+        self.game = replay.fold(events, self.game)
+        return events
+
+    def get_ready(self) -> None:
+        """Reveal and deal, each when its time has come."""
+        if self.game is None or not self.is_current or self.game.state.status != "ready":
+            return
+        state = self.game.state
+        joined = state.seats[self.seat].joined
+        if joined is None or joined.commitment != self._commitment:
+            raise Failure(f"Seat {self.seat} does not hold your commitment, so none is revealed.")
+        if self.seat in state.to_reveal():
+            self.act("reveal", entropy=self.kept.secrets.entropy)
+        elif not state.to_reveal():
+            self.act("deal")
+
+    def act(self, type: str, **fields: str) -> None:
+        body = {"type": type, **fields}
+        try:
+            reply = self.client.post(f"{self._path}/actions", body, self.kept.secrets.token)
+        except Refused as refusal:
+            if refusal.code not in _OVERTAKEN:
+                raise
+            self._awaited = self.client.get(self._path)["game"]["version"]
+        else:
+            self.kept.keep(msgspec.convert(reply["receipt"], Receipt))
+            self._awaited = reply["game"]["version"]
+
+    def verify(self) -> View:
+        """From the saved files, just as `war verify` would."""
+        with replacing(self.kept.record) as file:
+            file.write(msgspec.json.encode(self.client.get(f"{self._path}/record")) + b"\n")
+        record, receipts = read_record(self.kept.record), read_receipts(self.kept.receipts)
+        if record.receipt.game != self.kept.game:
+            raise Failure(f"The service sent another game's record, now in {self.kept.record}.")
+        return audit_record(record, receipts, None)
+
+    def _join(self) -> int:
+        secrets = self.kept.secrets
+        name = None if self.client.token else secrets.owner
+        body = {"type": "join", "name": name, "commitment": self._commitment}
+        reply = self.client.post(f"{self._path}/actions", body, key=secrets.join_key)
+        seat: int = reply["seat"]
+        secrets.seat, secrets.token = seat, reply["token"]
+        self.kept.save()
+        self.kept.keep(msgspec.convert(reply["receipt"], Receipt))
+        return seat

@@ -1,0 +1,47 @@
+"""What `war play` says under the table."""
+
+from rich.text import Text
+
+from service.cli.client.table.draw_screen import keys_line
+from service.cli.client.table.play_loop import PlayLoop
+from service.cli.terminal import plain
+
+
+def invitation(url: str, game: str) -> list[str]:
+    link = plain(f"{url}/#/game/{game}")
+    return ["Friends join by opening this link, or by giving it to `war play`:", link]
+
+
+def footer(loop: PlayLoop) -> list[Text]:
+    player, round_view = loop.player, loop.round_view
+    lines = []
+    if round_view and round_view.game.state.status == "open":
+        words, link = invitation(player.client.url, player.kept.game)
+        lines += [Text(words), Text(link, "bold cyan")]
+    auto = "stop flipping" if loop.auto else "keep flipping"
+    keys = keys_line(("Space", "flip"), ("a", auto), ("r", "resign"), ("q", "leave for now"))
+    return [*lines, _status(loop), keys]
+
+
+def _status(loop: PlayLoop) -> Text:
+    player, round_view = loop.player, loop.round_view
+    if loop.trouble:
+        return Text(loop.trouble, "bold red")
+    if loop.asked_to_resign:
+        return Text("Resign this game? Press y for yes, or another key for no.", "bold yellow")
+    if player.game is None or round_view is None or player.has_ended:
+        return Text()
+    state = player.game.state
+    if not state.seats[player.seat].is_in:
+        return Text("You are out, and watching the others.", "dim")
+    if player.seat in state.to_flip:
+        if loop.auto:
+            return Text("Flipping for you.", "dim")
+        clock = state.setup.turn_seconds
+        limit = f" The clock flips for you after {clock} s." if clock else ""
+        return Text(f"Your flip{', for the war' if state.war_depth else ''}.{limit}", "bold green")
+    waiting = state.to_reveal() if state.status == "ready" else state.to_flip
+    if not waiting:
+        return Text()
+    names = ", ".join(map(round_view.name, waiting))
+    return Text(f"Waiting for {names} to {'flip' if state.round else 'reveal'}.", "dim")

@@ -1,0 +1,57 @@
+"""Getting a seat: in a new game, in someone else's, or the one that was left."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from events.errors import Refused
+from events.schema.digests import digest
+from projections.game.views import View
+from service.api.codes import STATUS
+from service.cli.client.http import Client
+from service.cli.client.table.player import Player
+from service.cli.client.table.seats import KeptSeat
+from service.cli.terminal import BadInput
+
+GUEST = "Guest"
+
+
+def host(client: Client, root: Path, name: str | None, order: View) -> Player:
+    """A seat that is named at creation cannot commit, so the host joins like anyone else."""
+    try:
+        created = client.post("/v1/games", order)
+    except Refused as refusal:
+        if refusal.code == "invalid_input":
+            raise BadInput(refusal.detail) from None
+        raise
+    game = created["game"]["id"]
+    try:
+        return join(client, root, name, game)
+    except (Refused, OSError):
+        with suppress(Refused):
+            client.post(f"/v1/games/{game}/actions", {"type": "cancel"}, created["tokens"]["host"])
+        raise
+
+
+def join(client: Client, root: Path, name: str | None, game: str) -> Player:
+    owner = _owner(client, name)
+    if kept := KeptSeat.find(root, game, owner):
+        return Player(client, kept)
+    kept = KeptSeat.new(root, game, owner or GUEST)
+    try:
+        return Player(client, kept)
+    except Refused as refusal:
+        # With no answer, the join may have worked, and then the entropy is needed.
+        if kept.secrets.token is None and STATUS.get(refusal.code, 500) < 500:
+            kept.discard()
+        raise
+
+
+def resume(client: Client, root: Path, name: str | None, game: str) -> Player:
+    kept = KeptSeat.find(root, game, _owner(client, name))
+    if kept is None:
+        raise BadInput(f"No seat of yours in this game is kept in {root}.")
+    return Player(client, kept)
+
+
+def _owner(client: Client, name: str | None) -> str | None:
+    return digest(client.token) if client.token else name

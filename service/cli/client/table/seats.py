@@ -1,0 +1,99 @@
+"""What `war play` keeps of a seat, in a folder of its own: its secrets, and apart, its receipts."""
+
+import fcntl
+import os
+import secrets
+import shutil
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct, json
+
+from events.disk import replacing
+from events.schema.event_types import ENTROPY
+from events.schema.options import MAX_SEATS
+from service import json_input
+from service.audit.receipts import Receipt
+from service.cli.terminal import BadInput, Failure
+
+_SECRETS = "seat.json"
+_FitForAHeader = Annotated[str, Meta(pattern=r"\A[!-~]+\Z")]
+
+
+class Secrets(Struct):
+    owner: str
+    """A guest's name, or the digest of a registered player's token."""
+    entropy: Annotated[str, Meta(pattern=rf"\A{ENTROPY}\Z")]
+    join_key: _FitForAHeader
+    """Saved before the join is sent, so that a seat whose reply was lost can be had again."""
+    seat: Annotated[int, Meta(ge=0, lt=MAX_SEATS)] | None = None
+    token: _FitForAHeader | None = None
+
+
+class KeptSeat:
+    """Locked for as long as the process lives."""
+
+    def __init__(self, folder: Path, game: str, held: Secrets) -> None:
+        self.folder, self.game, self.secrets = folder, game, held
+        self.receipts = folder / "receipts.ndjson"
+        self.record = folder / "record.json"
+        try:
+            fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Failure(
+                "This seat is being played in another terminal. To take another, pass a new --name."
+            ) from None
+        content = self.receipts.read_bytes() if self.receipts.exists() else b""
+        if content.startswith(b'{"game"') and not content.rstrip().endswith(b"}"):
+            # A crash cut the last line short, and `war verify` would refuse the whole file.
+            content = content[: content.rfind(b"\n") + 1]
+            os.truncate(self.receipts, len(content))
+        self._lines = set(content.splitlines())
+        self._ends_a_line = content[-1:] in (b"", b"\n")
+
+    @classmethod
+    def find(cls, root: Path, game: str, owner: str | None) -> "KeptSeat | None":
+        """With no `owner`, the game's only seat. People who share a computer have one each."""
+        kept = {path.parent: _read(path) for path in sorted(root.glob(f"{game}*/{_SECRETS}"))}
+        own = [folder for folder, held in kept.items() if owner in (None, held.owner)]
+        if len(own) > 1:
+            raise BadInput("Several seats of this game are kept here. Pass your --name or --token.")
+        return cls(own[0], game, kept[own[0]]) if own else None
+
+    @classmethod
+    def new(cls, root: Path, game: str, owner: str) -> "KeptSeat":
+        names = (game if number == 1 else f"{game}.{number}" for number in count(1))
+        folder = next(root / name for name in names if not (root / name).exists())
+        folder.mkdir(mode=0o700, parents=True)
+        seat = cls(folder, game, Secrets(owner, secrets.token_hex(16), secrets.token_hex(16)))
+        seat.save()
+        return seat
+
+    def save(self) -> None:
+        with replacing(self.folder / _SECRETS) as file:
+            file.write(json.encode(self.secrets) + b"\n")
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder)
+
+    def keep(self, receipt: Receipt) -> None:
+        """It is on the disk when this returns."""
+        line = json.encode(receipt)
+        if line in self._lines:
+            return
+        with self.receipts.open("ab") as file:
+            file.write(b"%b%b\n" % (b"" if self._ends_a_line else b"\n", line))
+            file.flush()
+            os.fsync(file.fileno())
+        self._lines.add(line)
+        self._ends_a_line = True
+
+
+def _read(path: Path) -> Secrets:
+    try:
+        document = json_input.parse_json(json_input.text_of(path.read_bytes()))
+        return msgspec.convert(document, Secrets)
+    except (json_input.NotJson, msgspec.ValidationError) as error:
+        raise BadInput(f"{path} cannot be read as a seat: {error}.") from None

@@ -1,0 +1,61 @@
+"""One game's server-sent events, across any number of lost connections."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import httpx
+from msgspec import json
+
+from projections.game.views import View
+from service.audit.receipts import Receipt
+from service.cli.client.http import Client
+
+_PAUSE_SECONDS = 0.5
+
+
+class Batch(NamedTuple):
+    events: list[View]
+    receipt: Receipt
+
+
+class Connection(NamedTuple):
+    is_up: bool
+
+
+def follow(client: Client, game: str) -> Iterator[Batch | Connection]:
+    """From the first event to the last. Events whose receipt did not arrive are asked for again."""
+    after = 0
+    while True:
+        headers = {"Accept": "text/event-stream", "Last-Event-ID": str(after)}
+        with (
+            suppress(httpx.TransportError),
+            client.http.stream("GET", f"/v1/games/{game}/events", headers=headers) as response,
+        ):
+            if response.status_code == 200:
+                yield Connection(is_up=True)
+                for batch in _batches(response):
+                    yield batch
+                    if batch.events[-1]["type"] == "game_ended":
+                        return
+                    after = batch.events[-1]["version"]
+            elif response.status_code < 500 and response.status_code != 429:
+                response.read()
+                client.read(response)
+        yield Connection(is_up=False)
+        time.sleep(_PAUSE_SECONDS)
+
+
+def _batches(response: httpx.Response) -> Iterator[Batch]:
+    events: list[View] = []
+    rest = b""
+    for chunk in response.iter_bytes():
+        *messages, rest = (rest + chunk).split(b"\n\n")
+        for message in messages:
+            fields = dict(line.partition(b": ")[::2] for line in message.split(b"\n"))
+            if fields.get(b"event") == b"receipt":
+                yield Batch(events, json.decode(fields[b"data"], type=Receipt))
+                events = []
+            elif b"data" in fields:
+                events.append(json.decode(fields[b"data"]))

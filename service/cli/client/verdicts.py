@@ -1,0 +1,194 @@
+"""`war verify` and `war audit`: the same checks, on a file or by the service."""
+
+import re
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+import msgspec
+from more_itertools import chunked, flatten
+from rich.text import Text
+
+from events.errors import Refused
+from events.redis.keys import is_game_id
+from projections.game import moments, replay
+from projections.game.views import View
+from service.audit.audit import audit_record
+from service.audit.narration import narrate
+from service.audit.receipts import Receipt
+from service.audit.record import Record, parse_events
+from service.cli import terminal
+from service.cli.client.files import read_receipts, read_record
+from service.cli.client.http import Client, client_options, game_path
+from service.cli.terminal import BadInput, plain
+
+_RECEIPTS_IN_A_BODY = 150
+_COLOURS = {"verified": "bold green", "consistent": "bold yellow", "failed": "bold red"}
+
+_receipt_option = click.option(
+    "--receipt",
+    "receipt_files",
+    multiple=True,
+    type=Path,
+    metavar="FILE",
+    help="Receipts that a player kept, or a reply that holds one. May be repeated.",
+)
+_round_option = click.option(
+    "--round", "number", type=click.IntRange(0), help="Also give the account of this round."
+)
+
+
+@click.command()
+@click.argument("file", type=Path)
+@_receipt_option
+@click.option(
+    "--key",
+    envvar="WAR_KEY",
+    metavar="HEX",
+    help="The public key that must have signed the record.",
+)
+@_round_option
+@terminal.json_option
+def verify(
+    file: Path, receipt_files: Sequence[Path], key: str | None, number: int | None, as_json: bool
+) -> None:
+    """Check a record with no server, no Redis and no network."""
+    key = None if key is None else key.strip().lower()
+    if key is not None and not re.fullmatch("[0-9a-f]{64}", key):
+        raise click.BadParameter(
+            "a key is 64 hex digits, as /v1/keys shows it.", param_hint="--key"
+        )
+    if not file.exists() and is_game_id(str(file)):
+        raise BadInput(f"That is a game's id, and no file. Try: war audit {file}")
+    if file.resolve() in [kept.resolve() for kept in receipt_files]:
+        raise BadInput("A record cannot vouch for itself. Give a receipt that a player kept.")
+    record = read_record(file)
+    report = audit_record(record, list(flatten(map(read_receipts, receipt_files))), key)
+    if number is not None:
+        report["round"] = {"round": number, "account": _account_in(record, number, report)}
+    _finish(report, as_json)
+
+
+@click.command()
+@click.argument("game", metavar="ID")
+@_receipt_option
+@_round_option
+@terminal.json_option
+@client_options
+def audit(
+    client: Client, game: str, receipt_files: Sequence[Path], number: int | None, as_json: bool
+) -> None:
+    """Have the service check a game, and tell what happened in a round."""
+    if game.lower().endswith(".json") and Path(game).is_file():
+        raise BadInput(f"That is a file, and no game's id. Try: war verify {game}")
+    path = game_path(game)
+    report = _ask(client, path, list(flatten(map(read_receipts, receipt_files))))
+    if number is not None:
+        try:
+            report["round"] = client.get(f"{path}/rounds/{number}")
+        except Refused as refusal:
+            if report["verdict"] != "failed":
+                raise (
+                    BadInput(refusal.detail) if refusal.code == "round_not_found" else refusal
+                ) from None
+            report["round"] = {"round": number, "account": [refusal.detail]}
+    _finish(report, as_json)
+
+
+def _ask(client: Client, path: str, receipts: list[Receipt]) -> View:
+    """A whole game's receipts do not fit in one body. The newest go last, and say the most."""
+    receipts = sorted(receipts, key=lambda receipt: -receipt.version)
+    batches = list(chunked(receipts, _RECEIPTS_IN_A_BODY))[::-1] or [[]]
+    reports: list[View] = [
+        client.post(f"{path}/audit", {"receipts": msgspec.to_builtins(batch)}) for batch in batches
+    ]
+    failed = [report for report in reports if report["verdict"] == "failed"]
+    report = min(failed, key=lambda report: report["first_bad_version"]) if failed else reports[-1]
+    others = [receipt for each in reports if each is not report for receipt in each["receipts"]]
+    if others:
+        counts = Counter(receipt["status"] for receipt in others)
+        report["summary"] += (
+            f" Of the other receipts: {', '.join(f'{n} {s}' for s, n in counts.items())}."
+        )
+    return {**report, "receipts": report["receipts"] + others}
+
+
+def _account_in(record: Record, number: int, report: View) -> list[str]:
+    """Only events that passed are told, since anything may follow the first bad one."""
+    sound = (
+        record.events[: report["first_bad_version"] - 1]
+        if report["first_bad_version"]
+        else record.events
+    )
+    try:
+        events, people = parse_events(sound)
+        versions = moments.versions_to_tell(
+            lambda version: events[version - 1], len(events), number
+        )
+        before = replay.fold(events[: versions[0] - 1]) if versions[0] > 1 else None
+        return narrate(
+            before, events[versions[0] - 1 : versions[-1]], people, report["verdict"] == "verified"
+        )
+    except (ValueError, Refused) as error:
+        if report["verdict"] != "failed":
+            raise BadInput(str(error)) from None
+        return ["The record cannot be trusted as far as this round."]
+
+
+def _finish(report: View, as_json: bool) -> None:
+    if as_json:
+        terminal.print_json(report)
+    else:
+        _print(report)
+    sys.exit(report["verdict"] == "failed")
+
+
+def _print(report: View) -> None:
+    console = terminal.console()
+    if "round" in report:
+        console.print(plain(f"Round {report['round']['round']}"), style="bold")
+        for sentence in report["round"]["account"]:
+            click.echo(_wrapped(sentence, 2, console.width))
+        console.print()
+
+    console.print(plain(f"Checks on game {report['game']}"), style="bold")
+    _print_rows([(_mark(check), check["name"], check["detail"]) for check in report["checks"]])
+    if seats := report["protection"]:
+        console.print("\nProtection", style="bold")
+        _print_rows([(Text(plain(f"seat {s['seat']}")), s["level"], s["detail"]) for s in seats])
+
+    verdict = Text(report["verdict"].upper(), _COLOURS[report["verdict"]])
+    console.print(Text("\n") + verdict + f": {plain(report['summary'])}", soft_wrap=True)
+
+
+def _mark(check: View) -> Text:
+    if not check["ok"]:
+        return Text("FAIL", "bold red")
+    return Text("ok", "green") if check["complete"] else Text("-", "dim")
+
+
+def _print_rows(rows: Sequence[tuple[Text, str, str]]) -> None:
+    """Wrapped between words only, so that a key or a hash can be copied whole."""
+    console = terminal.console()
+    mark_width = max(len(mark) for mark, _, _ in rows)
+    name_width = max(len(name) for _, name, _ in rows)
+    for mark, name, detail in rows:
+        lead = (
+            Text("  ") + mark + " " * (mark_width - len(mark)) + f"  {plain(name):{name_width}}  "
+        )
+        console.print(lead + _wrapped(detail, len(lead), console.width).lstrip(), soft_wrap=True)
+
+
+def _wrapped(text: str, indent: int, width: int) -> str:
+    margin = " " * indent
+    return textwrap.fill(
+        plain(text),
+        max(width, indent + 20),
+        initial_indent=margin,
+        subsequent_indent=margin,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

@@ -1,0 +1,1 @@
+"""Commands for the operator, which open the store itself."""

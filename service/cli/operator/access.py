@@ -1,0 +1,91 @@
+"""`war token` and `war secret`."""
+
+from typing import get_args
+
+import click
+from click.core import ParameterSource
+
+from service.accounts.tokens import StaffRole
+from service.audit.receipts import Signer
+from service.cli import terminal
+from service.cli.operator.options import opened, require_secret, store_options
+from service.runtime import folder
+from service.settings import Settings
+
+
+@click.group()
+def token() -> None:
+    """Make, list and revoke tokens for staff."""
+
+
+@token.command()
+@click.option(
+    "--role",
+    required=True,
+    type=click.Choice(get_args(StaffRole), case_sensitive=False),
+    help="admin sees hidden cards, support finds any game, and feed reads the feed.",
+)
+@click.option("--label", default="", help="A note to know the token by.")
+@terminal.json_option
+@store_options
+def create(settings: Settings, role: StaffRole, label: str, as_json: bool) -> None:
+    """Print a new token. It is not stored, so it cannot be shown again."""
+    # In the wrong working folder, a new store would be made that no service uses.
+    named = click.get_current_context().get_parameter_source("data_dir") != ParameterSource.DEFAULT
+    with opened(settings, create=named) as services:
+        staff, secret = services.accounts.create_staff(role, terminal.plain(label))
+    if as_json:
+        terminal.print_json({"id": staff.id, "role": role, "token": secret})
+    else:
+        click.echo(secret)
+
+
+@token.command("list")
+@terminal.json_option
+@store_options
+def list_tokens(settings: Settings, as_json: bool) -> None:
+    """Show each token's id, role and label."""
+    with opened(settings) as services:
+        everyone = services.accounts.staff()
+    if as_json:
+        terminal.print_json({"tokens": everyone})
+        return
+    for staff in everyone:
+        click.echo(
+            terminal.plain(f"{staff.id}  {staff.role:7}  {staff.created_at}  {staff.label}".strip())
+        )
+    if not everyone:
+        terminal.note("There are no tokens. `war token create` makes one.")
+
+
+@token.command()
+@click.argument("id_or_token", metavar="ID")
+@terminal.json_option
+@store_options
+def revoke(settings: Settings, id_or_token: str, as_json: bool) -> None:
+    """Revoke a token, given by its id or as itself."""
+    with opened(settings) as services:
+        staff = services.accounts.revoke_staff(id_or_token.strip())
+    terminal.result(staff, f"Revoked the {staff.role} token {staff.id}.", as_json)
+
+
+@click.group()
+def secret() -> None:
+    """Change the secret that receipts are signed with."""
+
+
+@secret.command()
+@terminal.json_option
+@store_options
+def rotate(settings: Settings, as_json: bool) -> None:
+    """Make a new secret current. Old receipts and all tokens keep working.
+
+    The new secret is WAR_SECRET. If that is not set, one is made and kept in the data folder.
+    """
+    require_secret(settings)
+    with opened(settings) as services:
+        key = Signer.from_secret(settings.secret or folder.keep_secret(settings)).public_key
+        services.keyring.rotate(key)
+    terminal.result(
+        {"key": key}, f"The current key is {key}. Restart each node to sign with it.", as_json
+    )

@@ -1,0 +1,59 @@
+"""`war backup` and `war restore`."""
+
+import sys
+from pathlib import Path
+
+import click
+from msgspec.structs import replace
+
+from service.cli import terminal
+from service.cli.operator.options import opened, require_secret, store_options
+from service.cli.terminal import count
+from service.operations import backup_file
+from service.operations import restore as restoring
+from service.operations.backup import Backup
+from service.runtime import folder
+from service.settings import Settings
+from service.wiring import Services
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@terminal.json_option
+@store_options
+def backup(settings: Settings, file: Path, as_json: bool) -> None:
+    """Write everything to one file, while games go on. Guard it: it holds hidden cards."""
+    with opened(settings) as services, terminal.progress("Backing up") as step:
+        taken = Backup(services, step)
+        backup_file.write(
+            file, taken.frames("" if settings.secret else folder.kept_secret(settings))
+        )
+    terminal.result(
+        {"games": taken.games, "file": str(file)},
+        f"Wrote {count(taken.games, 'game')} to {file}.",
+        as_json,
+    )
+    terminal.note_damaged(taken.damaged)
+    sys.exit(bool(taken.damaged))
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@terminal.json_option
+@store_options
+def restore(settings: Settings, file: Path, as_json: bool) -> None:
+    """Fill an empty store from a backup."""
+    require_secret(settings)
+    games, secret = restoring.inspect(file)
+    with opened(settings, create=True) as empty:
+        restoring.require_empty(empty)
+        secret = settings.secret or folder.keep_secret(
+            settings, secret or folder.kept_secret(settings)
+        )
+        services = Services(replace(empty.settings, secret=secret), empty.redis)
+        with terminal.progress("Restoring", games) as step:
+            restoring.restore(services, file, step)
+        if settings.redis_url and not settings.archive_url and services.meta.get("archive"):
+            archive = Path(settings.data_dir, "archive").absolute()
+            terminal.note(f"Archived games went to {archive}. Give every node that archive.")
+    terminal.result({"games": games}, f"Restored {count(games, 'game')}.", as_json)

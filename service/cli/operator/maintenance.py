@@ -1,0 +1,161 @@
+"""`war doctor`, `war rebuild`, `war archive` and `war erase`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from events.schema.names import clean_name
+from service.cli import terminal
+from service.cli.operator.options import opened, store_options
+from service.cli.terminal import Failure, count
+from service.operations import erasure, redis_files
+from service.operations.archiving import Archiver
+from service.operations.doctor.examination import examine
+from service.operations.doctor.finding import Finding
+from service.operations.rebuild import rebuild as rebuild_projections
+from service.settings import Settings
+
+
+class _Seconds(click.IntRange):
+    name = "number of seconds"
+
+
+@click.command()
+@click.option(
+    "--skip",
+    multiple=True,
+    metavar="CHECK",
+    help="Leave out a check, named as in brackets after its finding. May be repeated. "
+    "`games` is the slow one: it reads every event in Redis.",
+)
+@terminal.json_option
+@store_options
+def doctor(settings: Settings, skip: Sequence[str], as_json: bool) -> None:
+    """Check Redis, the data and the secret, and say what to do about each finding."""
+    with opened(settings, check_format=False) as services, terminal.progress("Checking") as step:
+        findings = examine(services, skip, step)
+    left_out = [*skip]
+    if not services.settings.secret:
+        terminal.note("WAR_SECRET is not set, so the secret was not checked.")
+        left_out.append("secret")
+    if as_json:
+        unchecked = {*left_out, *(finding.check for finding in findings if finding.unchecked)}
+        terminal.print_json(
+            {"ok": not findings, "findings": findings, "unchecked": sorted(unchecked)}
+        )
+    else:
+        lines = [f"{_level(finding)}: {finding.text} [{finding.check}]" for finding in findings]
+        click.echo("\n".join(map(terminal.plain, lines)) or "No problem was found.")
+        if skip:
+            terminal.note(f"Left out, as asked: {', '.join(skip)}.")
+    sys.exit(bool(findings))
+
+
+def _level(finding: Finding) -> str:
+    return "error" if finding.fatal else "unchecked" if finding.unchecked else "warning"
+
+
+@click.command()
+@terminal.json_option
+@store_options
+def rebuild(settings: Settings, as_json: bool) -> None:
+    """Make every projection again from the games' events, while the service goes on answering."""
+    with opened(settings) as services:
+        about = services.redis.call("HLEN", services.shelf.key("games"))
+        with terminal.progress("Rebuilding", about or None) as step:
+            damaged = rebuild_projections(services, step)
+        games = services.redis.call("HLEN", services.shelf.key("games"))
+    terminal.note_damaged(damaged)
+    terminal.result(
+        {"games": games, "damaged": damaged}, f"Rebuilt from {count(games, 'game')}.", as_json
+    )
+    sys.exit(bool(damaged))
+
+
+@click.command()
+@click.option(
+    "--older-than",
+    type=_Seconds(0),
+    default=0,
+    show_default=True,
+    envvar="WAR_OLDER_THAN",
+    metavar="SECONDS",
+    help="Only games that ended at least this long ago.",
+)
+@terminal.json_option
+@store_options
+def archive(settings: Settings, older_than: int, as_json: bool) -> None:
+    """Move ended games out of Redis. One that fails its audit stays as it is."""
+    moved, left = 0, {}
+    with opened(settings) as services:
+        chosen = settings.archive_url or services.settings.embedded
+        if not chosen and not services.log.is_services_archive():
+            raise Failure(
+                f"The service would not look for games in {Path(settings.data_dir).absolute()}. "
+                "Pass the --archive-url that it uses, or run this in the folder where it runs."
+            )
+        with terminal.progress("Archiving") as step:
+            for game, failure in Archiver(services).run(older_than):
+                if failure:
+                    left[game] = failure
+                moved += not failure
+                step()
+    for game, failure in left.items():
+        terminal.note(f"Game {game} stays in Redis. {failure}")
+    terminal.result({"archived": moved, "left": left}, f"Archived {count(moved, 'game')}.", as_json)
+    sys.exit(bool(left))
+
+
+@click.command()
+@click.option(
+    "--name", help="Everyone of this name, in any case: guests and the registered player."
+)
+@click.option(
+    "--game",
+    "games",
+    multiple=True,
+    metavar="ID",
+    help="With --name: only in this game. May be repeated.",
+)
+@click.option(
+    "--player", metavar="ID", help="One registered player, and no guest of the same name."
+)
+@terminal.json_option
+@store_options
+def erase(
+    settings: Settings, name: str | None, games: Sequence[str], player: str | None, as_json: bool
+) -> None:
+    """Remove a person's name everywhere. Their games still verify."""
+    if (name is None) == (player is None) or (games and player):
+        raise click.UsageError("Give --name, with or without --game, or else --player.")
+    try:
+        name = None if name is None else clean_name(name)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--name") from None
+    with opened(settings) as services:
+        erased = (
+            erasure.erase_name(services, name, games)
+            if name
+            else erasure.erase_player(services, player or "")
+        )
+        # Even if nothing was found, since an earlier run may have been cut off just before this.
+        erased.remaining = list(redis_files.rewrite(services))
+        if replicas := redis_files.replicas(services.redis):
+            terminal.note(
+                f"The files of {count(replicas, 'Redis replica')} are out of this command's reach. "
+                "Run BGREWRITEAOF and then BGSAVE on each."
+            )
+    for remaining in erased.remaining:
+        terminal.note(remaining)
+    terminal.note_damaged(erased.damaged)
+    for registered in erased.still_registered:
+        terminal.note(f"A player's account has the name still: war erase --player {registered}")
+    if not erased.games and not erased.player:
+        raise Failure("Nobody of that name was found.")
+    account = f", and from player {erased.player}" if erased.player else ""
+    terminal.result(
+        erased, f"Erased the name from {count(len(erased.games), 'game')}{account}.", as_json
+    )
+    sys.exit(bool(erased.damaged or erased.remaining))

@@ -1,0 +1,120 @@
+"""Settings as flags and variables, and opening the store that they name."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec.inspect as inspect
+from msgspec.structs import replace
+
+from service.cli.terminal import BadInput, Failure
+from service.operations.doctor.data import newer_format
+from service.runtime import embedded, folder
+from service.settings import MIN_SECRET, Settings
+from service.wiring import Services
+
+CliFunction = Callable[..., None]
+
+_SECONDS_FOR_AN_ANSWER = 30
+
+
+class _Setting(click.Option):
+    def value_from_envvar(self, ctx: click.Context) -> Any:
+        """A Kubernetes Service named `war` sets WAR_PORT=tcp://... in every pod. It is ignored."""
+        value = super().value_from_envvar(ctx)
+        return None if self.name == "port" and str(value).startswith("tcp://") else value
+
+
+def settings_options(*names: str) -> Callable[[CliFunction], CliFunction]:
+    """Adds these settings, or all, and passes them to the command as its first argument."""
+    table: Any = inspect.type_info(Settings)
+    flags = [field for field in table.fields if isinstance(field.type, inspect.Metadata)]
+    chosen = [field for field in flags if not names or field.name in names]
+
+    def decorate(command: CliFunction) -> CliFunction:
+        @wraps(command)
+        def with_settings(**given: Any) -> None:
+            settings = Settings(**{field.name: given.pop(field.name) for field in chosen})
+            command(_checked(settings), **given)
+
+        decorated: CliFunction = with_settings
+        for field in reversed(chosen):
+            decorated = click.option(
+                f"--{field.name.replace('_', '-')}",
+                envvar=f"WAR_{field.name.upper()}",
+                cls=_Setting,
+                type=_click_type(field.type.type),
+                default=field.default,
+                help=field.type.extra_json_schema["description"],
+                show_default=field.default != "",
+                show_envvar=True,
+            )(decorated)
+        return decorated
+
+    return decorate
+
+
+store_options = settings_options(
+    "data_dir", "redis_url", "redis_memory", "secret", "archive_url", "wait_replicas"
+)
+
+
+@contextmanager
+def opened(
+    settings: Settings, create: bool = False, check_format: bool = True
+) -> Iterator[Services]:
+    """The store that `war serve` would use, whether that is running or not."""
+    with ExitStack() as stack:
+        if not settings.redis_url:
+            if not create and not Path(settings.data_dir, "redis").is_dir():
+                raise BadInput(
+                    f"There is no data in {Path(settings.data_dir).absolute()}. "
+                    "Run this where `war serve` runs, or pass --data-dir or --redis-url."
+                )
+            secret = settings.secret or folder.kept_secret(settings)
+            url = stack.enter_context(
+                embedded.borrowed(folder.make(settings), settings.redis_memory)
+            )
+            settings = replace(settings, redis_url=url, secret=secret, embedded=True)
+        services = Services.connect(settings, _SECONDS_FOR_AN_ANSWER)
+        if check_format and (finding := newer_format(services)):
+            raise Failure(finding.text)
+        yield services
+
+
+def require_secret(settings: Settings) -> None:
+    if settings.redis_url and not settings.secret:
+        raise BadInput(
+            f"With --redis-url, set WAR_SECRET to {MIN_SECRET} random characters or more, "
+            "the same on every node."
+        )
+
+
+def _checked(settings: Settings) -> Settings:
+    # A value that comes from a file or a paste often ends in a line break.
+    settings = replace(
+        settings,
+        secret=settings.secret.strip(),
+        redis_url=settings.redis_url.strip(),
+        data_dir=str(Path(settings.data_dir).expanduser()),
+    )
+    if 0 < len(settings.secret) < MIN_SECRET:
+        raise BadInput(f"WAR_SECRET needs {MIN_SECRET} characters or more.")
+    if settings.wait_replicas and not settings.redis_url:
+        raise BadInput("The embedded Redis has no replicas to wait for. Pass --redis-url.")
+    try:
+        Services.connect(replace(settings, redis_url=settings.redis_url or "redis://"))
+    except (ValueError, TypeError) as error:
+        raise BadInput(f"The Redis or archive URL cannot be used: {error}.") from None
+    return settings
+
+
+def _click_type(kind: inspect.Type) -> click.ParamType[Any]:
+    if isinstance(kind, inspect.IntType):
+        return click.IntRange(kind.ge, kind.le)
+    if isinstance(kind, inspect.LiteralType):
+        return click.Choice(kind.values, case_sensitive=False)
+    return click.STRING

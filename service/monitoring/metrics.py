@@ -1,0 +1,89 @@
+"""Prometheus metrics. Under gunicorn each worker counts into a file, and a scrape sums them."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from events.errors import Cause, Refused, Unavailable
+from events.store.groups import Groups
+from projections.projector import Projector
+
+FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+
+
+class Metrics:
+    def __init__(self, projector: Projector, groups: Groups) -> None:
+        self._registry = registry = CollectorRegistry()
+        self._lag = _Lag(projector, groups)
+        actions = Counter(
+            "war_actions", "Actions, by outcome.", ["type", "outcome"], registry=registry
+        )
+        seconds = Histogram(
+            "war_request_seconds",
+            "Time until a reply starts.",
+            ["method", "route", "status"],
+            buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10),
+            registry=registry,
+        )
+        failures = Counter(
+            "war_store_failures", "Failures of storage, by cause.", ["cause"], registry=registry
+        )
+        self.failures = cache(failures.labels)
+        self.actions = cache(actions.labels)
+        self.seconds = cache(seconds.labels)
+        self.conflicts = Counter(
+            "war_conflicts", "Appends that were decided again.", registry=registry
+        )
+
+    def scrape(self, failure: Unavailable | None) -> bytes:
+        """`failure` is why the service is not ready, if it is not."""
+        registry = self._registry
+        if FOLDER_VARIABLE in os.environ:
+            registry = CollectorRegistry()
+            MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+        return b"".join(map(generate_latest, (registry, _Readiness(failure), self._lag)))
+
+
+class _Readiness(Collector):
+    def __init__(self, failure: Unavailable | None) -> None:
+        self._failure = failure
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        yield GaugeMetricFamily("war_store_up", "Whether the store is ready.", not self._failure)
+        fault = GaugeMetricFamily("war_store_fault", "Why it is not.", labels=["cause"])
+        for cause in get_args(Cause):
+            fault.add_metric([cause], bool(self._failure and self._failure.cause == cause))
+        yield fault
+
+
+class _Lag(Collector):
+    """Read from Redis at each scrape, so every node reports the same."""
+
+    def __init__(self, projector: Projector, groups: Groups) -> None:
+        self._projector = projector
+        self._groups = groups
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        try:
+            behind = self._projector.progress()["lag"]
+            groups = self._groups.statuses()
+        except Refused:
+            return
+        yield GaugeMetricFamily(
+            "war_projection_lag", "Events that the projections have not read.", behind
+        )
+        lag = GaugeMetricFamily("war_group_lag", "Events not yet delivered.", labels=["group"])
+        pending = GaugeMetricFamily(
+            "war_group_pending", "Events not yet acknowledged.", labels=["group"]
+        )
+        for group in groups:
+            lag.add_metric([group.name], group.lag)
+            pending.add_metric([group.name], group.pending)
+        yield lag
+        yield pending

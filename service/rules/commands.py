@@ -1,0 +1,65 @@
+"""What can be asked of a game. Whatever is random or personal arrives already made."""
+
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from events.schema.cards import Card
+from events.schema.event_types import By, Kind
+from events.schema.options import Rules
+
+
+class Join(Struct, frozen=True):
+    kind: Kind
+    name_digest: str
+    player: str | None = None
+    entropy: str | None = None
+    commitment: str | None = None
+
+
+class Create(Struct, frozen=True):
+    seed: str
+    seats: list[Join | None]
+    rules: Rules = Rules()
+    hands: list[list[Card]] | None = None
+    listed: bool = False
+    turn_seconds: int | None = None
+
+
+class Reveal(Struct, frozen=True):
+    seat: int
+    entropy: str
+
+
+class Deal(Struct, frozen=True):
+    pass
+
+
+class Flip(Struct, frozen=True):
+    seat: int
+
+
+class Play(Struct, frozen=True):
+    rounds: int | None = None
+
+
+class Resign(Struct, frozen=True):
+    seat: int
+
+
+class Cancel(Struct, frozen=True):
+    pass
+
+
+class Tick(Struct, frozen=True):
+    """The clock does whatever is due."""
+
+
+class Resume(Struct, frozen=True):
+    """The rest of a long action: bots flip, and `by` flips for the others through a round."""
+
+    through_round: int = 0
+    by: By = "host"
+
+
+Command: TypeAlias = Join | Reveal | Deal | Flip | Play | Resign | Cancel | Tick | Resume

@@ -1,0 +1,63 @@
+"""What every worker does besides answering: the clock, projections, retention and archiving.
+
+No worker is special. Each chore is safe when any number of them do it at once.
+"""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Callable
+
+from events.errors import Refused, Unavailable
+from events.store import retention
+from service.operations.archiving import Archiver
+from service.wiring import Services
+
+logger = logging.getLogger(__name__)
+
+
+class BackgroundJobs:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._archiver = Archiver(services)
+
+    def start(self, alive: Callable[[], bool]) -> None:
+        services = self._services
+        jobs = [(self.run_clock, 0.2), (services.projector.catch_up, 0.25), (self.trim_feed, 1)]
+        if services.settings.archive_after:
+            jobs.append((self.archive, 2))
+        if services.limits.is_on:
+            jobs.append((services.limits.measure_memory, 1))
+        for job, seconds in jobs:
+            threading.Thread(target=self._repeat, args=(job, seconds, alive), daemon=True).start()
+
+    def run_clock(self) -> None:
+        self._services.timekeeper.run(self._services.meta.partitions())
+
+    def trim_feed(self) -> None:
+        services, settings = self._services, self._services.settings
+        projected = services.shelf.checkpoint().cursor or ()
+        keep = settings.feed_seconds * 1000
+        retention.trim(services.redis, services.now(), keep, settings.feed_cap, projected)
+
+    def archive(self) -> None:
+        for game, failure in self._archiver.run(self._services.settings.archive_after):
+            if failure:
+                logger.warning("game %s stays in Redis: %s", game, failure)
+
+    def _repeat(self, job: Callable[[], None], seconds: float, alive: Callable[[], bool]) -> None:
+        failing = False
+        while alive():
+            try:
+                job()
+                failing = False
+            except Exception as error:  # A chore must outlive any fault. It is logged once a spell.
+                if isinstance(error, Unavailable) and error.cause:
+                    self._services.incidents.report(error)
+                elif not failing:
+                    known = isinstance(error, Refused)
+                    cause = error if known else "see the trace"
+                    logger.warning("%s failed: %s", job.__name__, cause, exc_info=not known)
+                    failing = True
+            time.sleep(seconds * random.uniform(0.8, 1.2))
