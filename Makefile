@@ -18,6 +18,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.11 lint --error-on-warnings
 
 faults: .venv/.dev
 	$(BIN)/python -m tests.faults $(ARGS)

@@ -8,17 +8,24 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import events, flips, scale, sizes, waits
+from benchmarks import clients, events, flips, scale, sizes, waits
 from tests.support.redis_server import program
 
-PARTS = {"flips": flips, "events": events, "waits": waits, "sizes": sizes, "scale": scale}
+PARTS = {
+    "flips": flips,
+    "clients": clients,
+    "events": events,
+    "waits": waits,
+    "sizes": sizes,
+    "scale": scale,
+}
 
 parser = argparse.ArgumentParser("make bench")
 parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(PARTS)}")
 chosen = parser.parse_args().parts or list(PARTS)
 if unknown := set(chosen) - PARTS.keys():
     parser.error(f"there is no part called {unknown.pop()}")
-if {"flips", "scale"} & set(chosen) and not shutil.which("wrk"):
+if {"flips", "clients", "scale"} & set(chosen) and not shutil.which("wrk"):
     sys.exit("The load comes from wrk. Install it: apt-get install wrk, or brew install wrk.")
 
 redis = program()

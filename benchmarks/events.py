@@ -41,14 +41,16 @@ def of_about(app: App, events: int) -> Game:
 
 def _act(app: App, game: Game, type: str, token: str) -> int:
     caller, limiter = Caller("game", digest_of(token)), app.services.limits.limiter_of(None)
-    return app.services.games.act(game.id, Action(type), caller, UNKEYED, limiter).game.version
+    return app.services.handler.act(
+        game.id, Action(type), caller, UNKEYED, limiter
+    ).snapshot.version
 
 
 def _rebuilding(app: App, aggregates: peer.Application) -> None:
     game, theirs = of_about(app, 1000).id, peer.new_game(aggregates, 999).id
     ours, peers = report.in_turns(
         200,
-        lambda: replay.at_version(app.services.log.open(game), 1000),
+        lambda: replay.at_version(app.services.event_store.read(game), 1000),
         lambda: aggregates.repository.get(theirs),
     )
     report.figure("rebuilding 1,000 events, ours", ours, "ms")

@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks import peer, report
 from benchmarks.load import CONNECTIONS, Load, wrk
 from service.runtime import children
+from tests.support.api import Api
 from tests.support.process import Service
 from tests.support.redis_server import RedisServer
 
@@ -24,8 +25,8 @@ def run(folder: Path) -> None:
         ours = stack.enter_context(Service(folder, redis_url=own_redis.url, workers=2))
         database = str(folder / "peer.sqlite")
         aggregates = peer.application(database, cached=False)
-        floor_url = stack.enter_context(_gunicorn("benchmarks.floor:app", floor_redis.url))
-        peer_url = stack.enter_context(_gunicorn("benchmarks.peer:create_app()", database))
+        floor_url = stack.enter_context(gunicorn("benchmarks.floor:app", floor_redis.url))
+        peer_url = stack.enter_context(gunicorn("benchmarks.peer:create_app()", database))
 
         def load(url: str, games: list[str], script: str = "flip") -> Load:
             lines = (f"{number % CONNECTIONS} {game}\n" for number, game in enumerate(games))
@@ -34,8 +35,8 @@ def run(folder: Path) -> None:
 
         turns = [
             (
-                load(ours.url, [_dealt(ours) for _ in range(CONNECTIONS * GAMES_EACH)]),
-                load(ours.url, [_dealt(ours) for _ in range(CONNECTIONS * GAMES_EACH)], "wander"),
+                load(ours.url, [dealt(ours) for _ in range(CONNECTIONS * GAMES_EACH)]),
+                load(ours.url, [dealt(ours) for _ in range(CONNECTIONS * GAMES_EACH)], "wander"),
                 load(floor_url, [f"/{number} - -" for number in range(CONNECTIONS)]),
                 load(
                     peer_url, [f"/{peer.new_game(aggregates).id} - -" for _ in range(CONNECTIONS)]
@@ -60,14 +61,14 @@ def run(folder: Path) -> None:
     report.ratio("99th percentile, ours to the peer", tails["ours"], tails["the peer"], most=1)
 
 
-def _dealt(service: Service) -> str:
+def dealt(service: Api) -> str:
     game = service.create()
     game.deal()
     return f"{game.path}/actions {' '.join(game.seats)}"
 
 
 @contextmanager
-def _gunicorn(app: str, store: str) -> Iterator[str]:
+def gunicorn(app: str, store: str) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         options = ["--workers", "2", "--worker-class", "gevent", "--log-level", "warning"]
         server = children.start(

@@ -7,7 +7,6 @@ from pathlib import Path
 from benchmarks import report
 from events.redis import topology
 from events.redis.client import RedisClient
-from service.operations.archiving import Archiver
 from tests.support.app import App
 from tests.support.redis_server import RedisServer
 
@@ -47,7 +46,7 @@ def run(folder: Path) -> None:
         report.figure("a registered player", [players / keyed], "bytes")
 
         start = time.perf_counter()
-        list(Archiver(app.services).run(0))
+        list(app.services.archiver.run(0))
         report.figure("archiving a game", [(time.perf_counter() - start) * 1000 / GAMES], "ms")
         archived = sum(path.stat().st_size for path in folder.glob("archive/*/*.war"))
         report.figure("an event in the archive", [archived / events], "bytes")

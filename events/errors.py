@@ -75,3 +75,15 @@ class Damaged(Refused):
         )
         self.version = version
         self.cause = cause
+
+
+class UnknownFormat(Damaged):
+    """A newer release wrote the game. It is passed over like a damaged one, but gets no verdict."""
+
+    def __init__(self, game: str, format: int) -> None:
+        super().__init__(game, 1, f"it is in format {format}")
+        self.code = "unknown_format"
+        self.detail = (
+            f"Game {game} is in format {format}, which this release does not know. Upgrade `war`."
+        )
+        self.args = (self.detail,)

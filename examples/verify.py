@@ -33,6 +33,8 @@ events = json.loads(Path(sys.argv[1]).read_bytes())["events"]
 setup, seed = events[0]["data"], events[-1]["data"].get("seed") or sys.exit("No seed yet.")
 seats, previous, version, commitments = setup["seat_count"], "", 1, {}
 entropies, reshuffles = [""] * seats, [0] * seats
+resign_commitments = {}
+check(setup["format"] in (1, 2), "the format")
 check(sha256(seed) == setup["commitment"], "the seed")
 for version, event in enumerate(events, 1):
     kind, data, seat = event["type"], event["data"], event["data"].get("seat")
@@ -41,6 +43,11 @@ for version, event in enumerate(events, 1):
     check((event["version"], event["hash"]) == (version, previous), "the hash")
     if kind == "player_joined":
         entropies[seat], commitments[seat] = data["entropy"] or "", data["commitment"]
+        resign_commitments[seat] = data.get("resign_commitment")
+        check(setup.get("reserved", [None] * seats)[seat] in (None, data["player"]), "the seat")
+    elif data.get("reason") == "resigned" and resign_commitments[seat]:
+        proof = data["secret"] and sha256(f"resign:{event['game']}:{data['secret']}")
+        check(proof == resign_commitments[seat], "the resignation")
     elif kind == "entropy_revealed":
         entropies[seat] = data["entropy"]
         check(sha256(f"{event['game']}:{data['entropy']}") == commitments[seat], "the entropy")

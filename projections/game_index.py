@@ -5,22 +5,31 @@ can be asked for: `<audience>|<status>|<name>|<created><id>`. So every query is 
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import product
+from itertools import product, zip_longest
 from typing import TypeAlias
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 from msgspec.structs import replace
 
-from events.redis.client import Script
 from events.schema import timestamps
 from events.schema.digests import digest
-from events.schema.event_types import Ending, Kind
+from events.schema.event_types import (
+    CardsDealt,
+    Ending,
+    GameCreated,
+    GameEnded,
+    Kind,
+    PlayerJoined,
+    Rules,
+)
 from events.schema.names import name_key
-from events.schema.options import Rules
 from events.schema.people import People
+from events.schema.recorded import RecordedEvent
+from projections.changes import Changes
 from projections.game.state import GameState
 from projections.game.views import View
-from projections.shelf import Change, Shelf
+from projections.projection import GameSoFar, Projection
+from projections.read_model import ReadModel
 
 STATUSES = ("open", "ready", "playing", "ended")
 LISTED, UNLISTED = "+", "-"
@@ -28,8 +37,6 @@ POSITION = r"[0-9]{15}[0-9]{1,4}-[a-z2-7]{20}"
 
 ListedSeat: TypeAlias = tuple[str | None, Kind | None, str | None]
 """A seat's name, kind and registered player."""
-
-_RANGES = Script("projections", "ranges")
 
 
 class Listing(Struct, array_like=True):
@@ -44,6 +51,11 @@ class Listing(Struct, array_like=True):
     turn_seconds: int | None
     seats: list[ListedSeat]
     result: tuple[Ending, int | None, list[int], int] | None
+    # A row from before these were added reads as a game of format 1, until it is rebuilt.
+    format: int = 1
+    tags: dict[str, str] = {}
+    reserved: list[str | None] = []
+    preset: bool = False
 
     @classmethod
     def of(cls, state: GameState, people: People) -> "Listing":
@@ -62,13 +74,11 @@ class Listing(Struct, array_like=True):
             turn_seconds=setup.turn_seconds,
             seats=seats,
             result=(end.reason, end.winner, end.drawn, end.rounds) if end else None,
+            format=setup.format,
+            tags=setup.tags,
+            reserved=setup.reserved,
+            preset=setup.hands is not None,
         )
-
-    @property
-    def revision(self) -> tuple[int, int, int]:
-        """Only ever rises, so a listing that was read earlier cannot replace a later one."""
-        taken = [name for name, kind, _ in self.seats if kind]
-        return STATUSES.index(self.status), len(taken), taken.count(None)
 
     @property
     def position(self) -> str:
@@ -85,14 +95,19 @@ class Listing(Struct, array_like=True):
             "id": self.id,
             "status": self.status,
             "listed": self.listed,
+            "format": self.format,
+            "tags": self.tags,
+            "preset": self.preset,
             "rules": self.rules,
             "turn_seconds": self.turn_seconds,
             "result": self.result and dict(zip(result_fields, self.result, strict=True)),
             "created_at": timestamps.to_text(self.created_at),
             "ended_at": None if self.ended_at is None else timestamps.to_text(self.ended_at),
             "seats": [
-                {"seat": number, "name": name, "kind": kind, "player": player}
-                for number, (name, kind, player) in enumerate(self.seats)
+                {"seat": number, "name": name, "kind": kind, "player": player, "reserved": reserved}
+                for number, ((name, kind, player), reserved) in enumerate(
+                    zip_longest(self.seats, self.reserved)
+                )
             ],
         }
 
@@ -106,19 +121,31 @@ class Listing(Struct, array_like=True):
         }
 
 
-def listings(shelf: Shelf, games: Sequence[str]) -> list[Listing | None]:
-    return [msgpack.decode(row, type=Listing) if row else None for row in shelf.get("games", games)]
+class GameIndex(Projection):
+    name = "game_index"
+    handles = (GameCreated, PlayerJoined, CardsDealt, GameEnded)
+    keeps_names = True
+
+    def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
+        _replace(Listing.of(game.state, game.people), changes)
+
+    def erase_names(self, game: str, seats: Collection[int], changes: Changes) -> None:
+        if listing := changes.get(game, Listing):
+            _replace(listing.without_names(seats), changes)
+
+    def show(self, model: ReadModel) -> list[View]:
+        return [listing.view() for listing in find(model, [LISTED, UNLISTED], 10)[0]]
 
 
-def changes(old: Listing | None, new: Listing) -> Iterator[Change]:
-    yield "HSET", "games", (new.id, msgpack.encode(new))
-    if old:
-        yield "ZREM", "index", sorted(old.members())
-    yield "ZADD", "index", [value for member in new.members() for value in ("0", member)]
+def _replace(new: Listing, changes: Changes) -> None:
+    if old := changes.get(new.id, Listing):
+        changes.unindex(*old.members())
+    changes.put(new.id, new)
+    changes.index(*new.members())
 
 
 def find(
-    shelf: Shelf,
+    model: ReadModel,
     audiences: Sequence[str],
     limit: int,
     *,
@@ -131,21 +158,19 @@ def find(
     """A page of games, newest first, and the position to ask `before` for the next."""
     low = "" if since is None else f"{max(since, 0):015}"
     high = min("~" if until is None else f"{max(until + 1, 0):015}", before or "~")
-    ranges = []
-    for audience, wanted in product(audiences, [status] if status else STATUSES):
-        prefix = _prefix(audience, wanted, name)
-        ranges += [f"({prefix}{high}", f"[{prefix}{low}"]
-    found = shelf.redis.run(_RANGES, [shelf.key("index")], limit + 1, *ranges)
-    positions = {member.decode().rpartition("|")[2] for members in found for member in members}
+    statuses = [status] if status else STATUSES
+    prefixes = (_prefix(audience, each, name) for audience, each in product(audiences, statuses))
+    found = model.index_ranges(((prefix + low, prefix + high) for prefix in prefixes), limit + 1)
+    positions = {member.rpartition("|")[2] for member in found}
     page = sorted(positions, reverse=True)[:limit]
-    games = listings(shelf, [position[15:] for position in page])
+    games = model.rows([position[15:] for position in page], Listing)
     return [game for game in games if game], page[-1] if len(positions) > limit else None
 
 
-def everything(shelf: Shelf, audiences: Sequence[str], name: str | None) -> Iterator[Listing]:
+def everything(model: ReadModel, audiences: Sequence[str], name: str | None) -> Iterator[Listing]:
     before = None
     while True:
-        page, before = find(shelf, audiences, 500, name=name, before=before)
+        page, before = find(model, audiences, 500, name=name, before=before)
         yield from page
         if before is None:
             return

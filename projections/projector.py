@@ -1,162 +1,127 @@
-"""Keeps the finder, the standings and the statistics current.
+"""Takes games' events into read models. Following the feed and rebuilding both come here.
 
-The feed only says which games to look at. What is recorded comes from the games' own streams,
-so following the feed and rebuilding from nothing are the same code, and agree.
+The feed only says which games to look at, and how far. The events come from the games' own
+streams. Each read model notes the last version of each game that it has taken in, so an event
+counts once however often it is read. One replay of a game serves all the projections.
 """
 
 import logging
-from collections.abc import Collection, Iterable, Iterator
-
-from more_itertools import chunked
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.store import cursor as cursors
-from events.store.cursor import Cursor
-from events.store.feed import CursorExpired, Feed, HistoryLost
-from events.store.redis_store import Log
-from projections import game_index, standings, statistics
+from events.schema.people import People
+from events.schema.recorded import RecordedEvent
+from events.store.event_store import EventStore
+from events.store.history import History
+from projections.changes import Changes
 from projections.game import replay
+from projections.game.replay import Snapshot
 from projections.game.state import GameState
-from projections.game.views import View
-from projections.game_index import Listing
-from projections.shelf import Change, Checkpoint, Draft, Interrupted, Rebuilding, Shelf
+from projections.projection import GameSoFar, Projection
+from projections.read_model import Checkpoint, ReadModel
 
-_MILESTONES = ("game_created", "player_joined", "cards_dealt", "game_ended")
-_GAMES_AT_ONCE = 200
+_OWN_CAUSES = ("wrong_type", "script", "command")
+"""Storage failures that one read model's own keys can bring about."""
+_WORTH_CACHING, _GAMES_CACHED = 100, 2000
 
 logger = logging.getLogger(__name__)
 
 
+class Target:
+    """A read model that is being brought forward, and the projection that does it."""
+
+    checkpoint: Checkpoint
+
+    def __init__(self, projection: Projection, model: ReadModel) -> None:
+        self.projection, self.model = projection, model
+        self.failure: str | None = None
+
+    @contextmanager
+    def isolated(self, where: str = "") -> Iterator[None]:
+        """Keeps an error as this target's failure, so that it stops no other."""
+        try:
+            yield
+        except Unavailable as error:
+            if error.cause not in _OWN_CAUSES:
+                raise
+            self.failure = f"{error.detail} {error.said}"
+        except Exception as error:
+            # An exception's text may quote a card or a name. Its type and its place cannot.
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            place = f"{Path(frame.filename).name}, line {frame.lineno}"
+            self.failure = f"{type(error).__name__} in {place}{where}."
+
+
 class Projector:
-    def __init__(self, log: Log, feed: Feed, shelf: Shelf) -> None:
-        self._log = log
-        self._feed = feed
-        self._shelf = shelf
-        self._damaged: set[str] = set()
+    def __init__(self, store: EventStore) -> None:
+        self._store = store
+        self._cached: dict[str, Snapshot] = {}
 
-    def catch_up(self) -> None:
-        """Read on to where the feed ends now. Any number of projectors may do so at once."""
-        end = None
-        while True:
-            start = self._shelf.checkpoint()
-            if start.torn:
-                self._start_over(start, "a command failed while they were written")
-                continue
+    def project(
+        self,
+        targets: Sequence[Target],
+        games: Mapping[str, int | None],
+        on_game: Callable[[], None] = lambda: None,
+    ) -> dict[Target, Changes]:
+        """Returns what each game, up to its version or else to its end, changes in each target."""
+        changes = {}
+        for target in targets:
+            with target.isolated():
+                changes[target] = Changes(target.model, list(games))
+        for game, until in games.items():
             try:
-                if start.cursor is None:
-                    raise CursorExpired
-                if start.seen and start.seen != start.cursor:
-                    self._feed.require_readable(start.seen)
-                page = self._feed.read(start.cursor, _GAMES_AT_ONCE, _MILESTONES)
-            except HistoryLost:
-                self._start_over(start, "they may count history that Redis has lost")
-                continue
-            except CursorExpired:
-                self.read_all(self._log.games())
-                continue
-            if page.cursor == start.cursor:
-                return
-            games = list(self._read({entry.game for entry in page.entries}))
-            if self._commit(start, page.cursor, games):
-                end = end or (self._feed.end() if page.more else page.cursor)
-                if not cursors.distance(page.cursor, end):
-                    return
-
-    def read_all(self, games: Iterable[str]) -> None:
-        """Record every game, and go on from where the feed ended before the first was read."""
-        cursor = self._feed.end()
-        for some in chunked(games, _GAMES_AT_ONCE):
-            self.record(some)
-        while not self._commit(self._shelf.checkpoint(), cursor, []):
-            pass
-
-    def record(self, games: Iterable[str]) -> None:
-        """Record these games as they are now, and leave the cursor where it is."""
-        read = list(self._read(games))
-        while not self._commit(start := self._shelf.checkpoint(), start.cursor, read):
-            pass
-
-    def blank_names(self, game: str, seats: Collection[int]) -> None:
-        """Take names out of a listing, even if its game can no longer be read."""
-        while True:
-            start = self._shelf.checkpoint()
-            (old,) = game_index.listings(self._shelf, [game])
-            if old is None or self._shelf.commit(
-                start, start.cursor, game_index.changes(old, old.without_names(seats))
-            ):
-                return
-
-    def leave_out(self, game: str, damage: Damaged) -> None:
-        logger.warning("left out of the projections: %s", damage.detail)
-        self._damaged.add(game)
-
-    def progress(self) -> View:
-        _, cursor, _, torn = self._shelf.checkpoint()
-        return {
-            "cursor": cursors.to_text(cursor) if cursor else None,
-            "lag": max(cursors.distance(cursor or (), self._feed.end()), int(torn)),
-        }
-
-    def _start_over(self, start: Checkpoint, why: str) -> None:
-        """Rebuilds beside the live projections, which answer meanwhile. One worker does it."""
-        if isinstance(self._shelf, Draft):
-            raise Interrupted
-        draft = Draft(self._shelf.redis)
-        if not draft.take_lease():
-            raise Rebuilding
-        if self._shelf.checkpoint().stamp != start.stamp:
-            # Another worker has just finished.
-            draft.drop_lease()
-            return
-        logger.warning("the projections are rebuilt, since %s", why)
-        draft.begin()
-        Projector(self._log, self._feed, draft).catch_up()
-        draft.promote()
-
-    def _read(self, games: Iterable[str]) -> Iterator[tuple[GameState, Listing]]:
-        for game in games:
-            self._shelf.keep_lease()
-            try:
-                history = self._log.open(game)
-                # What is counted is folded from the events. A snapshot will do for a listing.
-                game_now = (
-                    replay.at_version(history, history.version)
-                    if history.ended
-                    else replay.current(history)
-                )
-            except NoSuchGame:
-                self.leave_out(game, Damaged(game, 1, "it is neither in Redis nor in the archive"))
-            except Damaged as damage:
-                self.leave_out(game, damage)
-            except Unavailable as failure:
-                if failure.cause != "wrong_type":
+                self._project_game(self._store.read(game), until, changes)
+            except (Damaged, NoSuchGame, Unavailable) as error:
+                if isinstance(error, Unavailable) and error.cause != "wrong_type":
                     raise
-                self.leave_out(game, Damaged(game, 1, "one of its keys has the wrong type"))
-            else:
-                yield game_now.state, Listing.of(game_now.state, history.people)
+                logger.warning("the projections leave out game %s: %s", game, error.detail)
+                for own in changes.values():
+                    own.skip(game)
+            on_game()
+        return {target: own for target, own in changes.items() if not target.failure}
 
-    def _commit(
-        self, start: Checkpoint, cursor: Cursor | None, games: list[tuple[GameState, Listing]]
-    ) -> bool:
-        changes: list[Change] = []
-        counted = []
-        known = game_index.listings(self._shelf, [state.game for state, _ in games])
-        for (state, new), old in zip(games, known, strict=True):
-            if old is None or old.revision < new.revision:
-                changes += game_index.changes(old, new)
-                # A game is counted in the commit that first lists it as ended, and so only once.
-                if _counts(state) and not (old and old.result):
-                    counted.append(state)
-        changes += standings.changes(self._shelf, counted)
-        changes += statistics.changes(counted)
-        damaged = set(self._damaged)
-        changes += [("SADD", "damaged", [game]) for game in damaged]
-        if self._shelf.commit(start, cursor, changes, seen=self._feed.end()) is None:
-            return False
-        self._damaged -= damaged
-        return True
+    def _project_game(
+        self, history: History, until: int | None, changes: dict[Target, Changes]
+    ) -> None:
+        game, until = history.game, min(until or history.version, history.version)
+        taken = {t: own.version(game) for t, own in changes.items() if not t.failure}
+        oldest = min(taken.values(), default=until)
+        if oldest >= until:
+            return
+        wanted = {kind for target in taken for kind in target.projection.handles}
 
+        def handle(event: RecordedEvent, state: GameState) -> None:
+            for target, version in taken.items():
+                projection = target.projection
+                if event.version > version and isinstance(event.data, projection.handles):
+                    people = history.people if projection.keeps_names else People()
+                    with target.isolated(f", at version {event.version} of game {game}"):
+                        if not target.failure:
+                            projection.handle(event, GameSoFar(state, people), changes[target])
+                    changes[target].advance(game, event.version)
 
-def _counts(state: GameState) -> bool:
-    """Only games that were shuffled, dealt and finished go into standings and statistics."""
-    return state.result is not None and state.round > 0 and state.setup.hands is None
+        start = self._cached_state(history, oldest)
+        events = history.events(start.version if start else 0, until)
+        end = replay.fold(events, start, wanted, handle)
+        for target in taken:
+            changes[target].advance(game, until)
+        self._cache(end)
+
+    def _cached_state(self, history: History, at_most: int) -> Snapshot | None:
+        """Spares a projection that handles every flip from replaying its game for each."""
+        cached = self._cached.pop(history.game, None)
+        usable = cached and cached.version <= at_most
+        return (
+            cached
+            if cached and usable and history.event(cached.version).hash == cached.hash
+            else None
+        )
+
+    def _cache(self, snapshot: Snapshot) -> None:
+        if snapshot.version >= _WORTH_CACHING and not snapshot.state.result:
+            self._cached[snapshot.state.game] = snapshot
+            if len(self._cached) > _GAMES_CACHED:
+                self._cached.pop(next(iter(self._cached)), None)

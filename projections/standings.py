@@ -1,13 +1,16 @@
-"""Wins, losses and draws of registered players."""
+"""Wins, losses and draws of registered players: a row for each, and an index from best to worst."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from msgspec import Struct, msgpack
-from msgspec.structs import asdict, replace
+from msgspec import Struct
+from msgspec.structs import asdict
 
-from projections.game.state import GameState
+from events.schema.event_types import GameEnded
+from events.schema.recorded import RecordedEvent
+from projections.changes import Changes
 from projections.game.views import View
-from projections.shelf import Change, Shelf
+from projections.projection import GameSoFar, Projection
+from projections.read_model import ReadModel
 
 POSITION = r"[0-9]{20}[a-z2-7]{20}"
 
@@ -24,45 +27,43 @@ class Tally(Struct, array_like=True):
         return {**asdict(self), "games": self.wins + self.losses + self.draws}
 
     def position(self, player: str) -> str:
-        """Sorts as text into most wins, and then fewest losses."""
+        """Returns a text that sorts by most wins, and then by fewest losses."""
         return f"{_MOST - self.wins:010}{self.losses:010}{player}"
 
 
-def tallies(shelf: Shelf, players: Sequence[str]) -> list[Tally]:
-    rows = shelf.get("tallies", players)
-    return [msgpack.decode(row, type=Tally) if row else Tally() for row in rows]
+class Standings(Projection):
+    name = "standings"
+    handles = (GameEnded,)
+
+    def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
+        result = game.state.result
+        if result is None or not game.state.counts:
+            return
+        for number, seat in enumerate(game.state.seats):
+            if seat.joined and (player := seat.joined.player):
+                tally = changes.get(player, Tally) or Tally()
+                changes.unindex(tally.position(player))
+                tally.wars_won += seat.wars_won
+                if number == result.winner:
+                    tally.wins += 1
+                elif number in result.drawn:
+                    tally.draws += 1
+                else:
+                    tally.losses += 1
+                changes.put(player, tally)
+                changes.index(tally.position(player))
+
+    def show(self, model: ReadModel) -> View:
+        best, _ = page(model, None, 10)
+        return {id: tally.view() for id, tally in zip(best, tallies(model, best), strict=True)}
 
 
-def changes(shelf: Shelf, ended: Sequence[GameState]) -> Iterator[Change]:
-    played = [
-        (seat.joined.player, number, seat.wars_won, state.result)
-        for state in ended
-        for number, seat in enumerate(state.seats)
-        if seat.joined and seat.joined.player and state.result
-    ]
-    players = list({player for player, *_ in played})
-    before = dict(zip(players, tallies(shelf, players), strict=True))
-    after = {player: replace(tally) for player, tally in before.items()}
-    for player, number, wars_won, result in played:
-        tally = after[player]
-        tally.wars_won += wars_won
-        if number == result.winner:
-            tally.wins += 1
-        elif number in result.drawn:
-            tally.draws += 1
-        else:
-            tally.losses += 1
-    for player, tally in after.items():
-        yield "HSET", "tallies", (player, msgpack.encode(tally))
-        yield "ZREM", "standings", (before[player].position(player),)
-        yield "ZADD", "standings", (0, tally.position(player))
+def tallies(model: ReadModel, players: Sequence[str]) -> list[Tally]:
+    return [tally or Tally() for tally in model.rows(players, Tally)]
 
 
-def page(shelf: Shelf, after: str | None, limit: int) -> tuple[list[str], str | None]:
-    """Players' ids, best first, and the position to ask `after` for the next page."""
-    start = f"({after}" if after else "-"
-    found = shelf.redis.call(
-        "ZRANGEBYLEX", shelf.key("standings"), start, "+", "LIMIT", 0, limit + 1
-    )
-    positions = [position.decode() for position in found[:limit]]
+def page(model: ReadModel, after: str | None, limit: int) -> tuple[list[str], str | None]:
+    """Returns players' ids, best first, and the position to ask `after` for the next page."""
+    found = model.index_after(after, limit + 1)
+    positions = found[:limit]
     return [position[20:] for position in positions], positions[-1] if len(found) > limit else None

@@ -1,40 +1,47 @@
 """Totals over all games: lengths, wars, and wins by seat and by aces dealt."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from events.schema.cards import SUITS
-from events.schema.event_types import Ending
+from events.schema.event_types import Ending, GameEnded
 from events.schema.options import MAX_ROUNDS, MAX_SEATS, MIN_SEATS
-from projections.game.state import GameState
+from events.schema.recorded import RecordedEvent
+from projections.changes import Changes
 from projections.game.views import View
-from projections.shelf import Change, Shelf
+from projections.projection import GameSoFar, Projection
+from projections.read_model import ReadModel
 
 BAND = 50
 """Game lengths are counted in bands of this many rounds."""
 
 
-def changes(ended: Sequence[GameState]) -> Iterator[Change]:
-    totals: Counter[str] = Counter()
-    for state in ended:
-        if state.result and state.dealt:
-            result, seats = state.result, len(state.seats)
-            totals.update(games=1, rounds=result.rounds, wars=state.war_rounds)
-            totals.update(
-                [f"ending:{result.reason}", f"band:{result.rounds // BAND}", f"games:{seats}"]
-            )
-            for number, hand in enumerate(state.dealt):
-                aces = sum(card[0] == "A" for card in hand)
-                totals[f"hands:{seats}:{aces}"] += 1
-                if number == result.winner:
-                    totals.update([f"seat_wins:{seats}:{number}", f"ace_wins:{seats}:{aces}"])
-    return (("HINCRBY", "statistics", item) for item in totals.items())
+class Statistics(Projection):
+    name = "statistics"
+    handles = (GameEnded,)
+
+    def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
+        state, result, seats = game.state, game.state.result, len(game.state.seats)
+        if result is None or not state.counts:
+            return
+        changes.count("games")
+        changes.count("rounds", result.rounds)
+        changes.count("wars", state.war_rounds)
+        changes.count(f"ending:{result.reason}")
+        changes.count(f"band:{result.rounds // BAND}")
+        changes.count(f"games:{seats}")
+        for number, hand in enumerate(state.dealt or ()):
+            aces = sum(card[0] == "A" for card in hand)
+            changes.count(f"hands:{seats}:{aces}")
+            if number == result.winner:
+                changes.count(f"seat_wins:{seats}:{number}")
+                changes.count(f"ace_wins:{seats}:{aces}")
+
+    def show(self, model: ReadModel) -> View:
+        return view(model)
 
 
-def view(shelf: Shelf) -> View:
-    stored = shelf.redis.fields(shelf.key("statistics"))
-    totals = Counter({name: int(value) for name, value in stored.items()})
+def view(model: ReadModel) -> View:
+    totals = model.counters()
     games = totals["games"]
     sizes = [seats for seats in range(MIN_SEATS, MAX_SEATS + 1) if totals[f"games:{seats}"]]
     return {

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from events.redis.keys import MAX_PARTITIONS
+from events.schema.ids import MAX_PARTITIONS
 
 MIN_SECRET = 32
 SETTINGS_VARIABLE = "WAR_SERVER_SETTINGS"

@@ -1,59 +1,106 @@
 """The one place where the parts are put together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from events.archive.archive import Archive
 from events.redis import topology
+from events.redis.admin import RedisAdmin
 from events.redis.client import RedisClient
 from events.schema import timestamps
 from events.store.feed import Feed
 from events.store.groups import Groups
 from events.store.heartbeat import Heartbeat
 from events.store.metadata import Metadata
-from events.store.redis_store import Log
+from events.store.own_archive import OwnArchive
+from events.store.raw import RawKeys
+from events.store.redis_store import RedisEventStore
+from events.store.retention import Retention
+from events.store.schedule import Schedule
 from events.store.streams import Streams
-from projections.projector import Projector
-from projections.shelf import Shelf
+from projections.projection import Projection
+from projections.read_model_store import ReadModelStore
+from projections.registry import PROJECTIONS
+from projections.runner import Runner
 from service.accounts.accounts import Accounts
 from service.accounts.keyring import Keyring
 from service.accounts.limits import RateLimits
 from service.audit.receipts import Signer
-from service.games.handler import Games
+from service.games.cache import StateCache
+from service.games.handler import CommandHandler
+from service.games.rematch import RematchOffers
 from service.games.timekeeper import Timekeeper
 from service.live.admission import Admission
 from service.live.hub import Hub
 from service.monitoring.incidents import Incidents
 from service.monitoring.metrics import Metrics
+from service.operations.archiving import Archiver
+from service.operations.backup import Backup
+from service.operations.doctor.data import DataChecks
+from service.operations.doctor.examination import Doctor
+from service.operations.erasure import Eraser
+from service.operations.exporting import Exporter
+from service.operations.readiness import Readiness
+from service.operations.rebuild import Rebuilder
+from service.operations.restore import Restorer
 from service.settings import Settings
 
 
 class Services:
+    """Routes, commands and background jobs take their parts from here. Nothing else does."""
+
     def __init__(
-        self, settings: Settings, redis: RedisClient, now: Callable[[], int] = timestamps.now
+        self,
+        settings: Settings,
+        redis: RedisClient,
+        now: Callable[[], int] = timestamps.now,
+        projections: Sequence[Projection] = PROJECTIONS,
     ) -> None:
-        self.settings = settings
-        self.redis = redis
-        self.now = now
-        self.meta = Metadata(redis)
-        archive = Archive(settings.archive_url or str(Path(settings.data_dir, "archive")))
-        self.log = Log(Streams(redis), archive, self.meta)
-        self.feed = Feed(redis)
-        self.groups = Groups(redis)
-        self.shelf = Shelf(redis)
-        self.projector = Projector(self.log, self.feed, self.shelf)
-        self.accounts = Accounts(redis)
-        self.keyring = Keyring(redis)
+        self.settings, self.redis, self.now = settings, redis, now
+
+        # The event store.
+        self.metadata = metadata = Metadata(redis)
+        self.streams, self.schedule = Streams(redis), Schedule(redis)
+        location = settings.archive_url or str(Path(settings.data_dir, "archive"))
+        self.archive = archive = OwnArchive(location, metadata)
+        self.event_store = store = RedisEventStore(self.streams, archive, metadata)
+        self.feed, self.groups = Feed(redis), Groups(redis)
+        self.retention = Retention(redis, self.groups)
+
+        # The read side.
+        self.read_models = ReadModelStore(redis)
+        self.projections = Runner(projections, self.read_models, store, self.feed)
         self.hub = Hub(self.feed)
-        self.metrics = Metrics(self.projector, self.groups)
-        self.incidents = Incidents(redis, lambda cause: self.metrics.failures(cause).inc())
         self.admission = Admission(addresses_are_limited=bool(settings.rate_limit))
+        self.metrics = Metrics(self.projections, self.groups)
+        self.incidents = Incidents(redis, lambda cause: self.metrics.failures(cause).inc())
+
+        # The write side.
+        self.accounts, self.keyring = Accounts(redis), Keyring(redis)
         self.limits = RateLimits(redis, settings.rate_limit, settings.secret, self.incidents.report)
-        self.games = Games(redis, self.log, settings.partitions, now, self.metrics.conflicts.inc)
-        self.timekeeper = Timekeeper(
-            self.games, self.log, Heartbeat(redis, "clock"), self.limits, now
+        self.cache = StateCache(store)
+        self.handler = CommandHandler(
+            store, self.cache, settings.partitions, now, self.metrics.conflicts.inc
         )
+        self.timekeeper = Timekeeper(
+            self.handler, store, self.schedule, Heartbeat(redis, "clock"), self.limits, now
+        )
+        self.rematches = RematchOffers(redis)
+
+        # Operations.
+        self.admin, raw = RedisAdmin(redis), RawKeys(redis)
+        index = self.read_models.live("game_index")
+        self.readiness = Readiness(self.admin, metadata, self.incidents, self.projections.names)
+        self.exporter = Exporter(store, self.projections, index)
+        self.archiver = Archiver(store, self.streams, archive, self.schedule, metadata, now)
+        self.rebuilder = Rebuilder(store, self.projections, now)
+        self.eraser = Eraser(
+            self.accounts, self.streams, archive, self.projections, index, self.admin
+        )
+        self.restorer = Restorer(
+            raw, store, archive, self.groups, metadata, self.keyring, self.rebuilder
+        )
+        self._raw = raw
 
     @classmethod
     def connect(cls, settings: Settings, timeout: float = 2) -> "Services":
@@ -64,3 +111,30 @@ class Services:
     @cached_property
     def signer(self) -> Signer:
         return Signer.from_secret(self.settings.secret)
+
+    @cached_property
+    def doctor(self) -> Doctor:
+        public_key = self.signer.public_key if self.settings.secret else None
+        data = DataChecks(
+            self.event_store,
+            self.streams,
+            self.archive,
+            self.feed,
+            self.metadata,
+            self.projections,
+            self.keyring,
+            public_key,
+        )
+        return Doctor(self.settings, self.admin, data, self.readiness, self.incidents)
+
+    def begin_backup(self) -> Backup:
+        """The backup holds the store as it is at this call."""
+        return Backup(
+            self._raw,
+            self.event_store,
+            self.streams,
+            self.archive,
+            self.feed,
+            self.groups,
+            self.metadata,
+        )

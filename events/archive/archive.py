@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from events.archive import files
 from events.archive.packing import Packed
-from events.redis import keys
+from events.schema import ids
 
 _SUFFIX = ".war"
 _IDENTITY = "identity"
@@ -32,7 +32,7 @@ class Archive:
 
     def games(self) -> Iterator[str]:
         names = (name.rpartition("/")[2] for name in self._files.names() if name.endswith(_SUFFIX))
-        return filter(keys.is_game_id, (name.removesuffix(_SUFFIX) for name in names))
+        return filter(ids.is_game_id, (name.removesuffix(_SUFFIX) for name in names))
 
     def identity(self) -> str | None:
         """A random mark, by which a node tells that this is the archive that the others use."""

@@ -9,27 +9,31 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby, islice, pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 from more_itertools import chunked
 from msgspec import Struct, msgpack
 
-from events.errors import Damaged
+from events.errors import Damaged, UnknownFormat
 from events.schema.chain import seal
-from events.schema.event_types import EVENT_TYPES, Event, RecordedEvent
+from events.schema.formats import FORMATS, StoredEvent, types_of
 from events.schema.people import People
+from events.schema.recorded import RecordedEvent
 
-MAGIC = b"WAR1"
+MAGIC = b"WAR"
+"""Followed by one digit, the game's format."""
 CHUNK = 1000
 
 _LARGEST_FILE, _LARGEST_CHUNK = 16 << 20, 2 << 20
 """Unpacked, in bytes. The longest game needs a small part of each."""
 _FILTERS = [{"id": lzma.FILTER_LZMA2, "dict_size": 1 << 16, "lc": 2, "lp": 0, "pb": 0}]
-_BY_TAG = {data.__struct_config__.tag: data for data in EVENT_TYPES.values()}
+_BY_TAG = {f: {kind.__struct_config__.tag: kind for kind in types_of(f)} for f in FORMATS}
+_Body: TypeAlias = tuple[str, int, People, list[tuple[bytes, bytes]]]
 
 
-class Packed(Struct, array_like=True):
+class Packed(Struct):
+    format: int
     game: str
     version: int
     people: People
@@ -37,25 +41,31 @@ class Packed(Struct, array_like=True):
     """Each chunk's last hash, and its compressed columns."""
 
     @classmethod
-    def of(cls, game: str, people: People, events: Iterable[RecordedEvent]) -> "Packed":
-        packed = cls(game, 0, people, [])
+    def of(
+        cls, format: int, game: str, people: People, events: Iterable[RecordedEvent]
+    ) -> "Packed":
+        packed = cls(format, game, 0, people, [])
         for chunk in chunked(events, CHUNK):
-            columns = lzma.compress(_to_columns(chunk), lzma.FORMAT_RAW, filters=_FILTERS)
+            columns = lzma.compress(_to_columns(format, chunk), lzma.FORMAT_RAW, filters=_FILTERS)
             packed.chunks.append((bytes.fromhex(chunk[-1].hash), columns))
             packed.version += len(chunk)
         return packed
 
     def to_bytes(self) -> bytes:
         # zlib is here for its checksum, and shrinks the hex in `people` as well.
-        return MAGIC + zlib.compress(msgpack.encode(self))
+        body: _Body = self.game, self.version, self.people, self.chunks
+        return b"%b%d%b" % (MAGIC, self.format, zlib.compress(msgpack.encode(body)))
 
     @classmethod
     def from_bytes(cls, game: str, content: bytes) -> "Packed":
-        if not content.startswith(MAGIC):
-            raise Damaged(game, 1, "its archive file is in a format that is not known here")
+        digit = content[len(MAGIC) : len(MAGIC) + 1]
+        if not content.startswith(MAGIC) or not digit.isdigit():
+            raise Damaged(game, 1, "its archive file is not a game's")
+        if int(digit) not in FORMATS:
+            raise UnknownFormat(game, int(digit))
         try:
-            unpacked = _unpack(zlib.decompressobj(), content[len(MAGIC) :], _LARGEST_FILE)
-            return msgpack.decode(unpacked, type=cls)
+            unpacked = _unpack(zlib.decompressobj(), content[len(MAGIC) + 1 :], _LARGEST_FILE)
+            return cls(int(digit), *msgpack.decode(unpacked, type=_Body))
         except (zlib.error, ValueError, msgspec.DecodeError):
             raise Damaged(game, 1, "its archive file cannot be read") from None
 
@@ -66,10 +76,12 @@ class Packed(Struct, array_like=True):
         try:
             last_hash, columns = self.chunks[index]
             unpacker = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=_FILTERS)
-            rows = islice(_from_columns(_unpack(unpacker, columns, _LARGEST_CHUNK)), CHUNK)
+            rows = islice(
+                _from_columns(self.format, _unpack(unpacker, columns, _LARGEST_CHUNK)), CHUNK
+            )
             for time, group in groupby(rows, key=lambda row: row[0]):
-                facts = (row[1:] for row in group)
-                events += seal(self.game, version + len(events), previous_hash, time, facts)[0]
+                stored = (row[1:] for row in group)
+                events += seal(self.game, version + len(events), previous_hash, time, stored)[0]
                 previous_hash = events[-1].hash
         except (lzma.LZMAError, ValueError, LookupError, TypeError, RuntimeError):
             raise Damaged(self.game, version + 1, "its archived events cannot be read") from None
@@ -85,31 +97,31 @@ def _unpack(unpacker: Any, packed: bytes, limit: int) -> bytes:
     return unpacked
 
 
-def _to_columns(events: list[RecordedEvent]) -> bytes:
+def _to_columns(format: int, events: list[RecordedEvent]) -> bytes:
     """Like values side by side, and rising ones as steps, compress far better than rows."""
     tags, rows = [], defaultdict(list)
     for event in events:
-        tag, *values = msgspec.to_builtins(event.data)
+        tag, *values = msgspec.to_builtins(event.stored)
         tags.append(tag)
         rows[tag].append((*values, event.hidden))
     columns = {tag: [list(column) for column in zip(*rows[tag], strict=True)] for tag in rows}
-    for tag in filter(_starts_with_round, columns):
+    for tag in _starting_with_round(format, columns):
         columns[tag][0] = _steps(columns[tag][0])
     return msgpack.encode([tags, _steps([event.time for event in events]), columns])
 
 
-def _from_columns(content: bytes) -> Iterator[tuple[int, Event, Any]]:
+def _from_columns(format: int, content: bytes) -> Iterator[tuple[int, StoredEvent, Any]]:
     tags, steps, columns = msgpack.decode(content)
-    for tag in filter(_starts_with_round, columns):
+    for tag in _starting_with_round(format, columns):
         columns[tag][0] = accumulate(columns[tag][0])
     rows = {tag: zip(*columns[tag], strict=True) for tag in columns}
     for tag, time in zip(tags, accumulate(steps), strict=True):
         *values, hidden = next(rows[tag])
-        yield time, msgspec.convert([tag, *values], _BY_TAG[tag]), hidden
+        yield time, msgspec.convert([tag, *values], _BY_TAG[format][tag]), hidden
 
 
-def _starts_with_round(tag: int) -> bool:
-    return _BY_TAG[tag].__struct_fields__[0] == "round"
+def _starting_with_round(format: int, tags: Iterable[int]) -> list[int]:
+    return [tag for tag in tags if _BY_TAG[format][tag].__struct_fields__[0] == "round"]
 
 
 def _steps(values: list[int]) -> list[int]:

@@ -1,6 +1,5 @@
 """Redis as the rest of the code sees it: commands and scripts by key, and one kind of failure."""
 
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ from redis import exceptions as errors
 
 from events.errors import Unavailable
 from events.redis.failures import explain
+from events.redis.keys import SCRATCH, tag_of
 from events.redis.node import Node, RedisCommand
 from events.redis.topology import Topology
 
@@ -79,14 +79,6 @@ class RedisClient:
     def on_each_primary(self, *command: str | int) -> list[Any]:
         return self._insist(lambda: [node.send(command)[0] for node in self._topology.primaries()])
 
-    def info(self, *sections: str) -> list[dict[str, str]]:
-        """Each primary's reply to INFO, by field."""
-        replies = self.on_each_primary("INFO", *sections)
-        return [dict(re.findall(r"(\w+):(.*)\r", r.decode(errors="replace"))) for r in replies]
-
-    def ping(self) -> None:
-        self.on_each_primary("PING")
-
     def scan(self, pattern: str) -> Iterator[str]:
         """Every key that exists throughout the scan, at least once, or else Unavailable."""
         holdings = self._insist(self._topology.holdings)
@@ -144,7 +136,7 @@ class RedisClient:
         # WAIT covers only its own connection's writes. This one extends that to all earlier ones.
         if not self._replicas:
             return ()
-        barrier = key[: key.index("}") + 1] + ":barrier"
+        barrier = SCRATCH(tag_of(key))
         return ("EVAL", _BARRIER, 1, barrier), ("WAIT", self._replicas, REPLICA_MILLISECONDS)
 
     def _confirmed(self, replies: list[Any]) -> Any:

@@ -1,63 +1,96 @@
-"""Game ids, and the Redis keys of the log.
+"""The one list of Redis keys. Backup, restore, erasure and readiness all go by it.
 
-The braces are a Cluster hash tag: one partition's keys live on one node, so one script can
-write them all.
+The braces are a Cluster hash tag: keys with the same text in them live on one node, so one script
+can write them all.
 """
 
 import re
-import secrets
-from base64 import b32encode
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from events.errors import NoSuchGame
+from events.schema.ids import partition_of
 
-MAX_PARTITIONS = 64
-"""A feed cursor names a place in each, and must fit in a URL and in a proxy's header buffer."""
+Type = Literal["string", "hash", "set", "zset", "stream"]
+Role = Literal["primary", "derived", "transient"]
+"""Primary data is backed up. Derived data can be rebuilt. Transient data may simply be lost."""
 
-META = "war:{meta}:store"
-
-_GAME_ID = re.compile(r"(0|[1-9][0-9]{0,3})-[a-z2-7]{20}")
+ALL: list["Key"] = []
 
 
-def random_id() -> str:
-    """100 random bits, safe in a URL, a shell and a file name."""
-    return b32encode(secrets.token_bytes(15)).decode().lower()[:20]
+class Key:
+    """A kind of key. Calling it with a value for each `<part>` gives one key's name."""
+
+    def __init__(self, template: str, type: Type, role: Role, holds_names: bool = False) -> None:
+        self.template, self.type, self.role, self.holds_names = template, type, role, holds_names
+        self.parts = re.findall(r"<(\w+)>", template)
+        self._format = re.sub(r"<\w+>", "%s", template)
+        self.pattern = self(*"*" * len(self.parts))
+        ALL.append(self)
+
+    def __call__(self, *values: str | int) -> str:
+        return self._format % values
 
 
-def new_game_id(partitions: int) -> str:
-    return f"{secrets.randbelow(partitions)}-{random_id()}"
+# The store as a whole.
+METADATA = Key("war:{meta}:store", "hash", "primary")
+PUBLIC_KEYS = Key("war:{meta}:keys", "hash", "primary")
+GROUPS = Key("war:{meta}:groups", "hash", "primary")
+INCIDENT = Key("war:{meta}:incident:<cause>", "string", "transient")
+
+# Accounts. A backup copies them in this order, so no name or token points to a missing player.
+STAFF = Key("war:{accounts}:staff", "hash", "primary")
+PLAYER_TOKENS = Key("war:{accounts}:tokens", "hash", "primary")
+PLAYER_NAMES = Key("war:{accounts}:names", "hash", "primary", holds_names=True)
+PLAYERS = Key("war:{accounts}:players", "hash", "primary", holds_names=True)
+
+# One game.
+GAME = Key("war:{<partition>}:game:<game>", "stream", "primary")
+PEOPLE = Key("war:{<partition>}:people:<game>", "hash", "primary", holds_names=True)
+SNAPSHOT = Key("war:{<partition>}:snapshot:<game>", "string", "derived")
+REMATCH = Key("war:{<partition>}:rematch:<game>", "string", "transient")
+
+# One partition.
+FEED = Key("war:{<partition>}:feed", "stream", "primary")
+FEED_TRIMMED = Key("war:{<partition>}:feed-trimmed", "string", "transient")
+FEED_AGES = Key("war:{<partition>}:feed-ages", "zset", "transient")
+DEADLINES = Key("war:{<partition>}:deadlines", "zset", "derived")
+ENDED = Key("war:{<partition>}:ended", "zset", "derived")
+PAYERS = Key("war:{<partition>}:payers", "hash", "transient")
+HEARTBEAT = Key("war:{<partition>}:heartbeat:<job>", "hash", "transient")
+
+# One request with an Idempotency-Key. The tag is its game's partition, or `accounts`.
+REQUEST = Key("war:{<tag>}:request:<request>", "string", "primary")
+CREATED_BY = Key("war:{<request>}:creates", "string", "primary")
+
+# One address, and keys that are written to and never kept.
+WORK_DONE = Key("war:{<payer>}:limit", "string", "transient")
+BYTES_STORED = Key("war:{<payer>}:stored", "string", "transient")
+SCRATCH = Key("war:{<tag>}:scratch", "string", "transient")
+
+# One projection. Its read model has the copy `live`, and `shadow` while it is rebuilt.
+CHECKPOINT = Key("war:{views}:<projection>:<copy>:checkpoint", "hash", "derived")
+ROWS = Key("war:{views}:<projection>:<copy>:rows", "hash", "derived", holds_names=True)
+INDEX = Key("war:{views}:<projection>:<copy>:index", "zset", "derived", holds_names=True)
+COUNTERS = Key("war:{views}:<projection>:<copy>:counters", "hash", "derived", holds_names=True)
+VERSIONS = Key("war:{views}:<projection>:<copy>:versions", "hash", "derived")
+SKIPPED = Key("war:{views}:<projection>:<copy>:skipped", "set", "derived")
+BUILD_LEASE = Key("war:{views}:<projection>:lease", "string", "transient")
+FAILURE = Key("war:{views}:<projection>:failure", "string", "transient")
+
+EVERYTHING = "war:{*}:*"
 
 
-def is_game_id(text: str) -> bool:
-    return _GAME_ID.fullmatch(text) is not None
+def shared_read_model(copy: Literal["live", "draft"], part: str) -> str:
+    """A key of the one read model that all projections once shared. An upgrade takes it apart."""
+    return f"war:{{views}}:{copy}:{part}"
 
 
-def partition_of(game: str) -> int:
-    match = _GAME_ID.fullmatch(game)
-    if match is None:
-        raise NoSuchGame
-    return int(match[1])
-
-
-def in_partition(partition: int, name: str) -> str:
-    return f"war:{{{partition}}}:{name}"
-
-
-def feed(partition: int) -> str:
-    return in_partition(partition, "feed")
+def tag_of(key: str) -> str:
+    return key[key.index("{") + 1 : key.index("}")]
 
 
 def of_feed(partition: int) -> list[str]:
     """The feed, and the id of the newest entry that retention has dropped from it."""
-    return [feed(partition), in_partition(partition, "feed-trimmed")]
-
-
-def deadlines(partition: int) -> str:
-    return in_partition(partition, "deadlines")
-
-
-def ended(partition: int) -> str:
-    return in_partition(partition, "ended")
+    return [FEED(partition), FEED_TRIMMED(partition)]
 
 
 class GameKeys(NamedTuple):
@@ -74,14 +107,14 @@ class GameKeys(NamedTuple):
 
 
 def of_game(game: str, request: str = "") -> GameKeys:
-    prefix = in_partition(partition_of(game), "")
+    p = partition_of(game)
     return GameKeys(
-        f"{prefix}game:{game}",
-        f"{prefix}people:{game}",
-        f"{prefix}snapshot:{game}",
-        f"{prefix}request:{request}",
-        f"{prefix}feed",
-        f"{prefix}deadlines",
-        f"{prefix}ended",
-        f"{prefix}payers",
+        GAME(p, game),
+        PEOPLE(p, game),
+        SNAPSHOT(p, game),
+        REQUEST(p, request),
+        FEED(p),
+        DEADLINES(p),
+        ENDED(p),
+        PAYERS(p),
     )

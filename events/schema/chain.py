@@ -7,7 +7,9 @@ from msgspec.structs import asdict
 
 from events.schema import timestamps
 from events.schema.digests import canonical
-from events.schema.event_types import Event, Hidden, RecordedEvent
+from events.schema.event_types import Hidden
+from events.schema.formats import StoredEvent
+from events.schema.recorded import RecordedEvent
 
 
 def link(previous_hash: str, body: bytes) -> str:
@@ -16,12 +18,16 @@ def link(previous_hash: str, body: bytes) -> str:
 
 
 def seal(
-    game: str, version: int, previous_hash: str, time: int, facts: Iterable[tuple[Event, Hidden]]
+    game: str,
+    version: int,
+    previous_hash: str,
+    time: int,
+    new: Iterable[tuple[StoredEvent, Hidden]],
 ) -> tuple[list[RecordedEvent], list[bytes]]:
-    """Chain facts on after `version`. Returns the events, and each one's public JSON."""
+    """Gives new events their versions and hashes. Returns them, and each one's public JSON."""
     events, texts = [], []
     when = timestamps.to_text(time)
-    for data, hidden in facts:
+    for data, hidden in new:
         version += 1
         body = canonical(
             {

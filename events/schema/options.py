@@ -1,23 +1,26 @@
-"""The options that a game is played under. Its first event fixes them."""
+"""The limits on what a new game may ask for."""
 
-from typing import Annotated, Literal
-
-from msgspec import Meta, Struct
+import re
+import unicodedata
 
 MIN_SEATS, MAX_SEATS = 2, 8
 MAX_WAR_CARDS = 5
 MAX_ROUNDS = 10_000
 MAX_TURN_SECONDS = 604_800
+ENTROPY = "[A-Za-z0-9_-]{16,128}"
+"""The pattern of a player's entropy, and of the secret that proves a resignation."""
+MAX_TAGS, MAX_TAG_VALUE = 10, 128
+TAG_KEY = "[a-z0-9_]{1,32}"
 
-WarOption = Literal["tied", "everyone", "any_match"]
-ShortWarOption = Literal["lose", "last_card"]
-AceOption = Literal["high", "low"]
 
-
-class Rules(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
-    war_cards: Annotated[int, Meta(ge=0, le=MAX_WAR_CARDS)] = 3
-    war: WarOption = "tied"
-    short_war: ShortWarOption = "lose"
-    reshuffle: bool = True
-    ace: AceOption = "high"
-    max_rounds: Annotated[int, Meta(ge=1, le=MAX_ROUNDS)] = MAX_ROUNDS
+def check_tags(tags: dict[str, str]) -> None:
+    """Raises ValueError unless a game may have these tags."""
+    if len(tags) > MAX_TAGS:
+        raise ValueError(f"A game has at most {MAX_TAGS} tags.")
+    for key, value in tags.items():
+        if not re.fullmatch(TAG_KEY, key):
+            raise ValueError(f"The key {key[:40]!a} is not 1 to 32 of a-z, 0-9 and _.")
+        if not isinstance(value, str) or not 1 <= len(value) <= MAX_TAG_VALUE:
+            raise ValueError(f"The value of {key} must be text of 1 to {MAX_TAG_VALUE} characters.")
+        if any(unicodedata.category(character) in ("Cc", "Cs") for character in value):
+            raise ValueError(f"The value of {key} has a control character or a lone surrogate.")

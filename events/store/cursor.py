@@ -2,9 +2,11 @@
 
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TypeAlias
 
-from events.redis.keys import MAX_PARTITIONS
+from events.schema.ids import MAX_PARTITIONS
 
 Cursor: TypeAlias = tuple[str, ...]
 
@@ -28,6 +30,15 @@ def before(entry_id: str) -> str:
 
 def distance(cursor: Cursor, end: Cursor) -> int:
     return sum(max(0, number(last) - number(position(cursor, p))) for p, last in enumerate(end))
+
+
+def earliest(cursors: Sequence[Cursor]) -> Cursor:
+    """In each partition, the place of the cursor that is furthest behind."""
+    return tuple(min(places, key=number) for places in zip_longest(*cursors, fillvalue=BEGINNING))
+
+
+def latest(cursors: Sequence[Cursor]) -> Cursor:
+    return tuple(max(places, key=number) for places in zip_longest(*cursors, fillvalue=BEGINNING))
 
 
 def to_text(cursor: Cursor) -> str:

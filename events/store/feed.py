@@ -79,7 +79,7 @@ class Feed:
         self.read(cursor, 0)
 
     def is_numbered_in_order(self, partition: int) -> bool:
-        return bool(self._redis.run(_NUMBERING, [keys.feed(partition)]))
+        return bool(self._redis.run(_NUMBERING, [keys.FEED(partition)]))
 
     def pages(self, cursor: Cursor, types: Collection[str] = ()) -> Iterator[Page]:
         """From the cursor to at least where the feed ends now, however fast it grows."""
@@ -99,12 +99,12 @@ class Feed:
 
     def bounds(self, partition: int) -> tuple[str, str]:
         """The position before the oldest entry kept, and that of the newest."""
-        start, end = self._redis.run(_BOUNDS, [keys.feed(partition)])
+        start, end = self._redis.run(_BOUNDS, [keys.FEED(partition)])
         return start.decode(), end.decode()
 
     def wait(self, partition: int, after: str, milliseconds: int) -> tuple[str, set[str]]:
         """Block until a partition grows. Returns the new position, and the games that moved."""
-        key = keys.feed(partition)
+        key = keys.FEED(partition)
         command = ("XREAD", "COUNT", _SCAN, "BLOCK", milliseconds, "STREAMS", key, after)
         reply = self._redis.send(key, command)[0]
         if not reply:

@@ -12,7 +12,7 @@ from events.store.cursor import BEGINNING, ENTRY_ID, Cursor, number, position
 from events.store.feed import Feed
 from events.store.metadata import Metadata
 
-SETTINGS = "war:{meta}:groups"
+_SETTINGS = keys.GROUPS()
 DEFAULT_ACK_SECONDS = 30
 DELIVERY_ID = rf"[0-9]{{1,4}}:{ENTRY_ID}"
 
@@ -82,29 +82,29 @@ class Groups:
                 place = position(start if cursor is None else cursor, partition)
                 self.enrol(partition, name, place, move=cursor is not None)
         command = "HSETNX" if ack_seconds is None else "HSET"
-        return bool(self._redis.write(command, SETTINGS, name, ack_seconds or DEFAULT_ACK_SECONDS))
+        return bool(self._redis.write(command, _SETTINGS, name, ack_seconds or DEFAULT_ACK_SECONDS))
 
     def enrol(self, partition: int, name: str, place: str, move: bool = False) -> None:
-        self._redis.run(_ENROL, [keys.feed(partition)], name, place, int(move), wait=True)
+        self._redis.run(_ENROL, [keys.FEED(partition)], name, place, int(move), wait=True)
 
     def delete(self, name: str) -> None:
         self._ack_seconds(name)
         # In this order, so that retention does not enrol the group again behind us.
-        self._redis.write("HDEL", SETTINGS, name)
+        self._redis.write("HDEL", _SETTINGS, name)
         for partition in self._partitions():
             if name in self.positions(partition).groups:
-                key = keys.feed(partition)
+                key = keys.FEED(partition)
                 self._redis.send(key, ("XGROUP", "DESTROY", key, name))
 
     def names(self) -> list[str]:
-        return sorted(self._redis.fields(SETTINGS))
+        return sorted(self._redis.fields(_SETTINGS))
 
     def status(self, name: str) -> Status:
         return _status(name, self._ack_seconds(name), map(self.positions, self._partitions()))
 
     def statuses(self) -> list[Status]:
         """Of every group. One that a plain Redis client made has no `ack_seconds`."""
-        settings = {name: int(seconds) for name, seconds in self._redis.fields(SETTINGS).items()}
+        settings = {name: int(seconds) for name, seconds in self._redis.fields(_SETTINGS).items()}
         partitions = [self.positions(partition) for partition in self._partitions()]
         names = settings.keys() | {name for positions in partitions for name in positions.groups}
         return [_status(name, settings.get(name), partitions) for name in sorted(names)]
@@ -140,7 +140,7 @@ class Groups:
         for partition, _, entry_id in (id.partition(":") for id in ids):
             by_partition[int(partition)].append(entry_id)
         return sum(
-            self._redis.call("XACK", keys.feed(partition), name, *entry_ids)
+            self._redis.call("XACK", keys.FEED(partition), name, *entry_ids)
             for partition, entry_ids in by_partition.items()
         )
 
@@ -148,7 +148,7 @@ class Groups:
         return range(self._meta.partitions())
 
     def _ack_seconds(self, name: str) -> int:
-        seconds = self._redis.call("HGET", SETTINGS, name)
+        seconds = self._redis.call("HGET", _SETTINGS, name)
         if seconds is None:
             raise Refused("group_not_found", "There is no group with this name. PUT it first.")
         return int(seconds)

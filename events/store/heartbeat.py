@@ -46,4 +46,4 @@ class Heartbeat:
         self._redis.call("HSET", self._key(partition), "went_back", 0)
 
     def _key(self, partition: int) -> str:
-        return keys.in_partition(partition, f"heartbeat:{self._job}")
+        return keys.HEARTBEAT(partition, self._job)

@@ -1,12 +1,11 @@
-"""The few facts that describe a whole store."""
+"""The few values that describe a whole store, such as its format and its number of partitions."""
 
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 
-STORE_FORMAT = 1
-
 _RAISE = Script("events.store", "raise")
-_CLAIM = Script("events.store", "claim")
+_SET_DEFAULT = Script("events.store", "set_default")
+_KEY = keys.METADATA()
 
 
 class Metadata:
@@ -14,23 +13,30 @@ class Metadata:
         self._redis = redis
 
     def get(self, name: str) -> str | None:
-        value = self._redis.call("HGET", keys.META, name)
+        value = self._redis.call("HGET", _KEY, name)
         return value.decode() if value else None
 
     def set(self, name: str, value: str) -> None:
-        self._redis.write("HSET", keys.META, name, value)
+        self._redis.write("HSET", _KEY, name, value)
 
     def unset(self, name: str) -> None:
-        self._redis.write("HDEL", keys.META, name)
+        self._redis.write("HDEL", _KEY, name)
 
-    def claim(self, name: str, value: str) -> str:
-        """Set a fact unless it is set already. Returns the value that stands."""
-        standing: bytes = self._redis.run(_CLAIM, [keys.META], name, value, wait=True)
-        return standing.decode()
+    def set_default(self, name: str, value: str) -> str:
+        """Sets the value unless one is set, and returns the stored one."""
+        stored: bytes = self._redis.run(_SET_DEFAULT, [_KEY], name, value, wait=True)
+        return stored.decode()
 
     def partitions(self) -> int:
         return int(self.get("partitions") or 1)
 
     def raise_partitions(self, count: int) -> int:
-        """The number never falls, because games and cursors carry theirs."""
-        return int(self._redis.run(_RAISE, [keys.META], "partitions", count, wait=True))
+        """Returns the stored number. It never falls, because games and cursors carry theirs."""
+        return int(self._redis.run(_RAISE, [_KEY], "partitions", count, wait=True))
+
+    def format(self) -> str:
+        """The newest format of any game that the store has held."""
+        return self.get("format") or "1"
+
+    def raise_format(self, format: int) -> None:
+        self._redis.run(_RAISE, [_KEY], "format", format, wait=True)

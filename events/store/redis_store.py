@@ -1,148 +1,117 @@
-"""Every game's events, whether Redis or the archive holds them."""
+"""The event store that the service runs on: Redis streams, with an archive behind them."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
 
-from events.archive.archive import Archive
 from events.archive.packing import CHUNK, Packed
-from events.errors import Damaged, NoSuchGame, WrongArchive
-from events.redis import keys
-from events.schema.event_types import GameEnded, RecordedEvent
-from events.schema.people import People
+from events.errors import NoSuchGame
+from events.schema.recorded import RecordedEvent
 from events.store import codec
+from events.store.event_store import Batch, Conflict, Derived, Expected
+from events.store.history import History, OnRead
 from events.store.metadata import Metadata
+from events.store.own_archive import OwnArchive
 from events.store.streams import Stored, Streams
 
-_WORK_SECONDS = 0.004
-_PAUSE_SECONDS = 0.0005
-"""Not 0, with which gevent would not look for new requests."""
 _EVENTS_IN_A_ROUND_TRIP = 20
 """Asking Redis for one event costs about as much as reading this many in a page."""
 
-OnRead: TypeAlias = Callable[[int], None]
-"""Told how many events are about to be decoded. It may raise, to refuse the work."""
 
+class RedisEventStore:
+    """Implements `EventStore`, which documents the methods."""
 
-class Log:
-    def __init__(self, streams: Streams, archive: Archive, meta: Metadata) -> None:
-        self.streams = streams
-        self.archive = archive
-        self._meta = meta
+    def __init__(self, streams: Streams, archive: OwnArchive, metadata: Metadata) -> None:
+        self._streams = streams
+        self._archive = archive
+        self._metadata = metadata
 
-    def open(self, game: str, on_read: OnRead | None = None) -> "History":
-        return History(self, game, self.streams.load(game), on_read)
+    def read(
+        self, game: str, on_read: OnRead | None = None, request: str = "", replicated: bool = False
+    ) -> History:
+        return self._history(game, self._streams.load(game, request, replicated), on_read)
 
-    def archived(self, game: str) -> Packed | None:
-        """None only if the store's own archive is there, and does not have the game."""
-        packed = self.archive.get(game)
-        if packed is None:
-            self.require_own_archive()
-        return packed
+    def append(self, expected: Expected, batch: Batch, request: str = "") -> None:
+        if not expected.version and batch.format > 1:
+            # A release that does not know this format then refuses the store, and does not
+            # report its games as forged.
+            self._metadata.raise_format(batch.format)
+        if stored := self._streams.append(expected, batch, request):
+            raise Conflict(partial(self._history, batch.events[0].game, stored))
+
+    def save_derived(self, game: str, version: int, derived: Derived) -> None:
+        self._streams.save_derived(game, version, derived)
+
+    def created_by(self, request: str) -> str | None:
+        return self._streams.created_by(request)
+
+    def reserve_id(self, request: str, game: str) -> str:
+        return self._streams.reserve_id(request, game)
 
     def games(self) -> Iterator[str]:
-        """Every game, once. Redis is read first, since games only move from it to the archive."""
-        self.require_own_archive()
+        # Redis is read first, since games only ever move from it to the archive.
+        self._archive.require()
         seen = set()
-        for game in self.streams.games():
+        for game in self._streams.games():
             if game not in seen:
                 seen.add(game)
                 yield game
-        yield from (game for game in self.archive.games() if game not in seen)
-        self.require_own_archive()
+        yield from (game for game in self._archive.games() if game not in seen)
+        self._archive.require()
 
-    def require_own_archive(self) -> None:
-        """Through another archive than the store's, its archived games would seem not to exist."""
-        own = self._meta.get("archive")
-        if own is not None and own != self.archive.identity():
-            raise WrongArchive
-
-    def offer_archive(self) -> None:
-        """Notes where the service would look for its archive, for commands that are given none."""
-        if self._meta.get("archive_place") != self.archive.place:
-            self._meta.set("archive_place", self.archive.place)
-
-    def is_services_archive(self) -> bool:
-        """Whether the store has games in this archive, or the service would look for them here."""
-        own = self._meta.get("archive")
-        if own is not None:
-            return own == self.archive.identity()
-        return self._meta.get("archive_place") == self.archive.place
-
-    def claim_archive(self) -> None:
-        """Tie the store to this archive, before the first game goes there."""
-        self.require_own_archive()
-        identity = self.archive.identity()
-        if identity is None:
-            # The store's own mark, so that nodes which start at once write the same.
-            identity = self._meta.claim("id", keys.random_id())
-            self.archive.set_identity(identity)
-        if self._meta.claim("archive", identity) != identity:
-            raise WrongArchive
+    def _history(self, game: str, stored: Stored, on_read: OnRead | None) -> History:
+        return _History(self._streams, self._archive, game, stored, on_read)
 
 
-class History:
-    """One game, as far as it had gone when it was opened."""
-
-    def __init__(self, log: Log, game: str, stored: Stored, on_read: OnRead | None = None) -> None:
-        self._log = log
-        self._on_read = on_read or (lambda events: None)
-        self._stored = stored
+class _History(History):
+    def __init__(
+        self,
+        streams: Streams,
+        archive: OwnArchive,
+        game: str,
+        stored: Stored,
+        on_read: OnRead | None,
+    ) -> None:
+        self._streams, self._archive, self._on_read = streams, archive, on_read
+        self._head = stored.head
+        self._packed: Packed | None = None
         self._unpacked: dict[int, list[RecordedEvent]] = {}
-        self.game = game
-        self.snapshot = stored.snapshot
-        self.packed: Packed | None = None
-        self.version: int
-        self.people: People
+        self.game, self.snapshot, self.request = game, stored.snapshot, stored.request
         if stored.head:
             self.version, self.people = codec.version_of(stored.head[0]), stored.people
-        elif packed := log.archived(game):
-            self.packed, self.version, self.people = packed, packed.version, packed.people
+        elif packed := archive.get(game):
+            self._packed, self.version, self.people = packed, packed.version, packed.people
+            self.is_archived = True
         else:
             raise NoSuchGame
 
+    @property
+    def format(self) -> int:
+        return self._packed.format if self._packed else codec.format_of(self.game, self._head)
+
     @cached_property
     def head(self) -> RecordedEvent:
-        if self._stored.head:
-            return next(iter(codec.decode(self.game, [self._stored.head])))
+        if self._head:
+            return next(iter(codec.decode(self.game, [self._head])))
         return self.event(self.version)
 
-    @property
-    def ended(self) -> bool:
-        return self.packed is not None or isinstance(self.head.data, GameEnded)
-
-    def event(self, version: int) -> RecordedEvent:
-        for event in self.events(version - 1, version):
-            return event
-        raise Damaged(self.game, version, "the event is missing")
-
-    def events(self, after: int = 0, until: int | None = None) -> Iterator[RecordedEvent]:
-        """Reads a page at a time, and lets other requests in while a long game is worked on."""
-        until = self.version if until is None else min(until, self.version)
-        pause_at = time.monotonic() + _WORK_SECONDS
-        while after < until:
-            start = after
-            for event in self._page(after, until):
-                yield event
-                after = event.version
-                if after % 50 == 0 and time.monotonic() > pause_at:
-                    time.sleep(_PAUSE_SECONDS)
-                    pause_at = time.monotonic() + _WORK_SECONDS
-            if after == start:
-                raise Damaged(self.game, after + 1, "the event is missing")
+    def deleted_end(self) -> int | None:
+        return self._streams.deleted_end(self.game)
 
     def _page(self, after: int, until: int) -> Iterable[RecordedEvent]:
-        if self.packed is None:
-            if entries := self._log.streams.entries(self.game, after, until):
-                self._on_read(max(len(entries), _EVENTS_IN_A_ROUND_TRIP))
+        if self._packed is None:
+            if entries := self._streams.entries(self.game, after, until):
+                self._will_decode(max(len(entries), _EVENTS_IN_A_ROUND_TRIP))
                 return codec.decode(self.game, entries)
-            # The game may have been archived since it was opened.
-            self.packed = self._log.archived(self.game)
-        if self.packed is None:
+            # The game may have been archived since it was read.
+            self._packed = self._archive.get(self.game)
+        if self._packed is None:
             return ()
         index, skip = divmod(after, CHUNK)
         if index not in self._unpacked:
-            self._on_read(min(CHUNK, self.version - index * CHUNK))
-            self._unpacked = {index: self.packed.chunk(index)}
+            self._will_decode(min(CHUNK, self.version - index * CHUNK))
+            self._unpacked = {index: self._packed.chunk(index)}
         return self._unpacked[index][skip : skip + until - after]
+
+    def _will_decode(self, events: int) -> None:
+        if self._on_read:
+            self._on_read(events)

@@ -4,8 +4,7 @@ An event records an outcome, and the fold moves the cards. It compares none and 
 one thing that it works out is when the next round opens, since no event says so.
 """
 
-from collections.abc import Callable
-from typing import Any
+from typing import assert_never
 
 from events.schema import event_types
 from events.schema.cards import Pile
@@ -21,18 +20,41 @@ def initial_state(
 
 
 def evolve(state: GameState, event: Event, hidden: Hidden, time: int) -> None:
-    _STEPS[type(event)](state, event, hidden, time)
+    """Changes the state by one event. The commonest types come first, for speed."""
+    match event:
+        case event_types.CardFlipped():
+            _flipped(state, event, time)
+        case event_types.PileCollected():
+            _collected(state, event, time)
+        case event_types.PileReshuffled():
+            _reshuffled(state, event, hidden)
+        case event_types.CardsPlaced():
+            _placed(state, event, hidden)
+        case event_types.WarDeclared():
+            _war(state, event, time)
+        case event_types.PlayerJoined():
+            _joined(state, event, time)
+        case event_types.EntropyRevealed():
+            _revealed(state, event, time)
+        case event_types.CardsDealt():
+            _dealt(state, event, hidden, time)
+        case event_types.PlayerEliminated():
+            _eliminated(state, event, time)
+        case event_types.GameEnded():
+            _ended(state, event, time)
+        case event_types.GameCreated():
+            raise ValueError("a game is created only once")
+        case _:
+            assert_never(event)
 
 
-def _joined(state: GameState, event: event_types.PlayerJoined, hidden: Hidden, time: int) -> None:
+def _joined(state: GameState, event: event_types.PlayerJoined, time: int) -> None:
     seat = state.seats[event.seat]
     seat.joined, seat.entropy = event, event.entropy
     state.active_at = state.turn_at = time
 
 
-def _revealed(
-    state: GameState, event: event_types.EntropyRevealed, hidden: Hidden, time: int
-) -> None:
+def _revealed(state: GameState, event: event_types.EntropyRevealed, time: int) -> None:
     state.seats[event.seat].entropy = event.entropy
     state.active_at = time
 
@@ -46,7 +68,7 @@ def _dealt(state: GameState, event: event_types.CardsDealt, hidden: Hidden, time
     _open_next_round(state, time)
 
 
-def _flipped(state: GameState, event: event_types.CardFlipped, hidden: Hidden, time: int) -> None:
+def _flipped(state: GameState, event: event_types.CardFlipped, time: int) -> None:
     seat = state.seats[event.seat]
     del seat.hand[0]
     seat.laid.append(event.card)
@@ -57,22 +79,20 @@ def _flipped(state: GameState, event: event_types.CardFlipped, hidden: Hidden, t
         state.active_at = time
 
 
-def _war(state: GameState, event: event_types.WarDeclared, hidden: Hidden, time: int) -> None:
+def _war(state: GameState, event: event_types.WarDeclared, time: int) -> None:
     state.war_rounds += event.depth == 1
     state.war_depth = event.depth
     state.contenders, state.to_flip = event.fighters[:], event.fighters[:]
     state.turn_at = time
 
 
-def _placed(state: GameState, event: event_types.CardsPlaced, hidden: Hidden, time: int) -> None:
+def _placed(state: GameState, event: event_types.CardsPlaced, hidden: Hidden) -> None:
     seat = state.seats[event.seat]
     _lay_face_down(seat, hidden["cards"] if hidden else seat.hand[: event.count])
     del seat.hand[: event.count]
 
 
-def _collected(
-    state: GameState, event: event_types.PileCollected, hidden: Hidden, time: int
-) -> None:
+def _collected(state: GameState, event: event_types.PileCollected, time: int) -> None:
     winner = state.seats[event.seat]
     for seat in state.seats:
         winner.discard += seat.laid
@@ -83,9 +103,7 @@ def _collected(
     _open_next_round(state, time)
 
 
-def _reshuffled(
-    state: GameState, event: event_types.PileReshuffled, hidden: Hidden, time: int
-) -> None:
+def _reshuffled(state: GameState, event: event_types.PileReshuffled, hidden: Hidden) -> None:
     seat = state.seats[event.seat]
     if hidden:
         seat.hand = list(hidden["cards"])
@@ -95,9 +113,7 @@ def _reshuffled(
     seat.reshuffles += 1
 
 
-def _eliminated(
-    state: GameState, event: event_types.PlayerEliminated, hidden: Hidden, time: int
-) -> None:
+def _eliminated(state: GameState, event: event_types.PlayerEliminated, time: int) -> None:
     seat = state.seats[event.seat]
     if event.reason == "short_war":
         _lay_face_down(seat, seat.hand + seat.discard)
@@ -112,7 +128,7 @@ def _eliminated(
         _open_next_round(state, time)
 
 
-def _ended(state: GameState, event: event_types.GameEnded, hidden: Hidden, time: int) -> None:
+def _ended(state: GameState, event: event_types.GameEnded, time: int) -> None:
     state.result, state.ended_at = event, time
     state.war_depth, state.contenders, state.to_flip = 0, [], []
 
@@ -139,17 +155,3 @@ def _lay_face_down(seat: Seat, cards: Pile) -> None:
 
 def _unknown(count: int) -> Pile:
     return [None] * count
-
-
-_STEPS: dict[type[Event], Callable[[GameState, Any, Hidden, int], None]] = {
-    event_types.PlayerJoined: _joined,
-    event_types.EntropyRevealed: _revealed,
-    event_types.CardsDealt: _dealt,
-    event_types.CardFlipped: _flipped,
-    event_types.WarDeclared: _war,
-    event_types.CardsPlaced: _placed,
-    event_types.PileCollected: _collected,
-    event_types.PileReshuffled: _reshuffled,
-    event_types.PlayerEliminated: _eliminated,
-    event_types.GameEnded: _ended,
-}

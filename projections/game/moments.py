@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from events.errors import Refused
-from events.schema.event_types import CardsDealt, GameEnded, RecordedEvent
+from events.schema.event_types import CardsDealt, GameEnded
+from events.schema.recorded import RecordedEvent
 
 Lookup: TypeAlias = Callable[[int], RecordedEvent]
 """Gives the event with a version."""

@@ -1,20 +1,23 @@
 """A game at any point of its history, rebuilt from its events."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 
-from msgspec import DecodeError, Struct, msgpack
+from msgspec import DecodeError, Raw, Struct, msgpack
 
-from events.errors import Damaged, Refused
-from events.schema.event_types import GameCreated, GameEnded, RecordedEvent
-from events.store.redis_store import History
+from events.errors import Damaged, Refused, UnknownFormat
+from events.schema.event_types import Event, GameCreated, GameEnded
+from events.schema.formats import FORMATS, upcast
+from events.schema.recorded import RecordedEvent
+from events.store.history import History
 from projections.game.evolve import evolve, initial_state
 from projections.game.state import GameState
 
 
-class Snapshot(Struct, array_like=True, tag=1, gc=False):
-    """A table, and the event that it stands at.
+class Snapshot(Struct, array_like=True, tag=2, gc=False):
+    """A game's state, and the event that it stands at.
 
-    Encoded, this is a snapshot. Raise the tag when Table changes, and old ones are passed over.
+    The newest is stored beside the stream. Raise the tag when GameState or an event in it changes:
+    older snapshots are then passed over, and their games replayed.
     """
 
     state: GameState
@@ -27,27 +30,40 @@ class Snapshot(Struct, array_like=True, tag=1, gc=False):
         return cls(state, event.version, event.hash, event.time)
 
 
-to_snapshot = msgpack.Encoder().encode
+to_bytes = msgpack.Encoder().encode
 _decode_snapshot = msgpack.Decoder(Snapshot).decode
+_decode_any_snapshot = msgpack.Decoder(tuple[int, Raw, int, str, int]).decode
 
 
-def fold(events: Iterable[RecordedEvent], start: Snapshot | None = None) -> Snapshot:
-    """Apply events to a copy of `start`, or from the game's first event."""
+def fold(
+    events: Iterable[RecordedEvent],
+    start: Snapshot | None = None,
+    watched: Collection[type[Event]] = (),
+    watch: Callable[[RecordedEvent, GameState], None] = lambda event, state: None,
+) -> Snapshot:
+    """Evolves a copy of `start` by the events, or a new state if they begin with the first.
+
+    `watch` is called after each event of a `watched` type, with the state at that point.
+    """
     state, version = (start.state.copy(), start.version) if start else (None, 0)
     event = None
     for event in events:
         version += 1
+        if event.version != version:
+            raise Damaged(event.game, version, "the event is missing")
+        data = upcast(event.stored)
         try:
-            if event.version != version:
-                raise Damaged(event.game, version, "the event is missing")
             if state is not None:
-                evolve(state, event.data, event.hidden, event.time)
-            elif isinstance(event.data, GameCreated):
-                state = initial_state(event.game, event.data, event.hidden, event.time)
+                evolve(state, data, event.hidden, event.time)
+            elif isinstance(data, GameCreated):
+                _require_known(event.game, data.format)
+                state = initial_state(event.game, data, event.hidden, event.time)
             else:
                 raise Damaged(event.game, version, "it does not begin with game_created")
         except (LookupError, TypeError, ValueError):
             raise Damaged(event.game, version, "the event does not fit the table") from None
+        if type(data) in watched:
+            watch(event, state)
     if state is not None and event is not None:
         return Snapshot.at(state, event)
     if start is None:
@@ -60,12 +76,17 @@ def current(history: History) -> Snapshot:
 
 
 def from_snapshot(history: History) -> Snapshot | None:
-    """The snapshot, if there is one that stands at the stream's newest event."""
+    """The stored snapshot, if there is one that stands at the stream's newest event."""
     try:
-        game = _decode_snapshot(history.snapshot or b"")
-        head = history.head
+        snapshot = _decode_snapshot(history.snapshot or b"")
+        head, state = history.head, snapshot.state
         result = head.data if isinstance(head.data, GameEnded) else None
-        return game if (game.hash, game.state.result) == (head.hash, result) else None
+        fits = (snapshot.hash, state.result, state.setup.format) == (
+            head.hash,
+            result,
+            history.format,
+        )
+        return snapshot if fits else None
     except (DecodeError, Damaged):
         return None
 
@@ -73,7 +94,7 @@ def from_snapshot(history: History) -> Snapshot | None:
 def has_stray_snapshot(history: History) -> bool:
     """Whether the snapshot stands at another event than the newest. One script writes both."""
     try:
-        return _decode_snapshot(history.snapshot or b"").hash != history.head.hash
+        return _decode_any_snapshot(history.snapshot or b"")[3] != history.head.hash
     except DecodeError:
         return False
 
@@ -82,3 +103,8 @@ def at_version(history: History, version: int) -> Snapshot:
     if not 1 <= version <= history.version:
         raise Refused("version_not_found", f"This game has versions 1 to {history.version}.")
     return fold(history.events(until=version))
+
+
+def _require_known(game: str, format: int) -> None:
+    if format not in FORMATS:
+        raise UnknownFormat(game, format)

@@ -68,8 +68,19 @@ class GameState(Struct, array_like=True, gc=False):
             return "playing"
         return "open" if self.open_seats() else "ready"
 
+    @property
+    def counts(self) -> bool:
+        """Only games that were shuffled, dealt and finished go into standings and statistics."""
+        return self.result is not None and self.round > 0 and self.setup.hands is None
+
     def open_seats(self) -> list[int]:
         return [number for number, seat in enumerate(self.seats) if seat.joined is None]
+
+    def seats_open_to(self, player: str | None) -> list[int]:
+        """The seat that is reserved for this player, or else the open ones that are for nobody."""
+        reserved = self.setup.reserved
+        wanted = player if player in reserved else None
+        return [number for number in self.open_seats() if reserved[number] == wanted]
 
     def seats_in(self) -> list[int]:
         return [number for number, seat in enumerate(self.seats) if seat.out_in_round is None]

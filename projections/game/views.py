@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 from msgspec.structs import asdict
 
 from events.schema import timestamps
-from events.schema.event_types import GameEnded, PlayerJoined, RecordedEvent
+from events.schema.event_types import GameEnded, PlayerJoined
 from events.schema.people import People
+from events.schema.recorded import RecordedEvent
 from projections.game.places import places
 from projections.game.replay import Snapshot
 from projections.game.state import GameState
@@ -18,7 +19,8 @@ View: TypeAlias = dict[str, Any]
 
 
 def event_view(event: RecordedEvent, people: People, secrets: bool) -> View:
-    data = event.data
+    """An event in the form of its own format, with `hidden` only if `secrets` may be seen."""
+    data = event.stored
     view = {
         "game": event.game,
         "version": event.version,
@@ -29,8 +31,12 @@ def event_view(event: RecordedEvent, people: People, secrets: bool) -> View:
     }
     if secrets and event.hidden is not None:
         view["hidden"] = event.hidden
-    if type(data) is PlayerJoined and data.seat in people.names:
-        view["personal"] = asdict(people.names[data.seat])
+    if (
+        data.type == PlayerJoined.type
+        and isinstance(joined := event.data, PlayerJoined)
+        and joined.seat in people.names
+    ):
+        view["personal"] = asdict(people.names[joined.seat])
     return view
 
 
@@ -44,6 +50,7 @@ def game_view(game: Snapshot, people: People, secrets: bool) -> View:
             "name": people.name(number) if seat.joined else None,
             "kind": seat.joined.kind if seat.joined else None,
             "player": seat.joined.player if seat.joined else None,
+            "reserved": state.setup.reserved[number],
             "hand_count": len(seat.hand),
             "discard_count": len(seat.discard),
             "table": seat.laid if secrets else seat.faces,
@@ -57,6 +64,9 @@ def game_view(game: Snapshot, people: People, secrets: bool) -> View:
         "id": state.game,
         "version": game.version,
         "status": status,
+        "format": state.setup.format,
+        "tags": state.setup.tags,
+        "preset": state.setup.hands is not None,
         "rules": state.setup.rules,
         "commitment": state.setup.commitment,
         "listed": state.setup.listed,

@@ -1,14 +1,15 @@
--- Applies changes together with the checkpoint that they lead to, unless someone got there first.
--- Each change is: a command, which key, how many arguments, and the arguments.
+-- Applies writes together with the checkpoint that they lead to, unless someone got there first.
+-- Each write is: a command, which key, how many arguments, and the arguments.
 local old_stamp, new_stamp, cursor, seen = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
-local stamp, torn = unpack(redis.call('HMGET', KEYS[1], 'stamp', 'torn'))
-if torn then return 0 end
+local stamp, broken = unpack(redis.call('HMGET', KEYS[1], 'stamp', 'broken'))
+if broken then return 0 end
 if stamp == new_stamp then return 1 end
-if (stamp or '') ~= old_stamp then return 0 end
+if stamp ~= old_stamp then return 0 end
 
--- Redis does not roll a script back. If a change fails, `torn` stays set, and the cursor does not
+-- Redis does not roll a script back. If a write fails, `broken` stays set, and the cursor does not
 -- move. This is also the write that a full Redis refuses.
-redis.call('HSET', KEYS[1], 'stamp', new_stamp, 'torn', 1)
+local HALFWAY = 'a command failed while it was written'
+redis.call('HSET', KEYS[1], 'stamp', new_stamp, 'broken', HALFWAY)
 local i = 5
 while i <= #ARGV do
   local last = i + 2 + ARGV[i + 2]
@@ -16,5 +17,5 @@ while i <= #ARGV do
   i = last + 1
 end
 redis.call('HSET', KEYS[1], 'cursor', cursor, 'seen', seen)
-redis.call('HDEL', KEYS[1], 'torn')
+if redis.call('HGET', KEYS[1], 'broken') == HALFWAY then redis.call('HDEL', KEYS[1], 'broken') end
 return 1

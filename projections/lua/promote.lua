@@ -1,7 +1,10 @@
--- Makes the draft projections, which are the first half of KEYS, the live ones.
-local half, stamp = #KEYS / 2, ARGV[1]
-if redis.call('HGET', KEYS[half + 1], 'stamp') == stamp then return 1 end
-if redis.call('HGET', KEYS[1], 'stamp') ~= stamp then return 0 end
+-- Makes a shadow read model, which is the first half of KEYS, the live one.
+local half, generation = #KEYS / 2, ARGV[1]
+local shadow = redis.call('HMGET', KEYS[1], 'generation', 'broken')
+if shadow[1] ~= generation or shadow[2] then
+  -- If it is live already, only the reply was lost.
+  return redis.pcall('HGET', KEYS[half + 1], 'generation') == generation and 1 or 0
+end
 for i = 1, half do
   redis.call('UNLINK', KEYS[half + i])
   if redis.call('EXISTS', KEYS[i]) == 1 then redis.call('RENAME', KEYS[i], KEYS[half + i]) end

@@ -8,17 +8,15 @@ from msgspec import Struct, json
 from events.errors import Refused
 from events.redis import keys
 from events.redis.client import RedisClient, Script
-from events.schema import timestamps
+from events.schema import ids, timestamps
 from events.schema.names import name_key
-from events.store.streams import REQUEST_SECONDS
+from events.store.event_store import REQUEST_SECONDS
 from service.accounts import tokens
 from service.accounts.idempotency import Request, RequestRecord
 from service.accounts.tokens import Caller, StaffRole
 
-PLAYERS = "war:{accounts}:players"
-NAMES = "war:{accounts}:names"
-PLAYER_TOKENS = "war:{accounts}:tokens"
-STAFF = "war:{accounts}:staff"
+PLAYERS, NAMES = keys.PLAYERS(), keys.PLAYER_NAMES()
+PLAYER_TOKENS, STAFF = keys.PLAYER_TOKENS(), keys.STAFF()
 
 _REGISTER = Script("service", "register")
 _FORGET = Script("service", "forget")
@@ -56,7 +54,7 @@ class Accounts:
 
     def register(self, name: str, request: Request) -> tuple[str, str]:
         """Returns the player's id and token. A repeat of the request gets the same."""
-        record = request.begin(subject=keys.random_id())
+        record = request.begin(subject=ids.random_id())
         token = record.token(request, "player")
         player = Player(record.subject, name, tokens.digest_of(token))
         stored = self._redis.run(
@@ -78,8 +76,8 @@ class Accounts:
     def player(self, player_id: str) -> Player | None:
         return self.players([player_id])[0]
 
-    def players(self, ids: Sequence[str]) -> list[Player | None]:
-        rows = self._redis.call("HMGET", PLAYERS, *ids) if ids else []
+    def players(self, player_ids: Sequence[str]) -> list[Player | None]:
+        rows = self._redis.call("HMGET", PLAYERS, *player_ids) if player_ids else []
         return [json.decode(row, type=Player) if row else None for row in rows]
 
     def player_named(self, name: str) -> Player | None:
@@ -119,4 +117,4 @@ class Accounts:
 
 
 def _request_key(request: Request) -> str:
-    return f"war:{{accounts}}:request:{request.id}"
+    return keys.REQUEST(keys.tag_of(PLAYERS), request.id)

@@ -2,6 +2,7 @@
 
 import time
 
+from events.redis import keys
 from events.redis.client import RedisClient, Script
 
 UNIT = 1000
@@ -15,7 +16,7 @@ class Allowance:
 
     def __init__(self, redis: RedisClient, payer: str) -> None:
         self._redis = redis
-        self._keys = [f"war:{{{payer}}}:limit", f"war:{{{payer}}}:stored"]
+        self._keys = [keys.WORK_DONE(payer), keys.BYTES_STORED(payer)]
         self._owed = self._owed_bytes = 0
         self._used = self._stored = 0
         self._minute_ends = self._day_ends = 0.0

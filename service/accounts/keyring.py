@@ -1,10 +1,11 @@
 """Every public key that this service has signed receipts with."""
 
+from events.redis import keys
 from events.redis.client import RedisClient
 from events.schema import timestamps
 from events.store.metadata import Metadata
 
-KEYS = "war:{meta}:keys"
+_KEYS = keys.PUBLIC_KEYS()
 
 
 class Keyring:
@@ -17,17 +18,17 @@ class Keyring:
 
     def all(self) -> list[str]:
         """Newest first."""
-        added = self._redis.fields(KEYS)
+        added = self._redis.fields(_KEYS)
         return sorted(added, key=lambda key: int(added[key]), reverse=True)
 
     def adopt(self, key: str) -> bool:
         """Make `key` current if none is yet. Returns whether it is the current one."""
-        if self._meta.claim("key", key) != key:
+        if self._meta.set_default("key", key) != key:
             return False
         if key not in self.all():
             self.rotate(key)
         return True
 
     def rotate(self, key: str) -> None:
-        self._redis.write("HSET", KEYS, key, timestamps.now())
+        self._redis.write("HSET", _KEYS, key, timestamps.now())
         self._meta.set("key", key)

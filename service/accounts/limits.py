@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from functools import lru_cache, partial
 
 from events.errors import Refused, Unavailable
+from events.redis.admin import RedisAdmin
 from events.redis.client import RedisClient
 from service.accounts.allowance import UNIT, Allowance
 
@@ -46,7 +47,7 @@ class RateLimits:
     def __init__(
         self, redis: RedisClient, limit: int, secret: str, report: Callable[[Unavailable], None]
     ) -> None:
-        self._redis = redis
+        self._admin = RedisAdmin(redis)
         self._allowance = lru_cache(_ADDRESSES_REMEMBERED)(partial(Allowance, redis))
         self.payer_at = lru_cache(_ADDRESSES_REMEMBERED)(partial(_payer, secret.encode()))
         self.is_on = bool(limit)
@@ -77,7 +78,7 @@ class RateLimits:
     def measure_memory(self) -> None:
         """In a day, an address may store a quarter as much as Redis has room for."""
         try:
-            primaries = self._redis.info("memory")
+            primaries = self._admin.info("memory")
         except Unavailable as failure:
             # The doctor reports a Redis that forbids INFO.
             if failure.cause not in ("permission", "command"):

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from events.redis.keys import is_game_id
 from events.schema.digests import digest
+from events.schema.ids import is_game_id
 
 StaffRole = Literal["admin", "support", "feed"]
 Role = Literal["anyone", "game", "player"] | StaffRole

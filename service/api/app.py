@@ -2,43 +2,32 @@
 
 import re
 from collections.abc import Iterable
-from importlib.metadata import version
+from functools import cache
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask
+from flask import Flask, Response
 from flask_cors import CORS
-from flask_smorest import Api
+from msgspec import json
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from service.api import (
-    bodies,
     feed_routes,
     game_routes,
     health_routes,
+    openapi,
     pages,
     problems,
     query_routes,
     replay_routes,
 )
 from service.api.request_log import Observed
+from service.api.routing import JSON
 from service.wiring import Services
 
-_INTRODUCTION = """Start with `POST /v1/games`. Its reply holds the game's id, and tokens for the \
-host and the seats: paste one into **Authorize** to send actions. Whoever has the id may watch, \
-replay and audit with no token. Tokens for the feed and for staff come from `war token create`."""
-
-
-class _Api(Api):  # type: ignore[misc]
-    DEFAULT_ERROR_RESPONSE_NAME = None
-
-    def _register_error_handlers(self) -> None:
-        """Every error is problem+json, and none is flask-smorest's own."""
-
-    def _register_responses(self) -> None:
-        """So its error schema stays out of the document."""
-
-    def _register_pagination_header(self) -> None:
-        """Lists use cursors, so its schema for page numbers stays out too."""
+_ROUTES = [
+    module.routes
+    for module in (game_routes, replay_routes, query_routes, feed_routes, health_routes)
+]
 
 
 def create_app(services: Services) -> Flask:
@@ -48,18 +37,9 @@ def create_app(services: Services) -> Flask:
     app.url_map.strict_slashes = app.url_map.merge_slashes = False
     app.register_error_handler(Exception, problems.respond)
     app.register_blueprint(pages.blueprint)
-
-    app.config.update(
-        API_TITLE="War",
-        API_VERSION=version("war-service"),
-        OPENAPI_VERSION="3.1.0",
-        OPENAPI_URL_PREFIX="/",
-    )
-    api = _Api(app, spec_kwargs={"info": {"description": _INTRODUCTION}})
-    api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
-    api.spec.components.schema("SeatObject", schema=bodies.SeatObject)
-    for module in (game_routes, replay_routes, query_routes, feed_routes, health_routes):
-        api.register_blueprint(module.routes.blueprint)
+    for routes in _ROUTES:
+        app.register_blueprint(routes.blueprint)
+    app.add_url_rule("/openapi.json", "openapi", lambda: Response(_document(), content_type=JSON))
 
     if origins := [origin.rstrip("/") for origin in re.findall(r"[^\s,]+", settings.cors_origins)]:
         # flask-cors reads text as a pattern if it looks like one.
@@ -71,6 +51,11 @@ def create_app(services: Services) -> Flask:
     inner = _behind(settings.proxies, app.wsgi_app) if settings.proxies else app.wsgi_app
     app.wsgi_app = Observed(inner, services.metrics, settings.log_level == "info")  # type: ignore[method-assign]
     return app
+
+
+@cache
+def _document() -> bytes:
+    return json.encode(openapi.document(_ROUTES))
 
 
 def _behind(proxies: int, app: WSGIApplication) -> WSGIApplication:

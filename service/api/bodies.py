@@ -1,6 +1,6 @@
 """What a request's body may hold."""
 
-from typing import Any, get_args
+from typing import Any, assert_never, get_args
 
 from marshmallow import (
     Schema,
@@ -12,13 +12,14 @@ from marshmallow import (
     validates_schema,
 )
 
-from events.schema import options
+from events.schema import event_types, format1, options
 from events.schema.cards import check_hands
-from events.schema.event_types import ENTROPY
-from events.schema.options import MAX_SEATS, MIN_SEATS
+from events.schema.formats import NEWEST_FORMAT
+from events.schema.ids import RANDOM_ID
+from events.schema.options import ENTROPY, MAX_SEATS, MIN_SEATS
 from events.store import cursor
 from events.store.groups import DELIVERY_ID
-from events.store.streams import PAGE
+from events.store.history import PAGE
 from service.api import fields as typed
 from service.api.queries import LARGEST, MAX_WAIT, NAME_OF_GROUP
 from service.audit import receipts
@@ -45,26 +46,27 @@ class Body(Schema):
 
 class Rules(Body):
     war_cards = typed.whole(0, options.MAX_WAR_CARDS)
-    war = typed.choice(get_args(options.WarOption))
-    short_war = typed.choice(get_args(options.ShortWarOption))
+    war = typed.choice(get_args(format1.WarOption))
+    short_war = typed.choice(get_args(format1.ShortWarOption))
     reshuffle = typed.Flag()
-    ace = typed.choice(get_args(options.AceOption))
+    ace = typed.choice(get_args(format1.AceOption))
     max_rounds = typed.whole(1, options.MAX_ROUNDS)
 
     @post_load
-    def make(self, data: dict[str, Any], **_: Any) -> options.Rules:
-        return options.Rules(**data)
+    def make(self, data: dict[str, Any], **_: Any) -> event_types.Rules:
+        return event_types.Rules(**data)
 
 
 class SeatObject(Body):
     name = typed.name()
     bot = typed.Flag()
+    player = typed.matching(RANDOM_ID, "a registered player's id", lambda id: id.strip().lower())
 
     @post_load
     def make(self, data: dict[str, Any], **_: Any) -> actions.Seating:
-        if ("name" in data) == bool(data.get("bot")):
-            raise ValidationError('Give either a "name", or "bot": true.')
-        return actions.Seating(data.get("name"))
+        if ("name" in data) + bool(data.pop("bot", False)) + ("player" in data) != 1:
+            raise ValidationError('Give one of "name", "bot": true, and "player".')
+        return actions.Seating(**data)
 
 
 class Seat(fields.Field[actions.Seating]):
@@ -81,7 +83,7 @@ class Seat(fields.Field[actions.Seating]):
         if isinstance(value, str):
             return actions.Seating(self._name.deserialize(value))
         if not isinstance(value, dict):
-            raise ValidationError('A seat is a name, {"bot": true}, or null for an open seat.')
+            raise ValidationError('A seat is a name, {"bot": true}, {"player": id}, or null.')
         seating: actions.Seating = self._object.load(value)
         return seating
 
@@ -96,6 +98,12 @@ class NewGame(Body):
     )
     listed = typed.Flag()
     turn_seconds = typed.whole(1, options.MAX_TURN_SECONDS)
+    format = typed.whole(
+        1,
+        NEWEST_FORMAT,
+        metadata={"description": "Left out, it is 1, or 2 with `tags` or a reserved seat."},
+    )
+    tags = typed.Tags()
 
     @post_load
     def make(self, data: dict[str, Any], **_: Any) -> actions.NewGame:
@@ -104,15 +112,27 @@ class NewGame(Body):
                 check_hands(data["hands"], len(data["seats"]))
         except ValueError as error:
             raise ValidationError(str(error), "hands") from None
-        return actions.NewGame(**data)
+        order = actions.NewGame(**data)
+        players = [player for player in order.reserved() if player]
+        if len(set(players)) < len(players):
+            raise ValidationError("A player can have only one seat.", "seats")
+        if order.format == 1 and order.needs_format_2():
+            raise ValidationError("Format 1 has no tags and no reserved seats. Use 2.", "format")
+        return order
 
 
 def _entropy(**options: Any) -> fields.String:
     return typed.matching(ENTROPY, "16 to 128 ASCII letters, digits, - or _", **options)
 
 
+def _sha256() -> fields.String:
+    return typed.matching(
+        "[0-9a-fA-F]{64}", "a SHA-256, as 64 hex digits", lambda text: text.strip().lower()
+    )
+
+
 class Action(Body):
-    type = typed.choice(("deal", "flip", "resign", "cancel"), required=True)
+    type = typed.choice(("deal", "flip", "cancel"), required=True)
     expected_version = typed.whole(0, LARGEST)
 
     @post_load
@@ -124,14 +144,16 @@ class Join(Action):
     type = typed.choice(["join"], required=True)
     name = typed.name()
     entropy = _entropy()
-    commitment = typed.matching(
-        "[0-9a-fA-F]{64}", "a SHA-256, as 64 hex digits", lambda text: text.strip().lower()
-    )
+    commitment = _sha256()
+    resign_commitment = _sha256()
+    bot = typed.Flag(metadata={"description": "With the host's token, seats a bot."})
 
     @validates_schema
     def one_or_the_other(self, data: dict[str, Any], **_: Any) -> None:
         if "entropy" in data and "commitment" in data:
             raise ValidationError("Send `entropy` or `commitment`, and not both.", "commitment")
+        if data.get("bot") and (more := data.keys() - {"type", "bot", "expected_version"}):
+            raise ValidationError("Leave it out: a bot has none.", min(more))
 
 
 class Reveal(Action):
@@ -139,21 +161,39 @@ class Reveal(Action):
     entropy = _entropy(required=True)
 
 
+class Resign(Action):
+    type = typed.choice(["resign"], required=True)
+    secret = _entropy()
+
+
 class Play(Action):
     type = typed.choice(["play"], required=True)
     rounds = typed.whole(1, LARGEST)
 
 
-_ACTIONS = {"join": Join(), "reveal": Reveal(), "play": Play()} | dict.fromkeys(
-    ("deal", "flip", "resign", "cancel"), Action()
-)
+def _schema_of(type: actions.ActionType) -> Action:
+    match type:
+        case "join":
+            return Join()
+        case "reveal":
+            return Reveal()
+        case "resign":
+            return Resign()
+        case "play":
+            return Play()
+        case "deal" | "flip" | "cancel":
+            return Action()
+    assert_never(type)
+
+
+_ACTIONS = {type: _schema_of(type) for type in get_args(actions.ActionType)}
 _TYPE = Body.from_dict({"type": typed.choice(_ACTIONS, required=True)})(unknown="exclude")
-ANY_ACTION = {"oneOf": [Action, Join, Reveal, Play]}
+ANY_ACTION = {"oneOf": [Action, Join, Reveal, Resign, Play]}
 
 
 def load_action(body: Any) -> actions.Action:
-    command: actions.Action = _ACTIONS[_TYPE.load(body)["type"]].load(body)
-    return command
+    action: actions.Action = _ACTIONS[_TYPE.load(body)["type"]].load(body)
+    return action
 
 
 class GivenReceipt(Body):

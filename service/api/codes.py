@@ -16,6 +16,7 @@ CODES = {
     405: ("method_not_allowed",),
     409: (
         "game_full",
+        "seat_reserved",
         "already_seated",
         "seats_open",
         "no_commitment",
@@ -31,10 +32,11 @@ CODES = {
         "version_conflict",
         "name_taken",
         "game_damaged",
+        "unknown_format",
     ),
     410: ("cursor_expired", "group_expired"),
     413: ("body_too_large",),
-    422: ("invalid_input", "wrong_reveal", "idempotency_key_reused"),
+    422: ("invalid_input", "wrong_reveal", "wrong_secret", "idempotency_key_reused"),
     429: ("rate_limited",),
     500: ("internal_error",),
     503: (

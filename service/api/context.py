@@ -9,7 +9,7 @@ from flask import Request as FlaskRequest
 from marshmallow import Schema, ValidationError, fields
 
 from events.errors import NoSuchGame, Refused, Unavailable
-from events.store.redis_store import History
+from events.store.history import History
 from service import json_input
 from service.accounts import tokens
 from service.accounts.idempotency import UNKEYED, Request
@@ -34,8 +34,9 @@ class RequestContext:
         self.limiter = self.new_limiter()
         self._content: bytes | None = None
 
-    def require(self, *roles: str) -> None:
-        wanted = f"This route takes a {' or '.join(roles)} token."
+    def require(self, *roles: str, what: str = "This route") -> None:
+        article = "an" if roles[0][0] == "a" else "a"
+        wanted = f"{what} takes {article} {' or '.join(roles)} token."
         if self.caller.role == "anyone":
             raise Refused(
                 "token_required", f"{wanted} `war token create --role {roles[0]}` makes one."
@@ -61,7 +62,7 @@ class RequestContext:
 
     def open(self, game: str) -> History:
         """A game's history, whose events are charged to the caller as they are read."""
-        return self.services.log.open(game, self.limiter.on_read)
+        return self.services.event_store.read(game, self.limiter.on_read)
 
     def admit(self) -> ExitStack:
         """Takes a place among those who hold a connection open. Closing the result frees it."""
@@ -145,7 +146,7 @@ class RequestContext:
         digest, caller = tokens.digest_of(self._token), None
         if game := tokens.game_of(self._token):
             try:
-                if self.services.games.loader.knows_token(game, digest):
+                if self.services.cache.knows_token(game, digest):
                     caller = Caller("game", digest)
             except NoSuchGame:
                 pass

@@ -22,7 +22,6 @@ from service.api.routing import (
     respond,
 )
 from service.live.follower import follow_feed, poll, read_feed
-from service.operations import exporting
 
 routes = Routes("Feed", "Every public event. These routes take a feed or admin token.")
 _add = partial(routes.add, roles=("feed", "admin"))
@@ -79,11 +78,9 @@ def read_history(context: RequestContext, place: str | None, limit: int, names: 
     The first page has a feed `cursor`. The pages hold all events before it, and may hold some
     after it. `names=true` adds `personal`. `damaged` names games that could not be read.
     """
-    services, start = context.services, {}
-    if place is None:
-        start = {"cursor": cursors.to_text(services.feed.end())}
-        services.projector.catch_up()
-    events, more, damaged = exporting.page(services.log, services.shelf, place, limit, names)
+    exporter = context.services.exporter
+    start = {"cursor": cursors.to_text(exporter.begin())} if place is None else {}
+    events, more, damaged = exporter.page(place, limit, names)
     return {"events": events, "next": more and cursors.wrap(more), "damaged": damaged, **start}
 
 
@@ -127,7 +124,7 @@ def pull(context: RequestContext, name: str) -> View:
     services, wanted = context.services, context.body(_PULL)
     fetch = partial(services.groups.pull, name, wanted["consumer"], wanted["limit"])
     deliveries = poll(
-        services.hub, services.meta.partitions(), wanted["wait"], fetch, context.admit
+        services.hub, services.metadata.partitions(), wanted["wait"], fetch, context.admit
     )
     return {
         "deliveries": [

@@ -9,6 +9,7 @@ from marshmallow import ValidationError, fields, validate
 from events.schema import timestamps
 from events.schema.cards import DECK, Card, parse_card, parse_cards
 from events.schema.names import MAX_LENGTH, clean_name
+from events.schema.options import MAX_TAG_VALUE, MAX_TAGS, check_tags
 from events.store import cursor
 
 
@@ -55,6 +56,31 @@ class Hand(fields.Field[list[Card]]):
         if isinstance(value, str):
             return list(Parsed(parse_cards).deserialize(value))
         return list(Few(Parsed(parse_card), 1, len(DECK)).deserialize(value))
+
+
+class Tags(fields.Field[dict[str, str]]):
+    def __init__(self) -> None:
+        super().__init__(
+            metadata={
+                "type": "object",
+                "maxProperties": MAX_TAGS,
+                "additionalProperties": {
+                    "type": "string",
+                    "minLength": 1,
+                    "maxLength": MAX_TAG_VALUE,
+                },
+                "description": "The creator's references. They are public, and cannot be erased.",
+            }
+        )
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> dict[str, str]:
+        if not isinstance(value, dict):
+            raise ValidationError('Must be an object, such as {"order": "A-17"}.')
+        try:
+            check_tags(value)
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
+        return dict(sorted(value.items()))
 
 
 def name(**options: Any) -> Parsed:

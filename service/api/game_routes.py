@@ -12,9 +12,9 @@ from projections.game.views import View, event_view, game_view
 from service.api import bodies, replies
 from service.api.context import RequestContext
 from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
-from service.games import actions, rematch
+from service.games import actions
 from service.games.actions import Action
-from service.games.loader import Loaded
+from service.games.cache import Loaded
 
 routes = Routes("Playing", "Create a game, and act in it.")
 
@@ -30,16 +30,20 @@ _PLAIN_ACTIONS: dict[bytes, Action] = {}
     status=[201],
     body=bodies.NewGame,
     headers=[IDEMPOTENCY_KEY],
-    refusals=[429],
+    refusals=[403, 429],
 )
 def create_game(context: RequestContext) -> Response:
     """Create a game.
 
-    A seat is a guest's name, a bot, or null for an open seat. Keep the tokens: none is stored.
+    A seat is a guest's name, a bot, a registered player's id to reserve it, or null for an open
+    seat. Keep the tokens: none is stored.
     """
     order: actions.NewGame = context.body(_NEW_GAME)
+    if order.tags:
+        context.require("admin", what="Setting `tags`")
+    _require_registered(context, order)
     request = context.request("/v1/games", order)
-    _, game, people, record = context.services.games.create(order, request, context.limiter)
+    _, game, people, record = context.services.handler.create(order, request, context.limiter)
     tokens = {
         "host": record.token(request, record.subject, actions.HOST_LABEL),
         "seats": [
@@ -67,13 +71,13 @@ def create_game(context: RequestContext) -> Response:
 def act(context: RequestContext, game: str) -> View:
     """Join, reveal, deal, flip, play, resign or cancel.
 
-    `join` takes no token, or a registered player's. `play` and `cancel` take the host's,
-    `deal` the host's or a seat's, and the others a seat's.
+    `join` takes no token, or a registered player's. `play`, `cancel` and seating a bot take the
+    host's, `deal` the host's or a seat's, and the others a seat's.
     """
     action = _action(context)
     request = context.request(f"/v1/games/{game}/actions", action)
     try:
-        events, after, people, record = context.services.games.act(
+        events, after, people, record = context.services.handler.act(
             game, action, context.caller, request, context.limiter
         )
     except Refused as refusal:
@@ -86,11 +90,10 @@ def act(context: RequestContext, game: str) -> View:
         "next": events[-1].version if events[-1].version < after.version else None,
         **shown(context, after, people, ended),
     }
-    if isinstance(events[0].data, PlayerJoined):
-        reply |= {
-            "seat": events[0].data.seat,
-            "token": record.token(request, game, actions.JOIN_LABEL),
-        }
+    if action.type == "join" and isinstance(joined := events[0].data, PlayerJoined):
+        reply["seat"] = joined.seat
+        if not action.bot:
+            reply["token"] = record.token(request, game, actions.JOIN_LABEL)
     return reply
 
 
@@ -107,8 +110,8 @@ def offer_rematch(context: RequestContext, game: str) -> View:
     Takes a seat's or the host's token. The first offer stands for 24 hours, and is returned.
     """
     _require_ended_game_of_caller(context, game)
-    next_game = context.services.log.open(context.body(_REMATCH)["game"]).game
-    return {"game": rematch.offer(context.services.redis, game, next_game)}
+    next_game = context.services.event_store.read(context.body(_REMATCH)["game"]).game
+    return {"game": context.services.rematches.offer(game, next_game)}
 
 
 @routes.add("GET", "/v1/games/<game>/rematch", replies.NextGame, refusals=[403, 404, 409, 429])
@@ -118,7 +121,7 @@ def find_rematch(context: RequestContext, game: str) -> View:
     Takes a seat's or the host's token, so that an onlooker cannot take a seat in it.
     """
     _require_ended_game_of_caller(context, game)
-    return {"game": rematch.offered(context.services.redis, game)}
+    return {"game": context.services.rematches.offered(game)}
 
 
 def shown(context: RequestContext, game: Snapshot, people: People, secrets: bool) -> View:
@@ -126,12 +129,20 @@ def shown(context: RequestContext, game: Snapshot, people: People, secrets: bool
     return {"game": game_view(game, people, secrets), "receipt": receipt}
 
 
+def _require_registered(context: RequestContext, order: actions.NewGame) -> None:
+    reserved = {id: seat for seat, id in enumerate(order.reserved()) if id}
+    for id, player in zip(reserved, context.services.accounts.players([*reserved]), strict=True):
+        if player is None or player.name is None:
+            problem = {"player": ["There is no registered player with this id."]}
+            raise ValidationError({"seats": {reserved[id]: problem}})
+
+
 def _action(context: RequestContext) -> Action:
     content = context.content()
     if content in _PLAIN_ACTIONS:
         return _PLAIN_ACTIONS[content]
     action = bodies.load_action(context.json(content))
-    if action.type == "join":
+    if action.type == "join" and not action.bot:
         if (action.name is None) == (context.caller.player is None) and context.caller.role in (
             "anyone",
             "player",

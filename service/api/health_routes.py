@@ -8,7 +8,6 @@ from projections.game.views import View
 from service.api import replies
 from service.api.context import RequestContext
 from service.api.routing import Routes, raw
-from service.operations import readiness
 
 routes = Routes("Health", "For load balancers and monitoring.")
 
@@ -22,7 +21,7 @@ def check_health(context: RequestContext) -> View:
 @routes.add("GET", "/readyz", replies.Health)
 def check_readiness(context: RequestContext) -> View:
     """Whether Redis would take a write too. A refusal's `detail` names the cause."""
-    warnings = readiness.check(context.services)
+    warnings = context.services.readiness.check()
     return {"status": "ok", **({"warnings": warnings} if warnings else {})}
 
 
@@ -31,7 +30,7 @@ def scrape_metrics(context: RequestContext) -> Response:
     """Prometheus metrics, summed over this node's workers."""
     failure = None
     try:
-        readiness.check(context.services)
+        context.services.readiness.check()
     except Unavailable as error:
         context.services.incidents.report(failure := error)
     return raw(context.services.metrics.scrape(failure), CONTENT_TYPE_LATEST)

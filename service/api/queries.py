@@ -6,7 +6,7 @@ from marshmallow import Schema, ValidationError, fields, validate, validates_sch
 
 from events.schema.event_types import EVENT_TYPES
 from events.store import cursor as cursors
-from events.store.streams import PAGE
+from events.store.history import PAGE
 from projections import game_index, standings
 from service.api import fields as typed
 from service.operations import exporting

@@ -8,6 +8,8 @@ from events.errors import Refused
 from events.store import cursor as cursors
 from projections import game_index, standings, statistics
 from projections.game.views import View
+from projections.projection import Projection
+from projections.read_model import ReadModel
 from service.accounts.accounts import Player
 from service.api import bodies, queries, replies
 from service.api.context import RequestContext
@@ -30,8 +32,8 @@ def find_games(context: RequestContext, limit: int, **filters: Any) -> View:
         audiences.append(game_index.UNLISTED)
     elif context.caller.player:
         audiences.append(context.caller.player)
-    progress = context.services.projector.progress()
-    games, more = game_index.find(context.services.shelf, audiences, limit, **filters)
+    model, progress = _read_model(context, game_index.GameIndex)
+    games, more = game_index.find(model, audiences, limit, **filters)
     return {
         "games": [game.view() for game in games],
         "next": more and cursors.wrap(more),
@@ -66,8 +68,8 @@ def show_player(context: RequestContext, player: str) -> View:
     found = context.services.accounts.player(player)
     if found is None:
         raise Refused("player_not_found", "There is no registered player with this id.")
-    progress = context.services.projector.progress()
-    return {**_rows(context, [found])[0], "checkpoint": progress}
+    model, progress = _read_model(context, standings.Standings)
+    return {**_rows(model, [found])[0], "checkpoint": progress}
 
 
 @routes.add("GET", "/v1/standings", replies.StandingPage, query=queries.Standings)
@@ -78,25 +80,34 @@ def list_standings(
 
     `name` finds one player, whether they have played or not.
     """
-    accounts, progress = context.services.accounts, context.services.projector.progress()
+    accounts = context.services.accounts
+    model, progress = _read_model(context, standings.Standings)
     if name:
         players, more = [accounts.player_named(name)], None
     else:
-        ids, more = standings.page(context.services.shelf, cursor, limit)
+        ids, more = standings.page(model, cursor, limit)
         players = accounts.players(ids)
-    rows = _rows(context, [player for player in players if player])
+    rows = _rows(model, [player for player in players if player])
     return {"standings": rows, "next": more and cursors.wrap(more), "checkpoint": progress}
 
 
 @routes.add("GET", "/v1/stats", replies.Statistics)
 def show_statistics(context: RequestContext) -> View:
     """Lengths, wars and wins, over games that were shuffled, dealt and finished."""
-    progress = context.services.projector.progress()
-    return {**statistics.view(context.services.shelf), "checkpoint": progress}
+    model, progress = _read_model(context, statistics.Statistics)
+    return {**statistics.view(model), "checkpoint": progress}
 
 
-def _rows(context: RequestContext, players: list[Player]) -> list[View]:
-    tallies = standings.tallies(context.services.shelf, [player.id for player in players])
+def _read_model(context: RequestContext, projection: type[Projection]) -> tuple[ReadModel, View]:
+    """Returns a projection's read model, and how far it had read before it is queried."""
+    services = context.services
+    return services.read_models.live(projection.name), services.projections.progress(
+        projection.name
+    )
+
+
+def _rows(model: ReadModel, players: list[Player]) -> list[View]:
+    tallies = standings.tallies(model, [player.id for player in players])
     return [
         {"id": p.id, "name": p.name, **tally.view()}
         for p, tally in zip(players, tallies, strict=True)

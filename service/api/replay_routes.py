@@ -41,7 +41,7 @@ def show_game(
         version = moments.version_at_time(history.event, history.version, at)
     if version is not None:
         context.limiter.replay(version if version <= history.version else 0)
-    elif history.packed:
+    elif history.is_archived:
         context.limiter.replay(history.version)
     state = replay.current(history) if version is None else replay.at_version(history, version)
     return shown(context, state, history.people, context.sees_secrets(history))
@@ -74,7 +74,13 @@ def list_events(context: RequestContext, game: str, after: int, limit: int) -> V
             context.limiter.require_allowance()
         admin = context.caller.role == "admin"
         stream = follow_game(
-            services.hub, services.log, services.signer, game, after, admin, context.new_limiter
+            services.hub,
+            services.event_store,
+            services.signer,
+            game,
+            after,
+            admin,
+            context.new_limiter,
         )
         return event_stream(context, stream)
     events, secrets = list(history.events(after, after + limit)), context.sees_secrets(history)
@@ -149,13 +155,13 @@ def list_keys(context: RequestContext) -> View:
 
 
 def _audit(context: RequestContext, game: str, receipts: Sequence[Receipt]) -> View:
-    log, keys = context.services.log, context.services.keyring.all()
+    keys = context.services.keyring.all()
     try:
         history = context.open(game)
     except (Damaged, NoSuchGame) as loss:
         return audit_lost(game, loss, receipts, keys)
     context.limiter.replay(history.version)
-    return audit_stored(log, history, receipts, keys)
+    return audit_stored(history, receipts, keys)
 
 
 def _last_event_id(context: RequestContext, otherwise: int) -> int:

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from marshmallow import Schema, fields, validate
 
-from events.schema import event_types, options
+from events.schema import event_types, format1
 from projections.game_index import STATUSES
 
 
@@ -70,10 +70,10 @@ Event = _shape(
 GameRules = _shape(
     "GameRules",
     war_cards=_number(),
-    war=_text(*get_args(options.WarOption)),
-    short_war=_text(*get_args(options.ShortWarOption)),
+    war=_text(*get_args(format1.WarOption)),
+    short_war=_text(*get_args(format1.ShortWarOption)),
     reshuffle=_flag(),
-    ace=_text(*get_args(options.AceOption)),
+    ace=_text(*get_args(format1.AceOption)),
     max_rounds=_number(),
 )
 Result = _shape(
@@ -90,6 +90,7 @@ class ListedSeat(Schema):
     name = _text(null=True)
     kind = _text(*get_args(event_types.Kind), null=True)
     player = _text(null=True)
+    reserved = _text(null=True)
 
 
 class Seat(ListedSeat):
@@ -106,6 +107,9 @@ class ListedGame(Schema):
     id = _text()
     status = _text(*STATUSES)
     listed = _flag()
+    format = _number()
+    tags = fields.Dict(values=fields.String(), required=True)
+    preset = _flag()
     rules = _one(GameRules)
     turn_seconds = _number(null=True)
     result = _one(Result, null=True)
@@ -184,6 +188,7 @@ Audit = _shape(
             level=_text("full", "partial", "none"),
             detail=_text(),
             resigned=_flag(),
+            resignation=_text("proved", "unproved", null=True),
         )
     ),
 )

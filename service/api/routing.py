@@ -1,20 +1,15 @@
 """Declares a route once, for Flask and for the OpenAPI document."""
 
 from collections.abc import Callable, Generator, Sequence
-from functools import wraps
-from inspect import cleandoc
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import flask_smorest
-from flask import Response, current_app, request
+from flask import Blueprint, Response, current_app, request
 from marshmallow import Schema
 from msgspec import json
 from werkzeug.datastructures import MIMEAccept
 
-from service.api import replies
-from service.api.codes import CODES
 from service.api.context import RequestContext
-from service.api.problems import MEDIA_TYPE
 from service.api.request_log import ROUTE
 
 Handler: TypeAlias = Callable[..., Any]
@@ -32,80 +27,65 @@ _NO_PARAMETERS = Schema()
 _HEADERS = (("Cache-Control", "no-store"), ("X-Content-Type-Options", "nosniff"))
 
 
+@dataclass(frozen=True)
+class Route:
+    """All that is declared about a route. The handler's docstring describes it."""
+
+    method: str
+    path: str
+    handler: Handler
+    reply: type[Schema] | None
+    status: Sequence[int] = (200,)
+    query: type[Schema] | None = None
+    body: Any = None
+    body_required: bool = True
+    headers: Sequence[dict[str, Any]] = ()
+    media: Sequence[str] = ()
+    """Media types that it can answer in, besides JSON."""
+    roles: Sequence[str] = ()
+    """Whose token it takes. With none, it takes anyone's, or no token."""
+    refusals: Sequence[int] = ()
+
+
 class Routes:
+    """A group of routes, under one heading in the OpenAPI document."""
+
     def __init__(self, name: str, description: str) -> None:
-        self.blueprint = flask_smorest.Blueprint(name, __name__, description=description)
+        self.name, self.description = name, description
+        self.blueprint = Blueprint(name, __name__)
+        self.declared: list[Route] = []
 
     def add(
-        self,
-        method: str,
-        path: str,
-        reply: type[Schema] | None,
-        *,
-        status: Sequence[int] = (200,),
-        query: type[Schema] | None = None,
-        body: Any = None,
-        body_required: bool = True,
-        headers: Sequence[dict[str, Any]] = (),
-        media: Sequence[str] = (),
-        roles: Sequence[str] = (),
-        refusals: Sequence[int] = (),
+        self, method: str, path: str, reply: type[Schema] | None, **declared: Any
     ) -> Callable[[Handler], Handler]:
-        """The handler gets the call and the parameters. Its docstring describes the route."""
-        parameters = query() if query else _NO_PARAMETERS
+        """Decorates a handler, which gets the request's context and its parameters."""
 
         def register(handler: Handler) -> Handler:
-            @wraps(handler)
-            def view(**parts: Any) -> Response:
-                http = request._get_current_object()  # type: ignore[attr-defined]
-                http.environ[ROUTE] = path
-                context = RequestContext(current_app.extensions["services"], http)
-                if roles:
-                    context.require(*roles)
-                if method != "GET":
-                    context.content()
-                if query or http.query_string:
-                    parts |= context.query(parameters)
-                result = handler(context, **parts)
-                return result if isinstance(result, Response) else respond(result, status[0])
-
-            content: dict[str, Any] = {JSON: {"schema": reply}} if reply else {}
-            content |= {kind: {} for kind in media}
-            responses: dict[int, Any] = {
-                code: {"description": "Success", **({} if code == 204 else {"content": content})}
-                for code in status
-            }
-            always = (
-                401,
-                422,
-                503,
-                *((400, 413) if method != "GET" else ()),
-                *((403,) if roles else ()),
-            )
-            for code in sorted({*always, *refusals}):
-                responses[code] = {
-                    "description": ", ".join(f"`{name}`" for name in CODES[code]),
-                    "content": {MEDIA_TYPE: {"schema": replies.Problem}},
-                }
-            summary, _, description = cleandoc(handler.__doc__ or "").partition("\n\n")
-            doc: dict[str, Any] = {
-                "operationId": handler.__name__,
-                "summary": summary,
-                "description": description,
-                "parameters": [*headers, *([{"in": "query", "schema": query}] if query else [])],
-                "responses": responses,
-                "security": [{"token": []}] if roles else [{}, {"token": []}],
-            }
-            if body:
-                doc["requestBody"] = {
-                    "required": body_required,
-                    "content": {JSON: {"schema": body}},
-                }
-            view._apidoc = {"manual_doc": doc}  # type: ignore[attr-defined]
-            self.blueprint.route(path, methods=[method])(view)
+            self.declared.append(route := Route(method, path, handler, reply, **declared))
+            self.blueprint.add_url_rule(path, handler.__name__, _view(route), methods=[method])
             return handler
 
         return register
+
+
+def _view(route: Route) -> Callable[..., Response]:
+    parameters = route.query() if route.query else _NO_PARAMETERS
+
+    def view(**parts: Any) -> Response:
+        http = request._get_current_object()  # type: ignore[attr-defined]
+        http.environ[ROUTE] = route.path
+        context = RequestContext(current_app.extensions["services"], http)
+        if route.roles:
+            context.require(*route.roles)
+        if route.method != "GET":
+            # Refuses a body that was cut off, even where the route would not read it.
+            context.content()
+        if route.query or http.query_string:
+            parts |= context.query(parameters)
+        result = route.handler(context, **parts)
+        return result if isinstance(result, Response) else respond(result, route.status[0])
+
+    return view
 
 
 def respond(value: Any, status: int = 200) -> Response:

@@ -5,8 +5,8 @@ from typing import Any
 
 from more_itertools import peekable
 
-from events.errors import Damaged, NoSuchGame
-from events.store.redis_store import History, Log
+from events.errors import Damaged, NoSuchGame, UnknownFormat
+from events.store.history import History
 from projections.game.views import View, event_view, result_view
 from service.audit import evidence
 from service.audit.findings import Check, Findings, quote
@@ -19,14 +19,14 @@ from service.audit.report import report
 from service.rules.shuffle import game_commitment
 
 
-def audit_stored(
-    log: Log, history: History, receipts: Sequence[Receipt], keys: Collection[str]
-) -> View:
+def audit_stored(history: History, receipts: Sequence[Receipt], keys: Collection[str]) -> View:
     """Reads the stored events and no snapshot. Until the game has ended, only their public part."""
     findings = Findings()
     try:
         ended = history.ended
         last = event_view(history.head, history.people, ended)
+    except UnknownFormat:
+        raise
     except Damaged:
         ended, last = False, {}
 
@@ -37,7 +37,7 @@ def audit_stored(
         except Damaged as damage:
             findings.add("chain", damage.version, "an event", f"that {damage.cause}")
 
-    if missing := log.streams.deleted_from_end(history.game):
+    if missing := history.deleted_end():
         findings.add(
             "versions", history.version + 1, f"events up to version {missing}", "them deleted"
         )
@@ -49,6 +49,8 @@ def audit_lost(
 ) -> View:
     """A game that cannot be opened. With no receipt to show that it was played, it never was."""
     findings = Findings()
+    if isinstance(loss, UnknownFormat):
+        raise loss
     if isinstance(loss, Damaged):
         findings.add("chain", 1, "an event", f"that {loss.cause}")
     report = _audit(game, [], {}, receipts, keys, findings, None)

@@ -1,12 +1,13 @@
 """The account of a round: who laid what, and which rule decided, in plain sentences."""
 
 from collections.abc import Iterable, Iterator
+from typing import assert_never
 
 from events.errors import Damaged
 from events.schema import event_types
 from events.schema.cards import STRENGTH, Card
-from events.schema.event_types import RecordedEvent
 from events.schema.people import People
+from events.schema.recorded import RecordedEvent
 from projections.game import replay
 from projections.game.replay import Snapshot
 from projections.game.state import GameState
@@ -98,6 +99,8 @@ class Narrator:
                 self._fighters = {}
             case event_types.GameEnded():
                 yield self._ending(data, state)
+            case _:
+                assert_never(data)
 
     def _deal(self, data: event_types.CardsDealt, state: GameState) -> str:
         if state.setup.hands:
@@ -151,7 +154,8 @@ class Narrator:
         if data.reason == "resigned":
             aside = f" What they hold, {cards(held)}, is set aside." if held else ""
             laid = " What they laid stays on the table." if state.seats[data.seat].laid else ""
-            return f"{who} resigns.{aside}{laid}"
+            proof = ", and proves it with their secret" if data.secret else ""
+            return f"{who} resigns{proof}.{aside}{laid}"
         needed = needed_for_war(state)
         need = (
             f"{cards(needed)} ({needed - 1} face down and 1 to flip)"

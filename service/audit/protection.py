@@ -1,6 +1,6 @@
 """What each player was safe from, going by how they joined."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from events.schema.event_types import PlayerEliminated
 from projections.game.state import GameState, Seat
@@ -8,38 +8,44 @@ from projections.game.views import View
 
 
 def protection(state: GameState, resignations: Sequence[PlayerEliminated]) -> list[View]:
+    """`resignations` are those that the referee accepted, so a secret in one is the right one."""
+    proofs = {event.seat: "proved" if event.secret else "unproved" for event in resignations}
     views = []
     for number, seat in enumerate(state.seats):
         level, detail = _level(state, seat)
-        notes = [
-            f"{'This seat' if event.seat == number else f'Seat {event.seat}'} resigned "
-            + (f"in round {event.round}." if event.round else "before the deal.")
-            for event in resignations
-        ]
-        if state.result and state.result.reason == "abandoned" and not resignations:
-            notes += [
-                f"Seat {late} timed out, which counts as a resignation."
-                for late in state.to_reveal()
-            ]
-        if notes:
-            notes.append(
-                "A resignation is not signed by the player: the operator could forge one, "
-                "and whoever knows the seed could choose its moment."
-            )
+        timed_out = seat.out_in_round == 0
+        resignation = proofs.get(number, "unproved" if timed_out else None)
         views.append(
             {
                 "seat": number,
                 "level": level,
-                "detail": " ".join([detail, *notes]),
-                "resigned": _resigned(state, number, resignations),
+                "detail": " ".join([detail, *_resignation_notes(state, number, resignations)]),
+                "resigned": resignation is not None,
+                "resignation": resignation,
             }
         )
     return views
 
 
-def _resigned(state: GameState, number: int, resignations: Sequence[PlayerEliminated]) -> bool:
-    timed_out = state.seats[number].out_in_round == 0
-    return timed_out or any(event.seat == number for event in resignations)
+def _resignation_notes(
+    state: GameState, own: int, resignations: Sequence[PlayerEliminated]
+) -> Iterator[str]:
+    for event in resignations:
+        who = "This seat" if event.seat == own else f"Seat {event.seat}"
+        when = f"in round {event.round}" if event.round else "before the deal"
+        proof = ", with the secret that it committed to when it joined" if event.secret else ""
+        yield f"{who} resigned {when}{proof}."
+    abandoned = state.result and state.result.reason == "abandoned" and not resignations
+    late = state.to_reveal() if abandoned else []
+    yield from (f"Seat {seat} timed out, which counts as a resignation." for seat in late)
+    if late or any(not event.secret for event in resignations):
+        yield (
+            "A resignation is not signed by the player unless it has a secret that they "
+            "committed to: the operator could forge one, and whoever knows the seed could choose "
+            "its moment."
+        )
+    if any(event.secret for event in resignations):
+        yield "A secret proves that the player chose to resign, but not when."
 
 
 def _level(state: GameState, seat: Seat) -> tuple[str, str]:

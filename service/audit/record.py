@@ -8,20 +8,21 @@ from more_itertools import chunked
 from msgspec import Struct
 
 from events.schema import timestamps
-from events.schema.event_types import EVENT_TYPES, Event, RecordedEvent
+from events.schema.formats import FORMATS, StoredEvent, types_of
 from events.schema.people import People, Personal
-from events.store.redis_store import History
-from events.store.streams import PAGE
+from events.schema.recorded import RecordedEvent
+from events.store.history import PAGE, History
 from projections.game.views import View, event_view
 from service.audit.receipts import Receipt, Signer
 
-FORMAT = 1
-"""Of the file. The format of the game in it is in its first event."""
 MAX_BYTES = 64 * 1024 * 1024
+
+_TYPES = {format: {kind.type: kind for kind in types_of(format)} for format in FORMATS}
 
 
 class Record(Struct):
     format: int
+    """The game's, so that a `war` which does not know it asks for a newer one."""
     events: list[View]
     receipt: Receipt
 
@@ -31,7 +32,7 @@ class Record(Struct):
         if (
             isinstance(document, dict)
             and type(stated := document.get("format")) is int
-            and stated != FORMAT
+            and stated not in FORMATS
         ):
             raise ValueError(f"its format is {stated}, so a newer `war` is needed to read it")
         if isinstance(document, dict) and {"code", "detail"} <= document.keys():
@@ -48,7 +49,7 @@ class Record(Struct):
 
 
 def write(history: History, secrets: bool, signer: Signer) -> Iterator[bytes]:
-    yield b'{"format":%d,"events":[' % FORMAT
+    yield b'{"format":%d,"events":[' % history.format
     views = (event_view(event, history.people, secrets) for event in history.events())
     separator = b"\n"
     for lines in chunked(map(msgspec.json.encode, views), PAGE):
@@ -58,22 +59,32 @@ def write(history: History, secrets: bool, signer: Signer) -> Iterator[bytes]:
     yield b'\n],"receipt":%b}\n' % msgspec.json.encode(receipt)
 
 
-def parse_event_data(view: View) -> Event:
+def parse_event_data(view: View, format: int) -> StoredEvent:
+    """Raises ValueError unless the view's `type` and `data` are an event of this format."""
     try:
-        data: Any = EVENT_TYPES[view["type"]]
+        data: Any = _TYPES[format][view["type"]]
         values = [view["data"][field] for field in data.__struct_fields__]
-        parsed: Event = msgspec.convert([data.__struct_config__.tag, *values], data)
+        parsed: StoredEvent = msgspec.convert([data.__struct_config__.tag, *values], data)
     except (LookupError, TypeError, msgspec.ValidationError) as error:
         raise ValueError("not an event of a known type, with its fields") from error
     return parsed
 
 
-def parse_events(views: list[View]) -> tuple[list[RecordedEvent], People]:
-    """Events as they are shown, made ready to fold."""
+def format_of(first: View) -> int:
+    """The format that a game's first event names, or 1 if it names none that is known."""
+    stated = first["data"].get("format") if isinstance(first.get("data"), dict) else None
+    return stated if type(stated) is int and stated in FORMATS else 1
+
+
+def parse_events(
+    views: list[View], format: int | None = None
+) -> tuple[list[RecordedEvent], People]:
+    """Events as they are shown, made ready to fold. With no `format`, they start the game."""
     events, people = [], People()
+    format = format or format_of(views[0] if views else {})
     for number, view in enumerate(views, 1):
         try:
-            data, time = parse_event_data(view), timestamps.from_text(view["time"])
+            data, time = parse_event_data(view, format), timestamps.from_text(view["time"])
             events.append(
                 RecordedEvent(
                     view["game"], view["version"], time, data, view.get("hidden"), view["hash"]

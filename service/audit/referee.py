@@ -10,11 +10,13 @@ from events.errors import Refused
 from events.schema import event_types
 from events.schema.cards import DECK, check_hands
 from events.schema.event_types import Event, Hidden
+from events.schema.formats import downcast, upcast
+from events.schema.options import ENTROPY, check_tags
 from projections.game.evolve import initial_state
 from projections.game.state import GameState
 from projections.game.views import View
 from service.audit.findings import Check, Findings, exactly, quote
-from service.audit.record import parse_event_data
+from service.audit.record import format_of, parse_event_data
 from service.rules import clock, lobby, round
 from service.rules.commands import Join
 from service.rules.dealer import Dealer
@@ -36,6 +38,7 @@ class Referee:
         self._seed = seed
         self._findings = findings
         self._due: deque[tuple[Event, Hidden]] = deque()
+        self._format = 1
         self._action_time = 0
         self._flip_foul: _Foul | None = None
         self.state: GameState | None = None
@@ -62,7 +65,7 @@ class Referee:
     def _compare(self, version: int, event: View, time: int, data: Event, hidden: Hidden) -> None:
         if self._flip_foul and isinstance(data, event_types.CardFlipped):
             raise self._flip_foul
-        fields = asdict(data)
+        fields = asdict(downcast(data, self._format))
         if event.get("type") != data.type or exactly(event.get("data")) != exactly(fields):
             if isinstance(data, event_types.GameEnded) and self._seed is None:
                 raise _Foul(data.type)
@@ -83,7 +86,9 @@ class Referee:
 
     def _action(self, event: View, time: int, following: View | None) -> list[tuple[Event, Hidden]]:
         """An action is not stored, but its first event tells what it was."""
-        data = _parse(event)
+        if self.state is None:
+            self._format = format_of(event)
+        data = _parse(event, self._format)
         if self.state is None:
             return self._create(data, time)
         if self.state.result:
@@ -94,22 +99,22 @@ class Referee:
         except Refused as refusal:
             if refusal.code == "wrong_reveal":
                 raise _Foul("the entropy that this seat committed to", "entropy") from None
+            if refusal.code == "wrong_secret":
+                raise _Foul("the secret that this seat committed to for resigning") from None
             raise _Foul(f"an action that the rules allow here ({refusal.code})") from None
         if not dealer.events:
             raise _Foul("the clock to wait until the time had run out")
         return dealer.events
 
     def _create(self, data: Event, time: int) -> list[tuple[Event, Hidden]]:
-        if (
-            not isinstance(data, event_types.GameCreated)
-            or data.format not in event_types.KNOWN_FORMATS
-        ):
+        if not isinstance(data, event_types.GameCreated) or data.format != self._format:
             raise _Foul("game_created, in a format that is known here")
         try:
             if data.hands is not None:
                 check_hands(data.hands, data.seat_count)
         except ValueError:
             raise _Foul("one preset hand for each seat, with no card twice") from None
+        _check_tags_and_reservations(data)
         hidden = {"seed": self._seed} if self._seed else None
         self.state = initial_state(self._game, data, hidden, time)
         return [(data, hidden)]
@@ -122,10 +127,17 @@ class Referee:
             case event_types.CardFlipped():
                 self._flip(dealer, data.seat, data)
             case event_types.PileReshuffled():
-                self._flip(dealer, data.seat, _flip_in(following))
+                self._flip(dealer, data.seat, _flip_in(following, self._format))
             case event_types.PlayerJoined():
                 _check_join(data)
-                join = Join(data.kind, data.name_digest, data.player, data.entropy, data.commitment)
+                join = Join(
+                    data.kind,
+                    data.name_digest,
+                    data.player,
+                    data.entropy,
+                    data.commitment,
+                    data.resign_commitment,
+                )
                 lobby.join(dealer, join, data.seat if dealer.now == state.created_at else None)
             case event_types.EntropyRevealed():
                 _check_entropy(data.entropy)
@@ -135,7 +147,9 @@ class Referee:
             case event_types.PlayerEliminated(reason="resigned"):
                 if state.seats[data.seat].joined is None or clock.is_bot(state, data.seat):
                     raise _Foul("a resignation by a person who has a seat")
-                round.resign(dealer, data.seat)
+                if data.secret is not None and not re.fullmatch(ENTROPY, data.secret):
+                    raise _Foul("a secret of 16 to 128 letters, digits, - or _")
+                round.resign(dealer, data.seat, data.secret)
                 self.resignations.append(data)
             case (
                 event_types.PlayerEliminated(reason="timed_out")
@@ -167,19 +181,29 @@ class Referee:
             round.flip(dealer, seat, claim.by, claim.card)
 
 
-def _parse(event: View) -> Event:
+def _parse(event: View, format: int) -> Event:
     try:
-        return parse_event_data(event)
+        return upcast(parse_event_data(event, format))
     except ValueError:
         raise _Foul("an event of a known type, with its fields") from None
 
 
-def _flip_in(event: View | None) -> event_types.CardFlipped | None:
+def _flip_in(event: View | None, format: int) -> event_types.CardFlipped | None:
     try:
-        data = parse_event_data(event or {})
+        data = upcast(parse_event_data(event or {}, format))
     except ValueError:
         return None
     return data if isinstance(data, event_types.CardFlipped) else None
+
+
+def _check_tags_and_reservations(data: event_types.GameCreated) -> None:
+    try:
+        check_tags(data.tags)
+    except ValueError:
+        raise _Foul("tags within their limits") from None
+    players = [player for player in data.reserved if player is not None]
+    if len(data.reserved) != data.seat_count or len(set(players)) < len(players) or "" in players:
+        raise _Foul("a player's id or null for each seat as `reserved`, with no player twice")
 
 
 def _check_join(data: event_types.PlayerJoined) -> None:
@@ -187,6 +211,8 @@ def _check_join(data: event_types.PlayerJoined) -> None:
         raise _Foul("a SHA-256 as `name_digest`", "names")
     if data.commitment is not None and not _SHA256.fullmatch(data.commitment):
         raise _Foul("a SHA-256 as `commitment`", "entropy")
+    if data.resign_commitment is not None and not _SHA256.fullmatch(data.resign_commitment):
+        raise _Foul("a SHA-256 as `resign_commitment`")
     if (data.kind == "player") != (data.player is not None):
         raise _Foul("a `player` id for a registered player, and for nobody else")
     if data.entropy is not None:
@@ -196,7 +222,7 @@ def _check_join(data: event_types.PlayerJoined) -> None:
 
 
 def _check_entropy(entropy: str) -> None:
-    if not re.fullmatch(event_types.ENTROPY, entropy):
+    if not re.fullmatch(ENTROPY, entropy):
         raise _Foul("entropy of 16 to 128 letters, digits, - or _", "entropy")
 
 

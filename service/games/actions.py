@@ -1,31 +1,36 @@
-"""From what a caller asks to an action of the rules: who may do it, and for which seat."""
+"""Turns what a caller asks for into a command of the rules: who may do it, and for which seat."""
 
 import secrets
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, assert_never
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from events.errors import Refused
 from events.schema.cards import Card
-from events.schema.options import Rules
+from events.schema.event_types import PlayerJoined, Rules
 from events.schema.people import HOST, People, Personal
 from service.accounts.idempotency import RequestRecord
 from service.accounts.tokens import Caller, digest_of
-from service.games.loader import Loaded
+from service.games.cache import Loaded
 from service.rules import commands, lobby
 from service.rules.decide import Decision, create, decide
 
 Mint: TypeAlias = Callable[[str], str]
 """Gives the request's token for a label."""
+ActionType = Literal["join", "reveal", "deal", "flip", "play", "resign", "cancel"]
 
 HOST_LABEL, JOIN_LABEL = "host", "join"
 
+# A repeat is recognised by a digest of these structs. So a field that is added to one must default
+# to UNSET, which is left out, or a request from before an upgrade would no longer match.
+
 
 class Seating(Struct, frozen=True):
-    """A seat that is filled when the game is created. With no name, it is a bot's."""
+    """A seat of a new game: a guest's by `name`, reserved for a `player`, or else a bot's."""
 
     name: str | None = None
+    player: str | UnsetType = UNSET
 
 
 class NewGame(Struct, frozen=True):
@@ -34,19 +39,33 @@ class NewGame(Struct, frozen=True):
     hands: list[list[Card]] | None = None
     listed: bool = False
     turn_seconds: int | None = None
+    format: int | UnsetType = UNSET
+    tags: dict[str, str] | UnsetType = UNSET
+
+    def reserved(self) -> list[str | None]:
+        return [seat.player or None if seat else None for seat in self.seats]
+
+    def needs_format_2(self) -> bool:
+        return self.tags is not UNSET or any(self.reserved())
 
 
 class Action(Struct, frozen=True):
-    type: str
+    type: ActionType
     expected_version: int | None = None
     name: str | None = None
     entropy: str | None = None
     commitment: str | None = None
     rounds: int | None = None
+    bot: bool | UnsetType = UNSET
+    resign_commitment: str | UnsetType = UNSET
+    secret: str | UnsetType = UNSET
 
 
 class Plan(NamedTuple):
+    """A decision, and what is to be stored with it."""
+
     decision: Decision
+    time: int
     newcomers: People | None = None
     payer: str | None = None
 
@@ -59,44 +78,52 @@ def plan_game(game: str, order: NewGame, mint: Mint, now: int) -> Plan:
     people = People({}, {digest_of(mint(HOST_LABEL)): HOST})
     joins: list[commands.Join | None] = [None] * len(order.seats)
     for seat, seating in enumerate(order.seats):
-        if seating:
-            people.names[seat] = personal = Personal.salted(seating.name or f"Bot {seat + 1}")
+        if seating and not seating.player:
+            people.names[seat] = personal = Personal.salted(seating.name or _bots_name(seat))
             joins[seat] = commands.Join("guest" if seating.name else "bot", personal.digest)
             if seating.name:
                 people.tokens[digest_of(mint(seat_label(seat)))] = seat
-    seed = secrets.token_hex(32)
     command = commands.Create(
-        seed, joins, order.rules, order.hands, order.listed, order.turn_seconds
+        seed=secrets.token_hex(32),
+        seats=joins,
+        rules=order.rules,
+        hands=order.hands,
+        listed=order.listed,
+        turn_seconds=order.turn_seconds,
+        format=order.format or (2 if order.needs_format_2() else 1),
+        tags=order.tags or {},
+        reserved=order.reserved(),
     )
-    return Plan(create(game, command, now), people)
+    return Plan(create(game, command, now), now, people)
 
 
 def plan_action(action: Action, caller: Caller, loaded: Loaded, mint: Mint, now: int) -> Plan:
-    game, personal = loaded.game, None
+    snapshot, personal = loaded.snapshot, None
     command: commands.Command
     if action.type == "join":
-        personal, command = _join(action, caller)
+        personal, command = _join(action, caller, loaded)
     else:
-        command = _command(action, holder(caller, loaded))
-    if action.expected_version not in (None, game.version):
+        command = _command(action.type, action, holder(caller, loaded))
+    if action.expected_version not in (None, snapshot.version):
         raise Refused(
             "version_conflict",
-            f"The game is at version {game.version}, not {action.expected_version}. "
+            f"The game is at version {snapshot.version}, not {action.expected_version}. "
             "Read it again, and decide whether to act.",
         )
-    decision = decide(game.state, command, now)
-    if personal is None:
-        return Plan(decision)
-    seat = game.state.open_seats()[0]
-    return Plan(decision, People({seat: personal}, {digest_of(mint(JOIN_LABEL)): seat}))
+    decision = decide(snapshot.state, command, now)
+    joined = decision.events[0][0] if decision.events else None
+    if personal is None or not isinstance(joined, PlayerJoined):
+        return Plan(decision, now)
+    tokens = {} if action.bot else {digest_of(mint(JOIN_LABEL)): joined.seat}
+    return Plan(decision, now, People({joined.seat: personal}, tokens))
 
 
 def plan_rest(record: RequestRecord, loaded: Loaded, now: int) -> Plan | None:
     """The next batch of a long action, if it has one."""
     if record.done or record.rest is None:
         return None
-    decision = decide(loaded.game.state, record.rest, now)
-    return Plan(decision) if decision.events else None
+    decision = decide(loaded.snapshot.state, record.rest, now)
+    return Plan(decision, now) if decision.events else None
 
 
 def holder(caller: Caller, loaded: Loaded) -> int:
@@ -104,7 +131,7 @@ def holder(caller: Caller, loaded: Loaded) -> int:
     if caller.role == "anyone":
         raise Refused("token_required", "Send the game's token as `Authorization: Bearer <token>`.")
     if caller.player:
-        seat = lobby.seat_of(loaded.game.state, caller.player)
+        seat = lobby.seat_of(loaded.snapshot.state, caller.player)
     else:
         seat = loaded.people.tokens.get(caller.token_digest)
     if seat is None:
@@ -112,7 +139,13 @@ def holder(caller: Caller, loaded: Loaded) -> int:
     return seat
 
 
-def _join(action: Action, caller: Caller) -> tuple[Personal, commands.Join]:
+def _join(action: Action, caller: Caller, loaded: Loaded) -> tuple[Personal, commands.Join]:
+    if action.bot:
+        state = loaded.snapshot.state
+        lobby.require_format_2(state, "bot")
+        _require_host(action, holder(caller, loaded))
+        personal = Personal.salted(_bots_name(min(state.seats_open_to(None), default=0)))
+        return personal, commands.Join("bot", personal.digest)
     if caller.role not in ("anyone", "player"):
         raise Refused("forbidden", "Join with no token, or with a registered player's.")
     personal = Personal.salted(caller.name or action.name or "")
@@ -122,22 +155,42 @@ def _join(action: Action, caller: Caller) -> tuple[Personal, commands.Join]:
         caller.player,
         action.entropy,
         action.commitment,
+        action.resign_commitment or None,
     )
 
 
-def _command(action: Action, seat: int) -> commands.Command:
-    match action.type, seat == HOST:
-        case "flip", False:
-            return commands.Flip(seat)
-        case "reveal", False:
-            return commands.Reveal(seat, action.entropy or "")
-        case "resign", False:
-            return commands.Resign(seat)
-        case "deal", _:
+def _command(
+    type: Literal["reveal", "deal", "flip", "play", "resign", "cancel"], action: Action, seat: int
+) -> commands.Command:
+    match type:
+        case "flip":
+            return commands.Flip(_require_seat(action, seat))
+        case "reveal":
+            return commands.Reveal(_require_seat(action, seat), action.entropy or "")
+        case "resign":
+            return commands.Resign(_require_seat(action, seat), action.secret or None)
+        case "deal":
             return commands.Deal()
-        case "play", True:
+        case "play":
+            _require_host(action, seat)
             return commands.Play(action.rounds)
-        case "cancel", True:
+        case "cancel":
+            _require_host(action, seat)
             return commands.Cancel()
-    needed = "a seat's" if seat == HOST else "the host's"
-    raise Refused("forbidden", f"`{action.type}` takes {needed} token.")
+    assert_never(type)
+
+
+def _require_seat(action: Action, seat: int) -> int:
+    if seat == HOST:
+        raise Refused("forbidden", f"`{action.type}` takes a seat's token.")
+    return seat
+
+
+def _require_host(action: Action, seat: int) -> None:
+    if seat != HOST:
+        what = "Seating a bot" if action.bot else f"`{action.type}`"
+        raise Refused("forbidden", f"{what} takes the host's token.")
+
+
+def _bots_name(seat: int) -> str:
+    return f"Bot {seat + 1}"

@@ -1,24 +1,25 @@
-"""A note that points the players of an ended game to their next one.
+"""Offers that point the players of an ended game to their next one.
 
-It is no event: an ended game's log is closed, and the note matters for a day at most.
+An offer is no event: an ended game's stream is closed, and an offer matters for a day at most.
 """
 
 from events.redis import keys
 from events.redis.client import RedisClient
+from events.schema.ids import partition_of
 
 SECONDS = 24 * 3600
 
 
-def offer(redis: RedisClient, game: str, next_game: str) -> str:
-    """The first offer stands, so that two players who offer at once meet at one table."""
-    earlier = redis.call("SET", _key(game), next_game, "NX", "GET", "EX", SECONDS)
-    return earlier.decode() if earlier else next_game
+class RematchOffers:
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
 
+    def offer(self, game: str, next_game: str) -> str:
+        """Returns the first offer made, so that two players who offer at once meet at one table."""
+        key = keys.REMATCH(partition_of(game), game)
+        earlier = self._redis.call("SET", key, next_game, "NX", "GET", "EX", SECONDS)
+        return earlier.decode() if earlier else next_game
 
-def offered(redis: RedisClient, game: str) -> str | None:
-    next_game = redis.call("GET", _key(game))
-    return next_game.decode() if next_game else None
-
-
-def _key(game: str) -> str:
-    return keys.in_partition(keys.partition_of(game), f"rematch:{game}")
+    def offered(self, game: str) -> str | None:
+        next_game = self._redis.call("GET", keys.REMATCH(partition_of(game), game))
+        return next_game.decode() if next_game else None

@@ -5,13 +5,23 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from events.errors import Damaged, NoSuchGame, Unavailable
+from events.store.event_store import EventStore
 from events.store.heartbeat import GAP, Grace, Heartbeat
-from events.store.redis_store import Log
+from events.store.schedule import Schedule
 from projections.game import replay
+from projections.game.replay import Snapshot
+from service.accounts.idempotency import UNKEYED
 from service.accounts.limits import RateLimits
-from service.games.handler import Games
+from service.games.actions import Plan
+from service.games.cache import Loaded
+from service.games.derived import derive
+from service.games.handler import CommandHandler
+from service.rules import clock
+from service.rules.commands import Tick
+from service.rules.decide import decide
 
 _GAMES_AT_ONCE = 50
 _RETRY_DAMAGED = 3600 * 1000
@@ -22,14 +32,16 @@ logger = logging.getLogger(__name__)
 class Timekeeper:
     def __init__(
         self,
-        games: Games,
-        log: Log,
+        handler: CommandHandler,
+        store: EventStore,
+        schedule: Schedule,
         heartbeat: Heartbeat,
         limits: RateLimits,
         now: Callable[[], int],
     ) -> None:
-        self._games = games
-        self._log = log
+        self._handler = handler
+        self._store = store
+        self._schedule = schedule
         self._heartbeat = heartbeat
         self._limits = limits
         self._now = now
@@ -48,11 +60,11 @@ class Timekeeper:
             raise away
 
     def _tick_some(self, partition: int) -> int:
-        streams, now = self._log.streams, self._now()
+        schedule, now = self._schedule, self._now()
         grace = self._heartbeat.beat(partition, now)
         if grace.went_back:
             self._review(partition, now)
-        due, failure = streams.due(partition, now, _GAMES_AT_ONCE), None
+        due, failure = schedule.due(partition, now, _GAMES_AT_ONCE), None
         # Shuffled, so that workers share the games instead of racing for each.
         for game in random.sample(due, len(due)):
             if abs(self._now() - now) > GAP:
@@ -61,15 +73,15 @@ class Timekeeper:
             try:
                 self._tick(game, grace)
             except NoSuchGame:
-                streams.forget(game)
+                schedule.forget(game)
             except Damaged as damage:
                 logger.warning("the clock passes over a game: %s", damage.detail)
-                streams.postpone(game, now + _RETRY_DAMAGED)
+                schedule.postpone(game, now + _RETRY_DAMAGED)
             except Unavailable as error:
                 if error.cause not in ("wrong_type", "archive"):
                     raise
                 # It is this game's own trouble, and must not hold up the others.
-                streams.postpone(game, now + GAP)
+                schedule.postpone(game, now + GAP)
                 failure = error
         if failure:
             raise failure
@@ -77,27 +89,53 @@ class Timekeeper:
 
     def _tick(self, game: str, grace: Grace) -> None:
         """The clock's work is charged to whoever created the game, and waits if they are over."""
-        payer = self._log.streams.payer(game) if self._limits.is_on else None
-        limiter = self._limits.limiter_of(payer)
+        limiter = self._limits.limiter_of(
+            self._schedule.payer(game) if self._limits.is_on else None
+        )
         if wait := limiter.clock_must_wait():
-            self._log.streams.postpone(game, self._now() + wait)
-        else:
-            self._games.tick(game, grace, limiter)
+            self._schedule.postpone(game, self._now() + wait)
+            return
+        repository = self._handler.repository(game, UNKEYED, limiter.on_read)
+        repository.forget()
+        while batch := self._handler.handle(repository, partial(self._decide, grace)):
+            limiter.after_writing(len(batch.events))
+            if batch.record.done:
+                return
+
+    def _decide(self, grace: Grace, loaded: Loaded) -> Plan | None:
+        """Of two nodes that try, the second finds nothing due."""
+        snapshot, now = loaded.snapshot, self._now()
+        game, time = snapshot.state.game, self._time_in(snapshot, now)
+        wait = clock.expired_wait(snapshot.state, time)
+        if wait and now < grace.ends(wait):
+            self._schedule.postpone(game, grace.ends(wait))
+            return None
+        decision = decide(snapshot.state, Tick(), time)
+        if decision.events:
+            return Plan(decision, time)
+        self._store.save_derived(game, snapshot.version, derive(snapshot, now))
+        return None
+
+    def _time_in(self, snapshot: Snapshot, now: int) -> int:
+        """A game that is dated in the future moves on to its deadline once the wait has passed."""
+        if snapshot.time > now and self._schedule.is_due(snapshot.state.game, now):
+            return max(snapshot.time, clock.deadline(snapshot.state, snapshot.time) or 0)
+        return max(now, snapshot.time)
 
     def _review(self, partition: int, now: int) -> None:
         """Brings back what was scheduled while the clock was ahead."""
         started = time.monotonic()
         if started < self._next_review.get(partition, 0):
             return
-        streams, writer = self._log.streams, self._games.writer
-        for game, scheduled in streams.schedule(partition):
+        for game, scheduled in self._schedule.deadlines(partition):
             if scheduled > now:
                 # The game is reported when its time comes.
                 with suppress(Damaged, NoSuchGame):
-                    state = replay.current(self._log.open(game))
-                    if (writer.due(state) or now) < scheduled:
-                        writer.derive(state)
-        streams.backdate_endings(partition, now)
+                    snapshot = replay.current(self._store.read(game))
+                    derived = derive(snapshot, self._now())
+                    if (derived.deadline or now) < scheduled:
+                        self._store.save_derived(game, snapshot.version, derived)
+        self._schedule.backdate_endings(partition, now)
         self._heartbeat.reviewed(partition)
         # Nodes whose clocks disagree ask for one review after another.
         self._next_review[partition] = started + 2 * (time.monotonic() - started)

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from events.errors import Unavailable
-from events.redis import keys
+from events.schema import ids
 from events.store.feed import Feed
 
 _BLOCK_MILLISECONDS = 1000
@@ -63,7 +63,7 @@ class Hub:
         with self._lock:
             watch = self._watches.setdefault(game, Watch())
             watch.watchers += 1
-            for partition in {keys.partition_of(game)} if game else set(partitions):
+            for partition in {ids.partition_of(game)} if game else set(partitions):
                 if partition not in self._readers:
                     self._readers.add(partition)
                     threading.Thread(target=self._read, args=(partition,), daemon=True).start()

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from msgspec import json
 
 from events.errors import Refused, Unavailable
-from events.store.redis_store import Log
-from events.store.streams import PAGE
+from events.store.event_store import EventStore
+from events.store.history import PAGE
 from projections.game.views import event_view
 from service.accounts.limits import RateLimiter, TooFast
 from service.audit.receipts import Signer
@@ -29,7 +29,7 @@ class _Batch(NamedTuple):
 
 def follow_game(
     hub: Hub,
-    log: Log,
+    store: EventStore,
     signer: Signer,
     game: str,
     after: int,
@@ -40,7 +40,7 @@ def follow_game(
     with hub.watch(game) as watch:
         yield sse.OPENING
         while not hub.closed:
-            moment, read = watch.moment, partial(_read, log, signer, game, after, admin, limiter)
+            moment, read = watch.moment, partial(_read, store, signer, game, after, admin, limiter)
             try:
                 batch = moment.shared((after, admin), read, lambda b: b.length < _WORTH_SHARING)
             except (Unavailable, TooFast):
@@ -59,11 +59,16 @@ def follow_game(
 
 
 def _read(
-    log: Log, signer: Signer, game: str, after: int, admin: bool, limiter: Callable[[], RateLimiter]
+    store: EventStore,
+    signer: Signer,
+    game: str,
+    after: int,
+    admin: bool,
+    limiter: Callable[[], RateLimiter],
 ) -> _Batch:
-    history = log.open(game)
-    if (behind := min(history.version - after, PAGE)) >= _WORTH_SHARING or history.packed:
-        limiter().replay(min(history.version, PAGE) if history.packed else behind)
+    history = store.read(game)
+    if (behind := min(history.version - after, PAGE)) >= _WORTH_SHARING or history.is_archived:
+        limiter().replay(min(history.version, PAGE) if history.is_archived else behind)
     events = list(history.events(after, after + PAGE))
     secrets = admin or history.ended
     messages = [

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from events.errors import Cause, Unavailable
+from events.redis import keys
 from events.redis.client import RedisClient
 from service.monitoring.metrics import FOLDER_VARIABLE
 
@@ -51,22 +52,18 @@ class Incidents:
         if cause in _NOTED and failure.said:
             # If Redis takes no note either, the log has it.
             with suppress(Unavailable):
-                self._redis.call("SET", _key(cause), failure.said, "EX", NOTE_SECONDS)
+                self._redis.call("SET", keys.INCIDENT(cause), failure.said, "EX", NOTE_SECONDS)
 
     def notes(self) -> list[Note]:
         """The latest failure of each noted cause on any node, if it was recent."""
         found = []
         for cause in _NOTED:
-            key = _key(cause)
+            key = keys.INCIDENT(cause)
             text, left = self._redis.send(key, ("GET", key), ("PTTL", key))
             # One that has longer to live was written while the clock was ahead.
             if text and left <= NOTE_SECONDS * 1000:
                 found.append(Note(cause, NOTE_SECONDS - (left + 999) // 1000, text.decode()))
         return found
-
-
-def _key(cause: str) -> str:
-    return f"war:{{meta}}:incident:{cause}"
 
 
 def _quiet_on_this_node(cause: str, in_this_worker: float) -> float:

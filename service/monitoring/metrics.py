@@ -12,15 +12,15 @@ from prometheus_client.registry import Collector
 
 from events.errors import Cause, Refused, Unavailable
 from events.store.groups import Groups
-from projections.projector import Projector
+from projections.runner import Runner, State
 
 FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
 
 class Metrics:
-    def __init__(self, projector: Projector, groups: Groups) -> None:
+    def __init__(self, runner: Runner, groups: Groups) -> None:
         self._registry = registry = CollectorRegistry()
-        self._lag = _Lag(projector, groups)
+        self._lag = _Lag(runner, groups)
         actions = Counter(
             "war_actions", "Actions, by outcome.", ["type", "outcome"], registry=registry
         )
@@ -65,19 +65,33 @@ class _Readiness(Collector):
 class _Lag(Collector):
     """Read from Redis at each scrape, so every node reports the same."""
 
-    def __init__(self, projector: Projector, groups: Groups) -> None:
-        self._projector = projector
+    def __init__(self, runner: Runner, groups: Groups) -> None:
+        self._runner = runner
         self._groups = groups
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
-            behind = self._projector.progress()["lag"]
+            projections = self._runner.statuses()
             groups = self._groups.statuses()
         except Refused:
             return
         yield GaugeMetricFamily(
-            "war_projection_lag", "Events that the projections have not read.", behind
+            "war_projection_lag",
+            "Events that the slowest has not read.",
+            max(p.lag for p in projections),
         )
+        behind = GaugeMetricFamily(
+            "war_projection_behind", "Events not read.", labels=["projection"]
+        )
+        state = GaugeMetricFamily(
+            "war_projection_state", "1 for the state that it is in.", labels=["projection", "state"]
+        )
+        for projection in projections:
+            behind.add_metric([projection.name], projection.lag)
+            for each in get_args(State):
+                state.add_metric([projection.name, each], projection.state == each)
+        yield behind
+        yield state
         lag = GaugeMetricFamily("war_group_lag", "Events not yet delivered.", labels=["group"])
         pending = GaugeMetricFamily(
             "war_group_pending", "Events not yet acknowledged.", labels=["group"]

@@ -1,30 +1,42 @@
 """Moves ended games from Redis to the archive: copy, check the copy, and only then delete."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 from events.archive.packing import Packed
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.store.redis_store import History
+from events.store.event_store import EventStore
+from events.store.history import History
+from events.store.metadata import Metadata
+from events.store.own_archive import OwnArchive
+from events.store.schedule import Schedule
+from events.store.streams import Streams
 from service.audit.audit import audit_stored
-from service.wiring import Services
 
 _GAMES_AT_ONCE = 200
 
 
 class Archiver:
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._log = services.log
+    def __init__(
+        self,
+        store: EventStore,
+        streams: Streams,
+        archive: OwnArchive,
+        schedule: Schedule,
+        metadata: Metadata,
+        now: Callable[[], int],
+    ) -> None:
+        self._store, self._streams, self._archive = store, streams, archive
+        self._schedule, self._metadata, self._now = schedule, metadata, now
         self._left: set[str] = set()
 
     def run(self, older_than: int) -> Iterator[tuple[str, str | None]]:
         """Yields each game, with the reason if it had to stay. Such a game is not tried again."""
-        ended_by = self._services.now() - older_than * 1000
-        for partition in range(self._services.meta.partitions()):
+        ended_by = self._now() - older_than * 1000
+        for partition in range(self._metadata.partitions()):
             while games := self._due(partition, ended_by):
-                self._log.claim_archive()
+                self._archive.claim()
                 # Shuffled, so that workers share the games instead of racing for each.
                 for game in random.sample(games, len(games)):
                     try:
@@ -42,23 +54,25 @@ class Archiver:
                     yield game, failure
 
     def _due(self, partition: int, ended_by: int) -> list[str]:
-        games = self._log.streams.ended_by(partition, ended_by, _GAMES_AT_ONCE + len(self._left))
+        games = self._schedule.ended_by(partition, ended_by, _GAMES_AT_ONCE + len(self._left))
         return [game for game in games if game not in self._left]
 
     def _move(self, game: str) -> str | None:
         while True:
-            history = self._log.open(game)
-            if not history.packed and (failure := self._copy(history)):
+            history = self._store.read(game)
+            if not history.is_archived and (failure := self._copy(history)):
                 return failure
-            if self._log.streams.remove(game, len(history.people)):
+            if self._streams.remove(game, len(history.people)):
                 return None
 
     def _copy(self, history: History) -> str | None:
         # The archive keeps few hashes, so packing a bad history would destroy the evidence.
-        report = audit_stored(self._log, history, [], [])
+        report = audit_stored(history, [], [])
         if report["verdict"] != "verified":
             return str(report["summary"])
-        content = Packed.of(history.game, history.people, history.events()).to_bytes()
+        content = Packed.of(
+            history.format, history.game, history.people, history.events()
+        ).to_bytes()
         packed = Packed.from_bytes(history.game, content)
         unpacked = chain.from_iterable(map(packed.chunk, range(len(packed.chunks))))
         if any(kept != copy for kept, copy in zip(history.events(), unpacked, strict=True)):
@@ -66,10 +80,10 @@ class Archiver:
 
         def unless_changed(_: bytes | None) -> bytes | None:
             # Another node may have archived the game, and a name may have been erased since.
-            stored = self._log.streams.load(history.game)
+            stored = self._streams.load(history.game)
             return content if stored.head and stored.people == history.people else None
 
-        self._log.archive.update(history.game, unless_changed)
+        self._archive.update(history.game, unless_changed)
         # If the archive was unmounted just now, the copy is in the wrong place.
-        self._log.require_own_archive()
+        self._archive.require()
         return None

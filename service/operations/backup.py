@@ -1,4 +1,4 @@
-"""A backup of each partition at one instant, taken while games go on.
+"""A backup of every primary key, with each partition as at one instant, taken while games go on.
 
 The instant is the end of the feed when the backup starts. Streams only grow, so a game as it was
 then is the game as it is now, less the events that the feed has gained since.
@@ -6,20 +6,26 @@ then is the game as it is now, less the events that the feed has gained since.
 
 from collections.abc import Callable, Iterator
 
-from more_itertools import flatten
+from more_itertools import chunked
 from msgspec import json
 from msgspec.structs import replace
 
 from events.errors import Damaged, NoSuchGame
 from events.redis import keys
+from events.redis.keys import Key
 from events.schema.event_types import PlayerJoined
 from events.schema.options import MAX_SEATS
 from events.schema.people import HOST, People
-from events.store import codec, groups
+from events.store import codec
 from events.store.cursor import BEGINNING, before, number
-from events.store.redis_store import History
-from events.store.streams import PAGE
-from service.accounts import accounts, keyring
+from events.store.event_store import EventStore
+from events.store.feed import Feed
+from events.store.groups import Groups
+from events.store.history import PAGE, History
+from events.store.metadata import Metadata
+from events.store.own_archive import OwnArchive
+from events.store.raw import RawKeys, StreamEntry
+from events.store.streams import Streams
 from service.accounts.idempotency import RequestRecord
 from service.operations.backup_file import (
     Archived,
@@ -31,124 +37,136 @@ from service.operations.backup_file import (
     Hash,
     Secret,
 )
-from service.wiring import Services
 
-HASHES = (
-    keyring.KEYS,
-    groups.SETTINGS,
-    accounts.STAFF,
-    accounts.PLAYER_TOKENS,
-    accounts.NAMES,
-    accounts.PLAYERS,
-)
-"""Players come after their names and tokens, so that neither points to a player who is missing."""
+_CUT_AT_THE_INSTANT = (keys.FEED, keys.GAME, keys.PEOPLE, keys.REQUEST, keys.METADATA)
+"""These have code of their own below. Every other primary key is copied as it is."""
 
 
 class Backup:
-    def __init__(self, services: Services, on_game: Callable[[], None] = lambda: None) -> None:
-        self._services = services
-        self._redis = services.redis
-        self._on_game = on_game
+    def __init__(
+        self,
+        raw: RawKeys,
+        store: EventStore,
+        streams: Streams,
+        archive: OwnArchive,
+        feed: Feed,
+        groups: Groups,
+        metadata: Metadata,
+    ) -> None:
+        self._raw, self._store, self._streams = raw, store, streams
+        self._archive, self._feed = archive, feed
+        self._positions = [groups.positions(p) for p in range(metadata.partitions())]
+        self._cursor = tuple(partition.end for partition in self._positions)
         self._first_later: dict[str, int] = {}
+        """For each game that has moved since the instant, its first version after it."""
+        self.format = int(metadata.format())
         self.games = 0
         self.damaged: list[str] = []
 
-    def frames(self, secret: str) -> Iterator[Frame]:
-        services = self._services
-        positions = [services.groups.positions(p) for p in range(services.meta.partitions())]
-        self._cursor = tuple(partition.end for partition in positions)
+    def frames(self, secret: str, on_game: Callable[[], None] = lambda: None) -> Iterator[Frame]:
         if secret:
             yield Secret(secret)
-        for partition, (start, end, members) in enumerate(positions):
-            yield from self._feed(
-                partition, start, end, {name: at.handled for name, at in members.items()}
+        for partition, (start, end, groups) in enumerate(self._positions):
+            yield from self._feed_frames(
+                partition, start, end, {n: at.handled for n, at in groups.items()}
             )
-        for game in services.log.games():
+        for game in self._store.games():
             yield from self._game(game)
-            self._on_game()
+            on_game()
         yield from self._requests()
-        for key in HASHES:
-            yield from self._hash(key)
-        yield Hash(keys.META, [b"partitions", b"%d" % len(positions)])
+        for kind in keys.ALL:
+            if kind.role == "primary" and kind not in _CUT_AT_THE_INSTANT:
+                yield from self._copies(kind)
+        fields = [b"partitions", b"%d" % len(self._positions), b"format", b"%d" % self.format]
+        yield Hash(keys.METADATA(), fields)
         yield End(self.games)
 
-    def _feed(
-        self, partition: int, start: str, end: str, members: dict[str, str]
+    def _copies(self, kind: Key) -> Iterator[Frame]:
+        for key in self._raw.names(kind):
+            if kind.type == "hash":
+                yield from (Hash(key, fields) for fields in self._raw.read_hash(key))
+            elif kind.type != "string":
+                raise NotImplementedError(f"a backup has no frame for {kind.template}")
+            elif expiring := self._raw.read_expiring(key):
+                yield Expiring(key, *expiring)
+
+    def _feed_frames(
+        self, partition: int, start: str, end: str, groups: dict[str, str]
     ) -> Iterator[Frame]:
-        key, position = keys.feed(partition), start
-        while end != BEGINNING and (
-            entries := self._redis.call("XRANGE", key, f"({position}", end, "COUNT", PAGE)
-        ):
+        key, position = keys.FEED(partition), start
+        for entries in self._raw.read_stream(key, start, end) if end != BEGINNING else ():
             first = entries[0][0].decode()
             if number(first) != number(position) + 1:
+                # Retention has overtaken the backup.
                 start = before(first)
             yield Entries(key, entries)
             position = entries[-1][0].decode()
-        yield FeedEnd(partition, start if position == end else end, end, members)
+        yield FeedEnd(partition, start if position == end else end, end, groups)
 
     def _game(self, game: str) -> Iterator[Frame]:
         try:
-            history = self._services.log.open(game)
+            history = self._store.read(game)
         except (Damaged, NoSuchGame):
             self.damaged.append(game)
-            if content := self._services.log.archive.get_bytes(game):
-                yield Archived(game, content)
+            yield from self._archived(game)
             return
+        self._read_on_in_feed()
         version = self._version_then(game, history.version)
         self.games += version > 0
-        if history.packed and version == history.version:
-            yield Archived(game, history.packed.to_bytes())
+        if history.is_archived and version == history.version:
+            yield from self._archived(game)
         elif version:
             game_keys = keys.of_game(game)
             yield from (Entries(game_keys.stream, page) for page in self._entries(history, version))
             people = history.people if version == history.version else _people_at(history, version)
             yield Hash(game_keys.people, [field.encode() for field in people.to_fields()])
 
-    def _entries(self, history: History, until: int) -> Iterator[list[tuple[bytes, list[bytes]]]]:
+    def _archived(self, game: str) -> Iterator[Frame]:
+        if content := self._archive.get_bytes(game):
+            yield Archived(game, content)
+
+    def _entries(self, history: History, until: int) -> Iterator[list[StreamEntry]]:
         """As they are stored, so that a damaged game is kept just as it is."""
         after = 0
         while after < until:
-            page = self._services.log.streams.entries(history.game, after, until) or [
+            page = self._streams.entries(history.game, after, until) or [
                 # The game has been archived meanwhile.
-                (b"%d-0" % event.version, [codec.FIELD, codec.encode(event)])
+                (b"%d-0" % event.version, [b"%d" % history.format, codec.encode(event)])
                 for event in history.events(after, min(after + PAGE, until))
             ]
             yield page
             after = codec.version_of(page[-1][0])
 
-    def _version_then(self, game: str, version_now: int) -> int:
-        for page in self._services.feed.pages(self._cursor):
+    def _requests(self) -> Iterator[Frame]:
+        """With these, a request that is repeated after a restore is still not done twice."""
+        for some in chunked(self._raw.names(keys.REQUEST), PAGE):
+            found = {key: stored for key in some if (stored := self._raw.read_expiring(key))}
+            self._read_on_in_feed()
+            for key, (value, expires_at) in found.items():
+                record = RequestRecord.from_bytes(value)
+                last = self._version_then(record.subject, record.last)
+                if last == record.last:
+                    yield Expiring(key, value, expires_at)
+                elif last >= record.first:
+                    yield Expiring(
+                        key, replace(record, last=last, done=False).to_bytes(), expires_at
+                    )
+
+    def _read_on_in_feed(self) -> None:
+        for page in self._feed.pages(self._cursor):
             for entry in page.entries:
                 if entry.game not in self._first_later:
                     self._first_later[entry.game] = json.decode(entry.event)["version"]
             self._cursor = page.cursor
+
+    def _version_then(self, game: str, version_now: int) -> int:
         return min(version_now, self._first_later.get(game, version_now + 1) - 1)
-
-    def _requests(self) -> Iterator[Frame]:
-        """With these, a request that is repeated after a restore is still not done twice."""
-        for key in flatten(map(self._redis.scan, ("war:{*}:request:*", "war:{*}:creates"))):
-            value, expires_at = self._redis.send(key, ("GET", key), ("PEXPIRETIME", key))
-            if value and ":request:" in key:
-                record = RequestRecord.from_bytes(value)
-                last = self._version_then(record.subject, record.last)
-                if last < record.first:
-                    continue
-                if last < record.last:
-                    value = replace(record, last=last, done=False).to_bytes()
-            if value and expires_at > 0:
-                yield Expiring(key, value, expires_at)
-
-    def _hash(self, key: str) -> Iterator[Frame]:
-        cursor = None
-        while cursor != b"0":
-            cursor, fields = self._redis.call("HSCAN", key, cursor or 0, "COUNT", PAGE)
-            yield Hash(key, fields)
 
 
 def _people_at(history: History, version: int) -> People:
     """A seat that was taken later must not keep its token."""
-    lobby = history.events(until=min(version, 1 + MAX_SEATS))
-    seats = {HOST} | {event.data.seat for event in lobby if isinstance(event.data, PlayerJoined)}
+    lobby = (event.data for event in history.events(until=min(version, 1 + MAX_SEATS)))
+    seats = {HOST} | {event.seat for event in lobby if isinstance(event, PlayerJoined)}
     return People(
         {seat: name for seat, name in history.people.names.items() if seat in seats},
         {token: seat for token, seat in history.people.tokens.items() if seat in seats},

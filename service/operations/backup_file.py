@@ -11,8 +11,10 @@ from msgspec import Struct, msgpack
 
 from events import disk
 from events.errors import Refused
+from events.schema.formats import FORMATS
 
-MAGIC = b"war-backup-1\n"
+MAGIC = b"war-backup-"
+"""Followed by the newest format of any game in the store, and a line break."""
 
 _LARGEST_FRAME = 8 * 1024 * 1024
 """Several times the longest game's file. Decoded, a frame can take 30 times its size."""
@@ -62,9 +64,9 @@ class End(_Frame):
 Frame: TypeAlias = Secret | Hash | Expiring | Entries | FeedEnd | Archived | End
 
 
-def write(path: Path, frames: Iterable[Frame]) -> None:
+def write(path: Path, format: int, frames: Iterable[Frame]) -> None:
     with disk.replacing(path) as file, gzip.GzipFile("", "wb", 3, file) as packed:
-        packed.write(MAGIC)
+        packed.write(b"%b%d\n" % (MAGIC, format))
         for frame in map(msgpack.encode, frames):
             packed.write(len(frame).to_bytes(4) + frame)
 
@@ -74,9 +76,9 @@ def read(path: Path) -> Iterator[Frame]:
     decode, frame = msgpack.Decoder(Frame).decode, None
     try:
         with gzip.open(path) as file:
-            magic = file.read(len(MAGIC))
-            if magic != MAGIC:
-                newer = magic.startswith(MAGIC[:-2])
+            magic = file.readline(len(MAGIC) + 10)
+            if magic not in [b"%b%d\n" % (MAGIC, format) for format in FORMATS]:
+                newer = magic.startswith(MAGIC)
                 raise _bad(path, "a newer `war` wrote it" if newer else "it is not a backup")
             while prefix := file.read(4):
                 length = int.from_bytes(prefix)

@@ -1,13 +1,17 @@
 """Every event of every game, however old, in pages. The feed holds only the recent ones."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
-from events.errors import Damaged, NoSuchGame
+from events.errors import Damaged, NoSuchGame, Unavailable
 from events.schema.people import People
-from events.store.redis_store import Log
+from events.store.cursor import Cursor
+from events.store.event_store import EventStore
 from projections import game_index
 from projections.game.views import View, event_view
-from projections.shelf import Shelf
+from projections.game_index import LISTED, UNLISTED, GameIndex
+from projections.read_model import ReadModel
+from projections.runner import Runner
 
 PLACE = rf"{game_index.POSITION}/[0-9]{{1,9}}"
 """A game's position in the index, and the last of its versions that was given out."""
@@ -24,26 +28,46 @@ class Page(NamedTuple):
     """Games that could not be read to their end."""
 
 
-def page(log: Log, shelf: Shelf, place: str | None, limit: int, names: bool) -> Page:
-    """Newest game first, so that games created meanwhile cannot keep the reader from finishing."""
-    position, _, given = (place or "").partition("/")
-    # Just above its own position, so that the game which was left half read comes first.
-    before = f"{position}~" if place else None
-    games, more = game_index.find(
-        shelf, [game_index.LISTED, game_index.UNLISTED], _GAMES_AT_ONCE, before=before
-    )
-    views: list[View] = []
-    damaged = [] if place else shelf.damaged()
-    for game in games:
-        version = int(given) if game.position == position else 0
-        try:
-            history = log.open(game.id)
-            people = history.people if names else People()
-            for event in history.events(version, version + limit - len(views)):
-                views.append(event_view(event, people, secrets=False))
-                version = event.version
-        except (Damaged, NoSuchGame):
-            damaged.append(game.id)
-        if len(views) == limit:
-            return Page(views, f"{game.position}/{version}", damaged)
-    return Page(views, more and f"{more}/{_PAST_THE_END}", damaged)
+class Exporter:
+    def __init__(self, store: EventStore, projections: Runner, index: ReadModel) -> None:
+        self._store = store
+        self._projections = projections
+        self._index = index
+
+    def begin(self) -> Cursor:
+        """Returns a feed cursor such that the pages will hold every event before it.
+
+        That is the end of the feed, or else as far as the index of games has got: it cannot move
+        while Redis takes no writes, or while it is being rebuilt.
+        """
+        with suppress(Unavailable):
+            self._projections.follow()
+        checkpoint = self._index.checkpoint()
+        if checkpoint.cursor is None or checkpoint.broken:
+            self._projections.require_current([GameIndex.name])
+            checkpoint = self._index.checkpoint()
+        return checkpoint.cursor or ()
+
+    def page(self, place: str | None, limit: int, names: bool) -> Page:
+        """Newest game first, so that new games cannot keep a reader from finishing."""
+        position, _, given = (place or "").partition("/")
+        # Just above its own position, so that the game which was left half read comes first.
+        before = f"{position}~" if place else None
+        games, more = game_index.find(
+            self._index, [LISTED, UNLISTED], _GAMES_AT_ONCE, before=before
+        )
+        views: list[View] = []
+        damaged = dict.fromkeys([] if place else self._index.skipped())
+        for game in games:
+            version = int(given) if game.position == position else 0
+            try:
+                history = self._store.read(game.id)
+                people = history.people if names else People()
+                for event in history.events(version, version + limit - len(views)):
+                    views.append(event_view(event, people, secrets=False))
+                    version = event.version
+            except (Damaged, NoSuchGame):
+                damaged[game.id] = None
+            if len(views) == limit:
+                return Page(views, f"{game.position}/{version}", list(damaged))
+        return Page(views, more and f"{more}/{_PAST_THE_END}", list(damaged))

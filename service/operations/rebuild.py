@@ -1,35 +1,37 @@
 """Makes everything that is derived again, from the games' own events."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from events.errors import Damaged, NoSuchGame
+from events.store.event_store import EventStore
 from projections.game import replay
-from projections.projector import Projector
-from projections.shelf import Draft
-from service.wiring import Services
+from projections.runner import Runner
+from service.games.derived import derive
 
 
-def rebuild(services: Services, on_game: Callable[[], None] = lambda: None) -> list[str]:
-    """The live projections answer until the new ones are current. Returns the damaged games."""
-    draft = Draft(services.redis)
-    draft.begin()
-    projector = Projector(services.log, services.feed, draft)
+class Rebuilder:
+    def __init__(self, store: EventStore, projections: Runner, now: Callable[[], int]) -> None:
+        self._store = store
+        self._projections = projections
+        self._now = now
 
-    def refreshed(games: Iterable[str]) -> Iterator[str]:
-        for game in games:
-            # Snapshots and deadlines are derived too.
-            try:
-                with suppress(NoSuchGame):
-                    history = services.log.open(game)
-                    if not history.packed:
-                        services.games.writer.derive(replay.at_version(history, history.version))
+    def run(self, on_game: Callable[[], None] = lambda: None) -> list[str]:
+        """Rebuilds the snapshots, the deadlines and the projections. Returns the damaged games."""
+
+        def games() -> Iterator[str]:
+            for game in self._store.games():
+                # The projections meet the same damage, and report it.
+                with suppress(Damaged, NoSuchGame):
+                    self._save_derived(game)
                 yield game
-            except Damaged as damage:
-                projector.leave_out(game, damage)
-            on_game()
+                on_game()
 
-    projector.read_all(refreshed(services.log.games()))
-    projector.catch_up()
-    draft.promote()
-    return services.shelf.damaged()
+        self._projections.rebuild(games())
+        return self._projections.skipped()
+
+    def _save_derived(self, game: str) -> None:
+        history = self._store.read(game)
+        if not history.is_archived:
+            snapshot = replay.at_version(history, history.version)
+            self._store.save_derived(game, snapshot.version, derive(snapshot, self._now()))

@@ -5,14 +5,17 @@ from pathlib import Path
 
 from events.errors import Refused
 from events.redis import keys
-from events.redis.node import RedisCommand
 from events.store.cursor import BEGINNING, number
-from events.store.metadata import STORE_FORMAT
-from service.accounts import keyring
+from events.store.event_store import EventStore
+from events.store.groups import Groups
+from events.store.metadata import Metadata
+from events.store.own_archive import OwnArchive
+from events.store.raw import RawKeys
+from service.accounts.keyring import Keyring
 from service.operations import backup_file as frames
-from service.operations.backup import HASHES
-from service.operations.rebuild import rebuild
-from service.wiring import Services
+from service.operations.rebuild import Rebuilder
+
+_WRITTEN_BY_A_START = (keys.METADATA, keys.PUBLIC_KEYS)
 
 
 def inspect(path: Path) -> tuple[int, str]:
@@ -29,58 +32,63 @@ def inspect(path: Path) -> tuple[int, str]:
     return games, secret
 
 
-def require_empty(services: Services) -> None:
-    """A store that has only been started, or whose restore was cut off, counts as empty."""
-    if services.meta.get("restoring"):
-        return
-    primary = (key for key in HASHES if key != keyring.KEYS)
-    if any(services.log.games()) or any(services.redis.call("EXISTS", key) for key in primary):
-        raise Refused(
-            "store_not_empty",
-            "This store or its archive is not empty. "
-            "Restore into a new data folder or an empty Redis.",
-        )
+class Restorer:
+    def __init__(
+        self,
+        raw: RawKeys,
+        store: EventStore,
+        archive: OwnArchive,
+        groups: Groups,
+        metadata: Metadata,
+        keyring: Keyring,
+        rebuilder: Rebuilder,
+    ) -> None:
+        self._raw, self._store, self._archive, self._groups = raw, store, archive, groups
+        self._metadata, self._keyring, self._rebuilder = metadata, keyring, rebuilder
 
+    def require_empty(self) -> None:
+        """A store that has only been started, or whose restore was cut off, counts as empty."""
+        if self._metadata.get("restoring"):
+            return
+        primary = (k for k in keys.ALL if k.role == "primary" and k not in _WRITTEN_BY_A_START)
+        if any(self._store.games()) or any(any(self._raw.names(k)) for k in primary if not k.parts):
+            raise Refused(
+                "store_not_empty",
+                "This store or its archive is not empty. "
+                "Restore into a new data folder or an empty Redis.",
+            )
 
-def restore(services: Services, path: Path, on_game: Callable[[], None] = lambda: None) -> None:
-    """The services' secret becomes the current one. The backup's keys stay valid beside it."""
-    require_empty(services)
-    redis, meta = services.redis, services.meta
-    meta.set("restoring", "1")
-    for key in redis.scan("war:{*}:*"):
-        if key != keys.META:
-            redis.call("UNLINK", key)
-    claimed = False
-    for frame in frames.read(path):
-        match frame:
-            case frames.Hash() if frame.fields:
-                redis.call("HSET", frame.key, *frame.fields)
-            case frames.Expiring():
-                redis.call("SET", frame.key, frame.value, "PXAT", frame.expires_at)
-            case frames.Entries():
-                adds: list[RedisCommand] = [
-                    ("XADD", frame.key, id, *fields) for id, fields in frame.entries
-                ]
-                redis.send(frame.key, *adds)
-            case frames.FeedEnd():
-                _finish_feed(services, frame)
-            case frames.Archived():
-                if not claimed:
-                    services.log.claim_archive()
-                    claimed = True
-                services.log.archive.put_bytes(frame.game, frame.content)
-    meta.set("format", str(STORE_FORMAT))
-    services.keyring.rotate(services.signer.public_key)
-    rebuild(services, on_game)
-    meta.unset("restoring")
+    def run(self, path: Path, public_key: str, on_game: Callable[[], None] = lambda: None) -> None:
+        """`public_key` becomes the current one. The backup's keys stay valid beside it."""
+        self.require_empty()
+        self._metadata.set("restoring", "1")
+        self._raw.delete_all_but_metadata()
+        # A backup from before its store's format was noted in it is of format 1.
+        self._metadata.set("format", "1")
+        claimed = False
+        for frame in frames.read(path):
+            match frame:
+                case frames.Hash():
+                    self._raw.write_hash(frame.key, frame.fields)
+                case frames.Expiring():
+                    self._raw.write_expiring(frame.key, frame.value, frame.expires_at)
+                case frames.Entries():
+                    self._raw.write_stream(frame.key, frame.entries)
+                case frames.FeedEnd():
+                    self._finish_feed(frame)
+                case frames.Archived():
+                    if not claimed:
+                        self._archive.claim()
+                        claimed = True
+                    self._archive.put_bytes(frame.game, frame.content)
+        self._keyring.rotate(public_key)
+        self._rebuilder.run(on_game)
+        self._metadata.unset("restoring")
 
-
-def _finish_feed(services: Services, feed: frames.FeedEnd) -> None:
-    """Cursors and groups go on as before, even if nothing was left in the feed."""
-    key = keys.feed(feed.partition)
-    if feed.end != BEGINNING:
-        if not services.redis.call("XRANGE", key, feed.end, feed.end):
-            services.redis.call("XADD", key, feed.end, "trimmed", "")
-        services.redis.call("XTRIM", key, "MAXLEN", number(feed.end) - number(feed.start))
-    for name, position in feed.groups.items():
-        services.groups.enrol(feed.partition, name, position, move=True)
+    def _finish_feed(self, feed: frames.FeedEnd) -> None:
+        """Cursors and groups go on as before, even if nothing was left in the feed."""
+        if feed.end != BEGINNING:
+            length = number(feed.end) - number(feed.start)
+            self._raw.end_stream(keys.FEED(feed.partition), feed.end, length)
+        for name, position in feed.groups.items():
+            self._groups.enrol(feed.partition, name, position, move=True)

@@ -26,7 +26,7 @@ def people_due(state: GameState) -> int:
     turn = (state.setup.turn_seconds or 0) * 1000
     if state.round:
         return min(idle, state.turn_at + turn) if turn else idle
-    return state.turn_at + (turn or REVEAL) if _awaits_reveals(state) else idle
+    return state.turn_at + _reveal_wait(state) if _awaits_reveals(state) else idle
 
 
 def expired_wait(state: GameState, now: int) -> int | None:
@@ -35,7 +35,7 @@ def expired_wait(state: GameState, now: int) -> int | None:
         return None
     if now >= state.active_at + IDLE:
         return IDLE
-    return (state.setup.turn_seconds or 0) * 1000 or REVEAL
+    return (state.setup.turn_seconds or 0) * 1000 if state.round else _reveal_wait(state)
 
 
 def tick(dealer: Dealer) -> Resume:
@@ -71,6 +71,11 @@ def waiting_bot(state: GameState) -> int | None:
 def is_bot(state: GameState, seat: int) -> bool:
     joined = state.seats[seat].joined
     return joined is not None and joined.kind == "bot"
+
+
+def _reveal_wait(state: GameState) -> int:
+    turn = (state.setup.turn_seconds or 0) * 1000
+    return (turn or REVEAL) if state.setup.format == 1 else max(turn, REVEAL)
 
 
 def _awaits_reveals(state: GameState) -> bool:

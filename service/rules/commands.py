@@ -1,12 +1,11 @@
-"""What can be asked of a game. Whatever is random or personal arrives already made."""
+"""Commands: what can be asked of a game. Whatever is random or personal arrives already made."""
 
 from typing import TypeAlias
 
 from msgspec import Struct
 
 from events.schema.cards import Card
-from events.schema.event_types import By, Kind
-from events.schema.options import Rules
+from events.schema.event_types import By, Kind, Rules
 
 
 class Join(Struct, frozen=True):
@@ -15,6 +14,7 @@ class Join(Struct, frozen=True):
     player: str | None = None
     entropy: str | None = None
     commitment: str | None = None
+    resign_commitment: str | None = None
 
 
 class Create(Struct, frozen=True):
@@ -24,6 +24,10 @@ class Create(Struct, frozen=True):
     hands: list[list[Card]] | None = None
     listed: bool = False
     turn_seconds: int | None = None
+    format: int = 1
+    tags: dict[str, str] = {}
+    reserved: list[str | None] | None = None
+    """By seat, the registered player whom it is kept for."""
 
 
 class Reveal(Struct, frozen=True):
@@ -45,6 +49,7 @@ class Play(Struct, frozen=True):
 
 class Resign(Struct, frozen=True):
     seat: int
+    secret: str | None = None
 
 
 class Cancel(Struct, frozen=True):

@@ -58,8 +58,10 @@ class Dealer:
             )
             count -= len(cards)
 
-    def eliminate(self, seat: int, reason: event_types.Elimination) -> None:
-        self.record(event_types.PlayerEliminated(self.state.round, seat, reason))
+    def eliminate(
+        self, seat: int, reason: event_types.Elimination, secret: str | None = None
+    ) -> None:
+        self.record(event_types.PlayerEliminated(self.state.round, seat, reason, secret))
 
     def end(self, reason: Ending, first: list[int]) -> None:
         """`first` is the winner alone, or those who drew, or nobody."""

@@ -1,5 +1,7 @@
 """The way into the rules: a table and an action give facts, or a refusal."""
 
+from typing import assert_never
+
 from msgspec import Struct
 
 from events.errors import Refused
@@ -48,7 +50,7 @@ def _act(dealer: Dealer, command: Command) -> Resume | None:
         case commands.Deal():
             lobby.deal(dealer)
         case commands.Resign():
-            round.resign(dealer, command.seat)
+            round.resign(dealer, command.seat, command.secret)
         case commands.Cancel():
             lobby.cancel(dealer)
         case commands.Play():
@@ -60,6 +62,8 @@ def _act(dealer: Dealer, command: Command) -> Resume | None:
             return clock.tick(dealer)
         case Resume():
             return command
+        case _:
+            assert_never(command)
     return None
 
 

@@ -11,13 +11,15 @@ from service.rules.shuffle import game_commitment, player_commitment
 
 def create(game: str, command: Create, now: int) -> Dealer:
     created = event_types.GameCreated(
-        format=event_types.FORMAT,
+        format=command.format,
         rules=command.rules,
         seat_count=len(command.seats),
         commitment=game_commitment(command.seed),
         hands=command.hands,
         listed=command.listed,
         turn_seconds=command.turn_seconds,
+        tags=command.tags,
+        reserved=command.reserved or [None] * len(command.seats),
     )
     hidden = {"seed": command.seed}
     dealer = Dealer(initial_state(game, created, hidden, now), now)
@@ -29,12 +31,18 @@ def create(game: str, command: Create, now: int) -> Dealer:
 
 
 def join(dealer: Dealer, command: Join, seat: int | None = None) -> None:
-    """Takes the lowest open seat. Only a game's creator picks one."""
-    open_seats = dealer.state.open_seats()
+    """Takes the player's reserved seat, or the lowest that is free. Only a creator picks one."""
+    if command.resign_commitment is not None:
+        require_format_2(dealer.state, "resign_commitment")
     if command.player and seat_of(dealer.state, command.player) is not None:
         raise Refused("already_seated", "This player has a seat in this game. Play from it.")
-    if not open_seats:
+    if not dealer.state.open_seats():
         raise Refused("game_full", "Every seat is taken. Watch this game, or create another.")
+    open_seats = dealer.state.seats_open_to(command.player)
+    if not open_seats:
+        raise Refused(
+            "seat_reserved", "Every open seat is reserved. Join with the token of its player."
+        )
     dealer.record(
         event_types.PlayerJoined(
             seat=seat if seat in open_seats else open_seats[0],
@@ -43,6 +51,7 @@ def join(dealer: Dealer, command: Join, seat: int | None = None) -> None:
             player=command.player,
             entropy=command.entropy,
             commitment=command.commitment,
+            resign_commitment=command.resign_commitment,
         )
     )
 
@@ -89,6 +98,15 @@ def seat_of(state: GameState, player: str) -> int | None:
         if seat.joined and seat.joined.player == player:
             return seat.joined.seat
     return None
+
+
+def require_format_2(state: GameState, field: str) -> None:
+    if state.setup.format < 2:
+        raise Refused(
+            "invalid_input",
+            f"{field}: This game is of format 1, which does not have it. "
+            'Leave it out, or create a game with "format": 2.',
+        )
 
 
 def _require_full(state: GameState) -> None:

@@ -6,6 +6,8 @@ from events.schema.cards import STRENGTH, Card
 from events.schema.event_types import By
 from projections.game.state import GameState
 from service.rules.dealer import Dealer
+from service.rules.lobby import require_format_2
+from service.rules.shuffle import resign_commitment
 
 
 def flip(dealer: Dealer, seat: int, by: By, seen: Card | None = None) -> None:
@@ -17,11 +19,21 @@ def flip(dealer: Dealer, seat: int, by: By, seen: Card | None = None) -> None:
         _compare(dealer)
 
 
-def resign(dealer: Dealer, seat: int) -> None:
+def resign(dealer: Dealer, seat: int, secret: str | None) -> None:
     state = dealer.state
+    if secret is not None:
+        require_format_2(state, "secret")
     if not state.seats[seat].is_in:
         raise _why_not(state, seat)
-    dealer.eliminate(seat, "resigned")
+    joined = state.seats[seat].joined
+    committed = joined.resign_commitment if joined else None
+    if committed and (secret is None or resign_commitment(state.game, secret) != committed):
+        raise Refused(
+            "wrong_secret",
+            "This seat committed to a secret for resigning. Send as `secret` the one whose "
+            "SHA-256 of `resign:<game id>:<secret>` is its `resign_commitment`.",
+        )
+    dealer.eliminate(seat, "resigned", secret if committed else None)
     if not state.round:
         dealer.end("abandoned", [])
     elif len(state.contenders) == 1 and state.cards_laid():

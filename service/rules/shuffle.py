@@ -19,6 +19,10 @@ def player_commitment(game: str, entropy: str) -> str:
     return digest(f"{game}:{entropy}")
 
 
+def resign_commitment(game: str, secret: str) -> str:
+    return digest(f"resign:{game}:{secret}")
+
+
 @lru_cache(maxsize=256)
 def shuffle_key(game: str, seed: str, *entropies: str) -> bytes:
     return sha256(canonical([game, seed, *entropies])).digest()

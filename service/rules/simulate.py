@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from statistics import fmean, median, pstdev
 from typing import Any
 
-from events.schema.event_types import WarDeclared
-from events.schema.options import Rules
+from events.schema.event_types import Rules, WarDeclared
 from service.rules.commands import Command, Create, Join, Play
 from service.rules.decide import create, decide
 

@@ -1,6 +1,6 @@
-"""What every worker does besides answering: the clock, projections, retention and archiving.
+"""Background jobs: the clock, projections, retention and archiving.
 
-No worker is special. Each chore is safe when any number of them do it at once.
+Every worker runs them all. Each is safe when any number of workers run it at once.
 """
 
 import logging
@@ -10,8 +10,6 @@ import time
 from collections.abc import Callable
 
 from events.errors import Refused, Unavailable
-from events.store import retention
-from service.operations.archiving import Archiver
 from service.wiring import Services
 
 logger = logging.getLogger(__name__)
@@ -20,11 +18,15 @@ logger = logging.getLogger(__name__)
 class BackgroundJobs:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._archiver = Archiver(services)
 
     def start(self, alive: Callable[[], bool]) -> None:
         services = self._services
-        jobs = [(self.run_clock, 0.2), (services.projector.catch_up, 0.25), (self.trim_feed, 1)]
+        jobs = [
+            (self.run_clock, 0.2),
+            (services.projections.follow, 0.25),
+            (services.projections.build, 0.5),
+            (self.trim_feed, 1),
+        ]
         if services.settings.archive_after:
             jobs.append((self.archive, 2))
         if services.limits.is_on:
@@ -33,16 +35,16 @@ class BackgroundJobs:
             threading.Thread(target=self._repeat, args=(job, seconds, alive), daemon=True).start()
 
     def run_clock(self) -> None:
-        self._services.timekeeper.run(self._services.meta.partitions())
+        self._services.timekeeper.run(self._services.metadata.partitions())
 
     def trim_feed(self) -> None:
         services, settings = self._services, self._services.settings
-        projected = services.shelf.checkpoint().cursor or ()
+        projected = services.projections.slowest_cursor()
         keep = settings.feed_seconds * 1000
-        retention.trim(services.redis, services.now(), keep, settings.feed_cap, projected)
+        services.retention.trim(services.now(), keep, settings.feed_cap, projected)
 
     def archive(self) -> None:
-        for game, failure in self._archiver.run(self._services.settings.archive_after):
+        for game, failure in self._services.archiver.run(self._services.settings.archive_after):
             if failure:
                 logger.warning("game %s stays in Redis: %s", game, failure)
 

@@ -1,5 +1,6 @@
 """The temporary folder in which a node's workers keep their metrics."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -16,7 +17,8 @@ class Scratch:
 
     def restore(self) -> bool:
         """Makes the folder again if a cleaner has removed it. Returns whether one had."""
-        if self.path.is_dir() and self.path.stat().st_uid == os.getuid():
-            return False
-        self.path.mkdir(mode=0o700, parents=True)
-        return True
+        removed = not self.path.is_dir()
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if self.path.stat().st_uid != os.getuid():
+            raise PermissionError(errno.EPERM, "another user has made it", str(self.path))
+        return removed

@@ -7,6 +7,7 @@ import gc
 import logging
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -59,10 +60,13 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         from service.api.app import create_app
         from service.api.problems import write_to_socket
+        from service.monitoring.metrics import FOLDER_VARIABLE
         from service.wiring import Services
 
         # gunicorn refuses a malformed request by itself, in HTML, and has no hook for that.
         util.write_error = write_to_socket
+        # A cleaner of the temp directory may have removed it a moment ago.
+        Path(os.environ[FOLDER_VARIABLE]).mkdir(mode=0o700, parents=True, exist_ok=True)
         self.services = Services.connect(self._settings)
         app = create_app(self.services)
         # What exists by now lives for ever, and need not be searched at every collection.

@@ -20,11 +20,9 @@ import msgspec
 from msgspec.structs import replace
 
 from events.errors import Refused, Unavailable
-from events.store.metadata import STORE_FORMAT
 from service.monitoring import logs
 from service.monitoring.metrics import FOLDER_VARIABLE
 from service.operations.doctor.data import WRONG_SECRET
-from service.operations.doctor.examination import examine
 from service.runtime import children, folder
 from service.runtime.embedded import EmbeddedRedis
 from service.runtime.scratch import Scratch
@@ -88,19 +86,20 @@ def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
 
 def _prepare_store(settings: Settings) -> Settings:
     services = Services.connect(settings)
-    for finding in examine(services, skip=["games"]):
+    for finding in services.doctor.examine(skip=["games"]):
         if finding.fatal:
             raise Refused(finding.check, finding.text)
         logger.warning("%s", finding.text)
-    services.meta.claim("format", str(STORE_FORMAT))
+    services.metadata.set_default("format", "1")
     if not services.keyring.adopt(services.signer.public_key):
         raise Refused("secret", WRONG_SECRET)
     try:
-        services.log.offer_archive()
+        services.archive.announce()
+        services.projections.upgrade()
     except Unavailable as failure:
         # A store that takes no writes can still be read.
         services.incidents.report(failure)
-    return replace(settings, partitions=services.meta.raise_partitions(settings.partitions))
+    return replace(settings, partitions=services.metadata.raise_partitions(settings.partitions))
 
 
 def _listen(host: str, port: int) -> socket.socket:

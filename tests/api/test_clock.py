@@ -65,7 +65,7 @@ def test_an_idle_game_is_played_out_or_expires(app):
         "expired",
     ]
     assert [game.audit()["verdict"] for game in (stalled, undealt)] == ["verified"] * 2
-    assert app.store.call("ZCARD", keys.deadlines(0)) == 0
+    assert app.store.call("ZCARD", keys.DEADLINES(0)) == 0
 
 
 def test_the_clocks_own_flips_do_not_keep_a_game_from_being_idle(app):
@@ -84,7 +84,7 @@ def test_a_damaged_or_missing_game_does_not_stop_the_clock(app):
     app.store.call("DEL", keys.of_game(missing.id).stream)
     wait(app, WEEK)
     assert sound.view()["status"] == "ended"
-    assert app.services.log.streams.due(0, app.clock.now, 10) == []
+    assert app.services.schedule.due(0, app.clock.now, 10) == []
 
 
 def test_a_deadline_survives_a_restart_and_fires_once_across_workers(tmp_path):

@@ -87,7 +87,7 @@ def test_what_is_not_json(app, content, cause):
         ({"seats": ["Ann", "a\u202eb"]}, "/seats/1", "control"),
         ({"seats": ["Ann", "\ud800"]}, "/seats/1", "surrogate"),
         ({"seats": ["Ann", 7]}, "/seats/1", "A seat is"),
-        ({"seats": ["Ann", {"bot": True, "name": "B"}]}, "/seats/1", "either"),
+        ({"seats": ["Ann", {"bot": True, "name": "B"}]}, "/seats/1", "one of"),
         ({"seed": "00"}, "/seed", "Unknown"),
         ({"a/\ud800": 1}, "/a~1?", "Unknown"),
         ({"listed": "yes"}, "/listed", "true or false"),
@@ -106,7 +106,7 @@ def test_a_bad_field_is_named_and_nothing_is_written(app, fields, pointer, cause
     assert [(e["pointer"], cause in e["detail"]) for e in response.json()["errors"]] == [
         (pointer, True)
     ]
-    assert not list(app.services.log.games())
+    assert not list(app.services.event_store.games())
 
 
 @pytest.mark.parametrize(

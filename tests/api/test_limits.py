@@ -6,7 +6,6 @@ import pytest
 
 from events.redis import keys
 from service.live import admission
-from service.operations.archiving import Archiver
 from tests.api.test_clock import wait
 from tests.support.api import refusal
 
@@ -41,7 +40,7 @@ def test_creating_is_limited_over_all_nodes_and_a_repeat_is_not(any_app):
     assert refusal(refused) == TOO_FAST
     assert 1 <= int(refused.headers["Retry-After"]) <= 60
     assert two.post("/v1/games", TWO, key="k" * 16) == first
-    assert len(list(any_app.services.log.games())) == 1
+    assert len(list(any_app.services.event_store.games())) == 1
 
 
 def test_large_reads_and_writes_are_refused_at_the_limit_except_for_staff(app):
@@ -95,7 +94,7 @@ def test_a_stream_that_goes_over_the_limit_waits_and_then_misses_nothing(app, re
 )
 def test_unpacking_an_archived_game_is_charged_though_the_request_fails(app, method, route, body):
     game, limited = app.played(**LONG), app.node(rate_limit=4)
-    list(Archiver(app.services).run(0))
+    list(app.services.archiver.run(0))
     assert successes(lambda: limited.call(method, game.path + route, body), 30) > 0
 
 

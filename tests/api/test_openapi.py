@@ -42,7 +42,7 @@ def test_the_replies_of_real_games_match_the_document(app):
     app.http.event_hooks["response"].append(check)
     admin, ann = app.token("admin"), app.register("Ann")
     app.call("PUT", "/v1/feed/groups/g", token=admin)
-    game = app.create({"bot": True}, None, None, listed=True, turn_seconds=5)
+    game = app.create({"bot": True}, {"player": ann["id"]}, None, listed=True, turn_seconds=5)
     steps = [
         lambda: game.act("join", ann["token"], entropy="x" * 16),
         lambda: game.act("join", name="Bob"),

@@ -4,8 +4,7 @@ import pytest
 
 from events.redis import keys
 from events.schema import timestamps
-from projections.shelf import Draft
-from service.operations.rebuild import rebuild
+from projections.read_model import ReadModel
 from tests.support.api import refusal
 from tests.support.waiting import eventually
 
@@ -112,13 +111,14 @@ def test_a_projection_says_how_far_it_has_read(app):
 def test_a_projector_that_is_overtaken_commits_nothing(app, monkeypatch):
     app.project()
     app.played(**SHORT)
-    commit = app.services.shelf.commit
+    commit = ReadModel.commit
 
-    def overtaken(*arguments, **options):
+    def overtaken(*arguments):
+        monkeypatch.setattr(ReadModel, "commit", commit)
         app.node().project()
-        return commit(*arguments, **options)
+        return commit(*arguments)
 
-    monkeypatch.setattr(app.services.shelf, "commit", overtaken)
+    monkeypatch.setattr(ReadModel, "commit", overtaken)
     app.project()
     assert app.get("/v1/stats")["games_ended"] == 1
 
@@ -160,9 +160,9 @@ def test_a_rebuild_equals_the_live_projections_after_the_feed_was_trimmed(any_ap
     tournament(app), app.create("Ann", None), app.project()
     live = everything(app, support)
     app.node(feed_cap=1).jobs.trim_feed()
-    app.store.call("HINCRBY", app.services.shelf.key("statistics"), "games", 5)
+    app.store.call("HINCRBY", keys.COUNTERS("statistics", "live"), "games", 5)
     meanwhile = []
-    rebuild(app.services, lambda: meanwhile.append(app.get("/v1/stats")["games_ended"]))
+    app.services.rebuilder.run(lambda: meanwhile.append(app.get("/v1/stats")["games_ended"]))
     assert set(meanwhile) == {17}
     assert everything(app, support) == live
 
@@ -170,12 +170,13 @@ def test_a_rebuild_equals_the_live_projections_after_the_feed_was_trimmed(any_ap
 def test_games_that_end_during_a_rebuild_are_counted_once(app):
     running = [app.create(**SHORT) for _ in range(6)]
     extra = []
+    app.project()
 
     def play_on():
         if running:
             running.pop().play(), extra.append(app.played(**SHORT)), app.project()
 
-    rebuild(app.services, play_on)
+    app.services.rebuilder.run(play_on)
     app.project()
     assert app.get("/v1/stats")["games_ended"] == 12
 
@@ -186,26 +187,26 @@ def test_all_that_is_derived_can_be_deleted_and_rebuilt(app, redis_server):
     derived = [
         *client.keys("*views*"),
         *client.keys("*snapshot*"),
-        keys.deadlines(0),
-        keys.ended(0),
+        keys.DEADLINES(0),
+        keys.ENDED(0),
     ]
     live, deadlines = (
         everything(app, support),
-        client.zrange(keys.deadlines(0), 0, -1, withscores=True),
+        client.zrange(keys.DEADLINES(0), 0, -1, withscores=True),
     )
     client.delete(*derived)
-    rebuild(app.services)
+    app.services.rebuilder.run()
     assert everything(app, support) == live
-    assert client.zrange(keys.deadlines(0), 0, -1, withscores=True) == deadlines
+    assert client.zrange(keys.DEADLINES(0), 0, -1, withscores=True) == deadlines
     assert client.exists(*derived) == len(derived)
 
 
-def test_a_rebuild_whose_draft_is_taken_away_does_not_switch(app):
+def test_a_rebuild_that_another_has_overtaken_does_not_switch(app):
     for _ in range(201):
         app.create()
     app.project()
     with pytest.raises(Exception, match="Run it again"):
-        rebuild(app.services, Draft(app.store).clear)
+        app.services.rebuilder.run(lambda: app.services.read_models.begin_shadow("game_index", 1))
     assert len(pages(app, "/v1/games", "games", app.token("support"))) == 201
 
 
@@ -222,5 +223,5 @@ def test_a_damaged_game_is_named_by_history_and_by_a_rebuild(app):
     for game in (early, later):
         app.store.call("XADD", keys.of_game(game.id).stream, "9999-0", "1", "rubbish")
     page = app.get("/v1/history", app.token("feed"), limit=1000)
-    assert sorted(page["damaged"]) == rebuild(app.services) == sorted([early.id, later.id])
+    assert sorted(page["damaged"]) == app.services.rebuilder.run() == sorted([early.id, later.id])
     assert sound.events()[-1]["hash"] in {event["hash"] for event in page["events"]}

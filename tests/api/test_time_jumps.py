@@ -2,7 +2,6 @@
 
 import pytest
 
-from service.operations.archiving import Archiver
 from tests.api.test_clock import WEEK, flips, wait
 from tests.support.api import public
 
@@ -85,7 +84,7 @@ def test_retention_and_archiving_go_on_after_the_clock_was_ahead(any_app):
 
     app.clock.advance(WEEK - 3 * DAY), run_jobs(app)
     assert app.feed(token)[0] == public(recent.events())
-    assert dict(Archiver(app.services).run(WEEK)) == {ended_ahead.id: None, ended_later.id: None}
+    assert dict(app.services.archiver.run(WEEK)) == {ended_ahead.id: None, ended_later.id: None}
     app.clock.advance(3 * DAY), run_jobs(app)
     assert app.feed(token)[0] == []
 

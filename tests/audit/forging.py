@@ -9,8 +9,11 @@ from msgspec import convert, to_builtins
 from service.audit.audit import audit_record
 from service.audit.receipts import Receipt, Signer
 from service.audit.record import Record
-from service.rules.shuffle import player_commitment
+from service.rules.shuffle import player_commitment, resign_commitment
+from tests.support.api import Game
 from tests.support.app import SECRET
+
+RESIGN_SECRET = "0123456789abcdef0123456789abcdef"
 
 
 def verify(record, receipts=()):
@@ -44,16 +47,22 @@ def places_in(value):
             yield from places_in(inner)
 
 
-def eventful_game(app):
-    """A short, ended game that holds every type of event."""
+def eventful_game(app, format=1):
+    """A short, ended game that holds every type of event, and all that its format can hold."""
+    rules, new = {"war": "any_match", "max_rounds": 12}, format > 1
+    zoe, admin = (app.register("Zoë"), app.token("admin")) if new else ({}, None)
     while True:
-        game = app.create({"bot": True}, None, None, rules={"war": "any_match", "max_rounds": 12})
-        game.act("join", name="Zoë", commitment=player_commitment(game.id, "a" * 16))
-        game.act("join", name="Bob", entropy="b" * 16)
+        seats = [{"bot": True}, {"player": zoe["id"]} if new else None, None]
+        body = {"seats": seats, "rules": rules, "tags": {"order": "A-17 ♠"} if new else None}
+        game = Game(app, app.post("/v1/games", body, admin))
+        commitment = player_commitment(game.id, "a" * 16)
+        game.act("join", zoe.get("token"), name=None if new else "Zoë", commitment=commitment)
+        committed = resign_commitment(game.id, RESIGN_SECRET) if new else None
+        game.act("join", name="Bob", entropy="b" * 16, resign_commitment=committed)
         game.act("reveal", game.seats[1], entropy="a" * 16)
         game.play(rounds=9)
         app.clock.advance(5)
-        game.send("resign", game.seats[2])
+        game.send("resign", game.seats[2], secret=RESIGN_SECRET if new else None)
         game.send("play", game.host)
         if len({event["type"] for event in game.events()}) == 11:
             game.receipts.append(game.get()["receipt"])

@@ -47,7 +47,7 @@ def test_a_record_as_people_save_it(game, verify, encoding):
         (b'{"format": 1, "events": [{"ga', "cut short"),
         (b"<html>", "line 1"),
         (b"\x80\x81\x82\x83\x84", "not valid utf-8"),
-        ({"format": 2}, "newer"),
+        ({"format": 99}, "newer"),
         (
             {"format": 1, "events": [{}], "receipt": {**VECTORS["receipt"], "game": "\ud800"}},
             "names no game",
@@ -128,7 +128,7 @@ def test_the_example_verifier_agrees(game, tmp_path):
     assert run(record).stderr == f"Version {reshuffled['version']}: the reshuffle is wrong.\n"
     record["events"][2]["time"] = "2020-01-01T00:00:00.000Z"
     assert run(record).stderr == "Version 3: the hash is wrong.\n"
-    assert len(EXAMPLE.read_text().splitlines()) < 60
+    assert len(EXAMPLE.read_text().splitlines()) < 65
 
 
 def test_a_slip_in_the_arguments_is_not_a_failed_game(game, verify, tmp_path):

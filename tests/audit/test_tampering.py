@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from events.redis import keys
 from events.schema.cards import DECK
-from projections.game.replay import Snapshot, to_snapshot
+from projections.game.replay import Snapshot, to_bytes
 from service.rules.shuffle import player_commitment
 from tests.audit.forging import eventful_game, failed_checks, places_in, signed_anew, verify
 from tests.support.api import refusal
@@ -21,9 +21,9 @@ pytestmark = pytest.mark.usefixtures("seeded")
 GONE = object()
 
 
-@pytest.fixture
-def game(app, seeded):
-    return eventful_game(app)
+@pytest.fixture(params=[1, 2], ids=["format 1", "format 2"])
+def game(app, seeded, request):
+    return eventful_game(app, request.param)
 
 
 @pytest.fixture
@@ -170,14 +170,15 @@ def test_an_edit_in_redis_fails_the_audit_at_its_version(app, redis_server, game
     version = first(record, "cards_placed")["version"]
     client, key = redis_server.client, keys.of_game(game.id).stream
     entries = client.xrange(key)
-    time, hash, data, hidden, _ = msgspec.msgpack.decode(entries[version - 1][1][b"1"])
+    field = b"%d" % record["format"]
+    time, hash, data, hidden, _ = msgspec.msgpack.decode(entries[version - 1][1][field])
     edited = {
         "time": [time + 1, hash, data, hidden],
         "hash": [time, bytes(32), data, hidden],
         "data": [time, hash, [*data[:-1], 5], hidden],
         "hidden": [time, hash, data, {"cards": ["AS"] * 3}],
     }.get(edit, ["rubbish"])
-    entries[version - 1][1][b"1"] = msgspec.msgpack.encode([*edited, None])
+    entries[version - 1][1][field] = msgspec.msgpack.encode([*edited, None])
     client.delete(key)
     for id, fields in entries:
         client.xadd(key, fields, id)
@@ -215,7 +216,7 @@ def test_an_edited_snapshot_changes_no_result(app):
     key = keys.of_game(game.id).snapshot
     snapshot = msgspec.msgpack.decode(app.store.call("GET", key), type=Snapshot)
     snapshot.state.result = replace(snapshot.state.result, winner=1 - result["winner"])
-    app.store.call("SET", key, to_snapshot(snapshot))
+    app.store.call("SET", key, to_bytes(snapshot))
     app.project()
     assert game.view()["result"] == game.audit()["result"] == result
     assert f"(seat {result['winner']}) won" in game.audit()["summary"]

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from events.schema.digests import canonical
+from tests.support.waiting import eventually
 
 
 def rewrite(visitor, pattern, change):
@@ -81,3 +82,38 @@ def test_a_long_game_keeps_few_receipts_but_always_the_first_and_the_newest(visi
     versions = [receipt["version"] for receipt in ann.kept(game)["receipts"]]
     assert len(versions) <= 32
     assert (versions[:2], versions[-1]) == ([2, 3], 900)
+
+
+def test_the_page_resigns_with_its_secret_and_the_seats_token_alone_cannot(visit, site):
+    ann = visit()
+    game = ann.start("Ann", friends=0, bots=1)
+    ann.sees("Your turn.")
+    forged = site.call(
+        "POST", f"/v1/games/{game}/actions", {"type": "resign"}, ann.kept(game)["token"]
+    )
+    assert forged.json()["code"] == "wrong_secret"
+    for name in ("Resign", "Yes, resign"):
+        ann.page.get_by_role("button", name=name, exact=True).click()
+    eventually(lambda: site.get(f"/v1/games/{game}")["game"]["result"])
+    assert site.get(f"/v1/games/{game}/audit")["protection"][0]["resignation"] == "proved"
+    ann.open(f"audit/{game}").sees("Only this browser's secret can resign your seat.")
+
+    def drop_the_secret(record):
+        next(e for e in record["events"] if "secret" in e["data"])["data"]["secret"] = None
+
+    rewrite(ann, "**/record", drop_the_secret)
+    ann.page.reload()
+    ann.sees("Seat 0 is shown as resigning, without its secret.")
+
+
+def test_a_seat_whose_commitment_to_resign_was_dropped_reveals_nothing(visit, site):
+    def drop_it(route):
+        route.continue_(post_data={**route.request.post_data_json, "resign_commitment": None})
+
+    game, ann = site.create(None, "Bob", format=2), visit()
+    ann.page.route("**/actions", drop_it)
+    ann.open(f"game/{game.id}").join("Ann")
+    ann.sees("your share of the shuffle stays secret")
+    assert game.view()["waiting"] == [0]
+    ann.open(f"audit/{game.id}").sees("others could resign for you")
+    expect(ann.heading("Failed")).to_be_visible()

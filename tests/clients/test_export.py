@@ -9,10 +9,10 @@ from datetime import datetime
 import pytest
 from pyarrow import parquet
 
-from events.schema.event_types import EVENT_TYPES
-from events.schema.options import Rules
+from events.schema.event_types import Rules
+from events.schema.formats import types_of
 from service.cli.client.analytics.columns import COLUMNS
-from service.cli.client.analytics.history import History
+from service.cli.client.analytics.history import HistoryReader
 from service.cli.client.http import Client
 from service.cli.terminal import Failure
 from tests.clients.support import SHORT, by_game, invoke, meanwhile, ndjson, places
@@ -34,8 +34,8 @@ def game(live):
     return game
 
 
-def test_every_field_of_every_event_has_a_column():
-    fields = {name for data in EVENT_TYPES.values() for name in data.__struct_fields__}
+def test_every_field_of_format_1_has_a_column():
+    fields = {name for data in types_of(1) for name in data.__struct_fields__}
     envelope = {"game", "version", "type", "time", "hash"}
     assert set(COLUMNS) == fields - {"rules"} | set(Rules.__struct_fields__) | envelope
 
@@ -81,7 +81,7 @@ def test_what_is_played_between_two_pages_is_left_to_the_feed(live, token, clien
             running.send("play", running.host, rounds=1)
 
     client.http.event_hooks["request"] = [play_on]
-    history = History(client, names=False)
+    history = HistoryReader(client, names=False)
     exported = [event for page in history.pages() for event in page if event["game"] == running.id]
     followed, _ = live.feed(token, history.cursor)
     assert places(exported) == before
@@ -129,7 +129,7 @@ def test_it_is_the_way_back_after_the_feed_was_trimmed_and_games_were_archived(t
         assert ndjson(war("feed", "--no-follow", *access).stdout) == public(new.events())
 
         client = Client(service.url, token)
-        history = History(client, names=False)
+        history = HistoryReader(client, names=False)
         service.played(rules=SHORT)
         query = {"token": token, "params": {"cursor": history.cursor}}
         eventually(lambda: service.call("GET", "/v1/feed", **query).status_code == 410)

@@ -170,7 +170,8 @@ def test_a_join_whose_reply_was_lost_gets_the_same_seat(live, client, tmp_path):
     game = live.create(None, None)
 
     def lose(response):
-        raise httpx.ReadError("lost")
+        if response.request.method == "POST":
+            raise httpx.ReadError("lost")
 
     client.http.event_hooks["response"] = [lose]
     with pytest.raises(Unreachable):
@@ -205,3 +206,33 @@ def test_a_full_game_is_refused_and_leaves_no_seat_behind(live, here, tmp_path):
     result = invoke("play", live.create().id, "--auto", *here)
     assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
     assert "Every seat is taken" in result.stderr
+
+
+def test_a_hosted_game_is_of_format_2_and_its_resignation_is_proved(live, client, tmp_path):
+    player = seating.host(client, tmp_path, "Ann", {"seats": [None, {"bot": True}]})
+    player.resign()
+    report = player.verify()
+    assert (report["verdict"], report["protection"][0]["resignation"]) == ("verified", "proved")
+
+
+@pytest.mark.parametrize("swap", ["resign_commitment", "format"])
+def test_a_seat_whose_commitment_was_dropped_reveals_nothing_and_fails_the_game(
+    live, client, tmp_path, monkeypatch, swap
+):
+    post = client.post
+
+    def as_a_dishonest_operator(path, body, *arguments, **options):
+        dropped = {"resign_commitment", swap}
+        return post(
+            path, {k: v for k, v in body.items() if k not in dropped}, *arguments, **options
+        )
+
+    monkeypatch.setattr(client, "post", as_a_dishonest_operator)
+    player = seating.host(client, tmp_path, "Ann", {"seats": [None, {"bot": True}]})
+    page = live.get(f"/v1/games/{player.kept.game}/events")
+    player.witness(Batch(page["events"], Receipt(**page["receipt"])))
+    with pytest.raises(Failure, match="does not hold your commitment"):
+        player.get_ready()
+    player.act("resign")
+    report = player.verify()
+    assert (report["verdict"], "resigned for you" in report["summary"]) == ("failed", True)

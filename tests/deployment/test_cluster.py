@@ -31,18 +31,18 @@ def cluster(running):
 
 def answers(store):
     with suppress(Unavailable):
-        return store.call("EXISTS", keys.META) == 0
+        return store.call("EXISTS", keys.METADATA()) == 0
     return False
 
 
 def test_a_failover_and_a_migration_during_play_lose_nothing(cluster, tmp_path):
     with two_nodes(tmp_path, cluster.url, wait_replicas=1, partitions=PARTITIONS) as nodes:
         with Crowd(nodes, keyless=False) as crowd:
-            feeds = list(map(keys.feed, range(PARTITIONS)))
+            feeds = list(map(keys.FEED, range(PARTITIONS)))
             assert len({cluster.holders(feed)[0] for feed in feeds}) == 3
             eventually(lambda: all(cluster.holders(f)[0]("EXISTS", f) for f in feeds), 60)
 
-            master, replica = cluster.holders(keys.feed(1))
+            master, replica = cluster.holders(keys.FEED(1))
             with replica.cut_off_from(master):
                 eventually(lambda: "replicas_behind" in crowd.ledger.setbacks, 60)
                 master.kill()
@@ -54,9 +54,9 @@ def test_a_failover_and_a_migration_during_play_lose_nothing(cluster, tmp_path):
             cluster.settle()
             crowd.play_on()
 
-            source, setbacks = cluster.holders(keys.feed(0))[0], len(crowd.ledger.setbacks)
-            with cluster.migrating(keys.feed(0)) as move:
-                move(keys.feed(0))
+            source, setbacks = cluster.holders(keys.FEED(0))[0], len(crowd.ledger.setbacks)
+            with cluster.migrating(keys.FEED(0)) as move:
+                move(keys.FEED(0))
                 eventually(lambda: len(crowd.ledger.setbacks) > setbacks, 60)
             assert source("CLUSTER", "COUNTKEYSINSLOT", key_slot(b"{0}")) == 0
             crowd.play_on(40)
@@ -68,8 +68,8 @@ def test_an_idle_node_is_ready_again_after_any_masters_failover(cluster, tmp_pat
     assert is_ready(app)
     master, replica = next(
         holders
-        for holders in map(cluster.holders, map(keys.feed, range(PARTITIONS)))
-        if holders != cluster.holders(keys.META)
+        for holders in map(cluster.holders, map(keys.FEED, range(PARTITIONS)))
+        if holders != cluster.holders(keys.METADATA())
     )
     master.kill()
     assert not is_ready(app)
@@ -80,7 +80,7 @@ def test_an_idle_node_is_ready_again_after_any_masters_failover(cluster, tmp_pat
 def test_a_node_leaves_a_master_that_hangs(cluster):
     store = store_at(cluster.url, timeout=1)
     eventually(lambda: answers(store))
-    master, replica = cluster.holders(keys.META)
+    master, replica = cluster.holders(keys.METADATA())
     with master.paused():
         assert not answers(store)
         replica("CLUSTER", "FAILOVER", "TAKEOVER")
@@ -92,7 +92,7 @@ def test_a_new_game_waits_until_a_replica_knows_which_request_made_it(cluster, t
     app, body = app_at(cluster.url, tmp_path, replicas=1), {"seats": ["Ann", "Bob"]}
     for key in iter(new_key, None):
         master, replica = cluster.holders(Request.keyed(key, "", "/v1/games", None).id)
-        if master not in cluster.holders(keys.feed(0)):
+        if master not in cluster.holders(keys.FEED(0)):
             break
     with replica.cut_off_from(master):
         for _ in range(2):
@@ -103,7 +103,7 @@ def test_a_new_game_waits_until_a_replica_knows_which_request_made_it(cluster, t
 
 def test_standings_on_another_master_forget_a_game_that_a_failover_lost(cluster, tmp_path):
     app = app_at(cluster.url, tmp_path)
-    if cluster.holders(keys.feed(0)) == cluster.holders("{views}"):
+    if cluster.holders(keys.FEED(0)) == cluster.holders("{views}"):
         with cluster.migrating("{views}"):
             pass
     game = app.create(None, None)
@@ -114,7 +114,7 @@ def test_standings_on_another_master_forget_a_game_that_a_failover_lost(cluster,
         app.project()
         return sum(row["wins"] + row["draws"] for row in app.get("/v1/standings")["standings"])
 
-    master, replica = cluster.holders(keys.feed(0))
+    master, replica = cluster.holders(keys.FEED(0))
     with replica.cut_off_from(master):
         game.play()
         assert wins()

@@ -59,7 +59,7 @@ def test_a_wrong_password_or_certificate_is_explained(cluster, certificate, tmp_
 def test_token_rebuild_archive_backup_and_restore(cluster, tmp_path):
     old, new, file = tmp_path / "old", tmp_path / "new", tmp_path / "war.backup"
     app = app_at(cluster.url, old, partitions=PARTITIONS)
-    app.services.log.offer_archive()
+    app.services.archive.announce()
     token = run(cluster.url, old, "token", "create", "--role", "admin").strip()
     players = [app.register("Ann"), app.register("Bob")]
     ended = [app.match(*players, rules={"max_rounds": 5}) for _ in range(4)]

@@ -4,8 +4,6 @@ import pytest
 
 from events.errors import Unavailable
 from events.redis import keys
-from service.operations.archiving import Archiver
-from service.operations.doctor.examination import examine
 from tests.deployment.nodes import app_at, store_at
 from tests.deployment.servers import LOGIN, Server
 from tests.faults.client import new_key
@@ -76,7 +74,7 @@ def test_with_memory_full_repeats_and_archiving_still_work(pair, tmp_path):
     pair.primary("CONFIG", "SET", "maxmemory", 1)
     assert refusal(app.call("POST", "/v1/games", {"seats": ["A", "B"]})) == (503, "store_full")
     assert game.play(key="a key") == played
-    assert list(Archiver(app.services).run(0)) == [(game.id, None)]
+    assert list(app.services.archiver.run(0)) == [(game.id, None)]
 
 
 def test_a_lost_action_shows_in_its_receipt_and_its_version_is_used_again(pair, tmp_path):
@@ -189,6 +187,9 @@ def test_a_primary_that_itself_demands_a_replica_gives_the_same_refusal(pair, tm
 
 def test_the_doctor_warns_of_a_replica_that_is_not_waited_for(pair, tmp_path):
     def checks(replicas):
-        return [finding.check for finding in examine(app_at(pair.url, tmp_path, replicas).services)]
+        return [
+            finding.check
+            for finding in app_at(pair.url, tmp_path, replicas).services.doctor.examine()
+        ]
 
     assert (checks(0), checks(1)) == (["unwaited_replicas"], [])

@@ -4,7 +4,6 @@ from contextlib import ExitStack
 import pytest
 
 from events.redis import keys
-from events.redis.keys import META
 from tests.deployment.nodes import app_at, is_ready, store_at, two_nodes
 from tests.deployment.sentinel import NAME, Watched
 from tests.deployment.servers import MARK
@@ -79,8 +78,8 @@ def test_a_node_leaves_a_primary_that_was_replaced_but_still_answers(plain, tmp_
         sentinel("SENTINEL", "REMOVE", NAME)
         sentinel("SENTINEL", "MONITOR", NAME, "127.0.0.1", new.port, 2)
         sentinel("SENTINEL", "SET", NAME, "auth-pass", old("CONFIG", "GET", "masterauth")[1])
-    new("HSET", META, "where", "new")
-    eventually(lambda: app.services.meta.get("where") == "new")
+    new("HSET", keys.METADATA(), "where", "new")
+    eventually(lambda: app.services.metadata.get("where") == "new")
     assert game.view()["status"] == "ready"
 
 

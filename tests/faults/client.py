@@ -6,7 +6,7 @@ import time
 
 import httpx
 
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 300
 
 _PAUSE_SECONDS = 0.02
 """Far less than Retry-After asks for, so that repeats also meet a service that is still down."""

@@ -150,13 +150,13 @@ class Faults:
         rig, service, backup = self._rig, self._rig.service, self._rig.folder / "backup"
         with rig.to_service.silent():
             service.stop()
-            token = service.token("feed")
-            _succeed(service.war("backup", backup))
+            token, direct = service.token("feed"), ("--redis-url", rig.redis_url)
+            _succeed(service.war("backup", backup, *direct, timeout=PATIENCE_SECONDS))
             service.start().create()
             lost = service.get("/v1/history", token, limit=1)["cursor"]
             service.stop()
             self._redis.client.flushall()
-            _succeed(service.war("restore", backup))
+            _succeed(service.war("restore", backup, *direct, timeout=PATIENCE_SECONDS))
             service.start()
         if service.call("GET", f"/v1/feed?cursor={lost}", token=token).status_code != 410:
             self._ledger.problems.append("a cursor into lost history was not refused")

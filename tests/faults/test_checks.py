@@ -53,5 +53,5 @@ def test_a_reply_that_differs_from_the_log(played):
 
 def test_an_event_missing_from_the_feed(played, redis_server):
     client = redis_server.client
-    client.xdel(keys.feed(0), client.xrange(keys.feed(0))[2][0])
+    client.xdel(keys.FEED(0), client.xrange(keys.FEED(0))[2][0])
     assert "the feed differs from the stream" in played.problems()

@@ -4,10 +4,6 @@ from moto.server import ThreadedMotoServer
 
 from events.errors import Refused
 from events.redis import keys
-from service.operations.archiving import Archiver
-from service.operations.backup import Backup
-from service.operations.erasure import erase_name
-from service.operations.rebuild import rebuild
 from tests.support.api import refusal
 from tests.support.process import Service
 from tests.support.waiting import eventually
@@ -17,7 +13,7 @@ ROUTES = ("", "?version=1500", "?round=300", "/rounds/1", "/events?after=990", "
 
 
 def archive(app, older_than=0):
-    return dict(Archiver(app.services).run(older_than))
+    return dict(app.services.archiver.run(older_than))
 
 
 def replies(game):
@@ -47,7 +43,7 @@ def test_only_games_that_ended_long_enough_ago_go(app):
     recent = app.played()
     assert list(archive(app, older_than=50)) == [old.id]
     assert in_redis(app, running) == in_redis(app, recent) == 3
-    rebuild(app.services)
+    app.services.rebuilder.run()
     assert app.get("/v1/stats")["games_ended"] == 2
 
 
@@ -62,7 +58,7 @@ def test_an_archived_game_is_ten_times_smaller_than_its_stream(app, redis_server
     game.send("resign", game.seats[0])
     in_memory = redis_server.client.memory_usage(keys.of_game(game.id).stream, samples=0)
     archive(app)
-    assert len(app.services.log.archive.get_bytes(game.id)) * 10 <= in_memory
+    assert len(app.services.archive.get_bytes(game.id)) * 10 <= in_memory
 
 
 def test_a_game_that_fails_its_audit_stays_as_it_is(app):
@@ -70,7 +66,7 @@ def test_a_game_that_fails_its_audit_stays_as_it_is(app):
     app.store.call("XDEL", keys.of_game(bad.id).stream, "9-0")
     outcome = archive(app)
     assert (outcome[good.id], "At version 9" in outcome[bad.id]) == (None, True)
-    assert (in_redis(app, bad), app.services.log.archive.get(bad.id)) == (3, None)
+    assert (in_redis(app, bad), app.services.archive.get(bad.id)) == (3, None)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +91,7 @@ def test_dying_at_any_step_loses_nothing(app, monkeypatch, step):
 
 def test_a_game_that_is_archived_while_it_is_read_is_read_whole(app):
     game = app.played(**LONG)
-    events = app.services.log.open(game.id).events()
+    events = app.services.event_store.read(game.id).events()
     versions = [next(events).version]
     archive(app)
     versions += [event.version for event in events]
@@ -121,10 +117,10 @@ def test_a_damaged_file_is_reported(app):
 @pytest.mark.parametrize(
     "operation",
     [
-        lambda services: list(Archiver(services).run(0)),
-        lambda services: list(Backup(services).frames("")),
-        lambda services: erase_name(services, "Ann"),
-        rebuild,
+        lambda services: list(services.archiver.run(0)),
+        lambda services: list(services.begin_backup().frames("")),
+        lambda services: services.eraser.erase_name("Ann"),
+        lambda services: services.rebuilder.run(),
     ],
     ids=["archive", "backup", "erase", "rebuild"],
 )

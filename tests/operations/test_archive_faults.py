@@ -10,8 +10,7 @@ from moto.server import ThreadedMotoServer
 
 from events.archive.packing import Packed
 from events.errors import Refused
-from service.operations.archiving import Archiver
-from service.operations.erasure import erase_name
+from service.operations.erasure import Eraser
 from tests.support.api import refusal
 from tests.support.app import SECRET
 from tests.support.process import Service, environment, war
@@ -44,13 +43,11 @@ def node(request, app):
 
 
 def archive(app):
-    return dict(Archiver(app.services).run(0))
+    return dict(app.services.archiver.run(0))
 
 
 def kept_names(app, game):
-    return [
-        personal.name for personal in app.services.log.archive.get(game.id).people.names.values()
-    ]
+    return [personal.name for personal in app.services.archive.get(game.id).people.names.values()]
 
 
 @pytest.mark.parametrize("mount_point_stays", [False, True])
@@ -79,7 +76,7 @@ def test_while_the_archive_is_away_its_games_get_503_and_no_verdict(app, mount_p
 @pytest.mark.parametrize("mount_point_stays", [False, True])
 def test_a_game_stays_in_redis_if_the_archive_goes_while_it_is_moved(app, mount_point_stays):
     games, folder = [app.played(**SHORT) for _ in range(2)], app.folder / "archive"
-    moving = Archiver(app.services).run(0)
+    moving = app.services.archiver.run(0)
     next(moving)
     folder.rename(app.folder / "away")
     if mount_point_stays:
@@ -87,7 +84,7 @@ def test_a_game_stays_in_redis_if_the_archive_goes_while_it_is_moved(app, mount_
     with pytest.raises(Refused):
         next(moving)
     assert folder.exists() == mount_point_stays
-    (stayed,) = app.services.log.streams.games()
+    (stayed,) = app.services.streams.games()
     assert stayed in [game.id for game in games]
 
 
@@ -117,7 +114,7 @@ def test_two_erasures_of_one_archived_game_both_hold(node, monkeypatch):
 
     monkeypatch.setattr(Packed, "to_bytes", once_both_have_read)
     with ThreadPoolExecutor() as pool:
-        list(pool.map(erase_name, [node().services, node().services], ["Ann", "Bob"]))
+        list(pool.map(Eraser.erase_name, [node().services.eraser for _ in "ab"], ["Ann", "Bob"]))
     assert kept_names(app, game) == ["Cy"]
 
 
@@ -125,11 +122,11 @@ def test_an_erasure_between_two_archivers_holds(node, monkeypatch):
     app, other, others = node(), node(), []
     game = app.played(**SHORT)
     app.project()
-    streams = app.services.log.streams
+    streams = app.services.streams
     load, loads = streams.load, iter(range(99))
 
     def overtake():
-        archive(other), erase_name(other.services, "Ann")
+        archive(other), other.services.eraser.erase_name("Ann")
 
     def overtaken_after_its_last_look(*arguments):
         stored = load(*arguments)
@@ -161,14 +158,14 @@ def test_a_name_leaves_the_snapshot_too_or_the_command_fails(tmp_path):
 def test_a_bucket_gets_plain_bodies_and_a_store_nested_in_it_is_left_alone(app, bucket):
     outer = app.node(archive_url="s3://faults/war")
     sent = []
-    client = outer.services.log.archive._files._client
+    client = outer.services.archive._files._client
     client.meta.events.register(
         "before-send.s3.PutObject", lambda request, **_: sent.append(request)
     )
     game = outer.played(**SHORT)
     archive(outer)
     bucket.put_object(Key=f"war/staging/aa/0-{'a' * 20}.war", Body=b"another store's")
-    assert list(outer.services.log.games()) == [game.id]
+    assert list(outer.services.event_store.games()) == [game.id]
     assert len(sent) == 2
     assert [
         name for request in sent for name in request.headers if "checksum" in name.lower()

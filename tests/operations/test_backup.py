@@ -4,9 +4,7 @@ import pytest
 
 from events.errors import Refused
 from service.operations import backup_file
-from service.operations.archiving import Archiver
-from service.operations.backup import Backup
-from service.operations.restore import inspect, restore
+from service.operations.restore import inspect
 from tests.support.api import Game, public, refusal
 from tests.support.app import App
 from tests.support.process import Service
@@ -36,11 +34,11 @@ def test_a_backup_is_one_instant_although_games_go_on(app, empty, file):
         for game in lobbies:
             if game.seats[1] is None:
                 game.act("join", key=KEY, name="Late"), game.play()
-        app.played(**SHORT), list(Archiver(app.services).run(0))
+        app.played(**SHORT), list(app.services.archiver.run(0))
 
-    backup_file.write(file, Backup(app.services, play_on).frames(""))
-    restore(empty.services, file)
-    assert sorted(empty.services.log.games()) == sorted(then)
+    backup_file.write(file, 1, app.services.begin_backup().frames("", play_on))
+    empty.services.restorer.run(file, empty.services.signer.public_key)
+    assert sorted(empty.services.event_store.games()) == sorted(then)
     feed = empty.feed(admin)[0]
     for game in lobbies:
         game.api, late = empty, game.seats[1]
@@ -59,8 +57,8 @@ def test_cursors_and_groups_go_on_after_a_restore(app, empty, file, kept):
     app.call("PUT", group, token=reader)
     pulled = app.post(f"{group}/pull", {"consumer": "c"}, reader)["deliveries"]
     app.post(f"{group}/ack", {"ids": [d["id"] for d in pulled[:1]]}, reader)
-    backup_file.write(file, Backup(app.services).frames(""))
-    restore(empty.services, file)
+    backup_file.write(file, 1, app.services.begin_backup().frames(""))
+    empty.services.restorer.run(file, empty.services.signer.public_key)
     new = public(empty.create().events())
     assert empty.feed(reader, cursor)[0] == new
     again = empty.post(f"{group}/pull", {"consumer": "c"}, reader)["deliveries"]
@@ -68,19 +66,19 @@ def test_cursors_and_groups_go_on_after_a_restore(app, empty, file, kept):
 
 
 def test_a_store_that_is_not_empty_is_refused(app, file):
-    backup_file.write(file, Backup(app.services).frames(""))
+    backup_file.write(file, 1, app.services.begin_backup().frames(""))
     app.register("Ann")
     with pytest.raises(Refused, match="not empty"):
-        restore(app.services, file)
+        app.services.restorer.run(file, app.services.signer.public_key)
     assert app.get("/v1/standings", name="Ann")["standings"]
 
 
 def test_a_restore_that_was_cut_off_can_be_run_again(app, empty, file):
     game = app.played(**SHORT)
-    backup_file.write(file, Backup(app.services).frames(""))
+    backup_file.write(file, 1, app.services.begin_backup().frames(""))
     with pytest.raises(ZeroDivisionError):
-        restore(empty.services, file, lambda: 1 / 0)
-    restore(empty.services, file)
+        empty.services.restorer.run(file, empty.services.signer.public_key, lambda: 1 / 0)
+    empty.services.restorer.run(file, empty.services.signer.public_key)
     assert empty.get(f"{game.path}/record") == game.get("/record")
 
 

@@ -13,7 +13,6 @@ from events.redis import keys, permissions, topology
 from events.redis.client import RedisClient
 from events.store import streams
 from service.monitoring.logs import JsonHandler
-from service.operations.doctor.examination import examine
 from tests.support.api import ok, refusal
 from tests.support.app import SECRET, App
 from tests.support.process import Service, environment, war
@@ -51,7 +50,7 @@ def fail_a_snapshot(redis, monkeypatch):
 
 
 def mistype_a_key(redis, monkeypatch):
-    redis.client.set(keys.deadlines(0), "text")
+    redis.client.set(keys.DEADLINES(0), "text")
 
 
 def break_a_script(redis, monkeypatch):
@@ -108,14 +107,14 @@ def test_one_games_mistyped_key_is_a_warning_and_holds_up_no_other_game(app, red
     assert good.view()["version"] > 4
     app.project()
     assert app.get("/v1/stats")["checkpoint"]["lag"] == 0
-    (finding,) = [finding for finding in examine(app.services) if finding.check == "games"]
+    (finding,) = [finding for finding in app.services.doctor.examine() if finding.check == "games"]
     assert bad.id in finding.text
 
 
 def test_full_memory_is_a_warning_since_reads_and_archiving_go_on(app, redis_server):
     redis_server.client.config_set("maxmemory", 1)
     assert app.get("/readyz") == {"status": "ok", "warnings": ["Redis is out of memory."]}
-    assert {"memory", "writes"} <= {finding.check for finding in examine(app.services)}
+    assert {"memory", "writes"} <= {finding.check for finding in app.services.doctor.examine()}
 
 
 def test_on_a_full_disk_reads_go_on_and_writes_return_with_the_room(tmp_path):

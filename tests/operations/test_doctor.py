@@ -53,7 +53,7 @@ def test_a_wrong_secret_stops_a_start_until_it_is_rotated_in(tmp_path):
 
 @pytest.mark.parametrize("command", ["doctor", "serve", "rebuild"])
 def test_data_in_a_newer_format_is_left_alone(redis_server, tmp_path, command):
-    redis_server.client.hset("war:{meta}:store", "format", 2)
+    redis_server.client.hset("war:{meta}:store", "format", 99)
     refused = run(command, redis_server.url, tmp_path)
     assert (refused.returncode, "Upgrade `war`" in refused.stdout + refused.stderr) == (1, True)
     assert redis_server.client.dbsize() == 1

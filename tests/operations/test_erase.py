@@ -3,14 +3,10 @@ import zlib
 import pytest
 
 from events.archive.packing import MAGIC
-from events.errors import Refused
 from events.schema.digests import digest
+from projections.read_model import ReadModel
 from service.live import hub
-from service.operations import erasure
-from service.operations.archiving import Archiver
-from service.operations.backup import Backup
 from service.operations.backup_file import Archived
-from service.operations.rebuild import rebuild
 from tests.support.api import refusal
 from tests.support.process import Service
 
@@ -47,7 +43,7 @@ def test_a_name_leaves_every_route_and_every_file_and_the_games_still_verify(tmp
         service.war("backup", tmp_path / "backup")
 
     def unpacked(content):
-        packed = content.removeprefix(MAGIC)
+        packed = content.removeprefix(MAGIC + b"1")
         return zlib.decompress(packed, 47) if packed[:1] in (b"\x78", b"\x1f") else content
 
     everything = b"".join(
@@ -70,7 +66,7 @@ def test_a_new_viewer_does_not_get_the_name_from_an_earlier_viewers_read(app, mo
     with watch() as earlier:
         texts = earlier.iter_text()
         assert "Ann" in next(texts) + next(texts)
-        erasure.erase_name(app.services, "Ann")
+        app.services.eraser.erase_name("Ann")
         with watch() as later:
             assert "Ann" not in next(text for text in later.iter_text() if "Bob" in text)
 
@@ -79,55 +75,50 @@ def test_one_player_or_one_game_spares_a_namesake(app):
     player = app.register("Ann")
     own = app.match(player, app.register("Bob"), **SHORT)
     first, second = app.create(), app.create()
-    erasure.erase_player(app.services, player["id"])
-    erasure.erase_name(app.services, "Ann", [first.id])
+    app.services.eraser.erase_player(player["id"])
+    app.services.eraser.erase_name("Ann", [first.id])
     assert [names(game)[0] for game in (own, first, second)] == [None, None, "Ann"]
     assert app.register("Ann")["id"] != player["id"]
 
 
 def test_an_erasure_during_archiving_is_not_undone(app, monkeypatch):
-    game, archive = app.played(**SHORT), app.services.log.archive
+    game, archive = app.played(**SHORT), app.services.archive
     put, erasures = archive.update, ["Ann"]
 
     def erase_just_before(*arguments):
         if erasures:
-            erasure.erase_name(app.services, erasures.pop())
+            app.services.eraser.erase_name(erasures.pop())
         put(*arguments)
 
     monkeypatch.setattr(archive, "update", erase_just_before)
-    assert dict(Archiver(app.services).run(0)) == {game.id: None}
+    assert dict(app.services.archiver.run(0)) == {game.id: None}
     assert names(game) == [None, "Bob"]
 
 
-def test_a_projector_that_read_the_name_earlier_does_not_bring_it_back(app, monkeypatch):
+@pytest.mark.parametrize("job", ["following", "rebuilding"])
+def test_a_projection_that_read_the_name_earlier_does_not_bring_it_back(app, monkeypatch, job):
     app.project(), app.create(listed=True)
-    commit = app.services.shelf.commit
+    commit, other = ReadModel.commit, app.node()
 
-    def erase_just_before(*arguments, **options):
-        erasure.erase_name(app.node().services, "Ann")
-        return commit(*arguments, **options)
+    def erase_just_before(*arguments):
+        monkeypatch.setattr(ReadModel, "commit", commit)
+        other.services.eraser.erase_name("Ann")
+        return commit(*arguments)
 
-    monkeypatch.setattr(app.services.shelf, "commit", erase_just_before)
-    app.project()
+    monkeypatch.setattr(ReadModel, "commit", erase_just_before)
+    app.project() if job == "following" else app.services.rebuilder.run()
     assert [seat["name"] for seat in app.get("/v1/games")["games"][0]["seats"]] == [None, "Bob"]
-
-
-def test_a_rebuild_that_has_read_the_name_does_not_switch(app):
-    app.create(listed=True), app.project()
-    with pytest.raises(Refused, match="Run it again"):
-        rebuild(app.services, lambda: erasure.erase_name(app.services, "Ann"))
-    assert app.get("/v1/games")["games"][0]["seats"][0]["name"] is None
 
 
 def test_a_damaged_game_is_named_and_stops_no_erasure_and_no_backup(app, tmp_path):
     unreadable = app.played(listed=True, **SHORT)
-    app.project(), list(Archiver(app.services).run(0))
-    app.services.log.archive.put_bytes(unreadable.id, b"rubbish")
+    app.project(), list(app.services.archiver.run(0))
+    app.services.archive.put_bytes(unreadable.id, b"rubbish")
     sound = app.played(listed=True, **SHORT)
-    assert erasure.erase_name(app.services, "Ann").damaged == [unreadable.id]
+    assert app.services.eraser.erase_name("Ann").damaged == [unreadable.id]
     assert [game["seats"][0]["name"] for game in app.get("/v1/games")["games"]] == [None, None]
     assert names(sound)[0] is None
-    backup = Backup(app.services)
+    backup = app.services.begin_backup()
     assert Archived(unreadable.id, b"rubbish") in list(backup.frames(""))
     assert (backup.games, backup.damaged) == (1, [unreadable.id])
 
@@ -135,4 +126,4 @@ def test_a_damaged_game_is_named_and_stops_no_erasure_and_no_backup(app, tmp_pat
 def test_erasing_a_registered_seat_in_one_game_points_to_the_account(app):
     player = app.register("Ann")
     game = app.match(player, app.register("Bob"), **SHORT)
-    assert erasure.erase_name(app.services, "Ann", [game.id]).still_registered == [player["id"]]
+    assert app.services.eraser.erase_name("Ann", [game.id]).still_registered == [player["id"]]

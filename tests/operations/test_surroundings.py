@@ -7,12 +7,10 @@ import resource
 import shutil
 import signal
 import threading
-import zlib
 
 import pytest
 import rattler
 import redis
-from msgspec import msgpack
 
 from events.archive import packing
 from events.errors import Damaged, Refused
@@ -52,8 +50,9 @@ def test_it_outlives_a_cleaner_of_the_temp_directory(tmp_path, monkeypatch):
     (temp := tmp_path / "temp").mkdir()
     monkeypatch.setenv("TMPDIR", str(temp))
     with Service(tmp_path / ("long" * 25)) as service:
+        eventually(lambda: len(list(temp.glob("*/counter_*"))) == 2)
         old = set(service.workers())
-        shutil.rmtree(temp)
+        temp.rename(tmp_path / "gone")
         shutil.rmtree((service.folder / "data/lock").read_text().split()[1].rpartition("/")[0])
         service.process.send_signal(signal.SIGHUP)
         eventually(lambda: (now := set(service.workers())) and not now & old)
@@ -108,14 +107,14 @@ def test_running_out_of_memory_is_no_verdict_either(tmp_path):
 def test_a_backup_that_unpacks_hugely_is_refused(tmp_path, megabytes):
     count = megabytes * MIB // 4
     frame = b"\x93\xa7Entries\xa1k\xdd" + count.to_bytes(4) + b"\x92\xc4\x00\x90" * count
-    (tmp_path / "b").write_bytes(gzip.compress(MAGIC + len(frame).to_bytes(4) + frame, 1))
+    (tmp_path / "b").write_bytes(gzip.compress(MAGIC + b"1\n" + len(frame).to_bytes(4) + frame, 1))
     refused = war("restore", tmp_path / "b", "--data-dir", tmp_path / "data", **capped(1024))
     assert (refused.returncode, "cannot be restored" in refused.stderr) == (2, True)
 
 
 def test_an_archive_file_that_unpacks_hugely_is_damaged():
-    packed = packing.Packed("g", 1, People(), [(b"", bytes(17 * MIB))])
+    packed = packing.Packed(1, "g", 1, People(), [(b"", bytes(17 * MIB))])
     with pytest.raises(Damaged):
-        packing.Packed.from_bytes("g", packing.MAGIC + zlib.compress(msgpack.encode(packed), 1))
+        packing.Packed.from_bytes("g", packed.to_bytes())
     with pytest.raises(ValueError, match="more than any game"):
         packing._unpack(lzma.LZMADecompressor(), lzma.compress(bytes(3 * MIB), preset=0), 2 * MIB)

@@ -6,7 +6,6 @@ its secret belong to no running service.
 
 import json
 
-from service.operations.restore import restore
 from tests.audit.forging import verify
 from tests.support.table import CASES
 
@@ -19,7 +18,7 @@ def test_a_record_of_format_1_verifies():
 
 
 def test_a_store_of_format_1_opens_whole_and_plays_on(app):
-    restore(app.services, CASES / "format-1.backup")
+    app.services.restorer.run(CASES / "format-1.backup", app.services.signer.public_key)
     for name, verdict in [
         ("archived", "verified"),
         ("in_redis", "verified"),

@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from events.redis import topology
+from events.redis.client import RedisClient
+from service.runtime.embedded import EmbeddedRedis
+from tests.support.app import App
 from tests.support.process import Service
 from tests.support.waiting import eventually
 
@@ -87,3 +91,22 @@ def test_games_go_on(tmp_path):
         service.post(f"{running}/actions", {"type": "play"}, GAMES["running"]["host"])
         assert service.get(f"{running}/audit")["verdict"] == "verified"
         eventually(lambda: service.get("/v1/stats")["games_ended"] == 3)
+
+
+def test_the_releases_projections_answer_until_todays_are_built(tmp_path):
+    data = unpack(tmp_path).settings["data_dir"]
+    with EmbeddedRedis(data) as redis:
+        app = App(RedisClient(topology.from_url(redis.url, 10)), data)
+        app.services.projections.upgrade()
+
+        def answers():
+            games = app.get("/v1/games", KEPT["tokens"]["support"])["games"]
+            return games, app.get("/v1/standings")["standings"], app.get("/v1/stats")["rounds"]
+
+        before = answers()
+        assert holds(before[1], KEPT["standings"])
+        assert {status.state for status in app.services.projections.statuses()} == {"building"}
+        assert list(app.store.scan("war:{views}:live:*")) == []
+        app.project()
+        assert [len(before[0]), *before[1:]] == [4, *answers()[1:]]
+        assert {game["id"] for game in answers()[0]} == {game["id"] for game in before[0]}

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from events.schema.cards import DECK
-from events.schema.options import Rules
+from events.schema.event_types import Rules
 from projections.game import evolve
 from service.rules import commands
 from service.rules.decide import decide

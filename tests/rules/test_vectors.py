@@ -36,7 +36,7 @@ def test_the_whole_game():
 def test_the_chain():
     previous = ""
     for version, event in enumerate(V["chain"]):
-        time, events = timestamps.from_text(event["time"]), [(parse_event_data(event), None)]
+        time, events = timestamps.from_text(event["time"]), [(parse_event_data(event, 1), None)]
         (sealed,), _ = chain.seal(V["game"], version, previous, time, events)
         assert sealed.hash == event["hash"]
         previous = sealed.hash

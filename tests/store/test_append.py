@@ -10,8 +10,9 @@ from events.redis import keys
 from events.schema import chain, event_types
 from events.schema.people import People, Personal
 from events.store import codec
+from events.store.event_store import Batch, Derived, Expected
 from events.store.feed import Feed
-from events.store.streams import Batch, Expected, Streams
+from events.store.streams import Streams
 
 GAME = "0-" + "a" * 20
 KEYS = keys.of_game(GAME)
@@ -21,7 +22,9 @@ NEW = Expected(0, "", 0)
 def batch(count, after=None, time=1000, seat=0, **extra):
     version, head = (after.events[-1].version, after.events[-1].hash) if after else (0, "")
     placed = [(event_types.CardsPlaced(1, seat, 1), {"cards": ["AS"]})] * count
-    return Batch(*chain.seal(GAME, version, head, time, placed), b"snapshot", 5000, time, **extra)
+    return Batch(
+        1, *chain.seal(GAME, version, head, time, placed), Derived(b"snapshot", 5000, time), **extra
+    )
 
 
 def after(written, people=0):
@@ -102,7 +105,7 @@ def test_names_are_kept_beside_the_stream_and_an_erasure_is_a_conflict(store):
     first = batch(1, people=people)
     streams.append(NEW, first)
     assert streams.load(GAME).people == people
-    streams.erase(GAME, [0])
+    streams.erase_names(GAME, [0])
     assert streams.append(after(first, people=2), batch(1, first)).people.names == {}
 
 
@@ -119,9 +122,9 @@ def test_a_batch_may_have_more_values_than_lua_can_unpack(store):
     assert store.call("XLEN", KEYS.feed) == 3000
 
 
-def test_an_entry_in_an_unknown_format_is_reported_as_damage():
+def test_an_entry_that_names_no_format_is_reported_as_damage():
     with pytest.raises(Damaged, match=r"version 7.*format"):
-        list(codec.decode(GAME, [[b"7-0", [b"2", b""]]]))
+        list(codec.decode(GAME, [[b"7-0", [b"x", b""]]]))
 
 
 def test_a_full_redis_refuses_the_whole_append(real_store, redis_server):

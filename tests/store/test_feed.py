@@ -5,6 +5,7 @@ import time
 import pytest
 
 from events.redis import keys
+from events.schema import ids
 from tests.support.api import ok, public, refusal
 
 GROUP = "/v1/feed/groups/analytics"
@@ -36,7 +37,7 @@ def test_one_cursor_covers_partitions_that_are_added_later(app):
     wider = app.node(partitions=4)
     games += [wider.played(**SHORT) for _ in range(12)]
     later, cursor = app.feed(app.reader, cursor, limit=7)
-    assert len({keys.partition_of(game.id) for game in games}) > 1
+    assert len({ids.partition_of(game.id) for game in games}) > 1
     for game in games:
         assert [e for e in events + later if e["game"] == game.id] == public(game.events())
     assert app.feed(app.reader, cursor) == ([], cursor)
@@ -100,7 +101,7 @@ def test_retention_drops_only_old_events_and_a_passed_cursor_is_told(app):
 def test_a_trim_by_hand_is_not_silent_either(app):
     app.played(**SHORT)
     cursor = app.get("/v1/feed", app.reader, limit=2)["cursor"]
-    app.store.call("XTRIM", keys.feed(0), "MAXLEN", 0)
+    app.store.call("XTRIM", keys.FEED(0), "MAXLEN", 0)
     assert (
         app.call("GET", "/v1/feed", token=app.reader, params={"cursor": cursor}).status_code == 410
     )

@@ -2,13 +2,9 @@
 
 import pytest
 
-from events.errors import Refused
 from events.store import cursor as cursors
-from projections.shelf import Draft
+from projections.follower import Follower
 from service.operations import backup_file
-from service.operations.backup import Backup
-from service.operations.doctor.examination import examine
-from service.operations.restore import restore
 from tests.support.api import ok, refusal
 
 SHORT = {"rules": {"max_rounds": 3}}
@@ -21,11 +17,11 @@ def checkpoint(app, redis_server, tmp_path):
     """Takes a backup. Returns a function that loses all that came after it."""
 
     def take():
-        backup_file.write(tmp_path / "backup", Backup(app.services).frames(""))
+        backup_file.write(tmp_path / "backup", 1, app.services.begin_backup().frames(""))
 
         def go_back():
             redis_server.client.flushall()
-            restore(app.services, tmp_path / "backup")
+            app.services.restorer.run(tmp_path / "backup", app.services.signer.public_key)
             app.clock.jump(1)
 
         return go_back
@@ -125,9 +121,19 @@ def test_projections_on_another_primary_forget_a_result_that_was_lost(
         game.act("join", player["token"])
     app.project()
     before = [app.get(path) for path in ("/v1/standings", "/v1/stats", "/v1/games")]
+
+    def play_and_list():
+        game.play()
+        yield from app.services.event_store.games()
+
     replica = copy_of(redis_server.client, "war:{0}:*")
-    game.play()
-    app.services.projector.record([game.id]) if read_ahead_of_its_cursor else app.project()
+    if read_ahead_of_its_cursor:
+        # As when the game ends during a rebuild, and the failover comes before the feed is read.
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Follower, "follow", lambda *arguments: None)
+            app.services.projections.rebuild(play_and_list())
+    else:
+        game.play(), app.project()
     assert app.get("/v1/stats")["games_ended"] == 2
 
     put_back(redis_server.client, "war:{0}:*", replica)
@@ -135,29 +141,3 @@ def test_projections_on_another_primary_forget_a_result_that_was_lost(
     assert [app.get(path) for path in ("/v1/standings", "/v1/stats", "/v1/games")] == before
     game.play(), app.project()
     assert app.get("/v1/stats")["games_ended"] == 2
-
-
-def test_a_command_that_fails_inside_a_commit_is_reported_and_the_game_counted_once(any_app):
-    app = any_app
-    players = [app.register("Ann"), app.register("Bob")]
-    app.match(*players, **SHORT), app.project()
-    app.store.call("HSET", app.services.shelf.key("statistics"), "wars", "not a number")
-    app.match(*players, **SHORT)
-    with pytest.raises(Refused):
-        app.project()
-    assert app.get("/v1/standings")["checkpoint"]["lag"] > 0
-
-    app.node().project()
-    stats = app.get("/v1/stats")
-    assert (stats["games_ended"], stats["checkpoint"]["lag"]) == (2, 0)
-    assert [row["games"] for row in app.get("/v1/standings")["standings"]] == [2, 2]
-
-
-def test_one_worker_rebuilds_and_the_doctor_says_so_meanwhile(app):
-    app.played(**SHORT), app.project()
-    app.store.call("HSET", app.services.shelf.key("checkpoint"), "torn", 1)
-    assert Draft(app.store).take_lease()
-    with pytest.raises(Refused, match="being rebuilt"):
-        app.project()
-    assert app.get("/v1/stats")["games_ended"] == 1
-    assert "projections" in {finding.check for finding in examine(app.services)}

@@ -7,6 +7,7 @@ import pytest
 
 from events.errors import Unavailable
 from events.redis import topology
+from events.redis.admin import RedisAdmin
 from events.redis.client import RedisClient
 from tests.support.waiting import eventually
 
@@ -37,12 +38,13 @@ def test_a_blocking_read_holds_up_nobody(real_store, redis_server):
 def test_those_who_wait_behind_a_silent_server_are_refused_with_nothing_sent(redis_server):
     store = RedisClient(topology.from_url(redis_server.url, timeout=1))
     node = store._topology.node_for("")
-    store.ping()
+    ping = RedisAdmin(store).ping
+    ping()
     connections = redis_server.client.info()["total_connections_received"]
     redis_server.process.send_signal(signal.SIGSTOP)
     try:
         with ThreadPoolExecutor(2) as pool:
-            ahead = pool.submit(store.ping)
+            ahead = pool.submit(ping)
             eventually(lambda: node._under_way.locked() and node._next is None)
             behind = pool.submit(store.call, "SET", "behind", 1)
             assert [type(each.exception()) for each in (ahead, behind)] == [Unavailable] * 2

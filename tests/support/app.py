@@ -5,6 +5,7 @@ import httpx
 from events.redis import keys
 from events.schema import timestamps
 from events.store.heartbeat import Heartbeat
+from projections.registry import PROJECTIONS
 from service.api.app import create_app
 from service.runtime.jobs import BackgroundJobs
 from service.settings import Settings
@@ -24,10 +25,10 @@ class Clock:
 
     def advance(self, seconds):
         """Time passes while the service is up, as if its background jobs had run all along."""
-        for partition in range(self.services.meta.partitions()):
+        for partition in range(self.services.metadata.partitions()):
             for job in ("clock", "retention"):
                 Heartbeat(self.services.redis, job).beat(partition, self.now)
-                key = keys.in_partition(partition, f"heartbeat:{job}")
+                key = keys.HEARTBEAT(partition, job)
                 self.services.redis.call("HINCRBY", key, "seen", round(seconds * 1000))
         self.jump(seconds)
 
@@ -37,15 +38,15 @@ class Clock:
 
 
 class App(Api):
-    def __init__(self, store, folder, clock=None, **settings):
+    def __init__(self, store, folder, clock=None, projections=PROJECTIONS, **settings):
         defaults = {"secret": SECRET, "rate_limit": 0, "log_level": "warning"}
         self.clock = clock or Clock()
         self.store, self.folder = store, folder
         settings = Settings(data_dir=str(folder), **{**defaults, **settings})
-        self.services = Services(settings, store, self.clock)
+        self.services = Services(settings, store, self.clock, projections)
         self.clock.services = self.services
         self.services.keyring.adopt(self.services.signer.public_key)
-        self.services.meta.raise_partitions(settings.partitions)
+        self.services.metadata.raise_partitions(settings.partitions)
         self.jobs = BackgroundJobs(self.services)
         self.flask = create_app(self.services)
         super().__init__(
@@ -60,4 +61,5 @@ class App(Api):
         return self.services.accounts.create_staff(role)[1]
 
     def project(self):
-        self.services.projector.catch_up()
+        """Runs the projections' background jobs until all are current."""
+        self.services.projections.require_current(self.services.projections.names)

@@ -25,10 +25,15 @@ def environment(**settings):
     return inherited | {f"WAR_{name.upper()}": str(value) for name, value in settings.items()}
 
 
-def war(*arguments, env=None, **options):
+def war(*arguments, env=None, timeout=120, **options):
     command = [WAR, *map(str, arguments)]
     return subprocess.run(
-        command, env=env or environment(), capture_output=True, text=True, timeout=120, **options
+        command,
+        env=env or environment(),
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        **options,
     )
 
 

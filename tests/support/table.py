@@ -6,7 +6,7 @@ from pathlib import Path
 from hypothesis import strategies as st
 
 from events.schema.cards import DECK, parse_cards
-from events.schema.options import Rules
+from events.schema.event_types import Rules
 from service.rules import commands
 from service.rules.decide import create, decide
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 import click
 from marshmallow import ValidationError
 
-from events.schema.options import MAX_SEATS, MIN_SEATS, Rules
+from events.schema.event_types import Rules
+from events.schema.options import MAX_SEATS, MIN_SEATS
 from service import json_input
 from service.api import bodies
 from service.api.problems import flatten

@@ -13,7 +13,7 @@ from more_itertools import chunked, flatten
 from rich.text import Text
 
 from events.errors import Refused
-from events.redis.keys import is_game_id
+from events.schema.ids import is_game_id
 from projections.game import moments, replay
 from projections.game.views import View
 from service.audit.audit import audit_record

@@ -11,7 +11,6 @@ from service.cli.operator.options import opened, require_secret, store_options
 from service.cli.terminal import count
 from service.operations import backup_file
 from service.operations import restore as restoring
-from service.operations.backup import Backup
 from service.runtime import folder
 from service.settings import Settings
 from service.wiring import Services
@@ -24,10 +23,11 @@ from service.wiring import Services
 def backup(settings: Settings, file: Path, as_json: bool) -> None:
     """Write everything to one file, while games go on. Guard it: it holds hidden cards."""
     with opened(settings) as services, terminal.progress("Backing up") as step:
-        taken = Backup(services, step)
-        backup_file.write(
-            file, taken.frames("" if settings.secret else folder.kept_secret(settings))
+        taken, secret = (
+            services.begin_backup(),
+            "" if settings.secret else folder.kept_secret(settings),
         )
+        backup_file.write(file, taken.format, taken.frames(secret, step))
     terminal.result(
         {"games": taken.games, "file": str(file)},
         f"Wrote {count(taken.games, 'game')} to {file}.",
@@ -46,14 +46,14 @@ def restore(settings: Settings, file: Path, as_json: bool) -> None:
     require_secret(settings)
     games, secret = restoring.inspect(file)
     with opened(settings, create=True) as empty:
-        restoring.require_empty(empty)
+        empty.restorer.require_empty()
         secret = settings.secret or folder.keep_secret(
             settings, secret or folder.kept_secret(settings)
         )
         services = Services(replace(empty.settings, secret=secret), empty.redis)
         with terminal.progress("Restoring", games) as step:
-            restoring.restore(services, file, step)
-        if settings.redis_url and not settings.archive_url and services.meta.get("archive"):
+            services.restorer.run(file, services.signer.public_key, step)
+        if settings.redis_url and not settings.archive_url and services.archive.is_claimed():
             archive = Path(settings.data_dir, "archive").absolute()
             terminal.note(f"Archived games went to {archive}. Give every node that archive.")
     terminal.result({"games": games}, f"Restored {count(games, 'game')}.", as_json)

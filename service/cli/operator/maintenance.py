@@ -1,4 +1,4 @@
-"""`war doctor`, `war rebuild`, `war archive` and `war erase`."""
+"""`war doctor`, `war archive` and `war erase`."""
 
 import sys
 from collections.abc import Sequence
@@ -6,15 +6,12 @@ from pathlib import Path
 
 import click
 
+from events.redis.admin import File
 from events.schema.names import clean_name
 from service.cli import terminal
 from service.cli.operator.options import opened, store_options
 from service.cli.terminal import Failure, count
-from service.operations import erasure, redis_files
-from service.operations.archiving import Archiver
-from service.operations.doctor.examination import examine
 from service.operations.doctor.finding import Finding
-from service.operations.rebuild import rebuild as rebuild_projections
 from service.settings import Settings
 
 
@@ -35,7 +32,7 @@ class _Seconds(click.IntRange):
 def doctor(settings: Settings, skip: Sequence[str], as_json: bool) -> None:
     """Check Redis, the data and the secret, and say what to do about each finding."""
     with opened(settings, check_format=False) as services, terminal.progress("Checking") as step:
-        findings = examine(services, skip, step)
+        findings = services.doctor.examine(skip, step)
     left_out = [*skip]
     if not services.settings.secret:
         terminal.note("WAR_SECRET is not set, so the secret was not checked.")
@@ -58,23 +55,6 @@ def _level(finding: Finding) -> str:
 
 
 @click.command()
-@terminal.json_option
-@store_options
-def rebuild(settings: Settings, as_json: bool) -> None:
-    """Make every projection again from the games' events, while the service goes on answering."""
-    with opened(settings) as services:
-        about = services.redis.call("HLEN", services.shelf.key("games"))
-        with terminal.progress("Rebuilding", about or None) as step:
-            damaged = rebuild_projections(services, step)
-        games = services.redis.call("HLEN", services.shelf.key("games"))
-    terminal.note_damaged(damaged)
-    terminal.result(
-        {"games": games, "damaged": damaged}, f"Rebuilt from {count(games, 'game')}.", as_json
-    )
-    sys.exit(bool(damaged))
-
-
-@click.command()
 @click.option(
     "--older-than",
     type=_Seconds(0),
@@ -91,13 +71,13 @@ def archive(settings: Settings, older_than: int, as_json: bool) -> None:
     moved, left = 0, {}
     with opened(settings) as services:
         chosen = settings.archive_url or services.settings.embedded
-        if not chosen and not services.log.is_services_archive():
+        if not chosen and not services.archive.is_known_to_service():
             raise Failure(
                 f"The service would not look for games in {Path(settings.data_dir).absolute()}. "
                 "Pass the --archive-url that it uses, or run this in the folder where it runs."
             )
         with terminal.progress("Archiving") as step:
-            for game, failure in Archiver(services).run(older_than):
+            for game, failure in services.archiver.run(older_than):
                 if failure:
                     left[game] = failure
                 moved += not failure
@@ -135,14 +115,15 @@ def erase(
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--name") from None
     with opened(settings) as services:
-        erased = (
-            erasure.erase_name(services, name, games)
-            if name
-            else erasure.erase_player(services, player or "")
-        )
+        eraser = services.eraser
+        erased = eraser.erase_name(name, games) if name else eraser.erase_player(player or "")
+        # No command tells whether another server has a snapshot, from a save point or a replica.
+        files: list[File] = ["append-only file"]
+        if settings.redis_url or Path(settings.data_dir, "redis", "dump.rdb").exists():
+            files.append("dump.rdb")
         # Even if nothing was found, since an earlier run may have been cut off just before this.
-        erased.remaining = list(redis_files.rewrite(services))
-        if replicas := redis_files.replicas(services.redis):
+        erased.remaining = list(eraser.rewrite_files(files))
+        if replicas := eraser.replicas():
             terminal.note(
                 f"The files of {count(replicas, 'Redis replica')} are out of this command's reach. "
                 "Run BGREWRITEAOF and then BGSAVE on each."

@@ -80,7 +80,7 @@ def opened(
             )
             settings = replace(settings, redis_url=url, secret=secret, embedded=True)
         services = Services.connect(settings, _SECONDS_FOR_AN_ANSWER)
-        if check_format and (finding := newer_format(services)):
+        if check_format and (finding := newer_format(services.metadata)):
             raise Failure(finding.text)
         yield services
 

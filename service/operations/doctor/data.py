@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Iterator
 
-from events.errors import Damaged, NoSuchGame, Unavailable
-from events.store.metadata import STORE_FORMAT
-from events.store.redis_store import History
+from events.errors import Damaged, NoSuchGame, Unavailable, UnknownFormat
+from events.schema.formats import NEWEST_FORMAT
+from events.store.event_store import EventStore
+from events.store.feed import Feed
+from events.store.history import History
+from events.store.metadata import Metadata
+from events.store.own_archive import OwnArchive
+from events.store.streams import Streams
 from projections.game import replay
 from projections.game.views import event_view
+from projections.runner import Runner
+from service.accounts.keyring import Keyring
 from service.audit.findings import Findings
 from service.audit.links import Links
 from service.operations.doctor.finding import Finding
-from service.wiring import Services
 
 WRONG_SECRET = (
     "The secret is not the one that this store's receipts are signed with. Set WAR_SECRET to the "
@@ -25,83 +31,106 @@ _AFTER_A_TORN_WRITE = (
 )
 
 
-def newer_format(services: Services) -> Finding | None:
-    stored = services.meta.get("format") or str(STORE_FORMAT)
-    if stored.isdecimal() and int(stored) <= STORE_FORMAT:
+def newer_format(metadata: Metadata) -> Finding | None:
+    stored = metadata.format()
+    if stored.isdecimal() and int(stored) <= NEWEST_FORMAT:
         return None
-    text = (
-        f"The data is in format {stored}, newer than this release's {STORE_FORMAT}. Upgrade `war`."
-    )
-    return Finding("format", text, fatal=True)
+    text = f"The data is in format {stored}, newer than this release's {NEWEST_FORMAT}."
+    return Finding("format", f"{text} Upgrade `war`.", fatal=True)
 
 
-def check_restore(services: Services) -> Iterator[Finding]:
-    if services.meta.get("restoring"):
-        yield Finding("restore", "A restore was cut off. Run `war restore` again.", fatal=True)
+class DataChecks:
+    """Each method is one check, and yields what it finds."""
 
+    def __init__(
+        self,
+        store: EventStore,
+        streams: Streams,
+        archive: OwnArchive,
+        feed: Feed,
+        metadata: Metadata,
+        projections: Runner,
+        keyring: Keyring,
+        public_key: str | None,
+    ) -> None:
+        self._store, self._streams, self._archive, self._feed = store, streams, archive, feed
+        self._metadata, self._projections = metadata, projections
+        self._keyring, self._public_key = keyring, public_key
 
-def check_secret(services: Services) -> Iterator[Finding]:
-    current = services.keyring.current()
-    if services.settings.secret and current not in (None, services.signer.public_key):
-        yield Finding("secret", WRONG_SECRET, fatal=True)
+    def format(self) -> Iterator[Finding]:
+        return filter(None, [newer_format(self._metadata)])
 
+    def restore(self) -> Iterator[Finding]:
+        if self._metadata.get("restoring"):
+            yield Finding("restore", "A restore was cut off. Run `war restore` again.", fatal=True)
 
-def check_archive(services: Services) -> Iterator[Finding]:
-    try:
-        services.log.require_own_archive()
-    except Unavailable as error:
-        if error.cause != "archive":
-            raise
-        said = f" Check WAR_ARCHIVE_URL: {error.said}" if error.said else ""
-        yield Finding("archive", error.detail + said)
+    def secret(self) -> Iterator[Finding]:
+        current = self._keyring.current()
+        if self._public_key and current not in (None, self._public_key):
+            yield Finding("secret", WRONG_SECRET, fatal=True)
 
-
-def check_feed(services: Services) -> Iterator[Finding]:
-    for partition in range(services.meta.partitions()):
-        if not services.feed.is_numbered_in_order(partition):
-            text = f"The feed of partition {partition} repeats or skips numbers. "
-            yield Finding("feed", text + _AFTER_A_TORN_WRITE)
-
-
-def check_projections(services: Services) -> Iterator[Finding]:
-    if services.shelf.checkpoint().torn:
-        yield Finding(
-            "projections",
-            "A command failed while the standings and the other projections were written, so "
-            "they may be wrong. The service rebuilds them. If this stays, run `war rebuild`, "
-            "which says why it fails.",
-        )
-    if damaged := services.shelf.damaged():
-        yield Finding(
-            "projections",
-            f"The projections leave out games that could not be read: {_named(damaged)}. "
-            "Once those are restored, run `war rebuild`.",
-        )
-
-
-def check_games(services: Services, on_game: Callable[[], None]) -> Iterator[Finding]:
-    """Reads every event in Redis. An archived game was audited on its way there."""
-    broken, mistyped = [], []
-    for game in set(services.log.streams.games()):
+    def archive(self) -> Iterator[Finding]:
         try:
-            if not _is_whole(services.log.open(game)):
-                broken.append(game)
-        except (Damaged, NoSuchGame):
-            broken.append(game)
-        except Unavailable as failure:
-            if failure.cause != "wrong_type":
+            self._archive.require()
+        except Unavailable as error:
+            if error.cause != "archive":
                 raise
-            mistyped.append(game)
-        on_game()
-    if broken:
-        text = f"These games' events do not hold together: {_named(broken)}. "
-        yield Finding("games", text + _AFTER_A_TORN_WRITE)
-    if mistyped:
-        yield Finding(
-            "games",
-            f"A key of each of these games holds another type of value (WRONGTYPE): "
-            f"{_named(mistyped)}. Stop what else writes to `war:*`, and restore a backup.",
-        )
+            said = f" Check WAR_ARCHIVE_URL: {error.said}" if error.said else ""
+            yield Finding("archive", error.detail + said)
+
+    def feed(self) -> Iterator[Finding]:
+        for partition in range(self._metadata.partitions()):
+            if not self._feed.is_numbered_in_order(partition):
+                text = f"The feed of partition {partition} repeats or skips numbers. "
+                yield Finding("feed", text + _AFTER_A_TORN_WRITE)
+
+    def projections(self) -> Iterator[Finding]:
+        for status in self._projections.statuses():
+            if status.state == "failing":
+                yield Finding(
+                    "projections",
+                    f"The projection {status.name} is failing, and answers with what it had: "
+                    f"{status.detail} It is tried again every few seconds.",
+                )
+        for name, why in self._projections.broken().items():
+            yield Finding(
+                "projections",
+                f"The projection {name} may be wrong, since {why}. The service rebuilds it. "
+                "If this stays, run `war rebuild`, which says why it fails.",
+            )
+        if damaged := self._projections.skipped():
+            yield Finding(
+                "projections",
+                f"The projections leave out unreadable games: {_named(damaged)}. "
+                "Once those are restored, run `war rebuild`.",
+            )
+
+    def games(self, on_game: Callable[[], None]) -> Iterator[Finding]:
+        """Reads every event in Redis. An archived game was audited on its way there."""
+        broken, mistyped = [], []
+        for game in set(self._streams.games()):
+            try:
+                if not _is_whole(self._store.read(game)):
+                    broken.append(game)
+            except UnknownFormat:
+                # The check of the store's format reports it.
+                pass
+            except (Damaged, NoSuchGame):
+                broken.append(game)
+            except Unavailable as failure:
+                if failure.cause != "wrong_type":
+                    raise
+                mistyped.append(game)
+            on_game()
+        if broken:
+            text = f"These games' events do not hold together: {_named(broken)}. "
+            yield Finding("games", text + _AFTER_A_TORN_WRITE)
+        if mistyped:
+            yield Finding(
+                "games",
+                f"A key of each of these games holds another type of value (WRONGTYPE): "
+                f"{_named(mistyped)}. Stop what else writes to `war:*`, and restore a backup.",
+            )
 
 
 def _is_whole(history: History) -> bool:

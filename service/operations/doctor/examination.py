@@ -4,11 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 
 from events.errors import Unavailable
-from service.operations import readiness
-from service.operations.doctor import data
+from events.redis.admin import RedisAdmin
+from service.monitoring.incidents import Incidents
+from service.operations.doctor.data import DataChecks
 from service.operations.doctor.finding import Finding, not_checked
 from service.operations.doctor.servers import examine_servers
-from service.wiring import Services
+from service.operations.readiness import Readiness
+from service.settings import Settings
 
 _ADVICE = {
     "permission": "docs/redis.md lists the commands that the user needs.",
@@ -19,61 +21,70 @@ _ADVICE = {
 }
 
 
-def examine(
-    services: Services, skip: Collection[str] = (), on_game: Callable[[], None] = lambda: None
-) -> list[Finding]:
-    """Fatal findings come first. Raises Unavailable if Redis cannot be reached at all."""
-    found = list(dict.fromkeys(examine_servers(services)))
-    if not any(finding.check in ("cluster", "version") for finding in found):
-        found += _examine_store(services, skip, on_game)
-    kept = (finding for finding in found if finding.fatal or finding.check not in skip)
-    return sorted(kept, key=lambda finding: (not finding.fatal, finding.unchecked))
+class Doctor:
+    def __init__(
+        self,
+        settings: Settings,
+        admin: RedisAdmin,
+        data: DataChecks,
+        readiness: Readiness,
+        incidents: Incidents,
+    ) -> None:
+        self._settings, self._admin, self._data = settings, admin, data
+        self._readiness, self._incidents = readiness, incidents
 
+    def examine(
+        self, skip: Collection[str] = (), on_game: Callable[[], None] = lambda: None
+    ) -> list[Finding]:
+        """Fatal findings come first. Raises Unavailable if Redis cannot be reached at all."""
+        found = list(dict.fromkeys(examine_servers(self._admin, self._settings)))
+        if not any(finding.check in ("cluster", "version") for finding in found):
+            found += self._examine_store(skip, on_game)
+        kept = (finding for finding in found if finding.fatal or finding.check not in skip)
+        return sorted(kept, key=lambda finding: (not finding.fatal, finding.unchecked))
 
-def _examine_store(
-    services: Services, skip: Collection[str], on_game: Callable[[], None]
-) -> Iterator[Finding]:
-    checks: dict[str, Callable[[Services], Iterable[Finding]]] = {
-        "format": lambda services: filter(None, [data.newer_format(services)]),
-        "writes": _check_writes,
-        "scripts": _check_scripts,
-        "restore": data.check_restore,
-        "secret": data.check_secret,
-        "archive": data.check_archive,
-        "feed": data.check_feed,
-        "projections": data.check_projections,
-    }
-    if "games" not in skip:
-        checks["games"] = partial(data.check_games, on_game=on_game)
-    for name, check in checks.items():
+    def _examine_store(
+        self, skip: Collection[str], on_game: Callable[[], None]
+    ) -> Iterator[Finding]:
+        checks: dict[str, Callable[[], Iterable[Finding]]] = {
+            "format": self._data.format,
+            "writes": self._check_writes,
+            "scripts": self._check_scripts,
+            "restore": self._data.restore,
+            "secret": self._data.secret,
+            "archive": self._data.archive,
+            "feed": self._data.feed,
+            "projections": self._data.projections,
+        }
+        if "games" not in skip:
+            checks["games"] = partial(self._data.games, on_game=on_game)
+        for name, check in checks.items():
+            try:
+                for finding in check():
+                    yield finding
+                    if finding.check == "format":
+                        return
+            except Unavailable as failure:
+                if failure.cause in ("unreachable", "login"):
+                    raise
+                yield not_checked(name, f"the {name}", failure, "Put that right, and check again.")
+
+    def _check_writes(self) -> Iterator[Finding]:
         try:
-            for finding in check(services):
-                yield finding
-                if finding.check == "format":
-                    return
+            for warning in self._readiness.require_writable():
+                yield Finding("writes", f"{warning} Until that ends, writes get 503.")
         except Unavailable as failure:
             if failure.cause in ("unreachable", "login"):
                 raise
-            yield not_checked(name, f"the {name}", failure, "Put that right, and check again.")
+            advice = _ADVICE.get(failure.cause or "", "")
+            said = f"Redis said: {failure.said}" if failure.said and not advice else ""
+            yield Finding("writes", " ".join(filter(None, [failure.detail, advice, said])))
 
-
-def _check_writes(services: Services) -> Iterator[Finding]:
-    try:
-        for warning in readiness.require_writable(services):
-            yield Finding("writes", f"{warning} Until that ends, writes get 503.")
-    except Unavailable as failure:
-        if failure.cause in ("unreachable", "login"):
-            raise
-        advice = _ADVICE.get(failure.cause or "", "")
-        said = f"Redis said: {failure.said}" if failure.said and not advice else ""
-        yield Finding("writes", " ".join(filter(None, [failure.detail, advice, said])))
-
-
-def _check_scripts(services: Services) -> Iterator[Finding]:
-    for cause, seconds_ago, text in services.incidents.notes():
-        if cause == "script":
-            yield Finding(
-                "scripts",
-                f"One of the service's Lua scripts failed {seconds_ago} seconds ago. Unless "
-                f"something else wrote to `war:*`, report it as a bug. Redis said: {text}",
-            )
+    def _check_scripts(self) -> Iterator[Finding]:
+        for cause, seconds_ago, text in self._incidents.notes():
+            if cause == "script":
+                yield Finding(
+                    "scripts",
+                    f"One of the service's Lua scripts failed {seconds_ago} seconds ago. Unless "
+                    f"something else wrote to `war:*`, report it as a bug. Redis said: {text}",
+                )

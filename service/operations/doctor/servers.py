@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from events.errors import Unavailable
-from events.redis.client import as_dict
+from events.redis.admin import RedisAdmin
 from service.operations.doctor.finding import Finding, not_checked
 from service.settings import Settings
-from service.wiring import Services
 
 _SAFE_SETTINGS = {
     "appendfsync": ("always", "a crash can lose acknowledged events", ""),
@@ -24,23 +23,23 @@ _SAFE_SETTINGS = {
 _NEARLY_FULL = 0.9
 
 
-def examine_servers(services: Services) -> Iterator[Finding]:
+def examine_servers(admin: RedisAdmin, settings: Settings) -> Iterator[Finding]:
     """Hosted Redis often forbids CONFIG, and sometimes INFO."""
     try:
-        for info in services.redis.info():
-            yield from judge_server(info, services.settings)
+        for info in admin.info():
+            yield from judge_server(info, settings)
     except Unavailable as failure:
         what = "Redis's version, eviction policy, append-only file, memory and replicas"
         yield _forbidden("info", what, failure)
-    if services.settings.embedded:
+    if settings.embedded:
         return
     try:
-        replies = services.redis.on_each_primary("CONFIG", "GET", *_SAFE_SETTINGS)
+        primaries = admin.settings(*_SAFE_SETTINGS)
     except Unavailable as failure:
         yield _forbidden("config", ", ".join(f"`{name}`" for name in _SAFE_SETTINGS), failure)
         return
-    for reply in replies:
-        yield from _judge_settings({name: value.decode() for name, value in as_dict(reply).items()})
+    for stated in primaries:
+        yield from _judge_settings(stated)
 
 
 def judge_server(info: dict[str, str], settings: Settings) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 //   joining      { key, name, counted } while a join is unanswered
 //   seat, token  once it is answered
 //   entropy      what the seat committed to
+//   format       the game's, and from 2 on `resignSecret`, which alone resigns the seat
 //   receipts     some of the service's receipts, and `pinned`, the hashes of those never dropped
 //   summary      what the list of games shows
 

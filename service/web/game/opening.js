@@ -5,6 +5,7 @@ import { sleep } from "../lib/time.js";
 import { commitmentTo, isLinked, vouchesFor } from "./chain.js";
 import { statusOf, waitingFor } from "./fold.js";
 import { keepReceipt, kept } from "./kept.js";
+import { holdsOwnCommitment } from "./resigning.js";
 
 const STAND_IN_AFTER = 5000;
 
@@ -39,6 +40,7 @@ function receiptForFullTable({ id, seat, timeline: { events, latest } }) {
   const sound =
     events.every((event, index) => isLinked(event, events[index - 1])) &&
     latest.seats[seat].joined.commitment === commitmentTo(id, entropy) &&
+    holdsOwnCommitment(events, kept(id)) &&
     receipts.every((receipt) => receipt.version > events.length || vouchesFor(receipt, events));
   return sound && receipts.find((r) => r.version >= lastJoin.version && vouchesFor(r, events));
 }

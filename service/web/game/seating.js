@@ -1,15 +1,19 @@
 // Creating a game, and taking a seat in one.
 
 import { randomHex } from "../lib/random.js";
-import { post, Refusal } from "../net/api.js";
+import { get, post, Refusal } from "../net/api.js";
 import { commitmentTo } from "./chain.js";
 import { forgetPlayer, playerToken } from "./identity.js";
 import { forget, keep, keepReceipt, kept } from "./kept.js";
+import { resignCommitment } from "./resigning.js";
+
+const FORMAT = 2;
 
 /** Only a join can carry a commitment, so the creator's own seat is left open too. */
 export async function createGame(order) {
-  const { game, tokens, receipt } = await post("/games", order, { key: randomHex() });
-  keep(game.id, { host: tokens.host });
+  const body = { ...order, format: FORMAT };
+  const { game, tokens, receipt } = await post("/games", body, { key: randomHex() });
+  keep(game.id, { host: tokens.host, format: FORMAT });
   keepReceipt(receipt, { pin: true });
   return game.id;
 }
@@ -21,9 +25,14 @@ export async function cancelGame(id) {
 
 export async function join(id, identity) {
   if (kept(id)?.token) return;
+  const format = kept(id)?.format ?? (await get(`/games/${id}`)).game.format;
+  // Another tab may have joined meanwhile.
+  if (kept(id)?.token) return;
   // Saved before it is sent: a seat whose entropy is lost can never reveal.
-  if (!kept(id)?.joining)
-    keep(id, { entropy: randomHex(), joining: { key: randomHex(), ...identity } });
+  if (!kept(id)?.joining) {
+    const secrets = { entropy: randomHex(), resignSecret: format > 1 ? randomHex() : null };
+    keep(id, { format, ...secrets, joining: { key: randomHex(), ...identity } });
+  }
   await finishJoining(id);
 }
 
@@ -31,7 +40,8 @@ export async function join(id, identity) {
 export async function finishJoining(id) {
   const { entropy, joining, host } = kept(id);
   const { key, name, counted } = joining;
-  const body = { type: "join", commitment: commitmentTo(id, entropy), ...(!counted && { name }) };
+  const commitments = { commitment: commitmentTo(id, entropy), ...resignCommitment(kept(id)) };
+  const body = { type: "join", ...commitments, ...(!counted && { name }) };
   try {
     const player = counted ? await playerToken(name) : null;
     const { seat, token, receipt } = await post(`/games/${id}/actions`, body, {

@@ -3,6 +3,7 @@
 import { sha256 } from "../lib/sha256.js";
 import { sleep } from "../lib/time.js";
 import { commitmentTo, isLinked, vouchesFor } from "./chain.js";
+import { forgedResignation, holdsOwnCommitment } from "./resigning.js";
 import { count } from "./words.js";
 
 const HASHES_BETWEEN_PAINTS = 2000;
@@ -18,6 +19,7 @@ export async function verify(id, events, own, signal) {
     checkReceipts(events, own?.receipts ?? []),
     checkSeed(events),
     ...(own?.token ? [checkEntropy(events, own)] : []),
+    ...checkResignations(id, events, own),
   ];
 }
 
@@ -64,4 +66,14 @@ function checkEntropy(events, { id, seat, entropy }) {
   return revealed
     ? passed("Your share of the shuffle is in the record as this browser chose it.")
     : open("Your share of the shuffle has not been revealed.");
+}
+
+function checkResignations(id, events, own) {
+  const forged = forgedResignation(id, events);
+  if (forged !== null) return [failed(`Seat ${forged} is shown as resigning, without its secret.`)];
+  if (!own?.token) return [];
+  if (!holdsOwnCommitment(events, own)) {
+    return [failed("Your seat is not tied to this browser's secret, so others could resign for you.")];
+  }
+  return own.resignSecret ? [passed("Only this browser's secret can resign your seat.")] : [];
 }

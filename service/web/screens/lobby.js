@@ -27,7 +27,9 @@ export function lobbyPanel(game) {
 
 function describe(table) {
   const free = table.seats.filter((seat) => !seat.joined).length;
-  if (free) return `Waiting for ${count(free, "more player")}.`;
+  const reserved = table.seats.filter((seat) => !seat.joined && table.setup.reserved?.[seat.number]);
+  const held = reserved.length ? ` ${count(reserved.length, "seat")} reserved.` : "";
+  if (free) return `Waiting for ${count(free, "more player")}.${held}`;
   const late = waitingFor(table);
   return late.length
     ? ["Shuffling. The page of ", seatNames(table, late), " must be open for this."]

@@ -3,6 +3,8 @@
 import { checkbox, confirmed, oneAtATime } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { randomHex } from "../lib/random.js";
+import { kept } from "../game/kept.js";
+import { resignation } from "../game/resigning.js";
 import { seatNames } from "../game/words.js";
 import { speedField } from "./speed.js";
 
@@ -49,7 +51,7 @@ export function playPanel(game, pacer, log) {
 
   async function giveUp() {
     if (await confirmed("Resign? It counts as a loss.", "Yes, resign"))
-      await game.act({ type: "resign" });
+      await game.act(resignation(kept(game.id)));
   }
 
   async function playOut() {

@@ -1,4 +1,4 @@
-"""An event as one flat row. Every field of every type of event has a column of its own name."""
+"""An event as one flat row. Every field of format 1's events has a column of its own name."""
 
 from typing import Literal
 

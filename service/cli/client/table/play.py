@@ -101,7 +101,7 @@ def play(
     loop, console = PlayLoop(player, auto, pause), screen.console()
     try:
         if resign:
-            player.act("resign")
+            player.resign()
         if interactive:
             _on_a_screen(console, loop)
         elif not resign or client.get(f"/v1/games/{player.kept.game}")["game"]["result"]:

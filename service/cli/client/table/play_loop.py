@@ -7,7 +7,8 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
 
-from events.schema.event_types import CardFlipped, PileReshuffled, RecordedEvent
+from events.schema.event_types import CardFlipped, PileReshuffled
+from events.schema.recorded import RecordedEvent
 from service.cli.client.http import LOST
 from service.cli.client.table import stream
 from service.cli.client.table.player import Player
@@ -74,7 +75,7 @@ class PlayLoop:
         if self.asked_to_resign and key != "resize":
             self.asked_to_resign = False
             if key == "y":
-                self.player.act("resign")
+                self.player.resign()
         elif key == " " and self.player.may_flip:
             self.player.act("flip")
         elif key == "a":

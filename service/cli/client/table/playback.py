@@ -8,7 +8,8 @@ from msgspec import ValidationError, convert, json
 
 from events.errors import Damaged
 from events.schema.cards import DECK
-from events.schema.event_types import RecordedEvent, WarDeclared
+from events.schema.event_types import WarDeclared
+from events.schema.recorded import RecordedEvent
 from projections.game import moments, replay
 from projections.game.views import game_view
 from service.audit.record import Record, parse_events

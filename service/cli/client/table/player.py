@@ -6,10 +6,11 @@ from msgspec.structs import replace
 from events.disk import replacing
 from events.errors import Refused
 from events.schema import chain
-from events.schema.event_types import RecordedEvent
 from events.schema.people import People
+from events.schema.recorded import RecordedEvent
 from projections.game import replay
 from projections.game.replay import Snapshot
+from projections.game.state import GameState
 from projections.game.views import View
 from service.audit.audit import audit_record
 from service.audit.receipts import Receipt
@@ -20,8 +21,12 @@ from service.cli.client.table.playback import check_cards
 from service.cli.client.table.seats import KeptSeat
 from service.cli.client.table.stream import Batch
 from service.cli.terminal import Failure
-from service.rules.shuffle import player_commitment
+from service.rules.shuffle import player_commitment, resign_commitment
 
+_NOT_YOURS = (
+    "Seat {} does not hold the commitments that you sent, so the operator could have chosen the "
+    "shuffles or resigned for you."
+)
 _OVERTAKEN = (
     "already_revealed",
     "already_dealt",
@@ -40,6 +45,8 @@ class Player:
         self.game: Snapshot | None = None
         self._path = f"/v1/games/{kept.game}"
         self._commitment = player_commitment(kept.game, kept.secrets.entropy)
+        secret = kept.secrets.resign_secret
+        self._resign_commitment = resign_commitment(kept.game, secret) if secret else None
         self.seat = self._join() if kept.secrets.seat is None else kept.secrets.seat
         self._awaited: int = client.get(self._path)["game"]["version"]
 
@@ -60,7 +67,9 @@ class Player:
         """The game moves on only to a version whose receipt is sound and saved."""
         receipt, version = batch.receipt, self.game.version if self.game else 0
         try:
-            events, people = parse_events(batch.events)
+            events, people = parse_events(
+                batch.events, self.game.state.setup.format if self.game else None
+            )
             for event in events:
                 check_cards(event)
         except ValueError:
@@ -68,7 +77,9 @@ class Player:
         events = [replace(event, hidden=None) for event in events]
         hash = self.game.hash if self.game else ""
         for event in events:
-            sealed, _ = chain.seal(self.kept.game, version, hash, event.time, [(event.data, None)])
+            sealed, _ = chain.seal(
+                self.kept.game, version, hash, event.time, [(event.stored, None)]
+            )
             if sealed != [event]:
                 raise Failure(
                     f"The service's version {version + 1} does not follow from the one before. "
@@ -88,15 +99,17 @@ class Player:
         if self.game is None or not self.is_current or self.game.state.status != "ready":
             return
         state = self.game.state
-        joined = state.seats[self.seat].joined
-        if joined is None or joined.commitment != self._commitment:
+        if not self._holds_own_commitments(state):
             raise Failure(f"Seat {self.seat} does not hold your commitment, so none is revealed.")
         if self.seat in state.to_reveal():
             self.act("reveal", entropy=self.kept.secrets.entropy)
         elif not state.to_reveal():
             self.act("deal")
 
-    def act(self, type: str, **fields: str) -> None:
+    def resign(self) -> None:
+        self.act("resign", secret=self.kept.secrets.resign_secret)
+
+    def act(self, type: str, **fields: str | None) -> None:
         body = {"type": type, **fields}
         try:
             reply = self.client.post(f"{self._path}/actions", body, self.kept.secrets.token)
@@ -115,12 +128,32 @@ class Player:
         record, receipts = read_record(self.kept.record), read_receipts(self.kept.receipts)
         if record.receipt.game != self.kept.game:
             raise Failure(f"The service sent another game's record, now in {self.kept.record}.")
-        return audit_record(record, receipts, None)
+        report = audit_record(record, receipts, None)
+        if report["verdict"] != "failed":
+            state = replay.fold(parse_events(record.events)[0]).state
+            if not self._holds_own_commitments(state):
+                report["verdict"], report["summary"] = "failed", _NOT_YOURS.format(self.seat)
+        return report
+
+    def _holds_own_commitments(self, state: GameState) -> bool:
+        """Otherwise the operator could have put in commitments of their own, or none."""
+        joined = state.seats[self.seat].joined
+        return (
+            joined is not None
+            and joined.commitment == self._commitment
+            and joined.resign_commitment == self._resign_commitment
+            and self.kept.secrets.format in (None, state.setup.format)
+        )
 
     def _join(self) -> int:
         secrets = self.kept.secrets
         name = None if self.client.token else secrets.owner
-        body = {"type": "join", "name": name, "commitment": self._commitment}
+        body = {
+            "type": "join",
+            "name": name,
+            "commitment": self._commitment,
+            "resign_commitment": self._resign_commitment,
+        }
         reply = self.client.post(f"{self._path}/actions", body, key=secrets.join_key)
         seat: int = reply["seat"]
         secrets.seat, secrets.token = seat, reply["token"]

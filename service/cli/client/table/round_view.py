@@ -1,8 +1,9 @@
 """What an onlooker sees: the game, and the round that was played last or is under way."""
 
 from events.schema.cards import Pile
-from events.schema.event_types import CardsDealt, PileCollected, RecordedEvent
+from events.schema.event_types import CardsDealt, PileCollected
 from events.schema.people import People
+from events.schema.recorded import RecordedEvent
 from projections.game import replay
 from projections.game.replay import Snapshot
 from projections.game.state import GameState

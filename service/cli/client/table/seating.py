@@ -13,30 +13,35 @@ from service.cli.client.table.seats import KeptSeat
 from service.cli.terminal import BadInput
 
 GUEST = "Guest"
+FORMAT = 2
+"""Of the games that `war play` creates."""
 
 
 def host(client: Client, root: Path, name: str | None, order: View) -> Player:
     """A seat that is named at creation cannot commit, so the host joins like anyone else."""
     try:
-        created = client.post("/v1/games", order)
+        created = client.post("/v1/games", {**order, "format": FORMAT})
     except Refused as refusal:
         if refusal.code == "invalid_input":
             raise BadInput(refusal.detail) from None
         raise
     game = created["game"]["id"]
     try:
-        return join(client, root, name, game)
+        return join(client, root, name, game, FORMAT)
     except (Refused, OSError):
         with suppress(Refused):
             client.post(f"/v1/games/{game}/actions", {"type": "cancel"}, created["tokens"]["host"])
         raise
 
 
-def join(client: Client, root: Path, name: str | None, game: str) -> Player:
+def join(
+    client: Client, root: Path, name: str | None, game: str, format: int | None = None
+) -> Player:
     owner = _owner(client, name)
     if kept := KeptSeat.find(root, game, owner):
         return Player(client, kept)
-    kept = KeptSeat.new(root, game, owner or GUEST)
+    format = format or int(client.get(f"/v1/games/{game}")["game"]["format"])
+    kept = KeptSeat.new(root, game, owner or GUEST, format)
     try:
         return Player(client, kept)
     except Refused as refusal:

@@ -12,8 +12,7 @@ import msgspec
 from msgspec import Meta, Struct, json
 
 from events.disk import replacing
-from events.schema.event_types import ENTROPY
-from events.schema.options import MAX_SEATS
+from events.schema.options import ENTROPY, MAX_SEATS
 from service import json_input
 from service.audit.receipts import Receipt
 from service.cli.terminal import BadInput, Failure
@@ -30,6 +29,9 @@ class Secrets(Struct):
     """Saved before the join is sent, so that a seat whose reply was lost can be had again."""
     seat: Annotated[int, Meta(ge=0, lt=MAX_SEATS)] | None = None
     token: _FitForAHeader | None = None
+    format: int | None = None
+    """The game's, as asked for or as shown before joining. None if it was not noted."""
+    resign_secret: Annotated[str, Meta(pattern=rf"\A{ENTROPY}\Z")] | None = None
 
 
 class KeptSeat:
@@ -63,11 +65,13 @@ class KeptSeat:
         return cls(own[0], game, kept[own[0]]) if own else None
 
     @classmethod
-    def new(cls, root: Path, game: str, owner: str) -> "KeptSeat":
+    def new(cls, root: Path, game: str, owner: str, format: int) -> "KeptSeat":
         names = (game if number == 1 else f"{game}.{number}" for number in count(1))
         folder = next(root / name for name in names if not (root / name).exists())
         folder.mkdir(mode=0o700, parents=True)
-        seat = cls(folder, game, Secrets(owner, secrets.token_hex(16), secrets.token_hex(16)))
+        held = Secrets(owner, secrets.token_hex(16), secrets.token_hex(16), format=format)
+        held.resign_secret = secrets.token_hex(16) if format > 1 else None
+        seat = cls(folder, game, held)
         seat.save()
         return seat
 

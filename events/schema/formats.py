@@ -1,0 +1,32 @@
+"""The formats that games are written in. A game keeps its format, and so its rules, for life."""
+
+from typing import Any, TypeAlias, get_args
+
+from events.schema import format1, format2
+from events.schema.event_types import Event
+
+StoredEvent: TypeAlias = format1.Event | format2.Event
+"""An event in the form of its own game's format: how it is hashed, stored and shown."""
+
+FORMATS: dict[int, Any] = {1: format1.Event, 2: format2.Event}
+"""Each format's event types, as a union."""
+NEWEST_FORMAT = max(FORMATS)
+
+
+def upcast(event: StoredEvent) -> Event:
+    """Returns the event in its newest form, converted one format at a time."""
+    if isinstance(event, format2.Old):
+        event = format2.upcast(event)
+    return event
+
+
+def downcast(newest: Event, format: int) -> StoredEvent:
+    """Returns an event that the rules made in the form of the game's own format."""
+    event: StoredEvent = newest
+    if format < 2 and isinstance(event, format2.New):
+        event = format2.downcast(event)
+    return event
+
+
+def types_of(format: int) -> tuple[type[StoredEvent], ...]:
+    return get_args(FORMATS[format])

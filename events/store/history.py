@@ -1,0 +1,73 @@
+"""One game's events, as far as the game had gone when it was read."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TypeAlias
+
+from events.errors import Damaged
+from events.schema.event_types import GameEnded
+from events.schema.people import People
+from events.schema.recorded import RecordedEvent
+
+PAGE = 1000
+"""The most events that are read, or shown, at once."""
+
+OnRead: TypeAlias = Callable[[int], None]
+"""Told how many events are about to be decoded. It may raise, to refuse the work."""
+
+_WORK_SECONDS = 0.004
+_PAUSE_SECONDS = 0.0005
+"""Not 0, with which gevent would not look for new requests."""
+
+
+class History(ABC):
+    game: str
+    version: int
+    people: People
+    snapshot: bytes | None = None
+    request: bytes | None = None
+    """The record of the request that it was read for, if that has written before."""
+    is_archived = False
+
+    @property
+    @abstractmethod
+    def format(self) -> int: ...
+
+    @cached_property
+    def head(self) -> RecordedEvent:
+        """The newest event."""
+        return self.event(self.version)
+
+    @property
+    def ended(self) -> bool:
+        return self.is_archived or isinstance(self.head.data, GameEnded)
+
+    def event(self, version: int) -> RecordedEvent:
+        for event in self.events(version - 1, version):
+            return event
+        raise Damaged(self.game, version, "the event is missing")
+
+    def events(self, after: int = 0, until: int | None = None) -> Iterator[RecordedEvent]:
+        """Reads a page at a time, and lets other requests in while a long game is worked on."""
+        until = self.version if until is None else min(until, self.version)
+        pause_at = time.monotonic() + _WORK_SECONDS
+        while after < until:
+            start = after
+            for event in self._page(after, until):
+                yield event
+                after = event.version
+                if after % 50 == 0 and time.monotonic() > pause_at:
+                    time.sleep(_PAUSE_SECONDS)
+                    pause_at = time.monotonic() + _WORK_SECONDS
+            if after == start:
+                raise Damaged(self.game, after + 1, "the event is missing")
+
+    @abstractmethod
+    def deleted_end(self) -> int | None:
+        """The highest version ever appended, if the store knows that it has been deleted."""
+
+    @abstractmethod
+    def _page(self, after: int, until: int) -> Iterable[RecordedEvent]:
+        """Some of the events after one version and up to another, from the first on."""

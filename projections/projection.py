@@ -1,0 +1,49 @@
+"""What a projection is: a function from games' events to a read model.
+
+To add one, write a subclass in a file of its own, and list it in `registry.py`.
+docs/projections.md has a worked example.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from typing import Any, ClassVar, NamedTuple
+
+from events.schema.event_types import Event
+from events.schema.people import People
+from events.schema.recorded import RecordedEvent
+from projections.changes import Changes
+from projections.game.state import GameState
+from projections.read_model import ReadModel
+
+
+class GameSoFar(NamedTuple):
+    state: GameState
+    """The state just after the event. Read it, and neither change it nor keep it."""
+    people: People
+    """The players' names. It is empty unless the projection sets `keeps_names`."""
+
+
+class Projection(ABC):
+    name: ClassVar[str]
+    """Lower-case letters, digits and `_`. It names the read model in Redis."""
+    version: ClassVar[int] = 1
+    """Raise it when `handle` changes, and the read model is built again from all history."""
+    handles: ClassVar[tuple[type[Event], ...]]
+    keeps_names: ClassVar[bool] = False
+    """A projection that sets this is given names, and must implement `erase_names`."""
+
+    @abstractmethod
+    def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
+        """Records what one event changes.
+
+        Each event of the handled types takes effect exactly once, in order within its game. Games
+        come in any order. This may be called again for an event whose changes were not stored.
+        """
+
+    def erase_names(self, game: str, seats: Collection[int], changes: Changes) -> None:
+        """Takes these seats' names out of the read model."""
+        raise NotImplementedError(f"{self.name} keeps names, so it must say how to erase them")
+
+    def show(self, model: ReadModel) -> Any:
+        """Returns what `war projections NAME` prints, as JSON. By default, the counters."""
+        return dict(sorted(model.counters().items()))

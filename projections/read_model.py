@@ -1,0 +1,112 @@
+"""One projection's stored result, with the checkpoint that it stands at."""
+
+import secrets
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
+
+from msgspec import msgpack
+
+from events.redis import keys
+from events.redis.client import RedisClient, Script
+from events.redis.keys import Key
+from events.store import cursor as cursors
+from events.store.cursor import Cursor
+
+Write: TypeAlias = tuple[str, Key, Sequence[str | bytes | int]]
+"""A Redis command, the part of the read model that it changes, and its arguments."""
+
+PARTS = (keys.CHECKPOINT, keys.ROWS, keys.INDEX, keys.COUNTERS, keys.VERSIONS, keys.SKIPPED)
+
+_COMMIT = Script("projections", "commit")
+_RANGES = Script("projections", "ranges")
+_T = TypeVar("_T")
+
+
+class Checkpoint(NamedTuple):
+    stamp: str
+    """Changes with every commit. It is empty if the read model does not exist."""
+    generation: str
+    """Changes whenever the read model is begun again from nothing."""
+    version: int
+    """The version of the projection that built it."""
+    cursor: Cursor | None
+    """How far the feed has been read. None until every game has been read once."""
+    seen: Cursor | None
+    """Where the feed ended when games were last read ahead of the cursor."""
+    broken: str
+    """Why it takes no more commits and must be rebuilt, if that is so."""
+
+
+class ReadModel:
+    def __init__(
+        self, redis: RedisClient, projection: str, copy: Literal["live", "shadow"] = "live"
+    ) -> None:
+        self._redis = redis
+        self._keys = {part: part(projection, copy) for part in PARTS}
+
+    def rows(self, names: Sequence[str], type: type[_T]) -> list[_T | None]:
+        """Returns the row under each key, or None where there is none."""
+        return [msgpack.decode(row, type=type) if row else None for row in self.raw_rows(names)]
+
+    def counters(self) -> Counter[str]:
+        stored = self._redis.fields(self._keys[keys.COUNTERS])
+        return Counter({name: int(value) for name, value in stored.items()})
+
+    def index_after(self, text: str | None, limit: int) -> list[str]:
+        """Returns the first texts of the index that sort after `text`."""
+        start, key = f"({text}" if text else "-", self._keys[keys.INDEX]
+        return [
+            t.decode() for t in self._redis.call("ZRANGEBYLEX", key, start, "+", "LIMIT", 0, limit)
+        ]
+
+    def index_ranges(self, ranges: Iterable[tuple[str, str]], limit: int) -> list[str]:
+        """Returns the last texts of each range, from its first text up to but not its second."""
+        bounds = (bound for low, high in ranges for bound in (f"({high}", f"[{low}"))
+        found = self._redis.run(_RANGES, [self._keys[keys.INDEX]], limit, *bounds)
+        return [text.decode() for texts in found for text in texts]
+
+    def skipped(self) -> list[str]:
+        """The games that could not be read to their end. A rebuild tries them again."""
+        return sorted(g.decode() for g in self._redis.call("SMEMBERS", self._keys[keys.SKIPPED]))
+
+    def game_count(self) -> int:
+        return int(self._redis.call("HLEN", self._keys[keys.VERSIONS]))
+
+    # The rest is for the runner.
+
+    def key_names(self) -> list[str]:
+        return list(self._keys.values())
+
+    def raw_rows(self, names: Sequence[str]) -> list[bytes | None]:
+        return self._get(keys.ROWS, names)
+
+    def versions(self, games: Sequence[str]) -> list[int]:
+        return [int(version or 0) for version in self._get(keys.VERSIONS, games)]
+
+    def checkpoint(self) -> Checkpoint:
+        stored = self._get(keys.CHECKPOINT, Checkpoint._fields)
+        stamp, generation, version, cursor, seen, broken = (v.decode() if v else "" for v in stored)
+        return Checkpoint(
+            stamp, generation, int(version or 0), _cursor(cursor), _cursor(seen), broken
+        )
+
+    def commit(
+        self, start: Checkpoint, writes: Iterable[Write], cursor: Cursor | None, seen: Cursor | None
+    ) -> bool:
+        """Stores the writes and the new checkpoint. Returns False if it is no longer at `start`."""
+        arguments: list[str | bytes | int] = [start.stamp, secrets.token_hex(8)]
+        arguments += (cursors.to_text(each) if each else "" for each in (cursor, seen))
+        for command, part, values in writes:
+            arguments += (command, PARTS.index(part) + 1, len(values), *values)
+        return bool(self._redis.run(_COMMIT, self.key_names(), *arguments))
+
+    def mark_broken(self, start: Checkpoint, why: str) -> None:
+        self.commit(start, [("HSET", keys.CHECKPOINT, ("broken", why))], start.cursor, start.seen)
+
+    def _get(self, part: Key, fields: Sequence[str]) -> list[bytes | None]:
+        return self._redis.call("HMGET", self._keys[part], *fields) if fields else []
+
+
+def _cursor(text: str) -> Cursor | None:
+    return cursors.from_text(text) if text else None

@@ -1,0 +1,13 @@
+"""Every projection that the service keeps current."""
+
+from pkgutil import resolve_name
+
+from projections.projection import Projection
+
+_REGISTERED = [
+    "projections.game_index:GameIndex",
+    "projections.standings:Standings",
+    "projections.statistics:Statistics",
+]
+
+PROJECTIONS: list[Projection] = [resolve_name(name)() for name in _REGISTERED]

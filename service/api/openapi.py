@@ -1,0 +1,83 @@
+"""The OpenAPI document, made from the routes' declarations."""
+
+import re
+from collections.abc import Iterable
+from importlib.metadata import version
+from inspect import cleandoc
+from typing import Any
+
+from apispec import APISpec
+from apispec.ext.marshmallow import MarshmallowPlugin
+
+from service.api import bodies, replies
+from service.api.codes import CODES
+from service.api.problems import MEDIA_TYPE
+from service.api.routing import JSON, Route, Routes
+
+_INTRODUCTION = """Start with `POST /v1/games`. Its reply holds the game's id, and tokens for the \
+host and the seats: paste one into **Authorize** to send actions. Whoever has the id may watch, \
+replay and audit with no token. Tokens for the feed and for staff come from `war token create`."""
+_VARIABLE = re.compile(r"<(?:int\(max=(?P<most>\d+)\):)?(?P<name>\w+)>")
+
+
+def document(groups: Iterable[Routes]) -> dict[str, Any]:
+    spec = APISpec(
+        "War",
+        version("war-service"),
+        "3.1.0",
+        [MarshmallowPlugin()],
+        info={"description": _INTRODUCTION},
+    )
+    spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
+    spec.components.schema("SeatObject", schema=bodies.SeatObject)
+    for group in groups:
+        spec.tag({"name": group.name, "description": group.description})
+        for route in group.declared:
+            spec.path(
+                _VARIABLE.sub(r"{\g<name>}", route.path),
+                operations={route.method.lower(): {**_operation(route), "tags": [group.name]}},
+                parameters=list(map(_path_parameter, _VARIABLE.finditer(route.path))),
+            )
+    return spec.to_dict()
+
+
+def _path_parameter(variable: re.Match[str]) -> dict[str, Any]:
+    schema: dict[str, Any] = {"type": "string", "minLength": 1}
+    if variable["most"]:
+        schema = {"type": "integer", "minimum": 0, "maximum": int(variable["most"])}
+    return {"in": "path", "name": variable["name"], "required": True, "schema": schema}
+
+
+def _operation(route: Route) -> dict[str, Any]:
+    summary, _, description = cleandoc(route.handler.__doc__ or "").partition("\n\n")
+    query = [{"in": "query", "schema": route.query}] if route.query else []
+    operation: dict[str, Any] = {
+        "operationId": route.handler.__name__,
+        "summary": summary,
+        "description": description,
+        "parameters": [*map(dict, route.headers), *query],
+        "responses": _responses(route),
+        "security": [{"token": []}] if route.roles else [{}, {"token": []}],
+    }
+    if route.body:
+        content = {JSON: {"schema": route.body}}
+        operation["requestBody"] = {"required": route.body_required, "content": content}
+    return operation
+
+
+def _responses(route: Route) -> dict[int, Any]:
+    content: dict[str, Any] = {JSON: {"schema": route.reply}} if route.reply else {}
+    content |= {kind: {} for kind in route.media}
+    responses: dict[int, Any] = {
+        code: {"description": "Success", **({} if code == 204 else {"content": content})}
+        for code in route.status
+    }
+    refusals = {401, 422, 503, *route.refusals}
+    refusals |= {400, 413} if route.method != "GET" else set()
+    refusals |= {403} if route.roles else set()
+    for code in sorted(refusals):
+        responses[code] = {
+            "description": ", ".join(f"`{name}`" for name in CODES[code]),
+            "content": {MEDIA_TYPE: {"schema": replies.Problem}},
+        }
+    return responses

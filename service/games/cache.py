@@ -1,0 +1,55 @@
+"""A worker's cache of the games that it has seen lately. A hit makes a flip one round trip."""
+
+from typing import NamedTuple
+
+from events.schema.people import People
+from events.store.event_store import EventStore
+from events.store.history import History
+from projections.game import replay
+from projections.game.replay import Snapshot
+
+CAPACITY = 2000
+
+
+class Loaded(NamedTuple):
+    """All of a game that a decision starts from."""
+
+    snapshot: Snapshot
+    people: People
+
+
+class StateCache:
+    """An entry may be out of date. The append checks it, and so does a refusal."""
+
+    def __init__(self, store: EventStore) -> None:
+        self._store = store
+        self._recent: dict[str, Loaded] = {}
+
+    def get(self, game: str) -> Loaded | None:
+        return self._recent.get(game)
+
+    def put(self, loaded: Loaded) -> Loaded:
+        game = loaded.snapshot.state.game
+        self._recent.pop(game, None)
+        self._recent[game] = loaded
+        if len(self._recent) > CAPACITY:
+            self._recent.pop(next(iter(self._recent)), None)
+        return loaded
+
+    def refresh(self, history: History) -> Loaded:
+        """Returns the game at the history's newest event, and caches it."""
+        cached = self.get(history.game)
+        # An archived game has no snapshot, and would be replayed for every refusal.
+        current = cached.snapshot if cached and cached.snapshot.hash == history.head.hash else None
+        return self.put(Loaded(current or replay.current(history), history.people))
+
+    def knows_token(self, game: str, token_digest: str) -> bool:
+        """Whether the token is the host's or a seat's in this game. Raises NoSuchGame."""
+        cached = self.get(game)
+        if cached and token_digest in cached.people.tokens:
+            return True
+        history = self._store.read(game)
+        if snapshot := replay.from_snapshot(history):
+            # An action is likely to follow, and need not load the game again.
+            self.put(Loaded(snapshot, history.people))
+        return token_digest in history.people.tokens

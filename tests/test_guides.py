@@ -1,0 +1,81 @@
+"""The docs' worked examples, carried out on a copy of the source."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from tests.released.test_data_folder import GAMES, unpack
+from tests.support.process import Service
+from tests.support.waiting import eventually
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def follow(tmp_path, monkeypatch):
+    """Makes a page's edits in the copy, lints it, and has `war` run from there."""
+    copy = tmp_path / "source"
+    for package in ("events", "projections", "service"):
+        shutil.copytree(ROOT / package, copy / package, ignore=shutil.ignore_patterns("*.pyc"))
+    shutil.copy(ROOT / "pyproject.toml", copy)
+
+    def follow(page):
+        text = (ROOT / "docs" / page).read_text()
+        for path, source in re.findall(r"```python\n# (\S+)\n(.*?)```", text, re.DOTALL):
+            (copy / path).write_text(source)
+        for path, hunks in re.findall(r"```diff\n--- (\S+)\n(.*?)```", text, re.DOTALL):
+            for hunk in hunks.split("@@\n"):
+                old, new = (re.sub(rf"(?m)^(\{other}.*\n|.)", "", hunk) for other in "+-")
+                source = (copy / path).read_text()
+                assert source.count(old) == 1, f"{page} no longer fits {path}: {old}"
+                (copy / path).write_text(source.replace(old, new))
+        for tool in (["ruff", "check"], ["mypy", "--cache-dir", str(tmp_path.parent / "mypy")]):
+            ran = subprocess.run(
+                [sys.executable, "-m", *tool], cwd=copy, capture_output=True, text=True
+            )
+            assert ran.returncode == 0, ran.stdout
+        monkeypatch.setenv("PYTHONPATH", str(copy))
+
+    return follow
+
+
+def test_a_projection_is_one_file_and_one_line(follow, tmp_path):
+    def depths(games):
+        events = (event for game in games for event in game.events())
+        return Counter(f"depth {e['data']['depth']}" for e in events if e["type"] == "war_declared")
+
+    with Service(tmp_path, workers=1) as service:
+        games = [service.played() for _ in range(3)]
+        service.war("archive"), service.stop()
+        follow("projections.md")
+        service.start()
+        games.append(service.played())
+        eventually(
+            lambda: "war_depths  version 1  current   lag 0" in service.war("projections").stdout
+        )
+        assert json.loads(service.war("projections", "war_depths").stdout) == depths(games)
+
+
+def test_an_event_gains_a_field_and_released_games_still_verify(follow, tmp_path):
+    follow("evolving-events.md")
+    with unpack(tmp_path) as service:
+        running = GAMES["running"]
+        service.post(f"/v1/games/{running['id']}/actions", {"type": "play"}, running["host"])
+        for name in ("archived", "ended", "running"):
+            path, receipts = f"/v1/games/{GAMES[name]['id']}", GAMES[name]["receipts"]
+            assert service.post(f"{path}/audit", {"receipts": receipts})["verdict"] == "verified"
+        games = [
+            service.played(format=n, hands=["AS 2C 3C 4C KS", "AH 2D 3D 4D 5S"]) for n in (2, 3)
+        ]
+        assert service.war("archive").returncode == 0
+        collected = [
+            e["data"] for game in games for e in game.events() if e["type"] == "pile_collected"
+        ]
+        assert [data.get("wars", "absent") for data in collected] == ["absent", 1]
+        assert [game.audit()["verdict"] for game in games] == ["verified"] * 2
