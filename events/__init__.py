@@ -1,1 +1,1 @@
-"""What can happen in a game, and the log that keeps it."""
+"""The event store: what can happen in a game, and how it is kept."""

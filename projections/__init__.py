@@ -1,1 +1,1 @@
-"""Folds over events: the table, public views, standings, and what keeps them current."""
+"""Projections: one game's state, the read models over all games, and what keeps them current."""

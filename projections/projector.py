@@ -111,7 +111,7 @@ class Projector:
         self._cache(end)
 
     def _cached_state(self, history: History, at_most: int) -> Snapshot | None:
-        """Spares a projection that handles every flip from replaying its game for each."""
+        """Returns a state to replay from, if one that still holds is cached up to `at_most`."""
         cached = self._cached.pop(history.game, None)
         usable = cached and cached.version <= at_most
         return (

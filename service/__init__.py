@@ -1,1 +1,1 @@
-"""What people ask for: the rules, the handler, the API and the command."""
+"""The application: the rules, the command handler, the HTTP API and the `war` command."""

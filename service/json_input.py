@@ -11,7 +11,7 @@ class NotJson(ValueError):
 
 
 def text_of(content: bytes, charset: str | None = None) -> str:
-    """UTF-8, -16 or -32, with or without a byte-order mark. A stated charset is the fallback."""
+    """Decodes UTF-8, -16 or -32, with or without a byte-order mark, or else the stated charset."""
     encoding = json.detect_encoding(content)
     try:
         return content.decode(encoding)
@@ -47,7 +47,7 @@ def check_depth(value: Any, room: int = MAX_DEPTH) -> None:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Readers disagree on which of two equal keys counts, so neither does."""
+    """Makes a dict, and refuses a key that is there twice: readers disagree on which counts."""
     result = dict(pairs)
     if len(result) < len(pairs):
         seen = set()
@@ -59,7 +59,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _number(text: str) -> int | float:
-    """In JSON, 3.0 is 3."""
+    """Reads 3.0 as the whole number 3."""
     number = float(text)
     return int(number) if number.is_integer() else number
 

@@ -47,7 +47,7 @@ from service.settings import Settings
 
 
 class Services:
-    """Routes, commands and background jobs take their parts from here. Nothing else does."""
+    """Every part of the service. Routes, commands and background jobs take theirs from here."""
 
     def __init__(
         self,

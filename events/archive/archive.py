@@ -35,7 +35,7 @@ class Archive:
         return filter(ids.is_game_id, (name.removesuffix(_SUFFIX) for name in names))
 
     def identity(self) -> str | None:
-        """A random mark, by which a node tells that this is the archive that the others use."""
+        """Returns the random mark that ties this archive to its store, if it has one."""
         content = self._files.read(_IDENTITY)
         return content.decode() if content else None
 
@@ -44,5 +44,5 @@ class Archive:
 
 
 def _name(game: str) -> str:
-    """Two random letters of the id spread the games over 1,024 folders."""
+    """Returns a game's file name. The id's last two letters pick one of 1,024 folders."""
     return f"{game[-2:]}/{game}{_SUFFIX}"

@@ -56,7 +56,7 @@ class Folder:
 
 
 class Bucket:
-    """Uses boto3, since fsspec's S3 client needs an asyncio loop that gevent cannot host."""
+    """Files in an S3 bucket. It uses boto3, since gevent cannot host fsspec's asyncio client."""
 
     def __init__(self, location: str) -> None:
         try:

@@ -98,7 +98,7 @@ def _unpack(unpacker: Any, packed: bytes, limit: int) -> bytes:
 
 
 def _to_columns(format: int, events: list[RecordedEvent]) -> bytes:
-    """Like values side by side, and rising ones as steps, compress far better than rows."""
+    """Encodes events by column, with times and rounds as differences, which compresses well."""
     tags, rows = [], defaultdict(list)
     for event in events:
         tag, *values = msgspec.to_builtins(event.stored)

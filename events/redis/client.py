@@ -38,7 +38,10 @@ class Script:
 
 
 class RedisClient:
-    """A command whose reply is lost is sent again, so every write must be safe to repeat."""
+    """Sends commands and scripts to the primary that owns a key, and raises only Unavailable.
+
+    A command whose reply is lost is sent again, so every write must be safe to repeat.
+    """
 
     def __init__(self, topology: Topology, replicas: int = 0, embedded: bool = False) -> None:
         self._topology = topology
@@ -80,7 +83,7 @@ class RedisClient:
         return self._insist(lambda: [node.send(command)[0] for node in self._topology.primaries()])
 
     def scan(self, pattern: str) -> Iterator[str]:
-        """Every key that exists throughout the scan, at least once, or else Unavailable."""
+        """Yields each key that exists throughout the scan, at least once. Raises if keys move."""
         holdings = self._insist(self._topology.holdings)
         try:
             for node in holdings:

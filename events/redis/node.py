@@ -56,17 +56,17 @@ class Node:
         return replies
 
     def apart(self) -> "Node":
-        """The same server over other connections, which `close` leaves alone."""
+        """Returns a Node for the same server, with connections of its own."""
         return Node(self._connect)
 
     def close(self) -> None:
-        """Connections that are in use are closed once they have their replies."""
+        """Closes the idle connections now, and the others once they have their replies."""
         idle, self._idle = self._idle, []
         while idle:
             idle.pop().disconnect()
 
     def _alone(self, commands: Sequence[RedisCommand]) -> list[Any]:
-        """A command that blocks would hold up all the others on its connection."""
+        """Sends commands that may block on a connection of their own, so they hold up no others."""
         if not self._may_block.acquire(timeout=QUEUE_SECONDS):
             raise redis.RedisError("every connection is waiting for an answer")
         try:
@@ -87,7 +87,7 @@ class Node:
             return trip.replies[start : start + len(commands)]
 
     def _lead(self, trip: _Trip) -> None:
-        """The first caller makes the trip for all, once the one ahead is back."""
+        """Waits for the round trip ahead, and then sends this one for all the callers in it."""
         timeouts = self._timeouts
         try:
             with self._under_way:
@@ -138,9 +138,10 @@ def _read(connection: Any) -> Any:
 def _refusal(
     first: ResponseError, commands: Sequence[RedisCommand], replies: list[Any]
 ) -> Exception:
-    """Commands may follow an ASK only if all were sent on.
+    """Returns the error to raise for a pipeline. An ASK is followed only if every command got one.
 
-    One that was served has its key here still, and there it would find none, or make a second.
+    A command that was served has its key here still. On the other server it would find none, or
+    make a second.
     """
     if type(first) is AskError and not all(
         isinstance(reply, AskError) or command[0] == "WAIT"

@@ -66,7 +66,10 @@ class OnePrimary:
 
 
 class Cluster:
-    """redis-py keeps the map of slots. Commands go over our own connections, as `WAIT` needs."""
+    """A Redis Cluster.
+
+    redis-py keeps the map of slots, and commands go over our own connections.
+    """
 
     def __init__(self, addresses: list[tuple[str, int]], options: dict[str, Any]) -> None:
         self._addresses = addresses
@@ -118,7 +121,7 @@ class Cluster:
 
 
 def from_url(url: str, timeout: float) -> Topology:
-    """Raises ValueError for a URL that cannot be read. No message repeats the URL."""
+    """Returns the topology that a URL names. Raises ValueError, which never repeats the URL."""
     if _LOGIN_CUT_SHORT.match(url):
         raise ValueError(_UNESCAPED)
     match = _URL.fullmatch(url)
@@ -187,7 +190,7 @@ def _options(url: str, timeout: float) -> dict[str, Any]:
 
 
 def _usable(options: dict[str, Any]) -> dict[str, Any]:
-    """redis-py would find an unknown option only when the first command is sent."""
+    """Returns the options, or raises ValueError now for one that redis-py would refuse later."""
     try:
         redis.ConnectionPool(**options).make_connection()
     except TypeError as error:
@@ -199,7 +202,7 @@ def _usable(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _for_client(options: dict[str, Any]) -> dict[str, Any]:
-    """A client takes `ssl=True` where a pool takes a connection class."""
+    """Converts a pool's options to a client's, which takes `ssl` for a connection class."""
     options = dict(options)
     return {"ssl": options.pop("connection_class", None) is redis.SSLConnection, **options}
 

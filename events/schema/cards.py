@@ -31,7 +31,7 @@ def parse_card(text: str) -> Card:
 
 
 def check_hands(hands: list[list[Card]], seat_count: int) -> None:
-    """Preset hands: one for each seat, none empty, and no card twice."""
+    """Raises ValueError unless there is one hand for each seat, none empty, with no card twice."""
     if len(hands) != seat_count:
         raise ValueError(f"Give one hand for each of the {seat_count} seats, not {len(hands)}.")
     seen = set()

@@ -1,4 +1,4 @@
-"""The two building blocks of every commitment and hash."""
+"""Canonical JSON and SHA-256, from which every commitment and hash is made."""
 
 from hashlib import sha256
 

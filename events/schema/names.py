@@ -34,7 +34,7 @@ def clean_name(text: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in case, Unicode form or invisible characters."""
+    """Returns a key that is equal for names that differ only in case, form or invisible marks."""
     visible = "".join(c for c in _BLANKS.sub("", name) if unicodedata.category(c) != "Cf")
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", visible).casefold())
     return unicodedata.normalize("NFKC", folded.casefold()).strip()

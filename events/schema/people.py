@@ -1,4 +1,4 @@
-"""Who sits at a game. This is kept beside the stream, because a name must be erasable."""
+"""Players' names and token digests. They are kept beside the stream, so a name can be erased."""
 
 import secrets
 from collections.abc import Sequence

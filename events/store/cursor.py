@@ -15,12 +15,12 @@ ENTRY_ID = r"[0-9]{1,15}-[0-9]{1,14}"
 
 
 def position(cursor: Cursor, partition: int) -> str:
-    """A partition that was added after the cursor was made is read from its beginning."""
+    """Returns the cursor's place in a partition, or the beginning of one that it lacks."""
     return cursor[partition] if partition < len(cursor) else BEGINNING
 
 
 def number(entry_id: str) -> int:
-    """Entries are numbered with no gap, so lag is a subtraction and a loss cannot hide."""
+    """Returns an entry's number. Numbers have no gap, so a difference counts entries."""
     return int(entry_id.partition("-")[2])
 
 

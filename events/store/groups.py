@@ -44,7 +44,7 @@ class Positions(NamedTuple):
     groups: dict[str, Progress]
 
 
-class Status(NamedTuple):
+class GroupStatus(NamedTuple):
     name: str
     ack_seconds: int | None
     lag: int
@@ -99,18 +99,18 @@ class Groups:
     def names(self) -> list[str]:
         return sorted(self._redis.fields(_SETTINGS))
 
-    def status(self, name: str) -> Status:
+    def status(self, name: str) -> GroupStatus:
         return _status(name, self._ack_seconds(name), map(self.positions, self._partitions()))
 
-    def statuses(self) -> list[Status]:
-        """Of every group. One that a plain Redis client made has no `ack_seconds`."""
+    def statuses(self) -> list[GroupStatus]:
+        """Returns every group's status. One that a plain Redis client made has no `ack_seconds`."""
         settings = {name: int(seconds) for name, seconds in self._redis.fields(_SETTINGS).items()}
         partitions = [self.positions(partition) for partition in self._partitions()]
         names = settings.keys() | {name for positions in partitions for name in positions.groups}
         return [_status(name, settings.get(name), partitions) for name in sorted(names)]
 
     def positions(self, partition: int) -> Positions:
-        """Groups that a plain Redis client made are included."""
+        """Returns a partition's bounds and each group's place, plain Redis clients' groups too."""
         start, end, *rows = self._redis.run(_POSITIONS, keys.of_feed(partition))
         groups = {
             name.decode(errors="replace"): Progress(
@@ -154,11 +154,11 @@ class Groups:
         return int(seconds)
 
 
-def _status(name: str, ack_seconds: int | None, partitions: Iterable[Positions]) -> Status:
+def _status(name: str, ack_seconds: int | None, partitions: Iterable[Positions]) -> GroupStatus:
     lag, pending, passed = 0, 0, False
     for start, end, groups in partitions:
         progress = groups.get(name, Progress(BEGINNING, BEGINNING, 0))
         lag += max(0, number(end) - number(progress.delivered))
         pending += progress.pending
         passed |= progress.lost or number(progress.handled) < number(start)
-    return Status(name, ack_seconds, lag, pending, passed)
+    return GroupStatus(name, ack_seconds, lag, pending, passed)

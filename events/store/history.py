@@ -50,7 +50,10 @@ class History(ABC):
         raise Damaged(self.game, version, "the event is missing")
 
     def events(self, after: int = 0, until: int | None = None) -> Iterator[RecordedEvent]:
-        """Reads a page at a time, and lets other requests in while a long game is worked on."""
+        """Yields the events after one version, up to another.
+
+        It lets other requests in meanwhile.
+        """
         until = self.version if until is None else min(until, self.version)
         pause_at = time.monotonic() + _WORK_SECONDS
         while after < until:

@@ -1,6 +1,6 @@
-"""The one way an event changes a table. Live play, replay, audit and simulation all use it.
+"""`evolve`: the one way that an event changes a game's state, in play, replay, audit or simulation.
 
-An event records an outcome, and the fold moves the cards. It compares none and shuffles none. The
+An event records an outcome, and `evolve` moves the cards. It compares none and shuffles none. The
 one thing that it works out is when the next round opens, since no event says so.
 """
 
@@ -134,7 +134,7 @@ def _ended(state: GameState, event: event_types.GameEnded, time: int) -> None:
 
 
 def _open_next_round(state: GameState, time: int) -> None:
-    """No event marks a round's start. It is when the last round has nothing left to settle."""
+    """Starts the next round if the last has nothing left to settle. No event marks that."""
     state.contenders, state.to_flip = [], []
     ready = []
     for number, seat in enumerate(state.seats):

@@ -1,4 +1,4 @@
-"""Finding a round or a time in a history, by bisection: neither ever goes back."""
+"""Finds the version at which a round or a time stands, by bisection over a game's events."""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -37,7 +37,7 @@ def versions_of_round(event: Lookup, last: int, number: int) -> range:
 
 
 def versions_to_tell(event: Lookup, last: int, number: int) -> range:
-    """The last round played runs to the end, even if that came by resigning before the next."""
+    """Returns a round's versions. The last round played also takes all that came after it."""
     versions, end = versions_of_round(event, last, number), event(last).data
     is_last = isinstance(end, GameEnded) and end.rounds == number > 0
     return range(versions.start, last + 1) if is_last else versions

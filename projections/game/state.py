@@ -38,7 +38,10 @@ class Seat(Struct, array_like=True, gc=False):
 
 
 class GameState(Struct, array_like=True, gc=False):
-    """A table that was folded from public events has no seed, and holds unknown cards."""
+    """One game at one moment.
+
+    Evolved from public events alone, it has no seed, and unknown cards.
+    """
 
     game: str
     setup: GameCreated
@@ -70,7 +73,7 @@ class GameState(Struct, array_like=True, gc=False):
 
     @property
     def counts(self) -> bool:
-        """Only games that were shuffled, dealt and finished go into standings and statistics."""
+        """Whether it goes into standings and statistics: it was shuffled, dealt and finished."""
         return self.result is not None and self.round > 0 and self.setup.hands is None
 
     def open_seats(self) -> list[int]:

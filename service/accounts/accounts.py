@@ -85,7 +85,7 @@ class Accounts:
         return self.player(player_id.decode()) if player_id else None
 
     def forget(self, player: Player) -> None:
-        """The name and the token go. The id stays, since games refer to it."""
+        """Deletes a player's name and token. The id stays, since games refer to it."""
         self._redis.run(
             _FORGET,
             [PLAYERS, NAMES, PLAYER_TOKENS],

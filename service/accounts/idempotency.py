@@ -1,4 +1,4 @@
-"""What lets a request be repeated safely, although no reply and no token is stored."""
+"""Idempotency: a repeated request gets its first reply, although no reply or token is stored."""
 
 import hmac
 import secrets
@@ -48,7 +48,7 @@ class RequestRecord(Struct, array_like=True, frozen=True):
     done: bool = False
 
     def token(self, request: Request, scope: str, label: str = "") -> str:
-        """A repeat has the key, so it arrives at the same token from the stored salt."""
+        """Derives a token from the stored salt and the request's key, so a repeat gets the same."""
         return tokens.make(scope, hmac.digest(self.salt, request.key + label.encode(), "sha256"))
 
     def to_bytes(self) -> bytes:

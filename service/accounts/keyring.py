@@ -17,7 +17,7 @@ class Keyring:
         return self._meta.get("key")
 
     def all(self) -> list[str]:
-        """Newest first."""
+        """Returns every key, newest first."""
         added = self._redis.fields(_KEYS)
         return sorted(added, key=lambda key: int(added[key]), reverse=True)
 

@@ -42,7 +42,7 @@ class TooFast(Refused):
 
 
 class RateLimits:
-    """A worker's rate limiter. A `limit` of 0 turns it off."""
+    """Hands out a worker's rate limiters, one for each request. A `limit` of 0 turns them off."""
 
     def __init__(
         self, redis: RedisClient, limit: int, secret: str, report: Callable[[Unavailable], None]
@@ -57,7 +57,7 @@ class RateLimits:
         self._next_warning = 0.0
 
     def limiter(self, address: str, is_staff: bool = False) -> "RateLimiter":
-        """Staff pay for what they create, and for nothing else."""
+        """Returns the limiter for a request. Staff pay for what they create, and nothing else."""
         return self.limiter_of(self.payer_at(address) if self.is_on else None, is_staff)
 
     def limiter_of(self, payer: str | None, is_staff: bool = False) -> "RateLimiter":
@@ -76,7 +76,7 @@ class RateLimits:
             )
 
     def measure_memory(self) -> None:
-        """In a day, an address may store a quarter as much as Redis has room for."""
+        """Sets what an address may store in a day: a quarter of what Redis has room for."""
         try:
             primaries = self._admin.info("memory")
         except Unavailable as failure:
@@ -103,7 +103,7 @@ class RateLimiter:
         """Stands for the address, which is itself never stored. None if events are free."""
 
     def create(self) -> None:
-        """A game or a player."""
+        """Charges for a new game or player."""
         if self._for_creating:
             self._pay_first(self._for_creating, UNIT)
         if self._allowance:
@@ -134,7 +134,7 @@ class RateLimiter:
         self._read += events
 
     def before_writing(self, events: int) -> None:
-        """An action is refused before its first write or not at all."""
+        """Refuses an action if the address is over its limit. None is refused halfway."""
         if self._allowance:
             large = events >= LARGE_WRITE
             if large:
@@ -167,7 +167,7 @@ class RateLimiter:
         self._admitted = True
 
     def _owe(self, cost: int, stored_bytes: int = 0) -> None:
-        """The work has been done, so a failure to count it must not fail the request."""
+        """Charges for work that is done. A failure to count it does not fail the request."""
         try:
             if self._allowance:
                 self._allowance.owe(cost, stored_bytes)
@@ -185,7 +185,7 @@ class RateLimiter:
 
     @contextmanager
     def _uncounted_if_refused(self) -> Iterator[None]:
-        """A Redis that takes no writes cannot count, but its games can still be read."""
+        """Lets the work go uncounted while Redis takes no writes, so that reads go on."""
         try:
             yield
         except Unavailable as failure:
@@ -199,7 +199,7 @@ def _payer(secret: bytes, address: str) -> str:
 
 
 def _network(address: str) -> str:
-    """One IPv6 customer has a whole /64."""
+    """Returns what counts as one address: an IPv4 address, or an IPv6 /64."""
     try:
         ip = ipaddress.ip_address(address)
     except ValueError:

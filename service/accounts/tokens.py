@@ -27,7 +27,7 @@ ANYONE = Caller("anyone")
 
 
 def make(scope: str, secret: bytes) -> str:
-    """The scope, a role or a game's id, says where to look the token up."""
+    """Returns a token. Its scope, a role or a game's id, says where to look it up."""
     return f"war_{scope}_{secret[:20].hex()}"
 
 

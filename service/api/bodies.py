@@ -34,7 +34,7 @@ class Body(Schema):
 
     @pre_load
     def drop_nulls(self, data: Any, **_: Any) -> Any:
-        """Many clients write a field that they do not set as null."""
+        """Treats a field that is null as left out, which is how many clients write it."""
         if not isinstance(data, dict):
             return data
         return {

@@ -48,7 +48,7 @@ class RequestContext:
         return self.caller.role == "admin" or history.ended
 
     def while_allowed(self, stream: Generator[bytes, None, None]) -> Iterator[bytes]:
-        """An open event stream must not outlive a staff token that is revoked."""
+        """Passes an event stream on, and ends it once the caller's staff token is revoked."""
         with closing(stream), suppress(Unavailable):
             for part in stream:
                 if self.caller.is_staff and not self.services.accounts.identify(
@@ -70,7 +70,7 @@ class RequestContext:
         return self.services.admission.admit(None if self.caller.is_staff else address)
 
     def query(self, schema: Schema) -> dict[str, Any]:
-        """A parameter with no value counts as left out, and a list may repeat or use commas."""
+        """Loads the query string. An empty value counts as left out, and a list may use commas."""
         given: dict[str, Any] = {}
         for name, values in self.http.args.lists():
             if isinstance(schema.fields.get(name), fields.List):
@@ -106,7 +106,7 @@ class RequestContext:
         return content
 
     def json(self, content: bytes) -> Any:
-        """Whatever the content type says: `curl -d` calls JSON a form."""
+        """Parses the body as JSON whatever its content type, since `curl -d` calls it a form."""
         try:
             value = json_input.parse_json(
                 json_input.text_of(content, self.http.mimetype_params.get("charset"))

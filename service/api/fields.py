@@ -98,7 +98,7 @@ def time(**options: Any) -> Parsed:
 
 
 def whole(low: int, high: int, strict: bool = True, **options: Any) -> fields.Integer:
-    """In a body a number is a number. In a query, which is not strict, it is text."""
+    """A whole number in a range. Unless `strict`, it may be text, as in a query string."""
     errors: dict[str, Any] = {
         "invalid": "Must be a whole number" + (", with no quotes around it." if strict else ".")
     }
@@ -119,7 +119,7 @@ def matching(
 
 
 def position(pattern: str, **options: Any) -> Parsed:
-    """A `next` that a list gave out."""
+    """A page's cursor, as a list gave it out in `next`."""
     return Parsed(lambda text: cursor.unwrap(text, pattern), **options)
 
 

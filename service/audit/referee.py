@@ -31,7 +31,10 @@ class _Foul(Exception):
 
 
 class Referee:
-    """Without the seed it follows the public events only, so its words can leak no card."""
+    """Follows a game's events through the rules, and notes the first that they would not write.
+
+    Without the seed it uses only the public events, so its findings can leak no card.
+    """
 
     def __init__(self, game: str, seed: str | None, findings: Findings) -> None:
         self._game = game
@@ -85,7 +88,7 @@ class Referee:
                     )
 
     def _action(self, event: View, time: int, following: View | None) -> list[tuple[Event, Hidden]]:
-        """An action is not stored, but its first event tells what it was."""
+        """Works out which action starts with this event, and returns what the rules write."""
         if self.state is None:
             self._format = format_of(event)
         data = _parse(event, self._format)
@@ -164,7 +167,10 @@ class Referee:
                 )
 
     def _flip(self, dealer: Dealer, seat: int, claim: event_types.CardFlipped | None) -> None:
-        """A foul is held back until the flip's own version, since a reshuffle may come first."""
+        """Replays a flip.
+
+        A fault in it is reported at the flip, even if a reshuffle comes first.
+        """
         state = dealer.state
         self._flip_foul = None
         if claim is None:

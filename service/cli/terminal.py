@@ -26,13 +26,13 @@ class BadInput(Failure):
 
 
 def plain(text: object) -> str:
-    """Text from elsewhere, such as a name in a record, with nothing that a terminal would obey."""
+    """Escapes what a terminal would obey in text from elsewhere, such as a name in a record."""
     escaped = "".join(ascii(c)[1:-1] if is_control(c) else c for c in str(text))
     return escaped.encode(errors="replace").decode()
 
 
 def console(stderr: bool = False) -> Console:
-    """It reads no markup, so a name like `[red]` stays as it is."""
+    """Returns a console that reads no markup, so a name like `[red]` stays as it is."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 

@@ -19,7 +19,7 @@ class Loaded(NamedTuple):
 
 
 class StateCache:
-    """An entry may be out of date. The append checks it, and so does a refusal."""
+    """The state of recent games. An entry may be stale, which the append or a refusal finds out."""
 
     def __init__(self, store: EventStore) -> None:
         self._store = store

@@ -125,7 +125,7 @@ class CommandHandler:
         return Outcome(list(events), snapshot, history.people, record)
 
     def _id_for(self, request: Request, limiter: RateLimiter) -> str:
-        """A repeat must find the first try's game, in whichever partition that was made."""
+        """Returns a new game's id, or for a repeat the id that its first try reserved."""
         game = new_game_id(self._partitions)
         if request.id and (earlier := self._store.created_by(request.id)):
             return earlier

@@ -1,1 +1,1 @@
-"""Telling those who wait that something has happened."""
+"""Server-sent events and long polls."""

@@ -32,11 +32,11 @@ def poll(
     give_up = time.monotonic() + seconds
     with admit(), hub.watch(None, range(partitions)) as watch:
         while True:
-            moment = watch.moment
+            interval = watch.interval
             found, left = fetch(), give_up - time.monotonic()
             if found or left <= 0 or hub.closed:
                 return found
-            moment.passed.wait(min(left, _LOOK_AGAIN_SECONDS))
+            interval.passed.wait(min(left, _LOOK_AGAIN_SECONDS))
 
 
 def read_feed(
@@ -48,7 +48,7 @@ def read_feed(
     seconds: float,
     admit: Admit,
 ) -> Page:
-    """An empty page means that the reader has caught up, or that a filter has much to pass over."""
+    """Reads a page, waiting up to `seconds` for one. With a filter, it may be empty."""
     page = Page([], cursor or (), more=False)
 
     def fetch() -> list[Page]:
@@ -67,10 +67,10 @@ def read_feed(
 def follow_feed(
     hub: Hub, feed: Feed, cursor: Cursor, limit: int, types: Collection[str]
 ) -> Generator[bytes, None, None]:
-    """Each message's id is the cursor just after its event.
+    """Yields the feed as server-sent events. Each id is the cursor just after its event.
 
-    Events that the filter passes over move the id too, so that a reader who reconnects does not
-    ask for a place that retention has dropped.
+    Events that the filter passes over move the id too, so that a reader who reconnects does not ask
+    for a place that retention has dropped.
     """
 
     def fetch() -> list[Page]:

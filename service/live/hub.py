@@ -19,7 +19,7 @@ _SHARE_SECONDS = 0.5
 _T = TypeVar("_T")
 
 
-class Moment:
+class Interval:
     """The time between two changes. Viewers who stand at the same place share one read of it."""
 
     def __init__(self) -> None:
@@ -41,12 +41,12 @@ class Moment:
 
 class Watch:
     def __init__(self) -> None:
-        self.moment = Moment()
+        self.interval = Interval()
         self.watchers = 0
 
     def change(self) -> None:
-        moment, self.moment = self.moment, Moment()
-        moment.passed.set()
+        interval, self.interval = self.interval, Interval()
+        interval.passed.set()
 
 
 class Hub:

@@ -11,6 +11,6 @@ def position(id: str) -> bytes:
 
 
 def message(data: bytes, id: str | int | None = None, name: str | None = None) -> bytes:
-    """`data` is JSON, which has no line break."""
+    """Returns one message. `data` is JSON, which has no line break."""
     head = (f"event: {name}\n" if name else "") + ("" if id is None else f"id: {id}\n")
     return b"%bdata: %b\n\n" % (head.encode(), data)

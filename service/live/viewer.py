@@ -36,13 +36,16 @@ def follow_game(
     admin: bool,
     limiter: Callable[[], RateLimiter],
 ) -> Generator[bytes, None, None]:
-    """A long backlog is charged page by page, and waits while its address is over the limit."""
+    """Yields a game's events until it ends. A long backlog is charged page by page."""
     with hub.watch(game) as watch:
         yield sse.OPENING
         while not hub.closed:
-            moment, read = watch.moment, partial(_read, store, signer, game, after, admin, limiter)
+            interval, read = (
+                watch.interval,
+                partial(_read, store, signer, game, after, admin, limiter),
+            )
             try:
-                batch = moment.shared((after, admin), read, lambda b: b.length < _WORTH_SHARING)
+                batch = interval.shared((after, admin), read, lambda b: b.length < _WORTH_SHARING)
             except (Unavailable, TooFast):
                 yield sse.HEARTBEAT
                 time.sleep(_RETRY_SECONDS)
@@ -54,7 +57,7 @@ def follow_game(
             after += batch.length
             if batch.caught_up and batch.ended:
                 return
-            if batch.caught_up and not moment.passed.wait(sse.HEARTBEAT_SECONDS):
+            if batch.caught_up and not interval.passed.wait(sse.HEARTBEAT_SECONDS):
                 yield sse.HEARTBEAT
 
 

@@ -13,7 +13,7 @@ from events.schema import timestamps
 
 
 def write(level: str, message: str, **fields: Any) -> None:
-    """A request's line comes here directly: `logging` would add a tenth to the cost of a flip."""
+    """Writes one line. Requests skip `logging`, which would add a tenth to the cost of a flip."""
     entry = {
         "time": timestamps.to_text(timestamps.now()),
         "level": level,

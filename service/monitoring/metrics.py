@@ -63,7 +63,7 @@ class _Readiness(Collector):
 
 
 class _Lag(Collector):
-    """Read from Redis at each scrape, so every node reports the same."""
+    """The lag of projections and groups, read from Redis at each scrape."""
 
     def __init__(self, runner: Runner, groups: Groups) -> None:
         self._runner = runner

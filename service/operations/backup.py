@@ -126,7 +126,7 @@ class Backup:
             yield Archived(game, content)
 
     def _entries(self, history: History, until: int) -> Iterator[list[StreamEntry]]:
-        """As they are stored, so that a damaged game is kept just as it is."""
+        """Yields a stream's entries as they are stored, so a damaged game is copied exactly."""
         after = 0
         while after < until:
             page = self._streams.entries(history.game, after, until) or [
@@ -138,7 +138,7 @@ class Backup:
             after = codec.version_of(page[-1][0])
 
     def _requests(self) -> Iterator[Frame]:
-        """With these, a request that is repeated after a restore is still not done twice."""
+        """Yields the idempotency records, so a repeat after a restore is still not done twice."""
         for some in chunked(self._raw.names(keys.REQUEST), PAGE):
             found = {key: stored for key in some if (stored := self._raw.read_expiring(key))}
             self._read_on_in_feed()
@@ -164,7 +164,7 @@ class Backup:
 
 
 def _people_at(history: History, version: int) -> People:
-    """A seat that was taken later must not keep its token."""
+    """Returns the names and tokens of those who had a seat at this version."""
     lobby = (event.data for event in history.events(until=min(version, 1 + MAX_SEATS)))
     seats = {HOST} | {event.seat for event in lobby if isinstance(event, PlayerJoined)}
     return People(

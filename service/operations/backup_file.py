@@ -72,7 +72,10 @@ def write(path: Path, format: int, frames: Iterable[Frame]) -> None:
 
 
 def read(path: Path) -> Iterator[Frame]:
-    """gzip's checksum comes last, so only reading to the end proves the file whole."""
+    """Yields the frames.
+
+    The checksum comes last, so only reading them all proves the file whole.
+    """
     decode, frame = msgpack.Decoder(Frame).decode, None
     try:
         with gzip.open(path) as file:

@@ -63,7 +63,7 @@ class Eraser:
         self._steps = list(dict.fromkeys(steps[kind] for kind in keys.ALL if kind.holds_names))
 
     def erase_player(self, player_id: str) -> Erased:
-        """A registered player's name and token. Guests of the same name are other people."""
+        """Erases a registered player's name and token, and no guest of the same name."""
         account = self._accounts.player(player_id)
         if account is None:
             raise Refused("player_not_found", "There is no registered player with this id.")
@@ -76,7 +76,7 @@ class Eraser:
         )
 
     def erase_name(self, name: str, only_games: Collection[str] = ()) -> Erased:
-        """Everyone of this name, the registered player too, or only those in some games."""
+        """Erases everyone of this name, the registered player too, or only those in some games."""
 
         def games() -> Iterator[Listing]:
             found = game_index.everything(self._index, [LISTED, UNLISTED], name)
@@ -95,7 +95,7 @@ class Eraser:
                 yield f"The name may still be in Redis's {file} ({cause}). Run {command}."
 
     def replicas(self) -> int:
-        """Their files are out of reach. 0 if Redis does not say, which `rewrite_files` reports."""
+        """Counts the replicas, whose files are out of reach. 0 if Redis does not say."""
         with suppress(Unavailable):
             return sum(int(p.get("connected_slaves", 0)) for p in self._admin.info("replication"))
         return 0
@@ -135,7 +135,7 @@ class Eraser:
         erased.still_registered = sorted(players - {erased.player})
 
     def _from_game(self, game: str, seats: list[int]) -> None:
-        """Redis first, because a game can move from there to the archive and never back."""
+        """Erases seats in Redis and then in the archive, the one direction in which games move."""
 
         def without_names(content: bytes | None) -> bytes | None:
             if content is None:

@@ -20,7 +20,7 @@ _GAMES_AT_ONCE = 50
 _PAST_THE_END = 10**9 - 1
 
 
-class Page(NamedTuple):
+class ExportPage(NamedTuple):
     events: list[View]
     place: str | None
     """Where the next page starts."""
@@ -48,7 +48,7 @@ class Exporter:
             checkpoint = self._index.checkpoint()
         return checkpoint.cursor or ()
 
-    def page(self, place: str | None, limit: int, names: bool) -> Page:
+    def page(self, place: str | None, limit: int, names: bool) -> ExportPage:
         """Newest game first, so that new games cannot keep a reader from finishing."""
         position, _, given = (place or "").partition("/")
         # Just above its own position, so that the game which was left half read comes first.
@@ -69,5 +69,5 @@ class Exporter:
             except (Damaged, NoSuchGame):
                 damaged[game.id] = None
             if len(views) == limit:
-                return Page(views, f"{game.position}/{version}", list(damaged))
-        return Page(views, more and f"{more}/{_PAST_THE_END}", list(damaged))
+                return ExportPage(views, f"{game.position}/{version}", list(damaged))
+        return ExportPage(views, more and f"{more}/{_PAST_THE_END}", list(damaged))

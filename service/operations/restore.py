@@ -47,7 +47,7 @@ class Restorer:
         self._metadata, self._keyring, self._rebuilder = metadata, keyring, rebuilder
 
     def require_empty(self) -> None:
-        """A store that has only been started, or whose restore was cut off, counts as empty."""
+        """Raises unless the store is empty, has only been started, or had a restore cut off."""
         if self._metadata.get("restoring"):
             return
         primary = (k for k in keys.ALL if k.role == "primary" and k not in _WRITTEN_BY_A_START)
@@ -59,7 +59,7 @@ class Restorer:
             )
 
     def run(self, path: Path, public_key: str, on_game: Callable[[], None] = lambda: None) -> None:
-        """`public_key` becomes the current one. The backup's keys stay valid beside it."""
+        """Restores the backup. `public_key` becomes current, and the backup's keys stay valid."""
         self.require_empty()
         self._metadata.set("restoring", "1")
         self._raw.delete_all_but_metadata()
@@ -86,7 +86,7 @@ class Restorer:
         self._metadata.unset("restoring")
 
     def _finish_feed(self, feed: frames.FeedEnd) -> None:
-        """Cursors and groups go on as before, even if nothing was left in the feed."""
+        """Sets a feed's end and its groups' places, so cursors and groups go on as before."""
         if feed.end != BEGINNING:
             length = number(feed.end) - number(feed.start)
             self._raw.end_stream(keys.FEED(feed.partition), feed.end, length)

@@ -1,1 +1,1 @@
-"""The rules of War, as pure functions: a table and an action give facts."""
+"""The decider: the rules of War as pure functions, from a state and a command to events."""

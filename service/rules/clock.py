@@ -1,4 +1,4 @@
-"""What happens when nobody acts."""
+"""What the clock does when nobody acts in time."""
 
 from projections.game.state import GameState
 from service.rules import round

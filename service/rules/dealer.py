@@ -1,4 +1,4 @@
-"""Handling the cards. The dealer knows how they move, and nothing of who wins."""
+"""Moves the cards, by recording events. Who wins is decided in `round.py`."""
 
 from typing import cast
 
@@ -12,7 +12,7 @@ from service.rules.shuffle import shuffle_key, shuffled
 
 
 class Dealer:
-    """Records facts, and applies each to the table at once so that the next step sees it.
+    """Records events, and evolves the state by each at once so that the next step sees it.
 
     With no seed, as in the audit of a running game, a shuffle's outcome is unknown.
     """
@@ -41,7 +41,7 @@ class Dealer:
         self.record(event_types.CardsDealt([each] * seats, left_over), hidden)
 
     def flip(self, seat: int, by: By, seen: Card | None = None) -> None:
-        """`seen` is what the card turned out to be, for a table that does not know it."""
+        """Flips a seat's top card. `seen` is that card, for a state in which it is unknown."""
         state = self.state
         if not state.seats[seat].hand:
             self._take_up_discard(seat)
@@ -64,7 +64,7 @@ class Dealer:
         self.record(event_types.PlayerEliminated(self.state.round, seat, reason, secret))
 
     def end(self, reason: Ending, first: list[int]) -> None:
-        """`first` is the winner alone, or those who drew, or nobody."""
+        """Ends the game. `first` is the winner alone, or those who drew, or nobody."""
         state = self.state
         self.record(
             event_types.GameEnded(

@@ -1,4 +1,4 @@
-"""The way into the rules: a table and an action give facts, or a refusal."""
+"""`decide`: a game's state and a command give events, or a refusal."""
 
 from typing import assert_never
 
@@ -12,7 +12,7 @@ from service.rules.commands import Command, Resume
 from service.rules.dealer import Dealer
 
 BATCH = 1000
-"""A long action stops at the first end of a round after this many facts."""
+"""A long action stops at the first end of a round after this many events."""
 
 _BOTS_ONLY = Resume()
 
@@ -20,7 +20,7 @@ _BOTS_ONLY = Resume()
 class Decision(Struct, frozen=True):
     events: list[tuple[Event, Hidden]]
     state: GameState
-    """The table after those facts."""
+    """The state after those events."""
     rest: Resume | None = None
     """What remains to be done of a long action."""
 
@@ -31,7 +31,7 @@ def create(game: str, command: commands.Create, now: int) -> Decision:
 
 
 def decide(state: GameState, command: Command, now: int) -> Decision:
-    """The table that is passed in is left as it was."""
+    """Returns the command's events and the state after them. `state` itself is not changed."""
     if state.result and not isinstance(command, Resume | commands.Tick):
         raise Refused("game_ended", "This game has ended. Replay it, or create another.")
     dealer = Dealer(state.copy(), now)

@@ -87,7 +87,7 @@ def _war(dealer: Dealer, fighters: list[int]) -> None:
 
 
 def _take_over(dealer: Dealer, richest_fighters: list[int]) -> None:
-    """Every fighter is out, so the table falls to those who looked on."""
+    """Settles a war in which every fighter went out: the cards fall to the other seats."""
     state = dealer.state
     onlookers = [seat for seat in state.seats_in() if state.seats[seat].held]
     if len(onlookers) > 1:

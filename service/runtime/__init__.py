@@ -1,1 +1,1 @@
-"""Running the service: settings, wiring, gunicorn, the embedded Redis and the chores."""
+"""Running the service: gunicorn, the embedded Redis and the background jobs."""

@@ -11,7 +11,7 @@ _PR_SET_PDEATHSIG = 1
 
 
 def start(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
-    """In a session of its own, so that Ctrl-C reaches only the parent."""
+    """Starts a child in a session of its own, so that Ctrl-C reaches only the parent."""
     return subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,

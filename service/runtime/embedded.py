@@ -43,7 +43,7 @@ class FolderInUse(Refused):
 
 
 class EmbeddedRedis:
-    """Holds the folder's lock from `__enter__`. The server inherits it, so it outlives us."""
+    """Runs a Redis on a data folder, under a lock that the server inherits."""
 
     def __init__(self, folder: Path, megabytes: int = 0) -> None:
         self._folder = folder.absolute()

@@ -14,7 +14,7 @@ def make(settings: Settings) -> Path:
 
 
 def kept_secret(settings: Settings) -> str:
-    """Only a service on its own Redis keeps one."""
+    """Returns the data folder's secret. Only a service on the embedded Redis keeps one."""
     path = Path(settings.data_dir, "secret")
     return path.read_text().strip() if not settings.redis_url and path.exists() else ""
 

@@ -54,7 +54,7 @@ class BackgroundJobs:
             try:
                 job()
                 failing = False
-            except Exception as error:  # A chore must outlive any fault. It is logged once a spell.
+            except Exception as error:  # A job must outlive any fault. It is logged once a spell.
                 if isinstance(error, Unavailable) and error.cause:
                     self._services.incidents.report(error)
                 elif not failing:

@@ -103,7 +103,7 @@ def _prepare_store(settings: Settings) -> Settings:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """The workers of a service that was just killed hold the port for a moment more."""
+    """Opens the socket, waiting a moment for the workers of a killed service to free the port."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     give_up = time.monotonic() + _PORT_HANDOVER_SECONDS
     while True:
@@ -150,7 +150,7 @@ def _note_hangups() -> list[bool]:
 
 
 def _stop(gunicorn: "subprocess.Popen[bytes]") -> None:
-    """Requests in flight are finished. A second Ctrl-C cuts them off, and still cleans up."""
+    """Stops gunicorn once requests in flight are done. A second Ctrl-C cuts them off."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     hurry = time.monotonic() + 0.5
@@ -167,7 +167,7 @@ def _stop(gunicorn: "subprocess.Popen[bytes]") -> None:
 
 
 def _allow_many_files() -> None:
-    """Each live viewer is an open socket."""
+    """Raises the limit on open files, since each live viewer is an open socket."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
     if soft != resource.RLIM_INFINITY and soft < wanted:

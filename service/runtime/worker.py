@@ -1,4 +1,4 @@
-"""gunicorn's gevent worker, with the chores, and with its connections kept in hand.
+"""gunicorn's gevent worker, with background jobs, and its own handling of idle connections.
 
 Nothing that uses a socket or a lock may be imported here at the top, before gevent has patched.
 """
@@ -64,7 +64,7 @@ class Worker(GeventWorker):  # type: ignore[misc]
             del self._idle[connection]
 
     def _watch(self, hub: Any) -> None:
-        """Left alone, idle connections and event streams would each hold up a stop."""
+        """Closes connections that are idle too long, and on a stop all that would hold it up."""
         while self.alive:
             gevent.sleep(0.2)
             self._close_idle(IDLE_SECONDS)

@@ -12,7 +12,7 @@ from service.audit.receipts import Receipt, Signer
 from service.cli.client.http import Unreachable
 from service.cli.client.table import seating
 from service.cli.client.table.play_loop import PlayLoop
-from service.cli.client.table.stream import Batch
+from service.cli.client.table.stream import SignedEvents
 from service.cli.terminal import Failure
 from tests.clients.support import SHORT, Terminal, crash, invoke, ndjson
 from tests.support.process import WAR, Service, environment, war
@@ -161,7 +161,7 @@ def test_a_table_with_no_sound_receipt_is_not_revealed_to(live, client, tmp_path
     else:
         page["receipt"] = game.receipts[0]
     with pytest.raises(Failure, match=r"does not follow|no valid receipt"):
-        player.witness(Batch(page["events"], Receipt(**page["receipt"])))
+        player.witness(SignedEvents(page["events"], Receipt(**page["receipt"])))
     player.get_ready()
     assert game.view()["waiting"] == [0]
 
@@ -230,7 +230,7 @@ def test_a_seat_whose_commitment_was_dropped_reveals_nothing_and_fails_the_game(
     monkeypatch.setattr(client, "post", as_a_dishonest_operator)
     player = seating.host(client, tmp_path, "Ann", {"seats": [None, {"bot": True}]})
     page = live.get(f"/v1/games/{player.kept.game}/events")
-    player.witness(Batch(page["events"], Receipt(**page["receipt"])))
+    player.witness(SignedEvents(page["events"], Receipt(**page["receipt"])))
     with pytest.raises(Failure, match="does not hold your commitment"):
         player.get_ready()
     player.act("resign")

@@ -45,7 +45,7 @@ def _welcome(host: str, port: int) -> None:
 
 
 def _own_addresses() -> list[str]:
-    """Those of the network interfaces that are up, which is where a phone can reach us."""
+    """Returns this machine's addresses on the network, at which a phone can reach it."""
     up = {name for name, state in psutil.net_if_stats().items() if state.isup}
     return [
         address.address

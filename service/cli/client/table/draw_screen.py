@@ -25,7 +25,7 @@ def draw_screen(
     footer: Sequence[Text] = (),
     height: int | None = None,
 ) -> Text:
-    """Within a `height`, the cards shrink and the account loses its start. The footer stays."""
+    """Draws the screen. To fit a `height`, the cards shrink and the account loses its start."""
     width = max(_NARROWEST, min(_WIDEST, console.width))
 
     def wrapped(lines: Sequence[Text]) -> Drawing:

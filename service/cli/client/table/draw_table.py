@@ -18,7 +18,7 @@ def height(size: Size) -> int:
 
 
 def draw(round_view: RoundView, width: int, size: Size, you: int | None) -> Drawing:
-    """Your own seat is on the near side."""
+    """Draws the table, with the player's own seat on the near side."""
     state, inside = round_view.game.state, width - 4
     order = sorted(range(len(state.seats)), key=lambda seat: seat == you)
     half = (len(order) + 1) // 2

@@ -22,7 +22,7 @@ from service.cli.client.http import Client, client_options, game_id
 from service.cli.client.table import prompts, screen, seating
 from service.cli.client.table.draw_screen import draw_screen
 from service.cli.client.table.play_loop import PlayLoop
-from service.cli.client.table.player import Player
+from service.cli.client.table.player import SeatedPlayer
 from service.cli.terminal import BadInput, plain
 
 _FOLDER = platformdirs.user_data_path("war") / "games"
@@ -121,7 +121,7 @@ def play(
 
 def _seated(
     client: Client, game: str | None, name: str | None, resign: bool, root: Path, setup: View
-) -> Player:
+) -> SeatedPlayer:
     if game is None:
         if resign:
             raise click.UsageError("--resign needs the game's id.")
@@ -178,7 +178,7 @@ def _in_lines(loop: PlayLoop, quiet: bool) -> None:
         loop.run(show)
 
 
-def _way_back(player: Player, name: str | None) -> str:
+def _way_back(player: SeatedPlayer, name: str | None) -> str:
     client, root = player.client, player.kept.folder.parent
     words = ["war", "play", player.kept.game, "--url", client.url]
     words += ["--name", name] if name and not client.token else []
@@ -186,7 +186,7 @@ def _way_back(player: Player, name: str | None) -> str:
     return shlex.join(words)
 
 
-def _conclude(console: Console, player: Player, as_json: bool) -> None:
+def _conclude(console: Console, player: SeatedPlayer, as_json: bool) -> None:
     kept, report = player.kept, player.verify()
     verified = report["verdict"] == "verified"
     if as_json:

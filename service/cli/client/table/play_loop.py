@@ -1,4 +1,4 @@
-"""A sitting at the table: the loop that hears events and keys, acts, and shows what happened."""
+"""The loop of `war play`: it hears events and keys, acts, and shows what happened."""
 
 import time
 from collections import deque
@@ -11,24 +11,26 @@ from events.schema.event_types import CardFlipped, PileReshuffled
 from events.schema.recorded import RecordedEvent
 from service.cli.client.http import LOST
 from service.cli.client.table import stream
-from service.cli.client.table.player import Player
+from service.cli.client.table.player import SeatedPlayer
 from service.cli.client.table.round_view import RoundView
 
 
 class PlayLoop:
-    def __init__(self, player: Player, auto: bool, pause: float) -> None:
+    def __init__(self, player: SeatedPlayer, auto: bool, pause: float) -> None:
         self.player = player
         self.auto = auto
         self.round_view: RoundView | None = None
         self.trouble: str | None = None
         self.asked_to_resign = False
-        self.inbox: SimpleQueue[stream.Batch | stream.Connection | Exception | str] = SimpleQueue()
+        self.inbox: SimpleQueue[stream.SignedEvents | stream.Connection | Exception | str] = (
+            SimpleQueue()
+        )
         self._pause = pause
         self._flip_at: float | None = None
         self._unseen: deque[RecordedEvent] = deque()
 
     def run(self, show: Callable[[list[str]], None]) -> None:
-        """Until the game ends or q is pressed. `show` is given the sentences that are new."""
+        """Runs until the game ends or q is pressed. `show` is given the sentences that are new."""
 
         def tell(trouble: str | None) -> None:
             self.trouble = trouble
@@ -40,7 +42,7 @@ class PlayLoop:
         while not player.has_ended:
             with suppress(Empty):
                 match self.inbox.get(timeout=self._until_flip()):
-                    case stream.Batch() as batch:
+                    case stream.SignedEvents() as batch:
                         self._unseen += player.witness(batch)
                     case stream.Connection(is_up):
                         self.trouble = None if is_up else LOST
@@ -84,7 +86,7 @@ class PlayLoop:
             self.asked_to_resign = True
 
     def _catch_up(self) -> list[str]:
-        """A bot flips the moment that a round is over. That is shown only with your own flip."""
+        """Shows new events, but holds a bot's opening flip back until the player's own."""
         sentences = []
         while self._unseen and not self._is_held_back():
             event = self._unseen.popleft()

@@ -48,7 +48,7 @@ class Playback:
         return moments.version_at_time(self._event, self.last, time)
 
     def round_view(self, version: int) -> RoundView:
-        """It holds until the next call, which moves it on if it can."""
+        """Returns the view at a version. The next call may change the same object."""
         with self._fitting(version):
             if self._scene is None or not 0 <= version - self._scene.game.version < 1000:
                 start = max((end for end in self.round_ends if end < version), default=0)
@@ -88,7 +88,7 @@ def _check_place(event: RecordedEvent, version: int) -> None:
 
 
 def check_cards(event: RecordedEvent) -> None:
-    """Whatever is drawn as a card must be one, and no count may run to millions."""
+    """Raises ValueError if the event has a card that is not in the deck, or an absurd count."""
     data, version = event.data, event.version
     hands = [*(getattr(data, "hands", None) or [])]
     try:

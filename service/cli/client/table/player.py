@@ -19,7 +19,7 @@ from service.cli.client.files import read_receipts, read_record
 from service.cli.client.http import Client
 from service.cli.client.table.playback import check_cards
 from service.cli.client.table.seats import KeptSeat
-from service.cli.client.table.stream import Batch
+from service.cli.client.table.stream import SignedEvents
 from service.cli.terminal import Failure
 from service.rules.shuffle import player_commitment, resign_commitment
 
@@ -38,7 +38,7 @@ _OVERTAKEN = (
 """Refusals that mean only that the game has moved on, and that its events are on their way."""
 
 
-class Player:
+class SeatedPlayer:
     def __init__(self, client: Client, kept: KeptSeat) -> None:
         self.client, self.kept = client, kept
         self.people = People()
@@ -63,8 +63,8 @@ class Player:
     def may_flip(self) -> bool:
         return self.game is not None and self.is_current and self.seat in self.game.state.to_flip
 
-    def witness(self, batch: Batch) -> list[RecordedEvent]:
-        """The game moves on only to a version whose receipt is sound and saved."""
+    def witness(self, batch: SignedEvents) -> list[RecordedEvent]:
+        """Checks new events against the chain and their receipt, saves it, and takes them in."""
         receipt, version = batch.receipt, self.game.version if self.game else 0
         try:
             events, people = parse_events(
@@ -122,7 +122,7 @@ class Player:
             self._awaited = reply["game"]["version"]
 
     def verify(self) -> View:
-        """From the saved files, just as `war verify` would."""
+        """Downloads the record, and verifies it from the saved files as `war verify` would."""
         with replacing(self.kept.record) as file:
             file.write(msgspec.json.encode(self.client.get(f"{self._path}/record")) + b"\n")
         record, receipts = read_record(self.kept.record), read_receipts(self.kept.receipts)
@@ -136,7 +136,7 @@ class Player:
         return report
 
     def _holds_own_commitments(self, state: GameState) -> bool:
-        """Otherwise the operator could have put in commitments of their own, or none."""
+        """Whether the game is of the format joined, and the seat has the commitments sent."""
         joined = state.seats[self.seat].joined
         return (
             joined is not None

@@ -12,7 +12,7 @@ from service.cli.terminal import plain
 
 
 class RoundView:
-    """It starts with the first event of a round, and `before` is the game just ahead of that."""
+    """A round as it is shown. It starts with the round's first event, and the game `before`."""
 
     def __init__(
         self, before: Snapshot | None, first: RecordedEvent, people: People, secrets: bool
@@ -43,7 +43,10 @@ class RoundView:
         return sentences
 
     def laid(self, seat: int) -> Pile:
-        """A round's cards stay in view after they are collected, or nobody would see who won."""
+        """Returns a seat's cards in this round.
+
+        They stay in view once collected, to show who won.
+        """
         return (self._collected_from or self.game.state).seats[seat].faces
 
     def name(self, seat: int) -> str:

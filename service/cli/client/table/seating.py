@@ -8,7 +8,7 @@ from events.schema.digests import digest
 from projections.game.views import View
 from service.api.codes import STATUS
 from service.cli.client.http import Client
-from service.cli.client.table.player import Player
+from service.cli.client.table.player import SeatedPlayer
 from service.cli.client.table.seats import KeptSeat
 from service.cli.terminal import BadInput
 
@@ -17,7 +17,7 @@ FORMAT = 2
 """Of the games that `war play` creates."""
 
 
-def host(client: Client, root: Path, name: str | None, order: View) -> Player:
+def host(client: Client, root: Path, name: str | None, order: View) -> SeatedPlayer:
     """A seat that is named at creation cannot commit, so the host joins like anyone else."""
     try:
         created = client.post("/v1/games", {**order, "format": FORMAT})
@@ -36,14 +36,14 @@ def host(client: Client, root: Path, name: str | None, order: View) -> Player:
 
 def join(
     client: Client, root: Path, name: str | None, game: str, format: int | None = None
-) -> Player:
+) -> SeatedPlayer:
     owner = _owner(client, name)
     if kept := KeptSeat.find(root, game, owner):
-        return Player(client, kept)
+        return SeatedPlayer(client, kept)
     format = format or int(client.get(f"/v1/games/{game}")["game"]["format"])
     kept = KeptSeat.new(root, game, owner or GUEST, format)
     try:
-        return Player(client, kept)
+        return SeatedPlayer(client, kept)
     except Refused as refusal:
         # With no answer, the join may have worked, and then the entropy is needed.
         if kept.secrets.token is None and STATUS.get(refusal.code, 500) < 500:
@@ -51,11 +51,11 @@ def join(
         raise
 
 
-def resume(client: Client, root: Path, name: str | None, game: str) -> Player:
+def resume(client: Client, root: Path, name: str | None, game: str) -> SeatedPlayer:
     kept = KeptSeat.find(root, game, _owner(client, name))
     if kept is None:
         raise BadInput(f"No seat of yours in this game is kept in {root}.")
-    return Player(client, kept)
+    return SeatedPlayer(client, kept)
 
 
 def _owner(client: Client, name: str | None) -> str | None:

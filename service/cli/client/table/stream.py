@@ -15,7 +15,7 @@ from service.cli.client.http import Client
 _PAUSE_SECONDS = 0.5
 
 
-class Batch(NamedTuple):
+class SignedEvents(NamedTuple):
     events: list[View]
     receipt: Receipt
 
@@ -24,7 +24,7 @@ class Connection(NamedTuple):
     is_up: bool
 
 
-def follow(client: Client, game: str) -> Iterator[Batch | Connection]:
+def follow(client: Client, game: str) -> Iterator[SignedEvents | Connection]:
     """From the first event to the last. Events whose receipt did not arrive are asked for again."""
     after = 0
     while True:
@@ -47,7 +47,7 @@ def follow(client: Client, game: str) -> Iterator[Batch | Connection]:
         time.sleep(_PAUSE_SECONDS)
 
 
-def _batches(response: httpx.Response) -> Iterator[Batch]:
+def _batches(response: httpx.Response) -> Iterator[SignedEvents]:
     events: list[View] = []
     rest = b""
     for chunk in response.iter_bytes():
@@ -55,7 +55,7 @@ def _batches(response: httpx.Response) -> Iterator[Batch]:
         for message in messages:
             fields = dict(line.partition(b": ")[::2] for line in message.split(b"\n"))
             if fields.get(b"event") == b"receipt":
-                yield Batch(events, json.decode(fields[b"data"], type=Receipt))
+                yield SignedEvents(events, json.decode(fields[b"data"], type=Receipt))
                 events = []
             elif b"data" in fields:
                 events.append(json.decode(fields[b"data"]))
