@@ -1,13 +1,18 @@
-"""Brings read models up to the end of the feed. Any number of workers may do so at once."""
+"""Brings read models up to the end of the feed and the journal.
+
+Any number of workers may do so at once.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct, json
 
+from events.redis import keys
 from events.store import cursor as cursors
 from events.store.cursor import Cursor
 from events.store.feed import CursorExpired, Feed, HistoryLost
+from events.store.journal import Journal
 from projections.projector import Projector, Target
 
 _EVENTS_AT_ONCE = 200
@@ -23,15 +28,42 @@ _decode = json.Decoder(_Versioned).decode
 
 
 class Follower:
-    def __init__(self, feed: Feed, projector: Projector) -> None:
+    def __init__(self, feed: Feed, journal: Journal, projector: Projector) -> None:
+        self._journal = journal
         self._feed = feed
         self._projector = projector
 
     def follow(self, targets: Sequence[Target]) -> None:
-        """Returns once each target has reached where the feed ends now, failed, or broken.
+        """Returns once each target has reached where the feed and the journal end, or cannot."""
+        self._follow_feed(targets)
+        for target in targets:
+            self.follow_journal(target)
 
-        One that is far behind takes turns with the others, a page at a time.
-        """
+    def follow_journal(self, target: Target) -> None:
+        types = target.projection.handles_entries
+        while types and not target.failure and self._can_go_on(target):
+            start = target.checkpoint
+            version, _, hash = start.journal.partition(":")
+            if hash and not self._journal.has(int(version), hash):
+                target.model.mark_broken(start, "it may count rulings that Redis has lost")
+                return
+            entries = self._journal.page(int(version or 0), _EVENTS_AT_ONCE, types)
+            changes = self._projector.project_entries(target, entries) if entries else None
+            if changes is None:
+                return
+            if target.lost_a_game and target.model.is_live:
+                # Only a rebuild can take out what can no longer be read.
+                target.model.mark_broken(start, "a game that it has counted cannot be read")
+                return
+            place = ("journal", f"{entries[-1].version}:{entries[-1].hash}")
+            # The entries' games were read to their ends, which may be ahead of the cursor.
+            seen = self._feed.end() if target.projection.handles else start.seen
+            with target.isolated():
+                writes = [*changes.writes(), ("HSET", keys.CHECKPOINT, place)]
+                target.model.commit(start, writes, start.cursor, seen)
+
+    def _follow_feed(self, targets: Sequence[Target]) -> None:
+        """A target that is far behind takes turns with the others, a page at a time."""
         goal = end = self._feed.end()
         while True:
             able = [
@@ -51,16 +83,21 @@ class Follower:
             # After a failover, the feed can end before the goal.
             goal = cursors.earliest([goal, end])
 
-    def _refresh(self, target: Target, end: Cursor) -> bool:
-        """Reads the target's checkpoint. Returns whether it can go on from there."""
+    def _can_go_on(self, target: Target) -> bool:
+        """Reads the target's checkpoint. Returns whether it is built, whole and of this version."""
         with target.isolated():
             target.checkpoint = start = target.model.checkpoint()
         if target.failure or start.broken or start.cursor is None:
             return False
-        if start.version != target.projection.version:
+        return start.version == target.projection.version
+
+    def _refresh(self, target: Target, end: Cursor) -> bool:
+        """Like `_can_go_on`, and marks the model as broken if the feed has lost its place."""
+        if not self._can_go_on(target):
             return False
+        start = target.checkpoint
         try:
-            for cursor in {start.cursor, start.seen or end} - {end}:
+            for cursor in {start.cursor or end, start.seen or end} - {end}:
                 self._feed.require_readable(cursor)
         except CursorExpired as expired:
             lost = isinstance(expired, HistoryLost)
@@ -73,7 +110,7 @@ class Follower:
         types = {kind.type for target in targets for kind in target.projection.handles}
         start = cursors.earliest([target.checkpoint.cursor or () for target in targets])
         try:
-            page = self._feed.read(start, _EVENTS_AT_ONCE, types)
+            page = self._feed.read(start, _EVENTS_AT_ONCE, types or ["no type"])
         except CursorExpired:
             # It has happened since the checkpoints were read, and the next turn finds it.
             return

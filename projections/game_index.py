@@ -1,7 +1,7 @@
 """Finding games by status, name and time, at a cost that does not grow with their number.
 
 The index is one sorted set that is ordered by text. A game has one member for each way that it
-can be asked for: `<audience>|<status>|<name>|<created><id>`. So every query is a few ranges.
+can be asked for: `<audience>|<status>|<term>|<created><id>`. So every query is a few ranges.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -22,7 +22,8 @@ from events.schema.event_types import (
     PlayerJoined,
     Rules,
 )
-from events.schema.names import name_key
+from events.schema.journal import JournalEntry
+from events.schema.names import name_key, words_of
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
 from projections.changes import Changes
@@ -34,6 +35,10 @@ from projections.read_model import ReadModel
 STATUSES = ("open", "ready", "playing", "ended")
 LISTED, UNLISTED = "+", "-"
 POSITION = r"[0-9]{15}[0-9]{1,4}-[a-z2-7]{20}"
+
+_STARTS = (1, 3)
+"""The lengths at which the start of a word is indexed. A search checks the rest itself."""
+_SEARCHED_AT_ONCE = 500
 
 ListedSeat: TypeAlias = tuple[str | None, Kind | None, str | None]
 """A seat's name, kind and registered player."""
@@ -56,6 +61,7 @@ class Listing(Struct, array_like=True):
     tags: dict[str, str] = {}
     reserved: list[str | None] = []
     preset: bool = False
+    voided: bool = False
 
     @classmethod
     def of(cls, state: GameState, people: People) -> "Listing":
@@ -98,6 +104,7 @@ class Listing(Struct, array_like=True):
             "format": self.format,
             "tags": self.tags,
             "preset": self.preset,
+            "voided": self.voided,
             "rules": self.rules,
             "turn_seconds": self.turn_seconds,
             "result": self.result and dict(zip(result_fields, self.result, strict=True)),
@@ -113,21 +120,38 @@ class Listing(Struct, array_like=True):
 
     def members(self) -> set[str]:
         players = [player for _, _, player in self.seats if player]
-        names = [name for name, kind, _ in self.seats if name and kind != "bot"]
+        names = self._names()
+        starts = [word[:n] for name in names for word in words_of(name) for n in _STARTS]
+        terms = ["", *map(_name_term, names), *map(_start_term, starts)]
         audiences = [LISTED if self.listed else UNLISTED, *players]
         return {
-            _prefix(audience, self.status, name) + self.position
-            for audience, name in product(audiences, [None, *names])
+            _prefix(audience, self.status, term) + self.position
+            for audience, term in product(audiences, terms)
         }
+
+    def matches(self, search: Sequence[str]) -> bool:
+        """Whether one name has, for each of these words, a word that starts with it."""
+        return any(
+            all(any(word.startswith(start) for word in words_of(name)) for start in search)
+            for name in self._names()
+        )
+
+    def _names(self) -> list[str]:
+        return [name for name, kind, _ in self.seats if name and kind != "bot"]
 
 
 class GameIndex(Projection):
     name = "game_index"
     handles = (GameCreated, PlayerJoined, CardsDealt, GameEnded)
+    handles_entries = ("dispute_ruled",)
     keeps_names = True
 
     def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
         _replace(Listing.of(game.state, game.people), changes)
+
+    def handle_entry(self, entry: JournalEntry, state: GameState | None, changes: Changes) -> None:
+        if listing := changes.get(entry.data["game"], Listing):
+            changes.put(listing.id, replace(listing, voided=entry.data["voided"]))
 
     def erase_names(self, game: str, seats: Collection[int], changes: Changes) -> None:
         if listing := changes.get(game, Listing):
@@ -151,20 +175,33 @@ def find(
     *,
     status: str | None = None,
     name: str | None = None,
+    search: str | None = None,
     since: int | None = None,
     until: int | None = None,
     before: str | None = None,
 ) -> tuple[list[Listing], str | None]:
-    """A page of games, newest first, and the position to ask `before` for the next."""
+    """A page of games, newest first, and the position to ask `before` for the next.
+
+    With `search`, a page can be short, or empty, and still have a next.
+    """
+    words = words_of(search or "")
+    term = _name_term(name) if name else ""
+    if words and not name:
+        longest = max(words, key=len)
+        term = _start_term(longest[: max(n for n in _STARTS if n <= len(longest))])
+    wanted, limit = limit, max(limit, _SEARCHED_AT_ONCE) if words else limit
     low = "" if since is None else f"{max(since, 0):015}"
     high = min("~" if until is None else f"{max(until + 1, 0):015}", before or "~")
     statuses = [status] if status else STATUSES
-    prefixes = (_prefix(audience, each, name) for audience, each in product(audiences, statuses))
+    prefixes = (_prefix(audience, each, term) for audience, each in product(audiences, statuses))
     found = model.index_ranges(((prefix + low, prefix + high) for prefix in prefixes), limit + 1)
     positions = {member.rpartition("|")[2] for member in found}
     page = sorted(positions, reverse=True)[:limit]
     games = model.rows([position[15:] for position in page], Listing)
-    return [game for game in games if game], page[-1] if len(positions) > limit else None
+    kept = [game for game in games if game and (not words or game.matches(words))]
+    if len(kept) > wanted:
+        return kept[:wanted], kept[wanted - 1].position
+    return kept, page[-1] if len(positions) > limit else None
 
 
 def everything(model: ReadModel, audiences: Sequence[str], name: str | None) -> Iterator[Listing]:
@@ -176,5 +213,13 @@ def everything(model: ReadModel, audiences: Sequence[str], name: str | None) -> 
             return
 
 
-def _prefix(audience: str, status: str, name: str | None) -> str:
-    return f"{audience}|{status[0]}|{digest(name_key(name))[:16] if name else ''}|"
+def _prefix(audience: str, status: str, term: str) -> str:
+    return f"{audience}|{status[0]}|{term}|"
+
+
+def _name_term(name: str) -> str:
+    return digest(name_key(name))[:16]
+
+
+def _start_term(start: str) -> str:
+    return digest(f"start:{start}")[:8]

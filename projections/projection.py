@@ -4,11 +4,11 @@ To add one, write a subclass in a file of its own, and list it in `registry.py`.
 docs/projections.md has a worked example.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import Any, ClassVar, NamedTuple
 
 from events.schema.event_types import Event
+from events.schema.journal import EntryType, JournalEntry
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
 from projections.changes import Changes
@@ -23,22 +23,34 @@ class GameSoFar(NamedTuple):
     """The players' names. It is empty unless the projection sets `keeps_names`."""
 
 
-class Projection(ABC):
+class Projection:
     name: ClassVar[str]
     """Lower-case letters, digits and `_`. It names the read model in Redis."""
     version: ClassVar[int] = 1
     """Raise it when `handle` changes, and the read model is built again from all history."""
-    handles: ClassVar[tuple[type[Event], ...]]
+    handles: ClassVar[tuple[type[Event], ...]] = ()
+    handles_entries: ClassVar[tuple[EntryType, ...]] = ()
+    """Types of entry in the journal, such as a ruling."""
     keeps_names: ClassVar[bool] = False
     """A projection that sets this is given names, and must implement `erase_names`."""
 
-    @abstractmethod
     def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
         """Records what one event changes.
 
         Each event of the handled types takes effect exactly once, in order within its game. Games
         come in any order. This may be called again for an event whose changes were not stored.
         """
+        raise NotImplementedError(f"{self.name} lists types in `handles`, so it needs `handle`")
+
+    def handle_entry(self, entry: JournalEntry, state: GameState | None, changes: Changes) -> None:
+        """Records what one entry of the journal changes. Each takes effect once, in order.
+
+        If the projection handles events too, it has by now been given all of the entry's game,
+        and `state` is that game's newest. It is None if there is no game that can be read.
+        """
+        raise NotImplementedError(
+            f"{self.name} lists `handles_entries`, so it needs `handle_entry`"
+        )
 
     def erase_names(self, game: str, seats: Collection[int], changes: Changes) -> None:
         """Takes these seats' names out of the read model."""

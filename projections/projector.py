@@ -8,10 +8,11 @@ counts once however often it is read. One replay of a game serves all the projec
 import logging
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from events.errors import Damaged, NoSuchGame, Unavailable
+from events.schema.journal import JournalEntry
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
 from events.store.event_store import EventStore
@@ -38,6 +39,8 @@ class Target:
     def __init__(self, projection: Projection, model: ReadModel) -> None:
         self.projection, self.model = projection, model
         self.failure: str | None = None
+        self.lost_a_game = False
+        """An entry was about a game that the read model has taken in, and is now unreadable."""
 
     @contextmanager
     def isolated(self, where: str = "") -> Iterator[None]:
@@ -71,17 +74,40 @@ class Projector:
         for target in targets:
             with target.isolated():
                 changes[target] = Changes(target.model, list(games))
-        for game, until in games.items():
+        of_games = {target: own for target, own in changes.items() if target.projection.handles}
+        for game, until in games.items() if of_games else ():
             try:
-                self._project_game(self._store.read(game), until, changes)
+                self._project_game(self._store.read(game), until, of_games)
             except (Damaged, NoSuchGame, Unavailable) as error:
                 if isinstance(error, Unavailable) and error.cause != "wrong_type":
                     raise
                 logger.warning("the projections leave out game %s: %s", game, error.detail)
-                for own in changes.values():
+                for own in of_games.values():
                     own.skip(game)
             on_game()
         return {target: own for target, own in changes.items() if not target.failure}
+
+    def project_entries(self, target: Target, entries: Sequence[JournalEntry]) -> Changes | None:
+        """Returns what these entries change, with whatever their games have that is new."""
+        games = dict.fromkeys(entry.data["game"] for entry in entries if "game" in entry.data)
+        # The states are read first, so none is newer than the events that the target is given.
+        states = {game: self._state(game) for game in games if target.projection.handles}
+        changes = self.project([target], games).get(target)
+        for entry in entries if changes else ():
+            with target.isolated(f", at entry {entry.version} of the journal"):
+                if changes and not target.failure:
+                    state = states.get(entry.data.get("game", ""))
+                    target.projection.handle_entry(entry, state, changes)
+        target.lost_a_game = any(
+            state is None and changes and changes.version(game) for game, state in states.items()
+        )
+        return None if target.failure else changes
+
+    def _state(self, game: str) -> GameState | None:
+        with suppress(Damaged, NoSuchGame):
+            history = self._store.read(game)
+            return replay.at_version(history, history.version).state
+        return None
 
     def _project_game(
         self, history: History, until: int | None, changes: dict[Target, Changes]

@@ -36,6 +36,8 @@ class Checkpoint(NamedTuple):
     """Where the feed ended when games were last read ahead of the cursor."""
     broken: str
     """Why it takes no more commits and must be rebuilt, if that is so."""
+    journal: str = ""
+    """The version and the hash of the last entry of the journal that it has handled."""
 
 
 class ReadModel:
@@ -43,6 +45,7 @@ class ReadModel:
         self, redis: RedisClient, projection: str, copy: Literal["live", "shadow"] = "live"
     ) -> None:
         self._redis = redis
+        self.is_live = copy == "live"
         self._keys = {part: part(projection, copy) for part in PARTS}
 
     def rows(self, names: Sequence[str], type: type[_T]) -> list[_T | None]:
@@ -86,9 +89,11 @@ class ReadModel:
 
     def checkpoint(self) -> Checkpoint:
         stored = self._get(keys.CHECKPOINT, Checkpoint._fields)
-        stamp, generation, version, cursor, seen, broken = (v.decode() if v else "" for v in stored)
+        stamp, generation, version, cursor, seen, broken, journal = (
+            v.decode() if v else "" for v in stored
+        )
         return Checkpoint(
-            stamp, generation, int(version or 0), _cursor(cursor), _cursor(seen), broken
+            stamp, generation, int(version or 0), _cursor(cursor), _cursor(seen), broken, journal
         )
 
     def commit(

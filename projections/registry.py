@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from projections.projection import Projection
 
 _REGISTERED = [
+    "projections.disputes:DisputeList",
     "projections.game_index:GameIndex",
     "projections.standings:Standings",
     "projections.statistics:Statistics",

@@ -10,6 +10,7 @@ from events.store import cursor as cursors
 from events.store.cursor import Cursor
 from events.store.event_store import EventStore
 from events.store.feed import Feed
+from events.store.journal import Journal
 from projections.builder import INTERRUPTED, Builder
 from projections.changes import Changes
 from projections.follower import Follower
@@ -49,6 +50,7 @@ class Runner:
         models: ReadModelStore,
         store: EventStore,
         feed: Feed,
+        journal: Journal,
     ) -> None:
         self._projections = {projection.name: projection for projection in projections}
         self.names = list(self._projections)
@@ -56,7 +58,7 @@ class Runner:
         self._store = store
         self._feed = feed
         projector = Projector(store)
-        self._follower = Follower(feed, projector)
+        self._follower = Follower(feed, journal, projector)
         self._builder = Builder(models, feed, projector, self._follower)
         self._retry_at: dict[str, float] = {}
         self._upgraded = False
@@ -70,6 +72,10 @@ class Runner:
         ]
         self._follower.follow(targets)
         self._record(targets)
+
+    def follow_journal(self, name: str) -> None:
+        """Brings one projection up to where the journal ends now."""
+        self._follower.follow_journal(Target(self._projections[name], self._models.live(name)))
 
     def build(self) -> None:
         """Rebuilds each projection that is new, has a higher version, or is broken.

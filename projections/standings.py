@@ -6,11 +6,11 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from events.schema.event_types import GameEnded
-from events.schema.recorded import RecordedEvent
 from projections.changes import Changes
+from projections.game.state import GameState
 from projections.game.views import View
-from projections.projection import GameSoFar, Projection
 from projections.read_model import ReadModel
+from projections.results import ResultsProjection
 
 POSITION = r"[0-9]{20}[a-z2-7]{20}"
 
@@ -31,27 +31,25 @@ class Tally(Struct, array_like=True):
         return f"{_MOST - self.wins:010}{self.losses:010}{player}"
 
 
-class Standings(Projection):
+class Standings(ResultsProjection):
     name = "standings"
-    handles = (GameEnded,)
 
-    def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
-        result = game.state.result
-        if result is None or not game.state.counts:
-            return
-        for number, seat in enumerate(game.state.seats):
+    def count(self, state: GameState, result: GameEnded, changes: Changes, sign: int) -> None:
+        for number, seat in enumerate(state.seats):
             if seat.joined and (player := seat.joined.player):
                 tally = changes.get(player, Tally) or Tally()
                 changes.unindex(tally.position(player))
-                tally.wars_won += seat.wars_won
+                tally.wars_won += sign * seat.wars_won
                 if number == result.winner:
-                    tally.wins += 1
+                    tally.wins += sign
                 elif number in result.drawn:
-                    tally.draws += 1
+                    tally.draws += sign
                 else:
-                    tally.losses += 1
+                    tally.losses += sign
                 changes.put(player, tally)
-                changes.index(tally.position(player))
+                # A player whose only game is void has no place.
+                if tally != Tally():
+                    changes.index(tally.position(player))
 
     def show(self, model: ReadModel) -> View:
         best, _ = page(model, None, 10)

@@ -1,40 +1,37 @@
 """Totals over all games: lengths, wars, and wins by seat and by aces dealt."""
 
+from collections import Counter
 from typing import get_args
 
 from events.schema.cards import SUITS
 from events.schema.event_types import Ending, GameEnded
 from events.schema.options import MAX_ROUNDS, MAX_SEATS, MIN_SEATS
-from events.schema.recorded import RecordedEvent
 from projections.changes import Changes
+from projections.game.state import GameState
 from projections.game.views import View
-from projections.projection import GameSoFar, Projection
 from projections.read_model import ReadModel
+from projections.results import ResultsProjection
 
 BAND = 50
 """Game lengths are counted in bands of this many rounds."""
 
 
-class Statistics(Projection):
+class Statistics(ResultsProjection):
     name = "statistics"
-    handles = (GameEnded,)
 
-    def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
-        state, result, seats = game.state, game.state.result, len(game.state.seats)
-        if result is None or not state.counts:
-            return
-        changes.count("games")
-        changes.count("rounds", result.rounds)
-        changes.count("wars", state.war_rounds)
-        changes.count(f"ending:{result.reason}")
-        changes.count(f"band:{result.rounds // BAND}")
-        changes.count(f"games:{seats}")
+    def count(self, state: GameState, result: GameEnded, changes: Changes, sign: int) -> None:
+        seats = len(state.seats)
+        totals = Counter(games=1, rounds=result.rounds, wars=state.war_rounds)
+        totals.update(
+            [f"ending:{result.reason}", f"band:{result.rounds // BAND}", f"games:{seats}"]
+        )
         for number, hand in enumerate(state.dealt or ()):
             aces = sum(card[0] == "A" for card in hand)
-            changes.count(f"hands:{seats}:{aces}")
+            totals[f"hands:{seats}:{aces}"] += 1
             if number == result.winner:
-                changes.count(f"seat_wins:{seats}:{number}")
-                changes.count(f"ace_wins:{seats}:{aces}")
+                totals.update([f"seat_wins:{seats}:{number}", f"ace_wins:{seats}:{aces}"])
+        for counter, amount in totals.items():
+            changes.count(counter, sign * amount)
 
     def show(self, model: ReadModel) -> View:
         return view(model)

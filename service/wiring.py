@@ -11,6 +11,7 @@ from events.schema import timestamps
 from events.store.feed import Feed
 from events.store.groups import Groups
 from events.store.heartbeat import Heartbeat
+from events.store.journal import Journal
 from events.store.metadata import Metadata
 from events.store.own_archive import OwnArchive
 from events.store.raw import RawKeys
@@ -25,7 +26,9 @@ from projections.runner import Runner
 from service.accounts.accounts import Accounts
 from service.accounts.keyring import Keyring
 from service.accounts.limits import RateLimits
+from service.accounts.staff import StaffTokens
 from service.audit.receipts import Signer
+from service.disputes.disputes import Disputes
 from service.games.cache import StateCache
 from service.games.handler import CommandHandler
 from service.games.rematch import RematchOffers
@@ -65,11 +68,12 @@ class Services:
         self.archive = archive = OwnArchive(location, metadata)
         self.event_store = store = RedisEventStore(self.streams, archive, metadata)
         self.feed, self.groups = Feed(redis), Groups(redis)
+        self.journal = journal = Journal(redis, now)
         self.retention = Retention(redis, self.groups)
 
         # The read side.
         self.read_models = ReadModelStore(redis)
-        self.projections = Runner(projections, self.read_models, store, self.feed)
+        self.projections = Runner(projections, self.read_models, store, self.feed, journal)
         self.hub = Hub(self.feed)
         self.admission = Admission(addresses_are_limited=bool(settings.rate_limit))
         self.metrics = Metrics(self.projections, self.groups)
@@ -85,6 +89,7 @@ class Services:
         self.timekeeper = Timekeeper(
             self.handler, store, self.schedule, Heartbeat(redis, "clock"), self.limits, now
         )
+        self.staff, self.disputes = StaffTokens(redis, journal, now), Disputes(journal)
         self.rematches = RematchOffers(redis)
 
         # Operations.
@@ -93,9 +98,16 @@ class Services:
         self.readiness = Readiness(self.admin, metadata, self.incidents, self.projections.names)
         self.exporter = Exporter(store, self.projections, index)
         self.archiver = Archiver(store, self.streams, archive, self.schedule, metadata, now)
-        self.rebuilder = Rebuilder(store, self.projections, now)
+        self.rebuilder = Rebuilder(store, journal, self.projections, now)
         self.eraser = Eraser(
-            self.accounts, self.streams, archive, self.projections, index, self.admin
+            self.accounts,
+            self.streams,
+            archive,
+            journal,
+            self.disputes,
+            self.projections,
+            index,
+            self.admin,
         )
         self.restorer = Restorer(
             raw, store, archive, self.groups, metadata, self.keyring, self.rebuilder
@@ -122,6 +134,7 @@ class Services:
             self.feed,
             self.metadata,
             self.projections,
+            self.journal,
             self.keyring,
             public_key,
         )
@@ -137,4 +150,5 @@ class Services:
             self.feed,
             self.groups,
             self.metadata,
+            self.journal,
         )

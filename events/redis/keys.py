@@ -38,9 +38,17 @@ INCIDENT = Key("war:{meta}:incident:<cause>", "string", "transient")
 
 # Accounts. A backup copies them in this order, so no name or token points to a missing player.
 STAFF = Key("war:{accounts}:staff", "hash", "primary")
+STAFF_REVOKED = Key("war:{accounts}:revoked", "hash", "primary")
+STAFF_LAST_USED = Key("war:{accounts}:used", "hash", "transient")
 PLAYER_TOKENS = Key("war:{accounts}:tokens", "hash", "primary")
 PLAYER_NAMES = Key("war:{accounts}:names", "hash", "primary", holds_names=True)
 PLAYERS = Key("war:{accounts}:players", "hash", "primary", holds_names=True)
+
+# The journal.
+JOURNAL = Key("war:{journal}:entries", "stream", "primary")
+JOURNAL_TEXTS = Key("war:{journal}:texts", "hash", "primary", holds_names=True)
+JOURNAL_RECEIPTS = Key("war:{journal}:receipts", "hash", "primary")
+JOURNAL_INDEX = Key("war:{journal}:index", "zset", "derived")
 
 # One game.
 GAME = Key("war:{<partition>}:game:<game>", "stream", "primary")

@@ -5,6 +5,7 @@ import secrets
 from base64 import b32encode
 
 from events.errors import NoSuchGame
+from events.schema.digests import digest
 
 MAX_PARTITIONS = 64
 """A feed cursor names a place in each, and must fit in a URL and in a proxy's header buffer."""
@@ -32,3 +33,8 @@ def partition_of(game: str) -> int:
     if match is None:
         raise NoSuchGame
     return int(match[1])
+
+
+def log_reference(game: str) -> str:
+    """Returns what stands for a game in the log. Its id would let whoever reads that watch it."""
+    return digest(f"log:{game.encode(errors='replace').decode()}")[:16]

@@ -38,3 +38,10 @@ def name_key(name: str) -> str:
     visible = "".join(c for c in _BLANKS.sub("", name) if unicodedata.category(c) != "Cf")
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", visible).casefold())
     return unicodedata.normalize("NFKC", folded.casefold()).strip()
+
+
+def words_of(text: str) -> list[str]:
+    """Returns the words of a name or a text, without case or accents, as a search compares them."""
+    bare = unicodedata.normalize("NFKD", name_key(text))
+    letters = (c for c in bare if unicodedata.category(c) != "Mn")
+    return "".join(c if unicodedata.category(c)[0] not in "PZC" else " " for c in letters).split()

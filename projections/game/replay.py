@@ -7,6 +7,7 @@ from msgspec import DecodeError, Raw, Struct, msgpack
 from events.errors import Damaged, Refused, UnknownFormat
 from events.schema.event_types import Event, GameCreated, GameEnded
 from events.schema.formats import FORMATS, upcast
+from events.schema.options import MAX_SEATS
 from events.schema.recorded import RecordedEvent
 from events.store.history import History
 from projections.game.evolve import evolve, initial_state
@@ -103,6 +104,11 @@ def at_version(history: History, version: int) -> Snapshot:
     if not 1 <= version <= history.version:
         raise Refused("version_not_found", f"This game has versions 1 to {history.version}.")
     return fold(history.events(until=version))
+
+
+def at_lobby(history: History) -> Snapshot:
+    """The game once everyone who has joined it has, which is all among its first few events."""
+    return at_version(history, min(history.version, 1 + MAX_SEATS))
 
 
 def _require_known(game: str, format: int) -> None:

@@ -40,7 +40,7 @@ def event_view(event: RecordedEvent, people: People, secrets: bool) -> View:
     return view
 
 
-def game_view(game: Snapshot, people: People, secrets: bool) -> View:
+def game_view(game: Snapshot, people: People, secrets: bool, voided: bool = False) -> View:
     state, result = game.state, game.state.result
     status = state.status
     seats = []
@@ -67,6 +67,7 @@ def game_view(game: Snapshot, people: People, secrets: bool) -> View:
         "format": state.setup.format,
         "tags": state.setup.tags,
         "preset": state.setup.hands is not None,
+        "voided": voided,
         "rules": state.setup.rules,
         "commitment": state.setup.commitment,
         "listed": state.setup.listed,

@@ -1,6 +1,5 @@
-"""Registered players and staff tokens. This is primary data: no rebuild can bring it back."""
+"""Registered players, and who a token is. This is primary data: no rebuild can bring it back."""
 
-import secrets
 from collections.abc import Sequence
 
 from msgspec import Struct, json
@@ -8,12 +7,13 @@ from msgspec import Struct, json
 from events.errors import Refused
 from events.redis import keys
 from events.redis.client import RedisClient, Script
-from events.schema import ids, timestamps
+from events.schema import ids
 from events.schema.names import name_key
 from events.store.event_store import REQUEST_SECONDS
 from service.accounts import tokens
 from service.accounts.idempotency import Request, RequestRecord
-from service.accounts.tokens import Caller, StaffRole
+from service.accounts.staff import Staff
+from service.accounts.tokens import Caller
 
 PLAYERS, NAMES = keys.PLAYERS(), keys.PLAYER_NAMES()
 PLAYER_TOKENS, STAFF = keys.PLAYER_TOKENS(), keys.STAFF()
@@ -26,13 +26,6 @@ class Player(Struct):
     id: str
     name: str | None
     token_digest: str
-
-
-class Staff(Struct):
-    id: str
-    role: StaffRole
-    label: str
-    created_at: str
 
 
 class Accounts:
@@ -95,25 +88,6 @@ class Accounts:
             player.token_digest,
             wait=True,
         )
-
-    def create_staff(self, role: StaffRole, label: str = "") -> tuple[Staff, str]:
-        token = tokens.make(role, secrets.token_bytes(32))
-        token_digest = tokens.digest_of(token)
-        staff = Staff(token_digest[:12], role, label, timestamps.to_text(timestamps.now()))
-        self._redis.write("HSET", STAFF, token_digest, json.encode(staff))
-        return staff, token
-
-    def staff(self) -> list[Staff]:
-        rows = (json.decode(row, type=Staff) for row in self._redis.fields(STAFF).values())
-        return sorted(rows, key=lambda staff: staff.created_at)
-
-    def revoke_staff(self, id_or_token: str) -> Staff:
-        for token_digest, row in self._redis.fields(STAFF).items():
-            staff = json.decode(row, type=Staff)
-            if id_or_token == staff.id or tokens.digest_of(id_or_token) == token_digest:
-                self._redis.write("HDEL", STAFF, token_digest)
-                return staff
-        raise Refused("token_not_found", "There is no such token. `war token list` shows the ids.")
 
 
 def _request_key(request: Request) -> str:

@@ -98,7 +98,7 @@ class RateLimiter:
         self._for_creating = allowance
         self._allowance = allowance if payer else None
         self._read = self._paid_reads = 0
-        self._admitted = False
+        self._admitted = self._created = False
         self.payer = payer
         """Stands for the address, which is itself never stored. None if events are free."""
 
@@ -109,6 +109,12 @@ class RateLimiter:
         if self._allowance:
             self._require_room(self._allowance, _LARGE)
             self._owe(0, _CREATION_BYTES)
+
+    def create_once(self) -> None:
+        """Like `create`, for a request that may be decided more than once."""
+        if not self._created:
+            self.create()
+            self._created = True
 
     def replay(self, events: int) -> None:
         """Pays in advance for events that are about to be read."""

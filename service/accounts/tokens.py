@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from events.schema.digests import digest
 from events.schema.ids import is_game_id
+from events.schema.journal import Actor
 
 StaffRole = Literal["admin", "support", "feed"]
 Role = Literal["anyone", "game", "player"] | StaffRole
@@ -19,6 +20,11 @@ class Caller(Struct, frozen=True):
     name: str | None = None
 
     @property
+    def actor(self) -> Actor:
+        """A player or a staff token, as the journal names them."""
+        return Actor(self.role, self.player or id_of(self.token_digest))
+
+    @property
     def is_staff(self) -> bool:
         return self.role in ("admin", "support", "feed")
 
@@ -29,6 +35,11 @@ ANYONE = Caller("anyone")
 def make(scope: str, secret: bytes) -> str:
     """Returns a token. Its scope, a role or a game's id, says where to look it up."""
     return f"war_{scope}_{secret[:20].hex()}"
+
+
+def id_of(token_digest: str) -> str:
+    """Returns what a staff token is known by. It cannot be used in the token's place."""
+    return token_digest[:12]
 
 
 def game_of(token: str) -> str | None:

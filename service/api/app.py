@@ -11,6 +11,7 @@ from msgspec import json
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from service.api import (
+    dispute_routes,
     feed_routes,
     game_routes,
     health_routes,
@@ -26,7 +27,14 @@ from service.wiring import Services
 
 _ROUTES = [
     module.routes
-    for module in (game_routes, replay_routes, query_routes, feed_routes, health_routes)
+    for module in (
+        game_routes,
+        replay_routes,
+        dispute_routes,
+        query_routes,
+        feed_routes,
+        health_routes,
+    )
 ]
 
 

@@ -25,6 +25,8 @@ from service.api.queries import LARGEST, MAX_WAIT, NAME_OF_GROUP
 from service.audit import receipts
 from service.games import actions
 
+MAX_RECEIPTS = 1000
+
 
 class Body(Schema):
     error_messages = {
@@ -209,7 +211,30 @@ class GivenReceipt(Body):
 
 
 class Evidence(Body):
-    receipts = fields.List(fields.Nested(GivenReceipt), load_default=list)
+    receipts = typed.Few(fields.Nested(GivenReceipt), 0, MAX_RECEIPTS, load_default=list)
+
+    @pre_load
+    def find_receipts(self, data: Any, **_: Any) -> Any:
+        """Takes what a player has kept, as it is: a receipt, a reply that holds one, or a list."""
+
+        def inside(item: Any) -> Any:
+            return item["receipt"] if isinstance(item, dict) and "receipt" in item else item
+
+        if isinstance(data, dict) and data.keys() & {"receipt", "signature"}:
+            data = [data]
+        return {"receipts": list(map(inside, data))} if isinstance(data, list) else data
+
+
+class Complaint(Body):
+    claim = typed.prose(required=True)
+    round = typed.whole(0, options.MAX_ROUNDS)
+    receipts = typed.Few(fields.Nested(GivenReceipt), 0, MAX_RECEIPTS, load_default=list)
+    seat = typed.whole(0, MAX_SEATS - 1, metadata={"description": "With a support or admin token."})
+
+
+class NewRuling(Body):
+    outcome = typed.choice(("stands", "void"), required=True)
+    reason = typed.prose(required=True)
 
 
 class Rematch(Body):

@@ -15,6 +15,7 @@ from service.accounts import tokens
 from service.accounts.idempotency import UNKEYED, Request
 from service.accounts.limits import RateLimiter
 from service.accounts.tokens import ANYONE, Caller
+from service.api.request_log import ROUTE
 from service.wiring import Services
 
 MAX_BODY = 64 * 1024
@@ -26,7 +27,8 @@ _PROXIES_SCHEMES = ("basic", "digest", "negotiate", "ntlm")
 
 
 class RequestContext:
-    def __init__(self, services: Services, request: FlaskRequest) -> None:
+    def __init__(self, services: Services, request: FlaskRequest, max_body: int = MAX_BODY) -> None:
+        self._max_body = max_body
         self.services = services
         self.http = request
         self._token = _bearer(request.environ.get("HTTP_AUTHORIZATION"))
@@ -45,7 +47,18 @@ class RequestContext:
             raise Refused("forbidden", wanted)
 
     def sees_secrets(self, history: History) -> bool:
-        return self.caller.role == "admin" or history.ended
+        """Whether hidden values may be shown. For a running game, that is in the journal first."""
+        if history.ended or self.caller.role != "admin":
+            return history.ended
+        route = self.http.environ[ROUTE]
+        self.services.journal.record(
+            "hidden_cards_viewed",
+            self.caller.actor,
+            game=history.game,
+            version=history.version,
+            route=route,
+        )
+        return True
 
     def while_allowed(self, stream: Generator[bytes, None, None]) -> Iterator[bytes]:
         """Passes an event stream on, and ends it once the caller's staff token is revoked."""
@@ -92,15 +105,15 @@ class RequestContext:
 
     def _read_body(self) -> bytes:
         announced = self.http.content_length or 0
-        too_large = announced > MAX_BODY
+        too_large = announced > self._max_body
         try:
             content: bytes = (
-                b"" if too_large else self.http.environ["wsgi.input"].read(MAX_BODY + 1)
+                b"" if too_large else self.http.environ["wsgi.input"].read(self._max_body + 1)
             )
         except (OSError, ValueError):
             raise _cut_off() from None
-        if too_large or len(content) > MAX_BODY:
-            raise Refused("body_too_large", f"A body is at most {MAX_BODY} bytes.")
+        if too_large or len(content) > self._max_body:
+            raise Refused("body_too_large", f"A body is at most {self._max_body} bytes.")
         if len(content) < announced:
             raise _cut_off()
         return content
@@ -156,6 +169,8 @@ class RequestContext:
             raise Refused(
                 "unknown_token", "This token is not known. Check that it is whole, and not revoked."
             )
+        if caller.is_staff:
+            self.services.staff.note_use(caller.actor.id)
         return caller
 
 

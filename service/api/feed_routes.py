@@ -6,6 +6,7 @@ from flask import Response
 from marshmallow import ValidationError
 from msgspec import Raw, json
 
+from events.errors import Unavailable
 from events.store import cursor as cursors
 from events.store.cursor import Cursor
 from projections.game.views import View
@@ -99,7 +100,12 @@ def put_group(context: RequestContext, name: str) -> Response:
         _GROUP_NAME.deserialize(name)
     except ValidationError as error:
         raise ValidationError({"name": error.messages}) from None
-    is_new = context.services.groups.put(name, **context.body(_NEW_GROUP, optional=True))
+    settings = context.body(_NEW_GROUP, optional=True)
+    is_new = context.services.groups.put(name, **settings)
+    moved = settings["cursor"] is not None
+    # A consumer may put its group at every start, and that changes nothing worth an entry.
+    if is_new or moved:
+        context.services.journal.record("group_put", context.caller.actor, group=name, moved=moved)
     return respond(show_group(context, name), 201 if is_new else 200)
 
 
@@ -113,6 +119,11 @@ def show_group(context: RequestContext, name: str) -> View:
 def delete_group(context: RequestContext, name: str) -> Response:
     """Delete a group, so that it no longer holds back retention."""
     context.services.groups.delete(name)
+    # Deleting a group is a way to free a full Redis, so it must not fail for want of room.
+    try:
+        context.services.journal.record("group_deleted", context.caller.actor, group=name)
+    except Unavailable as failure:
+        context.services.incidents.report(failure)
     return Response(status=204)
 
 

@@ -1,6 +1,7 @@
 """Fields that take input as people type it."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,9 +9,11 @@ from marshmallow import ValidationError, fields, validate
 
 from events.schema import timestamps
 from events.schema.cards import DECK, Card, parse_card, parse_cards
-from events.schema.names import MAX_LENGTH, clean_name
+from events.schema.names import MAX_LENGTH, clean_name, is_control, words_of
 from events.schema.options import MAX_TAG_VALUE, MAX_TAGS, check_tags
 from events.store import cursor
+
+MAX_PROSE = 2000
 
 
 class Parsed(fields.String):
@@ -85,6 +88,33 @@ class Tags(fields.Field[dict[str, str]]):
 
 def name(**options: Any) -> Parsed:
     return Parsed(clean_name, metadata={"minLength": 1, "maxLength": MAX_LENGTH}, **options)
+
+
+def search() -> Parsed:
+    """Part of a name."""
+
+    def parse(text: str) -> str:
+        if not words_of(clean_name(text)):
+            raise ValueError("Give the start of a word, with a letter or a digit in it.")
+        return text.strip()
+
+    return Parsed(parse, metadata={"minLength": 1, "maxLength": MAX_LENGTH})
+
+
+def prose(**options: Any) -> Parsed:
+    """What a person has written. It may have line breaks and tabs, and no other control."""
+
+    def parse(text: str) -> str:
+        text = re.sub("\r\n?|[\u2028\u2029]", "\n", text).strip()
+        if not 1 <= len(text) <= MAX_PROSE:
+            raise ValueError(f"Write 1 to {MAX_PROSE:,} characters.")
+        if any(
+            unicodedata.category(c) == "Cs" or (is_control(c) and c not in "\n\t") for c in text
+        ):
+            raise ValueError("It cannot hold control characters, or a lone surrogate.")
+        return text
+
+    return Parsed(parse, metadata={"minLength": 1, "maxLength": MAX_PROSE}, **options)
 
 
 def choice(choices: Iterable[str], **options: Any) -> Parsed:

@@ -1,16 +1,20 @@
 """Routes that create and change games."""
 
+from contextlib import suppress
+
 from flask import Response
 from marshmallow import ValidationError
 
 from events.errors import Refused
 from events.schema.event_types import PlayerJoined
-from events.schema.people import People
+from events.schema.ids import log_reference
+from events.schema.people import HOST, People
 from projections.game import replay
 from projections.game.replay import Snapshot
 from projections.game.views import View, event_view, game_view
 from service.api import bodies, replies
 from service.api.context import RequestContext
+from service.api.request_log import ABOUT
 from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
 from service.games import actions
 from service.games.actions import Action
@@ -74,13 +78,27 @@ def act(context: RequestContext, game: str) -> View:
     `join` takes no token, or a registered player's. `play`, `cancel` and seating a bot take the
     host's, `deal` the host's or a seat's, and the others a seat's.
     """
-    action = _action(context)
+    try:
+        return _act(context, game, _action(context))
+    except (Refused, ValidationError):
+        # So that "my flip was refused" can be looked up.
+        seat = None
+        if cached := context.services.cache.get(game):
+            with suppress(Refused):
+                seat = actions.holder(context.caller, cached)
+        about = {"game": log_reference(game), "seat": "host" if seat == HOST else seat}
+        context.http.environ[ABOUT] = about | context.http.environ.get(ABOUT, {})
+        raise
+
+
+def _act(context: RequestContext, game: str, action: Action) -> View:
     request = context.request(f"/v1/games/{game}/actions", action)
     try:
         events, after, people, record = context.services.handler.act(
             game, action, context.caller, request, context.limiter
         )
     except Refused as refusal:
+        context.http.environ[ABOUT] = {"action": action.type}
         context.services.metrics.actions(action.type, refusal.code).inc()
         raise
     context.services.metrics.actions(action.type, "ok").inc()
@@ -124,9 +142,11 @@ def find_rematch(context: RequestContext, game: str) -> View:
     return {"game": context.services.rematches.offered(game)}
 
 
-def shown(context: RequestContext, game: Snapshot, people: People, secrets: bool) -> View:
+def shown(
+    context: RequestContext, game: Snapshot, people: People, secrets: bool, voided: bool = False
+) -> View:
     receipt = context.services.signer.sign(game.state.game, game.version, game.hash)
-    return {"game": game_view(game, people, secrets), "receipt": receipt}
+    return {"game": game_view(game, people, secrets, voided), "receipt": receipt}
 
 
 def _require_registered(context: RequestContext, order: actions.NewGame) -> None:

@@ -5,9 +5,11 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
 from events.schema.event_types import EVENT_TYPES
+from events.schema.ids import RANDOM_ID
+from events.schema.journal import ENTRY_TYPES
 from events.store import cursor as cursors
 from events.store.history import PAGE
-from projections import game_index, standings
+from projections import disputes, game_index, standings
 from service.api import fields as typed
 from service.operations import exporting
 
@@ -50,6 +52,7 @@ class Events(Query):
 class Games(Query):
     status = typed.choice(game_index.STATUSES)
     name = typed.name()
+    search = typed.search()
     since = typed.time(data_key="from")
     until = typed.time(data_key="to")
     before = typed.position(game_index.POSITION, data_key="cursor")
@@ -60,6 +63,19 @@ class Standings(Query):
     name = typed.name()
     cursor = typed.position(standings.POSITION)
     limit = _limit(50)
+
+
+class Disputes(Query):
+    status = typed.choice(disputes.STATUSES)
+    cursor = typed.position(disputes.POSITION)
+    limit = _limit(50)
+
+
+class Journal(Query):
+    after = _number(load_default=0)
+    limit = _limit(PAGE)
+    type = fields.List(typed.choice(ENTRY_TYPES), load_default=list)
+    game = typed.matching(f"[0-9]{{1,4}}-{RANDOM_ID}", "a game's id", lambda id: id.strip().lower())
 
 
 class Feed(Query):

@@ -25,7 +25,8 @@ def find_games(context: RequestContext, limit: int, **filters: Any) -> View:
     """Find games, newest first.
 
     Anyone finds listed games. A registered player's token adds their own, and a support or admin
-    token all. `name` is a whole name in any case. `from` and `to` bound the time of creation.
+    token all. `name` is a whole name in any case, and `search` the start of any word of one.
+    `from` and `to` bound the time of creation.
     """
     audiences = [game_index.LISTED]
     if context.caller.role in ("support", "admin"):
@@ -60,6 +61,16 @@ def register_player(context: RequestContext) -> Response:
     response = respond({"id": player, "name": name, "token": token}, 201)
     response.headers["Location"] = f"/v1/players/{player}"
     return response
+
+
+@routes.add("GET", "/v1/me", replies.Me)
+def show_caller(context: RequestContext) -> View:
+    """Whose token this is."""
+    caller = context.caller
+    if caller.role == "anyone":
+        raise Refused("token_required", "Send a token as `Authorization: Bearer <token>`.")
+    player = {"id": caller.player, "name": caller.name} if caller.player else None
+    return {"role": caller.role, "player": player}
 
 
 @routes.add("GET", "/v1/players/<player>", replies.Player, refusals=[404])

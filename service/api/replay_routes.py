@@ -6,6 +6,7 @@ from flask import Response
 from marshmallow import ValidationError
 
 from events.errors import Damaged, NoSuchGame
+from events.schema.ids import is_game_id
 from projections.game import moments, replay
 from projections.game.views import View, event_view
 from service.accounts.limits import LARGE_READ
@@ -23,6 +24,8 @@ routes = Routes("Replay and evidence", "Whoever has a game's id may watch it and
 
 _EVIDENCE = bodies.Evidence()
 _REFUSALS = (404, 409, 429)
+_A_KEPT_REPLY = 1024 * 1024
+"""The reply to a long action, with its page of events, is larger than other bodies may be."""
 
 
 @routes.add("GET", "/v1/games/<game>", replies.Shown, query=queries.Moment, refusals=_REFUSALS)
@@ -44,7 +47,8 @@ def show_game(
     elif history.is_archived:
         context.limiter.replay(history.version)
     state = replay.current(history) if version is None else replay.at_version(history, version)
-    return shown(context, state, history.people, context.sees_secrets(history))
+    voided = history.ended and context.services.disputes.is_void(game)
+    return shown(context, state, history.people, context.sees_secrets(history), voided)
 
 
 @routes.add(
@@ -72,7 +76,7 @@ def list_events(context: RequestContext, game: str, after: int, limit: int) -> V
         if history.version - after >= LARGE_READ:
             # Refused now if at all. Its pages are paid for as they are sent.
             context.limiter.require_allowance()
-        admin = context.caller.role == "admin"
+        admin = context.caller.role == "admin" and context.sees_secrets(history)
         stream = follow_game(
             services.hub,
             services.event_store,
@@ -130,7 +134,7 @@ def download_record(context: RequestContext, game: str) -> Response:
 @routes.add("GET", "/v1/games/<game>/audit", replies.Audit, refusals=_REFUSALS)
 def audit_game(context: RequestContext, game: str) -> View:
     """Check the stored history against the seed and the rules."""
-    return _audit(context, game, [])
+    return audit(context, game, [])
 
 
 @routes.add(
@@ -139,11 +143,15 @@ def audit_game(context: RequestContext, game: str) -> View:
     replies.Audit,
     body=bodies.Evidence,
     body_required=False,
+    max_body=_A_KEPT_REPLY,
     refusals=_REFUSALS,
 )
 def audit_with_receipts(context: RequestContext, game: str) -> View:
-    """The same, and against receipts that a player kept."""
-    return _audit(context, game, context.body(_EVIDENCE, optional=True)["receipts"])
+    """The same, and against receipts that a player kept.
+
+    The body may also be one receipt, a list of them, or a whole reply that holds one.
+    """
+    return audit(context, game, context.body(_EVIDENCE, optional=True)["receipts"])
 
 
 @routes.add("GET", "/v1/keys", replies.Keys)
@@ -154,14 +162,14 @@ def list_keys(context: RequestContext) -> View:
     return {"keys": [{"key": key, "current": key == current} for key in keyring.all()]}
 
 
-def _audit(context: RequestContext, game: str, receipts: Sequence[Receipt]) -> View:
-    keys = context.services.keyring.all()
+def audit(context: RequestContext, game: str, receipts: Sequence[Receipt]) -> View:
+    keys, is_void = context.services.keyring.all(), context.services.disputes.is_void
     try:
         history = context.open(game)
     except (Damaged, NoSuchGame) as loss:
-        return audit_lost(game, loss, receipts, keys)
+        return audit_lost(game, loss, receipts, keys, is_game_id(game) and is_void(game))
     context.limiter.replay(history.version)
-    return audit_stored(history, receipts, keys)
+    return audit_stored(history, receipts, keys, is_void(game), context.limiter.on_read)
 
 
 def _last_event_id(context: RequestContext, otherwise: int) -> int:

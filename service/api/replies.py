@@ -5,6 +5,8 @@ from typing import Any, get_args
 from marshmallow import Schema, fields, validate
 
 from events.schema import event_types, format1
+from events.schema.journal import ENTRY_TYPES
+from projections import disputes
 from projections.game_index import STATUSES
 
 
@@ -110,6 +112,7 @@ class ListedGame(Schema):
     format = _number()
     tags = fields.Dict(values=fields.String(), required=True)
     preset = _flag()
+    voided = _flag()
     rules = _one(GameRules)
     turn_seconds = _number(null=True)
     result = _one(Result, null=True)
@@ -169,7 +172,15 @@ Audit = _shape(
     game=_text(),
     version=_number(),
     verdict=_text("verified", "consistent", "failed"),
+    headline=_text(),
     summary=_text(),
+    preset=_flag(),
+    voided=_flag(),
+    played_out=_one(
+        _shape("PlayedOut", winner=_number(null=True), drawn=_many(_number()), rounds=_number()),
+        null=True,
+    ),
+    log_reference=_text(),
     checks=_many(_shape("Check", name=_text(), ok=_flag(), complete=_flag(), detail=_text())),
     result=_one(Result, null=True),
     first_bad_version=_number(null=True),
@@ -191,6 +202,48 @@ Audit = _shape(
             resignation=_text("proved", "unproved", null=True),
         )
     ),
+)
+Actor = _shape("Actor", role=_text(), id=_text())
+
+
+class ListedDispute(Schema):
+    id = _text()
+    game = _text()
+    seat = _number()
+    status = _text(*disputes.STATUSES)
+    claim = _text(null=True)
+    round = _number(null=True)
+    opened_at = _text()
+    rulings = _many(
+        _shape(
+            "Ruling",
+            outcome=_text("stands", "void"),
+            reason=_text(null=True),
+            time=_text(),
+            actor=_one(Actor),
+        )
+    )
+
+
+class Dispute(ListedDispute):
+    audit = _one(Audit, null=True)
+
+
+OneDispute = _shape("OneDispute", dispute=_one(Dispute))
+DisputesOfGame = _shape("DisputesOfGame", disputes=_many(ListedDispute))
+DisputePage = _shape("DisputePage", disputes=_many(ListedDispute), next=_text(null=True))
+JournalEntry = _shape(
+    "JournalEntry",
+    version=_number(),
+    type=_text(*ENTRY_TYPES),
+    time=_text(),
+    actor=_one(Actor),
+    data=fields.Dict(required=True),
+    hash=_text(),
+)
+JournalPage = _shape("JournalPage", entries=_many(JournalEntry), next=_number(null=True))
+Me = _shape(
+    "Me", role=_text(), player=_one(_shape("OwnPlayer", id=_text(), name=_text()), null=True)
 )
 Keys = _shape("Keys", keys=_many(_shape("Key", key=_text(), current=_flag())))
 NextGame = _shape("NextGame", game=_text(null=True))

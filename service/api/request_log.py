@@ -11,6 +11,8 @@ from service.monitoring import logs
 from service.monitoring.metrics import Metrics
 
 REQUEST_ID, ROUTE, CODE = "war.request_id", "war.route", "war.code"
+ABOUT = "war.about"
+"""More fields for the request's line, where a route has set them."""
 
 _GIVEN_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"))
@@ -46,6 +48,7 @@ class Observed:
                     status=int(status[:3]),
                     code=environ.get(CODE),
                     ms=round(seconds * 1000, 1),
+                    **environ.get(ABOUT, {}),
                 )
             return start_response(status, headers, *error)
 

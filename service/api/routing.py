@@ -9,7 +9,7 @@ from marshmallow import Schema
 from msgspec import json
 from werkzeug.datastructures import MIMEAccept
 
-from service.api.context import RequestContext
+from service.api.context import MAX_BODY, RequestContext
 from service.api.request_log import ROUTE
 
 Handler: TypeAlias = Callable[..., Any]
@@ -39,6 +39,7 @@ class Route:
     query: type[Schema] | None = None
     body: Any = None
     body_required: bool = True
+    max_body: int = MAX_BODY
     headers: Sequence[dict[str, Any]] = ()
     media: Sequence[str] = ()
     """Media types that it can answer in, besides JSON."""
@@ -74,7 +75,7 @@ def _view(route: Route) -> Callable[..., Response]:
     def view(**parts: Any) -> Response:
         http = request._get_current_object()  # type: ignore[attr-defined]
         http.environ[ROUTE] = route.path
-        context = RequestContext(current_app.extensions["services"], http)
+        context = RequestContext(current_app.extensions["services"], http, route.max_body)
         if route.roles:
             context.require(*route.roles)
         if route.method != "GET":

@@ -1,26 +1,50 @@
 """The audit: every check on one history, in one pass, and the verdict."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from more_itertools import peekable
 
 from events.errors import Damaged, NoSuchGame, UnknownFormat
-from events.store.history import History
+from events.schema.ids import log_reference
+from events.store.history import History, OnRead
 from projections.game.views import View, event_view, result_view
 from service.audit import evidence
-from service.audit.findings import Check, Findings, quote
+from service.audit.findings import Findings, quote
 from service.audit.links import Links
+from service.audit.played_out import play_out
 from service.audit.protection import protection
 from service.audit.receipts import Receipt
 from service.audit.record import Record
 from service.audit.referee import Referee
-from service.audit.report import report
+from service.audit.report import Evidence, report
 from service.rules.shuffle import game_commitment
 
 
-def audit_stored(history: History, receipts: Sequence[Receipt], keys: Collection[str]) -> View:
-    """Reads the stored events and no snapshot. Until the game has ended, only their public part."""
+class _Setting(NamedTuple):
+    """What differs between the service's own audit and that of a record."""
+
+    keys: Collection[str] | None
+    """The service's own. Offline they are not known, and any key is trusted."""
+    whose: Callable[[str], str]
+    """Says in words whose a receipt's key is."""
+    signed: str | None = None
+    voided: bool | None = None
+    """None offline, since a record does not say."""
+    on_play: OnRead | None = None
+
+
+def audit_stored(
+    history: History,
+    receipts: Sequence[Receipt],
+    keys: Collection[str],
+    voided: bool = False,
+    on_play: OnRead | None = None,
+) -> View:
+    """Reads the stored events and no snapshot. Until the game has ended, only their public part.
+
+    With `on_play`, a game with a resignation is played out, and it is told the events that takes.
+    """
     findings = Findings()
     try:
         ended = history.ended
@@ -41,11 +65,22 @@ def audit_stored(history: History, receipts: Sequence[Receipt], keys: Collection
         findings.add(
             "versions", history.version + 1, f"events up to version {missing}", "them deleted"
         )
-    return _audit(history.game, events(), last, receipts, keys, findings, None)
+    return _audit(
+        history.game,
+        events(),
+        last,
+        receipts,
+        findings,
+        _Setting(keys, _services, voided=voided, on_play=on_play),
+    )
 
 
 def audit_lost(
-    game: str, loss: Damaged | NoSuchGame, receipts: Sequence[Receipt], keys: Collection[str]
+    game: str,
+    loss: Damaged | NoSuchGame,
+    receipts: Sequence[Receipt],
+    keys: Collection[str],
+    voided: bool = False,
 ) -> View:
     """A game that cannot be opened. With no receipt to show that it was played, it never was."""
     findings = Findings()
@@ -53,7 +88,7 @@ def audit_lost(
         raise loss
     if isinstance(loss, Damaged):
         findings.add("chain", 1, "an event", f"that {loss.cause}")
-    report = _audit(game, [], {}, receipts, keys, findings, None)
+    report = _audit(game, [], {}, receipts, findings, _Setting(keys, _services, voided=voided))
     if not findings:
         raise loss
     return report
@@ -87,7 +122,20 @@ def audit_record(record: Record, receipts: Sequence[Receipt], key: str | None) -
         else f"The record is signed by {receipt.key}. That key is unchecked: "
         "compare it with the service's /v1/keys, or pass --key."
     )
-    return _audit(receipt.game, record.events, last, receipts, None, findings, signed)
+
+    def whose(signer: str) -> str:
+        if signer == key:
+            return "the key that was given"
+        if signer == receipt.key.lower():
+            return "the same key as the record"
+        return f"another key than the record's, {signer}, which nobody has checked"
+
+    setting = _Setting(None, whose, signed, on_play=lambda events: None)
+    return _audit(receipt.game, record.events, last, receipts, findings, setting)
+
+
+def _services(signer: str) -> str:
+    return "this service's key"
 
 
 def _audit(
@@ -95,9 +143,8 @@ def _audit(
     events: Iterable[View],
     last: View,
     receipts: Sequence[Receipt],
-    keys: Collection[str] | None,
     findings: Findings,
-    signed: str | None,
+    setting: _Setting,
 ) -> View:
     stream = peekable(events)
     ended = last.get("type") == "game_ended"
@@ -116,17 +163,28 @@ def _audit(
             "seed", length, f"the committed seed {seed}", quote(_field(last, "data", "seed"))
         )
 
-    weighed = evidence.weigh(game, receipts, keys, hashes, length, findings)
-    result = referee.state.result if referee.state and not findings else None
-    passes: dict[Check, str] = {
-        "receipts": evidence.summarise(weighed, chain_holds="chain" not in findings)
-    }
-    if signed:
-        passes["signature"] = signed
+    weighed = evidence.weigh(game, receipts, setting.keys, setting.whose, hashes, length, findings)
+    state, played_out = referee.state, None
+    result = state.result if state and not findings else None
+    if result and referee.before_resigning and setting.on_play:
+        played_out = play_out(referee.before_resigning, setting.on_play)
+    chain_holds = "chain" not in findings
+    outside = Evidence(
+        evidence.summarise(weighed, chain_holds),
+        chain_holds and any(receipt["status"] == "matches" for receipt in weighed),
+        setting.signed,
+        bool(setting.voided),
+        played_out,
+    )
     return {
         "game": game,
         "version": length,
-        **report(findings, passes, links, referee, length, seed is not None),
+        **report(findings, outside, links, referee, length, seed is not None),
+        "preset": state is not None and state.setup.hands is not None,
+        "voided": setting.voided,
+        "played_out": played_out
+        and {"winner": played_out.winner, "drawn": played_out.drawn, "rounds": played_out.rounds},
+        "log_reference": log_reference(game),
         "result": result_view(result) if result else None,
         "receipts": weighed,
         "protection": protection(referee.state, referee.resignations) if referee.state else [],

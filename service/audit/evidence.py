@@ -1,6 +1,6 @@
 """Weighing the receipts that players kept against the history that is shown now."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from projections.game.views import View
@@ -8,8 +8,8 @@ from service.audit.findings import Findings, quote
 from service.audit.receipts import Receipt
 
 _DETAILS = {
-    "matches": "The service signed this history up to version {version}.",
-    "conflicts": "The service signed a history whose version {version} is not in this one.",
+    "matches": "This history was signed up to version {version}, with {whose}.",
+    "conflicts": "A history whose version {version} is not in this one was signed with {whose}.",
     "forged": "The receipt for version {version} is forged: its signature is not valid.",
     "unknown_key": "The receipt for version {version} is forged, or from another service: "
     "its key is not one of this service's.",
@@ -21,6 +21,7 @@ def weigh(
     game: str,
     receipts: Sequence[Receipt],
     keys: Collection[str] | None,
+    whose: Callable[[str], str],
     hashes: Mapping[int, Any],
     length: int,
     findings: Findings,
@@ -61,7 +62,7 @@ def weigh(
         {
             "version": r.version,
             "status": status,
-            "detail": _DETAILS[status].format(version=r.version),
+            "detail": _DETAILS[status].format(version=r.version, whose=whose(r.key.lower())),
         }
         for r, status in weighed
     ]
@@ -70,8 +71,8 @@ def weigh(
 def summarise(weighed: list[View], chain_holds: bool) -> str:
     matching = [receipt["version"] for receipt in weighed if receipt["status"] == "matches"]
     ignored = [r["detail"] for r in weighed if r["status"] not in ("matches", "conflicts")]
-    if any(receipt["status"] == "conflicts" for receipt in weighed):
-        sentence = "A receipt that the service signed conflicts with this history."
+    if conflicts := [r["detail"] for r in weighed if r["status"] == "conflicts"]:
+        sentence = f"A receipt conflicts with this history. {conflicts[0]}"
     elif matching and not chain_holds:
         sentence = "A receipt vouches only for a chain that holds, and this one does not."
     elif matching:

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import assert_never
 
 from events.errors import Damaged
-from events.schema import event_types
+from events.schema import event_types, timestamps
 from events.schema.cards import STRENGTH, Card
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
 from projections.game import replay
 from projections.game.replay import Snapshot
 from projections.game.state import GameState
-from service.audit.words import cards, counted, listed, name_of, rank_of
+from service.audit.words import cards, counted, duration, listed, name_of, rank_of
 from service.rules.round import needed_for_war
 
 _BY = {
@@ -23,17 +23,19 @@ _BY = {
 def narrate(
     before: Snapshot | None, events: Iterable[RecordedEvent], people: People, secrets: bool
 ) -> list[str]:
-    """`before` is the game just ahead of the events, or None if they start it."""
+    """Tells a round, and then its times. `before` is the game just ahead of the events, if any."""
     narrator = Narrator(people, secrets)
     sentences: list[str] = []
+    times: list[str] = []
     for event in events:
         after = replay.fold([event], before)
         try:
             sentences += narrator.tell(event, (before or after).state)
+            times += narrator.time(event, (before or after).state, first=not times)
         except (LookupError, TypeError, ValueError):
             raise Damaged(event.game, event.version, "the rules do not lead to it") from None
         before = after
-    return sentences
+    return sentences + times
 
 
 class Narrator:
@@ -44,6 +46,26 @@ class Narrator:
         self._secrets = secrets
         self._fighters: dict[int, int] = {}
         """How many cards each fighter held when the latest war was declared."""
+
+    def time(self, event: RecordedEvent, state: GameState, first: bool) -> Iterator[str]:
+        """Says when someone acted, and how long they had been waited for."""
+        data, at = event.data, timestamps.to_text(event.time)
+        who, waited = self._name(getattr(data, "seat", 0)), duration(event.time - state.turn_at)
+        match data:
+            case event_types.CardFlipped():
+                if first:
+                    yield f"The round began at {timestamps.to_text(state.turn_at)}."
+                if data.by == "clock":
+                    yield f"The clock waited {waited} for {who}, and flipped at {at}."
+                elif data.by != "bot":
+                    actor = f"The host flipped for {who}" if data.by == "host" else f"{who} flipped"
+                    yield f"{actor} after {waited}, at {at}."
+            case event_types.PlayerEliminated(reason="timed_out"):
+                yield f"The clock waited {waited} for {who} to reveal, and gave up at {at}."
+            case event_types.PlayerEliminated(reason="resigned"):
+                yield f"{who} resigned at {at}."
+            case event_types.CardsDealt():
+                yield f"The cards were dealt at {at}."
 
     def tell(self, event: RecordedEvent, state: GameState) -> Iterator[str]:
         data = event.data

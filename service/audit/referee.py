@@ -46,6 +46,8 @@ class Referee:
         self._flip_foul: _Foul | None = None
         self.state: GameState | None = None
         self.stopped_at: int | None = None
+        self.before_resigning: GameState | None = None
+        """The state just before the first resignation after the deal."""
         self.resignations: list[event_types.PlayerEliminated] = []
 
     def follow(self, version: int, event: View, time: int, following: View | None) -> None:
@@ -152,6 +154,8 @@ class Referee:
                     raise _Foul("a resignation by a person who has a seat")
                 if data.secret is not None and not re.fullmatch(ENTROPY, data.secret):
                     raise _Foul("a secret of 16 to 128 letters, digits, - or _")
+                if state.round and not self.resignations:
+                    self.before_resigning = state.copy()
                 round.resign(dealer, data.seat, data.secret)
                 self.resignations.append(data)
             case (

@@ -1,18 +1,33 @@
 """An audit's findings, put into words."""
 
+from typing import NamedTuple
+
+from events.schema.event_types import GameEnded
 from projections.game.views import View
 from service.audit.findings import Check, Findings
+from service.audit.headline import PRESET, VOID, headline, outcome
 from service.audit.links import Links
 from service.audit.referee import Referee
-from service.audit.words import listed
 
 _BY_THE_REFEREE: tuple[Check, ...] = ("entropy", "shuffles", "hidden", "rules")
 _NEED_THE_SEED: tuple[Check, ...] = ("seed", "shuffles", "hidden")
 
 
+class Evidence(NamedTuple):
+    """What an audit knows besides the history itself."""
+
+    receipts: str
+    """What the outside receipts show, in words."""
+    vouched: bool
+    """Whether one of them vouches for this history."""
+    signature: str | None
+    voided: bool
+    played_out: GameEnded | None
+
+
 def report(
     findings: Findings,
-    evidence: dict[Check, str],
+    evidence: Evidence,
     links: Links,
     referee: Referee,
     length: int,
@@ -29,12 +44,22 @@ def report(
         "shuffles": "The deal and every reshuffle come out the same when worked out again.",
         "hidden": "Every hidden value is what the seed and the rules give.",
         "rules": "Given the same actions, the rules write exactly these events.",
-        **evidence,
+        "receipts": evidence.receipts,
     }
+    if evidence.signature:
+        passes["signature"] = evidence.signature
+    state = referee.state
+    preset = state is not None and state.setup.hands is not None
     unfinished: dict[Check, str] = {}
+    if not evidence.vouched:
+        unfinished["receipts"] = evidence.receipts
     if not has_seed:
         unfinished |= dict.fromkeys(
             _NEED_THE_SEED, "Not checked: this needs the seed, which the game's end reveals."
+        )
+    if preset:
+        unfinished["shuffles"] = (
+            "There was no shuffle before the deal: the creator chose the cards."
         )
     if referee.stopped_at:
         unfinished |= dict.fromkeys(
@@ -57,30 +82,18 @@ def report(
     if first:
         verdict, sentence = "failed", f"This history does not hold. {first[1].detail}"
     elif has_seed:
-        verdict, sentence = (
-            "verified",
-            f"The game followed its committed seed and the rules. {_outcome(referee, links.names)}",
-        )
+        verdict, sentence = "verified", "The game followed its committed seed and the rules."
     else:
-        verdict, sentence = (
-            "consistent",
-            "All that can be checked so far holds. The seed is still secret.",
-        )
+        verdict = "consistent"
+        sentence = "All that can be checked so far holds. The seed is still secret."
+    summary = [PRESET, sentence] if preset else [sentence]
+    if state and not first:
+        summary += outcome(state, referee.resignations, evidence.played_out, links.names)
+    summary += [VOID, evidence.receipts] if evidence.voided else [evidence.receipts]
     return {
         "verdict": verdict,
-        "summary": f"{sentence} {evidence['receipts']}",
+        "headline": headline(verdict, state, bool(referee.resignations), evidence.voided),
+        "summary": " ".join(summary),
         "checks": checks,
         "first_bad_version": first[1].version if first else None,
     }
-
-
-def _outcome(referee: Referee, names: dict[int, str]) -> str:
-    def who(seat: int) -> str:
-        return f"{names[seat]} (seat {seat})" if seat in names else f"Seat {seat}"
-
-    end = referee.state.result if referee.state else None
-    if end and end.winner is not None:
-        return f"{who(end.winner)} won."
-    return (
-        f"{listed([who(seat) for seat in end.drawn])} drew." if end and end.drawn else "Nobody won."
-    )

@@ -26,3 +26,11 @@ def counted(count: int, noun: str) -> str:
 
 def listed(items: Sequence[str]) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def duration(milliseconds: int) -> str:
+    seconds = milliseconds / 1000
+    for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * size:
+            return f"{round(seconds / size, 1):g} {unit}s"
+    return "1 second" if round(seconds, 1) == 1 else f"{round(seconds, 1):g} seconds"

@@ -22,6 +22,7 @@ from events.store.event_store import EventStore
 from events.store.feed import Feed
 from events.store.groups import Groups
 from events.store.history import PAGE, History
+from events.store.journal import Journal
 from events.store.metadata import Metadata
 from events.store.own_archive import OwnArchive
 from events.store.raw import RawKeys, StreamEntry
@@ -38,7 +39,16 @@ from service.operations.backup_file import (
     Secret,
 )
 
-_CUT_AT_THE_INSTANT = (keys.FEED, keys.GAME, keys.PEOPLE, keys.REQUEST, keys.METADATA)
+_CUT_AT_THE_INSTANT = (
+    keys.FEED,
+    keys.GAME,
+    keys.PEOPLE,
+    keys.REQUEST,
+    keys.METADATA,
+    keys.JOURNAL,
+    keys.JOURNAL_TEXTS,
+    keys.JOURNAL_RECEIPTS,
+)
 """These have code of their own below. Every other primary key is copied as it is."""
 
 
@@ -52,9 +62,13 @@ class Backup:
         feed: Feed,
         groups: Groups,
         metadata: Metadata,
+        journal: Journal,
     ) -> None:
         self._raw, self._store, self._streams = raw, store, streams
         self._archive, self._feed = archive, feed
+        # Before the feeds' ends, so that no dispute is about a game that the backup lacks.
+        head = journal.head()
+        self._journal_version = head.version if head else 0
         self._positions = [groups.positions(p) for p in range(metadata.partitions())]
         self._cursor = tuple(partition.end for partition in self._positions)
         self._first_later: dict[str, int] = {}
@@ -74,12 +88,22 @@ class Backup:
             yield from self._game(game)
             on_game()
         yield from self._requests()
+        yield from self._journal()
         for kind in keys.ALL:
             if kind.role == "primary" and kind not in _CUT_AT_THE_INSTANT:
                 yield from self._copies(kind)
         fields = [b"partitions", b"%d" % len(self._positions), b"format", b"%d" % self.format]
         yield Hash(keys.METADATA(), fields)
         yield End(self.games)
+
+    def _journal(self) -> Iterator[Frame]:
+        last = self._journal_version
+        for entries in self._raw.read_stream(keys.JOURNAL(), BEGINNING, str(last)) if last else ():
+            yield Entries(keys.JOURNAL(), entries)
+        for key in (keys.JOURNAL_TEXTS(), keys.JOURNAL_RECEIPTS()):
+            for fields in self._raw.read_hash(key):
+                # One frame each, since an entry's receipts can take 64 KiB.
+                yield from (Hash(key, pair) for pair in chunked(fields, 2) if int(pair[0]) <= last)
 
     def _copies(self, kind: Key) -> Iterator[Frame]:
         for key in self._raw.names(kind):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -10,7 +11,9 @@ from events.archive.packing import Packed
 from events.errors import Damaged, Refused, Unavailable
 from events.redis import keys
 from events.redis.admin import REWRITE_COMMANDS, File, RedisAdmin
+from events.schema.journal import Actor
 from events.schema.names import name_key
+from events.store.journal import Journal
 from events.store.own_archive import OwnArchive
 from events.store.streams import Streams
 from projections import game_index
@@ -18,6 +21,7 @@ from projections.game_index import LISTED, UNLISTED, Listing
 from projections.read_model import ReadModel
 from projections.runner import Runner
 from service.accounts.accounts import Accounts, Player
+from service.disputes.disputes import Disputes
 
 
 class Erased(Struct):
@@ -31,12 +35,18 @@ class Erased(Struct):
     """A sentence for each of Redis's files that may have it still."""
 
 
-class _Person(NamedTuple):
+class _Erasure(NamedTuple):
+    """Who is being erased, and what has been done so far."""
+
+    actor: Actor
     account: Player | None
     games: Callable[[], Iterable[Listing]]
     """The games that they may be in."""
-    is_them: Callable[[str, str | None], bool]
-    """Whether a seat with this name and this registered player is theirs."""
+    is_them: Callable[[int, str, str | None], bool]
+    """Whether a seat with this number, name and registered player is theirs."""
+    seats: dict[str, dict[int, str]]
+    """By game, the name of each of their seats. It is filled in once the account is gone."""
+    erased: Erased
 
 
 class Eraser:
@@ -45,15 +55,19 @@ class Eraser:
         accounts: Accounts,
         streams: Streams,
         archive: OwnArchive,
+        journal: Journal,
+        disputes: Disputes,
         projections: Runner,
         index: ReadModel,
         admin: RedisAdmin,
     ) -> None:
         self._accounts, self._streams, self._archive = accounts, streams, archive
+        self._journal, self._disputes = journal, disputes
         self._projections, self._index, self._admin = projections, index, admin
         steps = {
             keys.PLAYER_NAMES: self._from_account,
             keys.PLAYERS: self._from_account,
+            keys.JOURNAL_TEXTS: self._from_disputes,
             keys.PEOPLE: self._from_games,
             **dict.fromkeys((keys.ROWS, keys.INDEX, keys.COUNTERS), self._from_read_models),
         }
@@ -62,30 +76,36 @@ class Eraser:
         # A new key that holds names and has no step here stops the service from starting.
         self._steps = list(dict.fromkeys(steps[kind] for kind in keys.ALL if kind.holds_names))
 
-    def erase_player(self, player_id: str) -> Erased:
+    def erase_player(self, player_id: str, actor: Actor) -> Erased:
         """Erases a registered player's name and token, and no guest of the same name."""
         account = self._accounts.player(player_id)
         if account is None:
             raise Refused("player_not_found", "There is no registered player with this id.")
-        return self._erase(
-            _Person(
-                account,
-                lambda: game_index.everything(self._index, [player_id], None),
-                lambda name, seated: seated == player_id,
-            )
-        )
+        games = partial(game_index.everything, self._index, [player_id], None)
+        return self._erase(actor, account, games, lambda _, name, seated: seated == player_id)
 
-    def erase_name(self, name: str, only_games: Collection[str] = ()) -> Erased:
+    def erase_name(self, name: str, actor: Actor, only_games: Collection[str] = ()) -> Erased:
         """Erases everyone of this name, the registered player too, or only those in some games."""
 
         def games() -> Iterator[Listing]:
             found = game_index.everything(self._index, [LISTED, UNLISTED], name)
             return (game for game in found if not only_games or game.id in only_games)
 
-        account = None if only_games else self._accounts.player_named(name)
-        return self._erase(
-            _Person(account, games, lambda seated, _: name_key(seated) == name_key(name))
-        )
+        account, key = None if only_games else self._accounts.player_named(name), name_key(name)
+        return self._erase(actor, account, games, lambda _, seated, player: name_key(seated) == key)
+
+    def erase_seats(self, game: str, seats: Collection[int], actor: Actor) -> None:
+        """Erases some seats of one game, if the store has it."""
+
+        def games() -> Iterator[Listing]:
+            return filter(None, self._index.rows([game], Listing))
+
+        self._erase(actor, None, games, lambda number, name, player: number in seats)
+
+    def erase_account(self, player_id: str, actor: Actor) -> None:
+        """Erases a registered player, if the store has them and their name."""
+        if (account := self._accounts.player(player_id)) and account.name is not None:
+            self.erase_player(player_id, actor)
 
     def rewrite_files(self, files: Iterable[File]) -> Iterator[str]:
         """Has Redis write these files anew. Yields a sentence for each that it did not."""
@@ -100,39 +120,50 @@ class Eraser:
             return sum(int(p.get("connected_slaves", 0)) for p in self._admin.info("replication"))
         return 0
 
-    def _erase(self, person: _Person) -> Erased:
+    def _erase(
+        self,
+        actor: Actor,
+        account: Player | None,
+        games: Callable[[], Iterable[Listing]],
+        is_them: Callable[[int, str, str | None], bool],
+    ) -> Erased:
         self._archive.require()
         self._projections.require_current(self._projections.keeping_names())
-        erased = Erased([], person.account.id if person.account else None)
-        seats: dict[str, list[int]] = {}
+        erased = Erased([], account.id if account else None)
+        erasure = _Erasure(actor, account, games, is_them, {}, erased)
         for step in self._steps:
-            step(person, seats, erased)
+            step(erasure)
         erased.damaged = sorted({*erased.damaged, *self._index.skipped()})
         return erased
 
-    def _from_account(self, person: _Person, seats: dict[str, list[int]], erased: Erased) -> None:
-        if person.account:
-            self._accounts.forget(person.account)
+    def _from_account(self, erasure: _Erasure) -> None:
+        """Erases the account, and then finds the seats. Each is in the journal before it goes."""
+        account, erased, players = erasure.account, erasure.erased, set()
+        if account and account.name is not None:
+            self._journal.record("name_erased", erasure.actor, player=account.id)
+            self._accounts.forget(account)
             # They may have taken a seat just before.
             self._projections.require_current(self._projections.keeping_names())
+        for game in erasure.games():
+            for number, (name, kind, player) in enumerate(game.seats):
+                if name and kind != "bot" and erasure.is_them(number, name, player):
+                    erasure.seats.setdefault(game.id, {})[number] = name
+                    players.add(player)
+            if seats := erasure.seats.get(game.id):
+                self._journal.record("name_erased", erasure.actor, game=game.id, seats=list(seats))
+        erased.games = list(erasure.seats)
+        erased.still_registered = sorted(id for id in players if id and id != erased.player)
 
-    def _from_games(self, person: _Person, seats: dict[str, list[int]], erased: Erased) -> None:
-        players = set()
-        for game in person.games():
-            theirs = {
-                number: player
-                for number, (name, kind, player) in enumerate(game.seats)
-                if name and kind != "bot" and person.is_them(name, player)
-            }
-            if theirs:
-                seats[game.id] = list(theirs)
-                players |= {player for player in theirs.values() if player}
-                try:
-                    self._from_game(game.id, list(theirs))
-                except Damaged:
-                    erased.damaged.append(game.id)
-        erased.games = list(seats)
-        erased.still_registered = sorted(players - {erased.player})
+    def _from_disputes(self, erasure: _Erasure) -> None:
+        for game, seats in erasure.seats.items():
+            self._disputes.erase(game, seats.keys(), seats.values())
+
+    def _from_games(self, erasure: _Erasure) -> None:
+        for game, seats in erasure.seats.items():
+            try:
+                self._from_game(game, list(seats))
+            except Damaged:
+                erasure.erased.damaged.append(game)
 
     def _from_game(self, game: str, seats: list[int]) -> None:
         """Erases seats in Redis and then in the archive, the one direction in which games move."""
@@ -150,8 +181,6 @@ class Eraser:
             self._archive.update(game, without_names)
         self._archive.require()
 
-    def _from_read_models(
-        self, person: _Person, seats: dict[str, list[int]], erased: Erased
-    ) -> None:
-        for game, numbers in seats.items():
-            self._projections.erase_names(game, numbers)
+    def _from_read_models(self, erasure: _Erasure) -> None:
+        for game, seats in erasure.seats.items():
+            self._projections.erase_names(game, seats.keys())

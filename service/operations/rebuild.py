@@ -5,19 +5,23 @@ from contextlib import suppress
 
 from events.errors import Damaged, NoSuchGame
 from events.store.event_store import EventStore
+from events.store.journal import Journal
 from projections.game import replay
 from projections.runner import Runner
 from service.games.derived import derive
 
 
 class Rebuilder:
-    def __init__(self, store: EventStore, projections: Runner, now: Callable[[], int]) -> None:
+    def __init__(
+        self, store: EventStore, journal: Journal, projections: Runner, now: Callable[[], int]
+    ) -> None:
         self._store = store
+        self._journal = journal
         self._projections = projections
         self._now = now
 
     def run(self, on_game: Callable[[], None] = lambda: None) -> list[str]:
-        """Rebuilds the snapshots, the deadlines and the projections. Returns the damaged games."""
+        """Rebuilds snapshots, deadlines, indexes and projections. Returns the damaged games."""
 
         def games() -> Iterator[str]:
             for game in self._store.games():
@@ -27,6 +31,7 @@ class Rebuilder:
                 yield game
                 on_game()
 
+        self._journal.reindex()
         self._projections.rebuild(games())
         return self._projections.skipped()
 

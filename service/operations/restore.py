@@ -15,7 +15,7 @@ from service.accounts.keyring import Keyring
 from service.operations import backup_file as frames
 from service.operations.rebuild import Rebuilder
 
-_WRITTEN_BY_A_START = (keys.METADATA, keys.PUBLIC_KEYS)
+_WRITTEN_BY_A_START = (keys.METADATA, keys.PUBLIC_KEYS, keys.JOURNAL)
 
 
 def inspect(path: Path) -> tuple[int, str]:

@@ -86,7 +86,7 @@ def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
 
 def _prepare_store(settings: Settings) -> Settings:
     services = Services.connect(settings)
-    for finding in services.doctor.examine(skip=["games"]):
+    for finding in services.doctor.examine(skip=["games", "journal"]):
         if finding.fatal:
             raise Refused(finding.check, finding.text)
         logger.warning("%s", finding.text)

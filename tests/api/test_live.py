@@ -14,6 +14,7 @@ from cloudevents.core.bindings.http import HTTPMessage, from_structured_event
 from events.store import cursor as cursors
 from service.audit.receipts import Receipt
 from tests.support.api import messages, public, refusal
+from tests.support.app import OPERATOR
 from tests.support.process import Service
 from tests.support.waiting import eventually
 
@@ -160,7 +161,7 @@ def test_an_open_stream_ends_when_its_token_is_revoked(app, route):
     with app.http.stream("GET", route.format(game=game.path), headers=headers) as live:
         texts = live.iter_text()
         assert "game_created" in next(texts) + next(texts)
-        app.services.accounts.revoke_staff(admin)
+        app.services.staff.revoke(admin, OPERATOR)
         game.deal()
         assert list(texts) == []
 

@@ -116,7 +116,7 @@ def test_no_route_shows_a_hidden_card_or_the_seed_of_a_running_game(app):
     paths, walked = app.get("/openapi.json")["paths"], set()
     for path, methods in paths.items():
         for number in range(game.view()["round"] + 1) if "number" in path else [0]:
-            url = path.format(number=number, **parts)
+            url = path.format(number=number, id="none", **parts)
             for token in [*tokens, admin] if "feed" in path or "history" in path else tokens:
                 for method in methods.keys() & {"get", "post"}:
                     body = {"consumer": "c", "limit": 1000} if "pull" in path else {}

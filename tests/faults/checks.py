@@ -6,9 +6,12 @@ from more_itertools import chunked
 
 from events.redis import topology
 from events.redis.client import RedisClient
+from events.schema import timestamps
+from events.store.journal import Journal
 from events.store.streams import Streams
-from service.accounts.accounts import Accounts
+from service.accounts.staff import StaffTokens
 from tests.support.api import public
+from tests.support.app import OPERATOR
 from tests.support.waiting import eventually
 
 _RECEIPTS_IN_A_BODY = 100
@@ -70,7 +73,12 @@ class Inspection:
 
     def _feed(self):
         fed = defaultdict(list)
-        for event in self._api.feed(Accounts(self._store).create_staff("feed")[1], limit=1000)[0]:
+        for event in self._api.feed(
+            StaffTokens(self._store, Journal(self._store, timestamps.now), timestamps.now).create(
+                "feed", "", OPERATOR
+            )[1],
+            limit=1000,
+        )[0]:
             fed[event["game"]].append(event)
         for game in fed.keys() | self.logs.keys():
             if fed[game] != self.logs.get(game):

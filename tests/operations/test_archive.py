@@ -5,6 +5,7 @@ from moto.server import ThreadedMotoServer
 from events.errors import Refused
 from events.redis import keys
 from tests.support.api import refusal
+from tests.support.app import OPERATOR
 from tests.support.process import Service
 from tests.support.waiting import eventually
 
@@ -119,7 +120,7 @@ def test_a_damaged_file_is_reported(app):
     [
         lambda services: list(services.archiver.run(0)),
         lambda services: list(services.begin_backup().frames("")),
-        lambda services: services.eraser.erase_name("Ann"),
+        lambda services: services.eraser.erase_name("Ann", OPERATOR),
         lambda services: services.rebuilder.run(),
     ],
     ids=["archive", "backup", "erase", "rebuild"],

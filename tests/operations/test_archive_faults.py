@@ -12,7 +12,7 @@ from events.archive.packing import Packed
 from events.errors import Refused
 from service.operations.erasure import Eraser
 from tests.support.api import refusal
-from tests.support.app import SECRET
+from tests.support.app import OPERATOR, SECRET
 from tests.support.process import Service, environment, war
 from tests.support.redis_server import RedisServer
 
@@ -114,7 +114,14 @@ def test_two_erasures_of_one_archived_game_both_hold(node, monkeypatch):
 
     monkeypatch.setattr(Packed, "to_bytes", once_both_have_read)
     with ThreadPoolExecutor() as pool:
-        list(pool.map(Eraser.erase_name, [node().services.eraser for _ in "ab"], ["Ann", "Bob"]))
+        list(
+            pool.map(
+                Eraser.erase_name,
+                [node().services.eraser for _ in "ab"],
+                ["Ann", "Bob"],
+                [OPERATOR] * 2,
+            )
+        )
     assert kept_names(app, game) == ["Cy"]
 
 
@@ -126,7 +133,7 @@ def test_an_erasure_between_two_archivers_holds(node, monkeypatch):
     load, loads = streams.load, iter(range(99))
 
     def overtake():
-        archive(other), other.services.eraser.erase_name("Ann")
+        archive(other), other.services.eraser.erase_name("Ann", OPERATOR)
 
     def overtaken_after_its_last_look(*arguments):
         stored = load(*arguments)

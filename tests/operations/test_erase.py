@@ -8,6 +8,7 @@ from projections.read_model import ReadModel
 from service.live import hub
 from service.operations.backup_file import Archived
 from tests.support.api import refusal
+from tests.support.app import OPERATOR
 from tests.support.process import Service
 
 SHORT = {"rules": {"max_rounds": 3}}
@@ -66,7 +67,7 @@ def test_a_new_viewer_does_not_get_the_name_from_an_earlier_viewers_read(app, mo
     with watch() as earlier:
         texts = earlier.iter_text()
         assert "Ann" in next(texts) + next(texts)
-        app.services.eraser.erase_name("Ann")
+        app.services.eraser.erase_name("Ann", OPERATOR)
         with watch() as later:
             assert "Ann" not in next(text for text in later.iter_text() if "Bob" in text)
 
@@ -75,8 +76,8 @@ def test_one_player_or_one_game_spares_a_namesake(app):
     player = app.register("Ann")
     own = app.match(player, app.register("Bob"), **SHORT)
     first, second = app.create(), app.create()
-    app.services.eraser.erase_player(player["id"])
-    app.services.eraser.erase_name("Ann", [first.id])
+    app.services.eraser.erase_player(player["id"], OPERATOR)
+    app.services.eraser.erase_name("Ann", OPERATOR, [first.id])
     assert [names(game)[0] for game in (own, first, second)] == [None, None, "Ann"]
     assert app.register("Ann")["id"] != player["id"]
 
@@ -87,7 +88,7 @@ def test_an_erasure_during_archiving_is_not_undone(app, monkeypatch):
 
     def erase_just_before(*arguments):
         if erasures:
-            app.services.eraser.erase_name(erasures.pop())
+            app.services.eraser.erase_name(erasures.pop(), OPERATOR)
         put(*arguments)
 
     monkeypatch.setattr(archive, "update", erase_just_before)
@@ -102,7 +103,7 @@ def test_a_projection_that_read_the_name_earlier_does_not_bring_it_back(app, mon
 
     def erase_just_before(*arguments):
         monkeypatch.setattr(ReadModel, "commit", commit)
-        other.services.eraser.erase_name("Ann")
+        other.services.eraser.erase_name("Ann", OPERATOR)
         return commit(*arguments)
 
     monkeypatch.setattr(ReadModel, "commit", erase_just_before)
@@ -115,7 +116,7 @@ def test_a_damaged_game_is_named_and_stops_no_erasure_and_no_backup(app, tmp_pat
     app.project(), list(app.services.archiver.run(0))
     app.services.archive.put_bytes(unreadable.id, b"rubbish")
     sound = app.played(listed=True, **SHORT)
-    assert app.services.eraser.erase_name("Ann").damaged == [unreadable.id]
+    assert app.services.eraser.erase_name("Ann", OPERATOR).damaged == [unreadable.id]
     assert [game["seats"][0]["name"] for game in app.get("/v1/games")["games"]] == [None, None]
     assert names(sound)[0] is None
     backup = app.services.begin_backup()
@@ -126,4 +127,6 @@ def test_a_damaged_game_is_named_and_stops_no_erasure_and_no_backup(app, tmp_pat
 def test_erasing_a_registered_seat_in_one_game_points_to_the_account(app):
     player = app.register("Ann")
     game = app.match(player, app.register("Bob"), **SHORT)
-    assert app.services.eraser.erase_name("Ann", [game.id]).still_registered == [player["id"]]
+    assert app.services.eraser.erase_name("Ann", OPERATOR, [game.id]).still_registered == [
+        player["id"]
+    ]

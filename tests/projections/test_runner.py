@@ -9,7 +9,7 @@ from events.schema.event_types import CardFlipped, GameEnded, PlayerJoined
 from projections import builder, runner
 from projections.projection import Projection
 from projections.registry import PROJECTIONS
-from tests.support.app import App
+from tests.support.app import OPERATOR, App
 
 SHORT = {"rules": {"max_rounds": 3}}
 LOOP = {"hands": ["AS 2C", "3C KS"], "rules": {"reshuffle": False}}
@@ -201,7 +201,7 @@ def test_names_reach_only_a_projection_that_says_it_keeps_them(app):
     assert shown(node, "names") == {"None": 2}
     Names.keeps_names = True
     with pytest.raises(NotImplementedError, match="how to erase"):
-        node.services.eraser.erase_name("Ann")
+        node.services.eraser.erase_name("Ann", OPERATOR)
 
 
 def test_a_rebuild_drops_a_projection_that_is_gone_and_names_one_that_fails(app, redis_server):

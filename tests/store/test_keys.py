@@ -9,6 +9,7 @@ import pytest
 from events.redis import keys
 from service.operations import backup_file
 from tests.support.api import ok
+from tests.support.app import OPERATOR
 
 ROOT = Path(__file__).parents[2]
 
@@ -27,6 +28,9 @@ def used(app, redis_server):
     ended = node.match(player, node.register("Bob"), rules={"max_rounds": 3})
     node.post("/v1/games", {"seats": ["Quixote", None]}, key="k" * 16)
     ok(node.call("PUT", f"{ended.path}/rematch", {"game": ended.id}, ended.host))
+    complaint = {"claim": "Quixote says so", "receipts": ended.receipts}
+    node.post(f"{ended.path}/disputes", complaint, ended.seats[0])
+    app.services.staff.revoke(app.token("feed"), OPERATOR)
     node.project(), node.jobs.run_clock(), node.jobs.trim_feed()
     redis_server.client.config_set("rdbcompression", "no")
     return {key: kind_of(key) for key in redis_server.client.scan_iter()}
@@ -36,7 +40,13 @@ def test_every_key_is_listed_with_its_type_and_says_if_it_holds_names(used, redi
     client = redis_server.client
     assert {key: client.type(key).decode() for key in used} == {k: v.type for k, v in used.items()}
     with_names = {kind for key, kind in used.items() if b"quixote" in client.dump(key).lower()}
-    assert with_names == {keys.PLAYERS, keys.PLAYER_NAMES, keys.PEOPLE, keys.ROWS}
+    assert with_names == {
+        keys.PLAYERS,
+        keys.PLAYER_NAMES,
+        keys.PEOPLE,
+        keys.ROWS,
+        keys.JOURNAL_TEXTS,
+    }
     assert all(kind.holds_names for kind in with_names)
 
 

@@ -4,6 +4,7 @@ import httpx
 
 from events.redis import keys
 from events.schema import timestamps
+from events.schema.journal import Actor
 from events.store.heartbeat import Heartbeat
 from projections.registry import PROJECTIONS
 from service.api.app import create_app
@@ -13,6 +14,7 @@ from service.wiring import Services
 from tests.support.api import Api
 
 SECRET = "a secret for tests, 32 characters"
+OPERATOR = Actor("operator", "tests")
 
 
 class Clock:
@@ -58,7 +60,7 @@ class App(Api):
         return App(self.store, self.folder, self.clock, **settings)
 
     def token(self, role):
-        return self.services.accounts.create_staff(role)[1]
+        return self.services.staff.create(role, "", OPERATOR)[1]
 
     def project(self):
         """Runs the projections' background jobs until all are current."""

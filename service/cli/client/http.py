@@ -67,6 +67,13 @@ class Client:
         headers = {**self.headers(token), "Idempotency-Key": key or secrets.token_hex(16)}
         return self._send("POST", path, json=body, headers=headers)
 
+    def account_of_round(self, game: str, number: int) -> Any:
+        """Returns the round's account, or in its place why the service cannot tell it."""
+        try:
+            return self.get(f"{game_path(game)}/rounds/{number}")
+        except Refused as refusal:
+            return {"round": number, "account": [refusal.detail]}
+
     def headers(self, token: str | None = None) -> dict[str, str]:
         token = token or self.token
         return {"Authorization": f"Bearer {token}"} if token else {}

@@ -17,6 +17,7 @@ from events.schema.ids import is_game_id
 from projections.game import moments, replay
 from projections.game.views import View
 from service.audit.audit import audit_record
+from service.audit.headline import PRESET
 from service.audit.narration import narrate
 from service.audit.receipts import Receipt
 from service.audit.record import Record, parse_events
@@ -28,7 +29,7 @@ from service.cli.terminal import BadInput, plain
 _RECEIPTS_IN_A_BODY = 150
 _COLOURS = {"verified": "bold green", "consistent": "bold yellow", "failed": "bold red"}
 
-_receipt_option = click.option(
+receipt_option = click.option(
     "--receipt",
     "receipt_files",
     multiple=True,
@@ -43,7 +44,7 @@ _round_option = click.option(
 
 @click.command()
 @click.argument("file", type=Path)
-@_receipt_option
+@receipt_option
 @click.option(
     "--key",
     envvar="WAR_KEY",
@@ -74,7 +75,7 @@ def verify(
 
 @click.command()
 @click.argument("game", metavar="ID")
-@_receipt_option
+@receipt_option
 @_round_option
 @terminal.json_option
 @client_options
@@ -142,12 +143,14 @@ def _finish(report: View, as_json: bool) -> None:
     if as_json:
         terminal.print_json(report)
     else:
-        _print(report)
+        print_report(report)
     sys.exit(report["verdict"] == "failed")
 
 
-def _print(report: View) -> None:
+def print_report(report: View) -> None:
     console = terminal.console()
+    if report.get("preset"):
+        console.print(PRESET + "\n", style="bold yellow", soft_wrap=True)
     if "round" in report:
         console.print(plain(f"Round {report['round']['round']}"), style="bold")
         for sentence in report["round"]["account"]:
@@ -160,6 +163,8 @@ def _print(report: View) -> None:
         console.print("\nProtection", style="bold")
         _print_rows([(Text(plain(f"seat {s['seat']}")), s["level"], s["detail"]) for s in seats])
 
+    if report.get("voided") is not None:
+        console.print(plain(f"\nIn the service's log, this game is {report['log_reference']}."))
     verdict = Text(report["verdict"].upper(), _COLOURS[report["verdict"]])
     console.print(Text("\n") + verdict + f": {plain(report['summary'])}", soft_wrap=True)
 

@@ -4,11 +4,12 @@ from typing import get_args
 
 import click
 from click.core import ParameterSource
+from msgspec.structs import asdict
 
 from service.accounts.tokens import StaffRole
 from service.audit.receipts import Signer
 from service.cli import terminal
-from service.cli.operator.options import opened, require_secret, store_options
+from service.cli.operator.options import opened, operator, require_secret, store_options
 from service.runtime import folder
 from service.settings import Settings
 
@@ -23,7 +24,8 @@ def token() -> None:
     "--role",
     required=True,
     type=click.Choice(get_args(StaffRole), case_sensitive=False),
-    help="admin sees hidden cards, support finds any game, and feed reads the feed.",
+    help="admin sees hidden cards, support finds any game and rules on disputes, "
+    "and feed reads the feed.",
 )
 @click.option("--label", default="", help="A note to know the token by.")
 @terminal.json_option
@@ -33,7 +35,7 @@ def create(settings: Settings, role: StaffRole, label: str, as_json: bool) -> No
     # In the wrong working folder, a new store would be made that no service uses.
     named = click.get_current_context().get_parameter_source("data_dir") != ParameterSource.DEFAULT
     with opened(settings, create=named) as services:
-        staff, secret = services.accounts.create_staff(role, terminal.plain(label))
+        staff, secret = services.staff.create(role, terminal.plain(label), operator())
     if as_json:
         terminal.print_json({"id": staff.id, "role": role, "token": secret})
     else:
@@ -44,16 +46,23 @@ def create(settings: Settings, role: StaffRole, label: str, as_json: bool) -> No
 @terminal.json_option
 @store_options
 def list_tokens(settings: Settings, as_json: bool) -> None:
-    """Show each token's id, role and label."""
+    """Show each token's id, role, label and last use, and then those that were revoked."""
     with opened(settings) as services:
-        everyone = services.accounts.staff()
+        active, revoked = services.staff.active(), services.staff.revoked()
     if as_json:
-        terminal.print_json({"tokens": everyone})
-        return
-    for staff in everyone:
-        click.echo(
-            terminal.plain(f"{staff.id}  {staff.role:7}  {staff.created_at}  {staff.label}".strip())
+        terminal.print_json(
+            {"tokens": list(map(asdict, active)), "revoked": list(map(asdict, revoked))}
         )
+        return
+    everyone = active + revoked
+    for staff in everyone:
+        notes = [
+            staff.label,
+            f"(last used {staff.last_used_at})" if staff.last_used_at else "(no use noted)",
+        ]
+        notes.append(f"REVOKED {staff.revoked_at}" if staff.revoked_at else "")
+        line = "  ".join(filter(None, [staff.id, f"{staff.role:7}", staff.created_at, *notes]))
+        click.echo(terminal.plain(line))
     if not everyone:
         terminal.note("There are no tokens. `war token create` makes one.")
 
@@ -65,7 +74,7 @@ def list_tokens(settings: Settings, as_json: bool) -> None:
 def revoke(settings: Settings, id_or_token: str, as_json: bool) -> None:
     """Revoke a token, given by its id or as itself."""
     with opened(settings) as services:
-        staff = services.accounts.revoke_staff(id_or_token.strip())
+        staff = services.staff.revoke(id_or_token.strip(), operator())
     terminal.result(staff, f"Revoked the {staff.role} token {staff.id}.", as_json)
 
 
@@ -86,6 +95,7 @@ def rotate(settings: Settings, as_json: bool) -> None:
     with opened(settings) as services:
         key = Signer.from_secret(settings.secret or folder.keep_secret(settings)).public_key
         services.keyring.rotate(key)
+        services.journal.record("key_rotated", operator(), key=key)
     terminal.result(
         {"key": key}, f"The current key is {key}. Restart each node to sign with it.", as_json
     )

@@ -6,14 +6,22 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from events.errors import Unavailable
 from service.cli import terminal
-from service.cli.operator.options import opened, require_secret, store_options
+from service.cli.operator.journal import apply_saved, read_saved, saved_journal
+from service.cli.operator.options import opened, operator, require_secret, store_options
 from service.cli.terminal import count
 from service.operations import backup_file
 from service.operations import restore as restoring
 from service.runtime import folder
 from service.settings import Settings
 from service.wiring import Services
+
+_BACK_AGAIN = (
+    "Tokens that were revoked since this backup work again, names that were erased since are back, "
+    "and later disputes and rulings are gone. If you have a saved journal, run "
+    "`war journal --apply FILE` before you start the service."
+)
 
 
 @click.command()
@@ -23,6 +31,11 @@ from service.wiring import Services
 def backup(settings: Settings, file: Path, as_json: bool) -> None:
     """Write everything to one file, while games go on. Guard it: it holds hidden cards."""
     with opened(settings) as services, terminal.progress("Backing up") as step:
+        try:
+            services.journal.record("backup_taken", operator())
+        except Unavailable as failure:
+            # A store that takes no more writes needs its backup most.
+            terminal.note(f"This backup is not in the journal. {failure.detail}")
         taken, secret = (
             services.begin_backup(),
             "" if settings.secret else folder.kept_secret(settings),
@@ -39,11 +52,18 @@ def backup(settings: Settings, file: Path, as_json: bool) -> None:
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--journal",
+    "saved",
+    type=saved_journal,
+    help="From `war journal --json`. Revocations and erasures since the backup are done again.",
+)
 @terminal.json_option
 @store_options
-def restore(settings: Settings, file: Path, as_json: bool) -> None:
+def restore(settings: Settings, file: Path, saved: Path | None, as_json: bool) -> None:
     """Fill an empty store from a backup."""
     require_secret(settings)
+    entries = read_saved(saved) if saved else None
     games, secret = restoring.inspect(file)
     with opened(settings, create=True) as empty:
         empty.restorer.require_empty()
@@ -53,6 +73,8 @@ def restore(settings: Settings, file: Path, as_json: bool) -> None:
         services = Services(replace(empty.settings, secret=secret), empty.redis)
         with terminal.progress("Restoring", games) as step:
             services.restorer.run(file, services.signer.public_key, step)
+        services.journal.record("store_restored", operator(), games=games, with_journal=bool(saved))
+        terminal.note(_BACK_AGAIN if entries is None else apply_saved(services, entries)[1])
         if settings.redis_url and not settings.archive_url and services.archive.is_claimed():
             archive = Path(settings.data_dir, "archive").absolute()
             terminal.note(f"Archived games went to {archive}. Give every node that archive.")

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import click
 
-from events.redis.admin import File
 from events.schema.names import clean_name
 from service.cli import terminal
-from service.cli.operator.options import opened, store_options
+from service.cli.operator.options import opened, operator, rewrite_files, store_options
 from service.cli.terminal import Failure, count
 from service.operations.doctor.finding import Finding
 from service.settings import Settings
@@ -116,13 +115,13 @@ def erase(
         raise click.BadParameter(str(error), param_hint="--name") from None
     with opened(settings) as services:
         eraser = services.eraser
-        erased = eraser.erase_name(name, games) if name else eraser.erase_player(player or "")
-        # No command tells whether another server has a snapshot, from a save point or a replica.
-        files: list[File] = ["append-only file"]
-        if settings.redis_url or Path(settings.data_dir, "redis", "dump.rdb").exists():
-            files.append("dump.rdb")
+        erased = (
+            eraser.erase_name(name, operator(), games)
+            if name
+            else eraser.erase_player(player or "", operator())
+        )
         # Even if nothing was found, since an earlier run may have been cut off just before this.
-        erased.remaining = list(eraser.rewrite_files(files))
+        erased.remaining = rewrite_files(services)
         if replicas := eraser.replicas():
             terminal.note(
                 f"The files of {count(replicas, 'Redis replica')} are out of this command's reach. "

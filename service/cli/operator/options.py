@@ -1,5 +1,7 @@
 """Settings as flags and variables, and opening the store that they name."""
 
+import getpass
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
@@ -10,6 +12,8 @@ import click
 import msgspec.inspect as inspect
 from msgspec.structs import replace
 
+from events.redis.admin import File
+from events.schema.journal import Actor
 from service.cli.terminal import BadInput, Failure
 from service.operations.doctor.data import newer_format
 from service.runtime import embedded, folder
@@ -83,6 +87,24 @@ def opened(
         if check_format and (finding := newer_format(services.metadata)):
             raise Failure(finding.text)
         yield services
+
+
+def operator() -> Actor:
+    """Whoever runs this command, as the journal names them."""
+    try:
+        return Actor("operator", os.environ.get("SUDO_USER") or getpass.getuser())
+    except (KeyError, OSError):
+        return Actor("operator", str(os.getuid()))
+
+
+def rewrite_files(services: Services) -> list[str]:
+    """After an erasure, has Redis write its files anew. Returns a sentence for each that failed."""
+    settings = services.settings
+    files: list[File] = ["append-only file"]
+    # No command tells whether another server has a snapshot, from a save point or a replica.
+    if not settings.embedded or Path(settings.data_dir, "redis", "dump.rdb").exists():
+        files.append("dump.rdb")
+    return list(services.eraser.rewrite_files(files))
 
 
 def require_secret(settings: Settings) -> None:

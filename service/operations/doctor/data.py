@@ -1,12 +1,15 @@
 """Checks on what the store holds."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from events.errors import Damaged, NoSuchGame, Unavailable, UnknownFormat
 from events.schema.formats import NEWEST_FORMAT
+from events.schema.journal import ENTRY_TYPES, chained
 from events.store.event_store import EventStore
 from events.store.feed import Feed
 from events.store.history import History
+from events.store.journal import Journal
 from events.store.metadata import Metadata
 from events.store.own_archive import OwnArchive
 from events.store.streams import Streams
@@ -50,11 +53,13 @@ class DataChecks:
         feed: Feed,
         metadata: Metadata,
         projections: Runner,
+        journal: Journal,
         keyring: Keyring,
         public_key: str | None,
     ) -> None:
         self._store, self._streams, self._archive, self._feed = store, streams, archive, feed
         self._metadata, self._projections = metadata, projections
+        self._journal = journal
         self._keyring, self._public_key = keyring, public_key
 
     def format(self) -> Iterator[Finding]:
@@ -83,6 +88,27 @@ class DataChecks:
             if not self._feed.is_numbered_in_order(partition):
                 text = f"The feed of partition {partition} repeats or skips numbers. "
                 yield Finding("feed", text + _AFTER_A_TORN_WRITE)
+
+    def journal(self) -> Iterator[Finding]:
+        """Reads the whole journal, and checks its chain, what lies beside it, and its index."""
+        head, indexed = self._journal.head(), self._journal.read()
+        try:
+            if self._journal.has_lost_its_end():
+                raise ValueError("its newest entries have been deleted")
+            for entry in islice(chained(self._journal.everything()), head.version if head else 0):
+                if not self._journal.is_whole_beside(entry):
+                    raise ValueError(
+                        f"the text or the receipts of entry {entry.version} are changed"
+                    )
+                if entry.type in ENTRY_TYPES and next(indexed, None) != entry:
+                    text = f"The journal's index lacks entry {entry.version}. Run `war rebuild`."
+                    yield Finding("journal", text)
+                    return
+        except ValueError as error:
+            text = (
+                f"The journal has been altered: {error}. Compare it with a backup or a saved copy."
+            )
+            yield Finding("journal", text)
 
     def projections(self) -> Iterator[Finding]:
         for status in self._projections.statuses():

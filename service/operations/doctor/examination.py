@@ -56,6 +56,8 @@ class Doctor:
             "feed": self._data.feed,
             "projections": self._data.projections,
         }
+        if "journal" not in skip:
+            checks["journal"] = self._data.journal
         if "games" not in skip:
             checks["games"] = partial(self._data.games, on_game=on_game)
         for name, check in checks.items():

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import platformdirs
 from rich.console import Console
 from rich.text import Text
 
@@ -23,9 +22,9 @@ from service.cli.client.table import prompts, screen, seating
 from service.cli.client.table.draw_screen import draw_screen
 from service.cli.client.table.play_loop import PlayLoop
 from service.cli.client.table.player import SeatedPlayer
+from service.cli.client.table.seats import FOLDER, folder_option
 from service.cli.terminal import BadInput, plain
 
-_FOLDER = platformdirs.user_data_path("war") / "games"
 _PAUSE_ON_A_SCREEN = 0.6
 _LINES_OF_THE_VERDICT, _LOWEST_PICTURE = 9, 15
 
@@ -66,15 +65,7 @@ def _rules(context: click.Context, parameter: Any, text: str | None) -> Any:
     help=f"Before each automatic flip.  [default: {_PAUSE_ON_A_SCREEN} on a terminal, or 0]",
 )
 @click.option("--resign", is_flag=True, help="Give up a seat that you left, and stop.")
-@click.option(
-    "--folder",
-    envvar="WAR_FOLDER",
-    show_envvar=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    default=_FOLDER,
-    show_default=True,
-    help="Where seats, receipts and records are kept.",
-)
+@folder_option
 @terminal.json_option
 @client_options
 def play(
@@ -182,7 +173,7 @@ def _way_back(player: SeatedPlayer, name: str | None) -> str:
     client, root = player.client, player.kept.folder.parent
     words = ["war", "play", player.kept.game, "--url", client.url]
     words += ["--name", name] if name and not client.token else []
-    words += ["--folder", str(root)] if root != _FOLDER else []
+    words += ["--folder", str(root)] if root != FOLDER else []
     return shlex.join(words)
 
 
@@ -211,4 +202,8 @@ def _conclude(console: Console, player: SeatedPlayer, as_json: bool) -> None:
             f"To replay it: war replay --step {plain(shlex.quote(str(kept.record)))}",
             soft_wrap=True,
         )
+        if not verified:
+            console.print(
+                f"To complain: war dispute open {kept.game} --claim '...'", soft_wrap=True
+            )
     sys.exit(not verified)

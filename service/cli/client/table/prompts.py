@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from service.audit.headline import PRESET
 from service.cli.client.table.draw_screen import keys_line
 from service.cli.client.table.play_loop import PlayLoop
 from service.cli.terminal import plain
@@ -15,6 +16,8 @@ def invitation(url: str, game: str) -> list[str]:
 def footer(loop: PlayLoop) -> list[Text]:
     player, round_view = loop.player, loop.round_view
     lines = []
+    if player.game and player.game.state.setup.hands:
+        lines.append(Text(PRESET, "bold yellow"))
     if round_view and round_view.game.state.status == "open":
         words, link = invitation(player.client.url, player.kept.game)
         lines += [Text(words), Text(link, "bold cyan")]

@@ -1,12 +1,17 @@
 """Getting a seat: in a new game, in someone else's, or the one that was left."""
 
+import sys
 from contextlib import suppress
 from pathlib import Path
+
+import click
 
 from events.errors import Refused
 from events.schema.digests import digest
 from projections.game.views import View
 from service.api.codes import STATUS
+from service.audit.headline import PRESET
+from service.cli import terminal
 from service.cli.client.http import Client
 from service.cli.client.table.player import SeatedPlayer
 from service.cli.client.table.seats import KeptSeat
@@ -40,7 +45,11 @@ def join(
     owner = _owner(client, name)
     if kept := KeptSeat.find(root, game, owner):
         return SeatedPlayer(client, kept)
-    format = format or int(client.get(f"/v1/games/{game}")["game"]["format"])
+    if format is None:
+        shown = client.get(f"/v1/games/{game}")["game"]
+        format = int(shown["format"])
+        if shown["preset"]:
+            _warn_of_preset()
     kept = KeptSeat.new(root, game, owner or GUEST, format)
     try:
         return SeatedPlayer(client, kept)
@@ -49,6 +58,13 @@ def join(
         if kept.secrets.token is None and STATUS.get(refusal.code, 500) < 500:
             kept.discard()
         raise
+
+
+def _warn_of_preset() -> None:
+    """Where there is someone to ask, a seat is taken only once they have agreed."""
+    terminal.note(PRESET)
+    if sys.stdin.isatty() and sys.stderr.isatty():
+        click.confirm("Join it all the same?", abort=True, err=True)
 
 
 def resume(client: Client, root: Path, name: str | None, game: str) -> SeatedPlayer:

@@ -8,7 +8,9 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated
 
+import click
 import msgspec
+import platformdirs
 from msgspec import Meta, Struct, json
 
 from events.disk import replacing
@@ -16,6 +18,17 @@ from events.schema.options import ENTROPY, MAX_SEATS
 from service import json_input
 from service.audit.receipts import Receipt
 from service.cli.terminal import BadInput, Failure
+
+FOLDER = platformdirs.user_data_path("war") / "games"
+folder_option = click.option(
+    "--folder",
+    envvar="WAR_FOLDER",
+    show_envvar=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    default=FOLDER,
+    show_default=True,
+    help="Where seats, receipts and records are kept.",
+)
 
 _SECRETS = "seat.json"
 _FitForAHeader = Annotated[str, Meta(pattern=r"\A[!-~]+\Z")]
@@ -35,12 +48,14 @@ class Secrets(Struct):
 
 
 class KeptSeat:
-    """Locked for as long as the process lives."""
+    """A seat's folder. It is locked for as long as the process lives, unless it is only read."""
 
-    def __init__(self, folder: Path, game: str, held: Secrets) -> None:
+    def __init__(self, folder: Path, game: str, held: Secrets, lock: bool = True) -> None:
         self.folder, self.game, self.secrets = folder, game, held
         self.receipts = folder / "receipts.ndjson"
         self.record = folder / "record.json"
+        if not lock:
+            return
         try:
             fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -56,13 +71,13 @@ class KeptSeat:
         self._ends_a_line = content[-1:] in (b"", b"\n")
 
     @classmethod
-    def find(cls, root: Path, game: str, owner: str | None) -> "KeptSeat | None":
+    def find(cls, root: Path, game: str, owner: str | None, lock: bool = True) -> "KeptSeat | None":
         """With no `owner`, the game's only seat. People who share a computer have one each."""
         kept = {path.parent: _read(path) for path in sorted(root.glob(f"{game}*/{_SECRETS}"))}
         own = [folder for folder, held in kept.items() if owner in (None, held.owner)]
         if len(own) > 1:
             raise BadInput("Several seats of this game are kept here. Pass your --name or --token.")
-        return cls(own[0], game, kept[own[0]]) if own else None
+        return cls(own[0], game, kept[own[0]], lock) if own else None
 
     @classmethod
     def new(cls, root: Path, game: str, owner: str, format: int) -> "KeptSeat":

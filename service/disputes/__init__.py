@@ -1,0 +1,1 @@
+"""Disputes: a complaint, its rulings, and a game that they void."""

@@ -1,0 +1,35 @@
+"""After a restore, revokes and erases again what a saved journal says was, since the backup."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from events.schema.journal import Actor, JournalEntry
+from events.store.journal import Journal
+from service.accounts.staff import NoSuchToken, StaffTokens
+from service.operations.erasure import Eraser
+
+
+def reapply(
+    saved: Sequence[JournalEntry],
+    journal: Journal,
+    tokens: StaffTokens,
+    eraser: Eraser,
+    actor: Actor,
+) -> Counter[str]:
+    """`saved` is a whole journal whose chain holds. Returns its later entries' counts, by type.
+
+    Entries about disputes are counted, and not applied: their texts are not in a saved journal.
+    """
+    later = [entry for entry in saved if not journal.has(entry.version, entry.hash)]
+    for entry in later:
+        data = entry.data
+        if entry.type == "token_revoked":
+            # A token that was made after the backup is not in the store.
+            with suppress(NoSuchToken):
+                tokens.revoke(data["token"], actor)
+        elif entry.type == "name_erased" and "game" in data:
+            eraser.erase_seats(data["game"], data["seats"], actor)
+        elif entry.type == "name_erased":
+            eraser.erase_account(data["player"], actor)
+    return Counter(entry.type for entry in later)
