@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import clients, events, flips, scale, sizes, waits
+from benchmarks import clients, disputes, events, flips, scale, sizes, waits
 from tests.support.redis_server import program
 
 PARTS = {
@@ -18,6 +18,7 @@ PARTS = {
     "waits": waits,
     "sizes": sizes,
     "scale": scale,
+    "disputes": disputes,
 }
 
 parser = argparse.ArgumentParser("make bench")

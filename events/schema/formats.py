@@ -12,9 +12,14 @@ FORMATS: dict[int, Any] = {1: format1.Event, 2: format2.Event}
 """Each format's event types, as a union."""
 NEWEST_FORMAT = max(FORMATS)
 
+_NEVER_CHANGED = set(get_args(FORMATS[1])) & set(get_args(FORMATS[NEWEST_FORMAT]))
+"""Most events are of these types, and one lookup here is quicker than `isinstance`."""
+
 
 def upcast(event: StoredEvent) -> Event:
     """Returns the event in its newest form, converted one format at a time."""
+    if type(event) in _NEVER_CHANGED:
+        return event  # type: ignore[return-value]
     if isinstance(event, format2.Old):
         event = format2.upcast(event)
     return event
@@ -22,6 +27,8 @@ def upcast(event: StoredEvent) -> Event:
 
 def downcast(newest: Event, format: int) -> StoredEvent:
     """Returns an event that the rules made in the form of the game's own format."""
+    if type(newest) in _NEVER_CHANGED:
+        return newest
     event: StoredEvent = newest
     if format < 2 and isinstance(event, format2.New):
         event = format2.downcast(event)

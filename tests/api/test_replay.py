@@ -112,11 +112,12 @@ def test_no_route_shows_a_hidden_card_or_the_seed_of_a_running_game(app):
         app.token("feed"),
     ]
     app.call("PUT", "/v1/feed/groups/g", token=admin)
+    dispute = app.post(f"{game.path}/disputes", {"claim": "x"}, game.seats[0])["dispute"]
     parts = {"game": game.id, "player": player["id"], "name": "g"}
     paths, walked = app.get("/openapi.json")["paths"], set()
     for path, methods in paths.items():
         for number in range(game.view()["round"] + 1) if "number" in path else [0]:
-            url = path.format(number=number, id="none", **parts)
+            url = path.format(number=number, id=dispute["id"], **parts)
             for token in [*tokens, admin] if "feed" in path or "history" in path else tokens:
                 for method in methods.keys() & {"get", "post"}:
                     body = {"consumer": "c", "limit": 1000} if "pull" in path else {}
@@ -133,7 +134,7 @@ def test_no_route_shows_a_hidden_card_or_the_seed_of_a_running_game(app):
         streamed = next(text for text in live.iter_text() if "receipt" in text)
 
     only_refused = {path.rpartition("/")[2] for path in paths.keys() - walked}
-    assert only_refused == {"actions", "rematch", "players", "ack"}
+    assert only_refused == {"actions", "rematch", "players", "ack", "ruling"}
     text = streamed + "".join(reply.text for reply in replies)
     assert seed not in text
     assert '"hidden":' not in text
