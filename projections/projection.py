@@ -4,11 +4,14 @@ To add one, write a subclass in a file of its own, and list it in `registry.py`.
 docs/projections.md has a worked example.
 """
 
-from collections.abc import Collection
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from events.schema.event_types import Event
-from events.schema.journal import EntryType, JournalEntry
+from events.errors import Refused
+from events.schema.event_types import EVENT_TYPES, Event
+from events.schema.journal import ENTRY_TYPES, EntryType, JournalEntry
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
 from projections.changes import Changes
@@ -54,8 +57,33 @@ class Projection:
 
     def erase_names(self, game: str, seats: Collection[int], changes: Changes) -> None:
         """Takes these seats' names out of the read model."""
-        raise NotImplementedError(f"{self.name} keeps names, so it must say how to erase them")
+        raise NotImplementedError
 
     def show(self, model: ReadModel) -> Any:
         """Returns what `war projections NAME` prints, as JSON. By default, the counters."""
         return dict(sorted(model.counters().items()))
+
+
+def check(projections: Sequence[Projection]) -> None:
+    """Raises Refused for a mistake in a declaration, which would otherwise show only later."""
+    names = Counter(getattr(projection, "name", "") for projection in projections)
+    for projection in projections:
+        if mistake := _mistake_in(projection, names):
+            raise Refused(
+                "bad_projection", f"The projection {type(projection).__name__} {mistake}."
+            )
+
+
+def _mistake_in(projection: Projection, names: Counter[str]) -> str | None:
+    name = getattr(projection, "name", "")
+    if not re.fullmatch("[a-z0-9_]+", name) or names[name] > 1:
+        return "needs a `name` of its own, in lower-case letters, digits and _"
+    if type(projection.version) is not int or projection.version < 1:
+        return "needs a whole number from 1 as its `version`"
+    for field, known in (("handles", EVENT_TYPES.values()), ("handles_entries", ENTRY_TYPES)):
+        listed = getattr(projection, field)
+        if not isinstance(listed, tuple | list) or any(each not in known for each in listed):
+            return f"needs as `{field}` a tuple of known types. A tuple of one ends in a comma"
+    if projection.keeps_names and type(projection).erase_names is Projection.erase_names:
+        return "keeps names, so it needs `erase_names`"
+    return None

@@ -76,8 +76,11 @@ class ReadModelStore:
                     "UNLINK", *self.live(name).key_names(), *self.shadow(name).key_names()
                 )
 
-    def upgrade(self) -> None:
-        """Gives each projection its part of the read model that they all once shared, if any."""
+    def upgrade(self) -> bool:
+        """Gives each projection its part of the read model that they all once shared, if any.
+
+        Returns True if it found that one beside read models of their own, as after a rollback.
+        """
         old = keys.shared_read_model
         moves = [
             key
@@ -86,4 +89,4 @@ class ReadModelStore:
         ]
         drafts = [old("draft", part) for part in ("checkpoint", *_SHARED_PARTS)]
         every_key = [old("live", "checkpoint"), *moves, *drafts]
-        self._redis.run(_SPLIT, every_key, len(_SHARED_PARTS), secrets.token_hex(8))
+        return bool(self._redis.run(_SPLIT, every_key, len(_SHARED_PARTS), secrets.token_hex(8)))

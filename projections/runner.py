@@ -15,7 +15,7 @@ from projections.builder import INTERRUPTED, Builder
 from projections.changes import Changes
 from projections.follower import Follower
 from projections.game.views import View
-from projections.projection import Projection
+from projections.projection import Projection, check
 from projections.projector import Projector, Target
 from projections.read_model import Checkpoint
 from projections.read_model_store import ReadModelStore
@@ -52,6 +52,7 @@ class Runner:
         feed: Feed,
         journal: Journal,
     ) -> None:
+        check(projections)
         self._projections = {projection.name: projection for projection in projections}
         self.names = list(self._projections)
         self._models = models
@@ -108,14 +109,19 @@ class Runner:
         self.upgrade()
         targets = self._builder.build(list(self._projections.values()), games, resume=False)
         self._record(targets)
-        self._models.drop_others(self._projections)
+        self.drop_unregistered()
         if failures := [f"{t.projection.name}: {t.failure}" for t in targets if t.failure]:
             raise Refused("rebuild_failed", f"Not rebuilt: {' '.join(failures)}")
 
     def upgrade(self) -> None:
         """Takes over the read model of a release in which all projections shared one."""
         if not self._upgraded:
-            self._models.upgrade()
+            if self._models.upgrade():
+                # That release has run since, and may have erased names that these still have.
+                for name in self.names:
+                    self._models.live(name).mark_broken(
+                        self._checkpoint(name), "an older release has run"
+                    )
             self._upgraded = True
 
     def require_current(self, names: Collection[str]) -> None:
@@ -148,6 +154,10 @@ class Runner:
                     if model.commit(start, changes.writes(), start.cursor, start.seen):
                         break
 
+    def drop_unregistered(self) -> None:
+        """Deletes the read models of projections that are no longer registered."""
+        self._models.drop_others(self.names)
+
     def keeping_names(self) -> list[str]:
         return [name for name, projection in self._projections.items() if projection.keeps_names]
 
@@ -165,6 +175,10 @@ class Runner:
 
     def status(self, name: str) -> Status:
         projection, failure = self._projections[name], self._models.failure(name)
+        if (built := self._checkpoint(name).version) > projection.version:
+            failure = (
+                f"Version {built} built it, so it stands still. If that is gone, run `war rebuild`."
+            )
         why = self._why_rebuild(projection)
         state: State = "failing" if failure else "building" if why else "current"
         return Status(name, projection.version, state, self.progress(name)["lag"], failure or why)
@@ -182,12 +196,15 @@ class Runner:
         }
 
     def slowest_cursor(self) -> Cursor:
-        """The place up to which retention may trim. A projection that fails holds nothing back."""
+        """The place up to which retention may trim by age.
+
+        A projection that is being built holds all of the feed back, and one that fails holds none.
+        """
         return cursors.earliest(
             [
-                self._checkpoint(name).cursor or ()
-                for name, projection in self._projections.items()
-                if not self._models.failure(name) and not self._why_rebuild(projection)
+                self._checkpoint(status.name).cursor or () if status.state == "current" else ()
+                for status in self.statuses()
+                if status.state != "failing"
             ]
         )
 

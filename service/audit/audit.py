@@ -1,5 +1,6 @@
 """The audit: every check on one history, in one pass, and the verdict."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ from service.audit.record import Record
 from service.audit.referee import Referee
 from service.audit.report import Evidence, report
 from service.rules.shuffle import game_commitment
+
+_SEED = re.compile("[0-9a-f]{64}")
 
 
 class _Setting(NamedTuple):
@@ -195,10 +198,13 @@ def _seed(first: View, last: View, findings: Findings) -> str | None:
     """The seed is written twice. If one copy is right, the fault lies with the other."""
     commitment, revealed = _field(first, "data", "commitment"), _field(last, "data", "seed")
     for seed in (revealed, _field(first, "hidden", "seed")):
-        if isinstance(seed, str) and seed.isascii() and game_commitment(seed) == commitment:
+        if isinstance(seed, str) and _SEED.fullmatch(seed) and game_commitment(seed) == commitment:
             return seed
     findings.add(
-        "seed", 1, f"a seed whose SHA-256 is {quote(commitment)}", f"the seed {quote(revealed)}"
+        "seed",
+        1,
+        f"a seed of 64 hex digits whose SHA-256 is {quote(commitment)}",
+        f"the seed {quote(revealed)}",
     )
     return None
 

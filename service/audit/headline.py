@@ -58,7 +58,7 @@ def headline(verdict: str, state: GameState | None, resigned: bool, voided: bool
     holds = {
         "failed": "the game's history does not hold, so its result cannot be trusted",
         "consistent": "nothing is wrong so far, and the rest can be checked when the game ends",
-        "verified": "it was then played by the rules"
+        "verified": "the game was then played by the rules"
         if preset
         else "the game was shuffled and played by the rules",
     }[verdict]

@@ -182,5 +182,7 @@ class Eraser:
         self._archive.require()
 
     def _from_read_models(self, erasure: _Erasure) -> None:
+        if erasure.seats:
+            self._projections.drop_unregistered()
         for game, seats in erasure.seats.items():
             self._projections.erase_names(game, seats.keys())

@@ -64,6 +64,8 @@ def eventful_game(app, format=1):
         app.clock.advance(5)
         game.send("resign", game.seats[2], secret=RESIGN_SECRET if new else None)
         game.send("play", game.host)
-        if len({event["type"] for event in game.events()}) == 11:
+        events = game.events()
+        resigned = any(event["data"].get("reason") == "resigned" for event in events)
+        if resigned and len({event["type"] for event in events}) == 11:
             game.receipts.append(game.get()["receipt"])
             return game

@@ -1,6 +1,7 @@
 import copy
 import json
 import random
+from hashlib import sha256
 
 import msgspec
 import pytest
@@ -238,3 +239,12 @@ def test_a_receipt_exposes_a_game_that_was_deleted_whole(app):
     app.store.call("DEL", keys.of_game(game.id).stream)
     assert refusal(app.call("GET", f"{game.path}/audit")) == (404, "game_not_found")
     assert (game.audit()["verdict"], game.audit()["first_bad_version"]) == ("failed", 1)
+
+
+def test_an_empty_seed_does_not_pass_for_a_game_that_needs_no_shuffle_checked(app):
+    record = app.played(rules={"max_rounds": 1, "war_cards": 0}).get("/record")
+    for event in record["events"]:
+        event.pop("hidden", None)
+    record["events"][0]["data"]["commitment"] = sha256(b"").hexdigest()
+    record["events"][-1]["data"] |= {"seed": "", "hands": None}
+    assert "seed" in failed_checks(verify(signed_anew(record)))

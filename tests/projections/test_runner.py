@@ -5,6 +5,7 @@ import pytest
 
 from events.errors import Refused
 from events.redis import keys
+from events.schema import format1
 from events.schema.event_types import CardFlipped, GameEnded, PlayerJoined
 from projections import builder, runner
 from projections.projection import Projection
@@ -117,6 +118,7 @@ def test_the_old_version_answers_until_the_new_one_is_built(app, monkeypatch):
 
     games.append(app.played(**SHORT)), run_jobs(old), run_jobs(new)
     assert shown(new) == flips_in(games, slice(-1)), "the older release leaves it alone"
+    assert (states(old)["flips"], states(new)["flips"]) == ("failing", "current")
 
 
 def test_a_build_that_was_cut_off_goes_on_where_it_was(app, monkeypatch):
@@ -199,9 +201,46 @@ def test_names_reach_only_a_projection_that_says_it_keeps_them(app):
     app.create()
     run_jobs(node := with_also(app, Names))
     assert shown(node, "names") == {"None": 2}
-    Names.keeps_names = True
-    with pytest.raises(NotImplementedError, match="how to erase"):
-        node.services.eraser.erase_name("Ann", OPERATOR)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "told"),
+    [
+        ({"handles": GameEnded}, "ends in a comma"),
+        ({"handles": (format1.PlayerJoined,)}, "known types"),
+        ({"handles_entries": "dispute_ruled"}, "handles_entries"),
+        ({"name": "standings"}, "name` of its own"),
+        ({"name": "a:b"}, "name` of its own"),
+        ({"version": "2"}, "version"),
+        ({"keeps_names": True}, "erase_names"),
+    ],
+)
+def test_a_mistake_in_a_declaration_stops_the_start(app, mistake, told):
+    with pytest.raises(Refused, match=told):
+        with_also(app, type("Mine", (Flips,), mistake))
+
+
+def test_an_erasure_drops_the_read_model_of_a_projection_that_is_gone(app, redis_server):
+    app.played(**SHORT), run_jobs(with_also(app, Flips))
+    app.services.eraser.erase_name("Ann", OPERATOR)
+    assert redis_server.client.keys("*flips*") == []
+
+
+def test_retention_waits_for_a_projection_that_is_being_built(app):
+    app.played(**SHORT), app.project(), app.clock.advance(8 * 24 * 3600)
+    with_also(app, Flips).jobs.trim_feed()
+    assert app.store.call("XLEN", keys.FEED(0))
+    app.jobs.trim_feed()
+    assert not app.store.call("XLEN", keys.FEED(0))
+
+
+def test_what_an_older_release_erased_meanwhile_does_not_come_back(app):
+    game = app.create(listed=True)
+    app.project()
+    app.services.streams.erase_names(game.id, [0])
+    app.store.call("HSET", keys.shared_read_model("live", "checkpoint"), "stamp", "s")
+    app.node().project()
+    assert app.get("/v1/games")["games"][0]["seats"][0]["name"] is None
 
 
 def test_a_rebuild_drops_a_projection_that_is_gone_and_names_one_that_fails(app, redis_server):

@@ -65,6 +65,9 @@ class Client:
     def post(self, path: str, body: Any, token: str | None = None, key: str | None = None) -> Any:
         """The idempotency key makes it safe to send again when no answer comes."""
         headers = {**self.headers(token), "Idempotency-Key": key or secrets.token_hex(16)}
+        if isinstance(body, dict):
+            # An older service refuses a field that it does not know, even a null one.
+            body = {name: value for name, value in body.items() if value is not None}
         return self._send("POST", path, json=body, headers=headers)
 
     def account_of_round(self, game: str, number: int) -> Any:

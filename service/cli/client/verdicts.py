@@ -164,7 +164,9 @@ def print_report(report: View) -> None:
         _print_rows([(Text(plain(f"seat {s['seat']}")), s["level"], s["detail"]) for s in seats])
 
     if report.get("voided") is not None:
-        console.print(plain(f"\nIn the service's log, this game is {report['log_reference']}."))
+        console.print(
+            "\n" + plain(f"In the service's log, this game is {report['log_reference']}.")
+        )
     verdict = Text(report["verdict"].upper(), _COLOURS[report["verdict"]])
     console.print(Text("\n") + verdict + f": {plain(report['summary'])}", soft_wrap=True)
 

@@ -78,6 +78,8 @@ def read_saved(path: Path) -> list[JournalEntry]:
             whole = json_input.parse_json(text)
             rows = whole if isinstance(whole, list) else [whole]
         except json_input.NotJson:
+            if text.startswith("["):
+                raise
             rows = [json_input.parse_json(line[0]) for line in re.finditer(r"\S.*", text)]
         if not rows:
             raise ValueError("it is empty")

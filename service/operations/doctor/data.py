@@ -116,7 +116,7 @@ class DataChecks:
                 yield Finding(
                     "projections",
                     f"The projection {status.name} is failing, and answers with what it had: "
-                    f"{status.detail} It is tried again every few seconds.",
+                    f"{status.detail}",
                 )
         for name, why in self._projections.broken().items():
             yield Finding(

@@ -1,10 +1,7 @@
 """Getting a seat: in a new game, in someone else's, or the one that was left."""
 
-import sys
 from contextlib import suppress
 from pathlib import Path
-
-import click
 
 from events.errors import Refused
 from events.schema.digests import digest
@@ -47,9 +44,9 @@ def join(
         return SeatedPlayer(client, kept)
     if format is None:
         shown = client.get(f"/v1/games/{game}")["game"]
-        format = int(shown["format"])
-        if shown["preset"]:
-            _warn_of_preset()
+        format = int(shown.get("format", 1))
+        if shown.get("preset"):
+            terminal.note(PRESET)
     kept = KeptSeat.new(root, game, owner or GUEST, format)
     try:
         return SeatedPlayer(client, kept)
@@ -58,13 +55,6 @@ def join(
         if kept.secrets.token is None and STATUS.get(refusal.code, 500) < 500:
             kept.discard()
         raise
-
-
-def _warn_of_preset() -> None:
-    """Where there is someone to ask, a seat is taken only once they have agreed."""
-    terminal.note(PRESET)
-    if sys.stdin.isatty() and sys.stderr.isatty():
-        click.confirm("Join it all the same?", abort=True, err=True)
 
 
 def resume(client: Client, root: Path, name: str | None, game: str) -> SeatedPlayer:
