@@ -1,8 +1,10 @@
-"""The web page and the API's own documentation. Neither loads anything from another host."""
+"""The web page, the verifier and the API's documentation. None loads from another host."""
 
 from importlib.resources import files
 
 from flask import Blueprint, Response, send_from_directory
+
+from service.api import verifier_file
 
 blueprint = Blueprint("pages", __name__)
 
@@ -22,6 +24,15 @@ def home() -> Response:
 @blueprint.get("/web/<path:name>")
 def web_file(name: str) -> Response:
     return _send(_WEB, name)
+
+
+@blueprint.get("/verifier.html")
+def verifier() -> Response:
+    headers = {
+        "Content-Disposition": "attachment; filename=war-verifier.html",
+        "X-Content-Type-Options": "nosniff",
+    }
+    return Response(verifier_file.html(), mimetype="text/html", headers=headers)
 
 
 @blueprint.get("/docs")

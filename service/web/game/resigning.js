@@ -24,16 +24,3 @@ export function holdsOwnCommitment(events, own) {
     joined?.data.resign_commitment === resignCommitment(own).resign_commitment
   );
 }
-
-/** The first seat that is out as resigned without the secret that it committed to, if any. */
-export function forgedResignation(id, events) {
-  const committed = new Map();
-  for (const { type, data } of events) {
-    if (type === "player_joined") committed.set(data.seat, data.resign_commitment);
-    const commitment = data.reason === "resigned" && committed.get(data.seat);
-    if (commitment && (!data.secret || commitment !== commitmentTo(id, data.secret))) {
-      return data.seat;
-    }
-  }
-  return null;
-}

@@ -13,13 +13,24 @@ const rotate = (word, bits) => (word >>> bits) | (word << (32 - bits));
 
 /** The digest of the text's UTF-8, as hex. */
 export function sha256(text) {
-  const message = padded(encoder.encode(text));
+  const hex = (word) => (word >>> 0).toString(16).padStart(8, "0");
+  return Array.from(digest(encoder.encode(text)), hex).join("");
+}
+
+/** The digest of bytes, as bytes. */
+export function sha256Bytes(bytes) {
+  const state = digest(bytes);
+  return new Uint8Array(32).map((_, i) => state[i >> 2] >>> (24 - 8 * (i % 4)));
+}
+
+function digest(bytes) {
+  const message = padded(bytes);
   const state = START.slice();
   for (let offset = 0; offset < message.byteLength; offset += 64) {
     expand(message, offset);
     compress(state);
   }
-  return Array.from(state, (word) => (word >>> 0).toString(16).padStart(8, "0")).join("");
+  return state;
 }
 
 function padded(bytes) {

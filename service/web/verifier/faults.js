@@ -1,0 +1,30 @@
+// What an audit finds wrong.
+
+/** An action that the rules do not allow. `problem` completes the sentence "Event 5 …". */
+export class Foul extends Error {
+  constructor(problem, check = "rules") {
+    super(problem);
+    this.check = check;
+  }
+
+  sentence(version) {
+    return `Event ${version} ${this.message}.`;
+  }
+}
+
+export function insist(condition, problem, check) {
+  if (!condition) throw new Foul(problem, check);
+}
+
+/** The earliest fault of each check, as `{ version, detail }`. */
+export class Faults extends Map {
+  add(check, version, detail) {
+    if (!this.has(check) || version < this.get(check).version) this.set(check, { version, detail });
+  }
+
+  /** Of faults at one version, a broken chain is the least telling. */
+  get first() {
+    const rank = ([check, { version }]) => version + (check === "chain" ? 0.5 : 0);
+    return [...this].sort((one, other) => rank(one) - rank(other))[0]?.[1];
+  }
+}
