@@ -25,10 +25,11 @@ export const isUnknownFormat = (format) => Number.isInteger(format) && !FORMATS.
 /** Only the outline is checked here. What the events say is for the audit to judge. */
 export function recordIn(value) {
   refuseProblem(value);
-  if (!looksLikeRecord(value) || !Number.isInteger(value.format)) {
+  if (!looksLikeRecord(value)) {
     throw new BadInput("it is not a game's record, which has a format, events and a receipt");
   }
   const { format, events, receipt } = value;
+  if (!Number.isInteger(format)) throw new BadInput(`its format, ${quote(format)}, is no number`);
   if (isUnknownFormat(format)) {
     throw new BadInput(`its format is ${format}, so a newer verifier is needed to read it`);
   }

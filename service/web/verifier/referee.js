@@ -167,6 +167,7 @@ export class Referee {
     const field = Object.keys(data).find((name) => !same(event.data?.[name], data[name]));
     if (!field) return new Foul("has a field too many");
     const [found, expected] = [event.data?.[field], data[field]].map(quote);
-    return new Foul(`has ${found} as its “${field}”, but the rules give ${expected}`);
+    const shows = `shows ${eventName(type)} with ${found} as its “${field}”`;
+    return new Foul(`${shows}, but the rules give ${expected}`);
   }
 }
