@@ -74,6 +74,18 @@ def test_a_player_downloads_it_and_checks_a_game_by_keyboard(chromium, visit, si
         expect(page.locator(".checks")).to_have_count(0)
 
 
+def test_a_record_and_receipts_are_dropped_together_in_any_order(app, verifier, tmp_path):
+    game = app.played(**SHORT)
+    files = {tmp_path / "a": game.receipts, tmp_path / "b": game.get("/record")}
+    for path, content in files.items():
+        path.write_text(json.dumps(content))
+    browser = verifier.page.context.new_cdp_session(verifier.page)
+    dragged = {"items": [], "files": list(map(str, files)), "dragOperationsMask": 1}
+    for type in ("dragEnter", "dragOver", "drop"):
+        browser.send("Input.dispatchDragEvent", {"type": type, "x": 50, "y": 50, "data": dragged})
+    verifier.sees("The record matches 2 kept receipts")
+
+
 def test_the_file_forbids_the_network_and_other_scripts(verifier):
     refused = verifier.page.evaluate(
         """async () => {

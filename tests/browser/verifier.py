@@ -13,14 +13,21 @@ DROP = """async (cases) => {
     document.body.hidden = true;
     for (const files of JSON.parse(cases)) {
         while (text("#chosen button")) document.querySelector("#chosen button").click();
-        const dataTransfer = new DataTransfer();
-        files.forEach((file, index) => dataTransfer.items.add(new File([file], `${index}.json`)));
+        // Stand-ins, since each real file costs a trip to the browser's main process.
+        const dataTransfer = {
+            types: ["Files"],
+            files: files.map((file, index) => ({
+                name: `${index}.json`,
+                size: file.length,
+                arrayBuffer: async () => new TextEncoder().encode(file).buffer,
+            })),
+        };
         await new Promise((resolve) => {
             const observer = new MutationObserver(() => {
                 if (text(".verdict")) resolve(observer.disconnect());
             });
             observer.observe(document.body, { childList: true, subtree: true });
-            document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+            dispatchEvent(Object.assign(new Event("drop"), { dataTransfer }));
         });
         seen.push({
             heading: text(".verdict h2"),

@@ -41,7 +41,9 @@ function checkShare(events, { id, seat, entropy }, { preset }) {
 
 function checkSecret(events, own) {
   if (!holdsOwnCommitment(events, own)) {
-    return failed("Your seat is not tied to this browser's secret, so others could resign for you.");
+    return failed(
+      "Your seat is not tied to this browser's secret, so others could resign for you.",
+    );
   }
   return own.resignSecret ? passed("Only this browser's secret can resign your seat.") : null;
 }

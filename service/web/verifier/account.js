@@ -32,7 +32,12 @@ export const lastRound = ({ steps }) => steps.at(-1)?.round ?? null;
 /** Returns a `{ time, sentences }` for each moment of the round. Round 0 runs up to the deal. */
 export function accountOf({ steps, names, table, verdict }, round) {
   const [moments, name] = [[], namer(names)];
-  const context = { name, setup: table.setup, rules: table.rules, verified: verdict === "verified" };
+  const context = {
+    name,
+    setup: table.setup,
+    rules: table.rules,
+    verified: verdict === "verified",
+  };
   for (const step of steps.filter((each) => each.round === round)) {
     if (moments.at(-1)?.time !== step.time) moments.push({ time: step.time, sentences: [] });
     const told = TELL[step.type]({ ...step, ...context, who: name(step.data.seat) });

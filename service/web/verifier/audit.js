@@ -29,7 +29,11 @@ export async function audit(record, { receipts, key, firstHand = false, rest }) 
   }
   referee.finish(events.length);
   if (seed && events.at(-1).data?.seed !== seed) {
-    faults.add("seed", events.length, "The seed that is revealed is not the one that was promised.");
+    faults.add(
+      "seed",
+      events.length,
+      "The seed that is revealed is not the one that was promised.",
+    );
   }
   const keys = { given: key, record: signature?.key };
   const weighed = await weighReceipts(record, { receipts, keys, firstHand, pause }, faults);

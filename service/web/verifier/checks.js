@@ -83,7 +83,9 @@ function resignations(report) {
   const who = (list) => listed(list.map(({ seat }) => namer(report.names)(seat)));
   const unproved = report.resignations.filter(({ secret }) => !secret);
   return unproved.length
-    ? open(`Nothing proves that ${who(unproved)} chose to leave: the service could have made it up.`)
+    ? open(
+        `Nothing proves that ${who(unproved)} chose to leave: the service could have made it up.`,
+      )
     : passed(`A secret proves that ${who(report.resignations)} chose to resign, though not when.`);
 }
 

@@ -22,7 +22,8 @@ export class Links {
   }
 
   follow(version, event) {
-    const fault = (check, problem) => this.faults.add(check, version, `Event ${version} ${problem}.`);
+    const fault = (check, problem) =>
+      this.faults.add(check, version, `Event ${version} ${problem}.`);
     if (event.version !== version) fault("versions", `is numbered ${quote(event.version)}`);
     if (event.game !== this.game) fault("chain", "belongs to another game");
     if (!isUnicode(event.data) || event.hash !== hashOf(event, this.#previous)) {

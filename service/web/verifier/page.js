@@ -27,7 +27,11 @@ async function read(file, kind) {
     const text = await textOf(file);
     const value = parseDocument(text);
     const isRecord = kind ? kind === "record" : looksLikeRecord(value);
-    return { name, text, ...(isRecord ? { record: recordIn(value) } : { receipts: receiptsIn(value) }) };
+    return {
+      name,
+      text,
+      ...(isRecord ? { record: recordIn(value) } : { receipts: receiptsIn(value) }),
+    };
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;
     return { name, problem: `${name} cannot be read: ${error.message}.` };
@@ -43,7 +47,8 @@ function add(list, kind) {
       clear();
       const added = await Promise.all(taken.map((file) => read(file, kind)));
       const newRecord = kind === "record" || added.some((file) => file.record);
-      const repeated = (old) => old.receipts && added.some((f) => f.receipts && f.text === old.text);
+      const repeated = (old) =>
+        old.receipts && added.some((f) => f.receipts && f.text === old.text);
       const stays = (old) => !old.problem && !(old.record && newRecord) && !repeated(old);
       files = [...files.filter(stays), ...added];
       refresh();
@@ -106,9 +111,17 @@ async function check(record, key) {
 
 function listing(file) {
   const { name, record, receipts } = file;
-  const holds = record ? "the record" : receipts ? count(receipts.length, "receipt") : "not readable";
+  const holds = record
+    ? "the record"
+    : receipts
+      ? count(receipts.length, "receipt")
+      : "not readable";
   const button = { type: "button", "aria-label": `Remove ${name}`, onclick: () => remove(file) };
-  return h("li", h("span", h("bdi", name), " ", h("span.hint", holds)), h("button", button, "Remove"));
+  return h(
+    "li",
+    h("span", h("bdi", name), " ", h("span.hint", holds)),
+    h("button", button, "Remove"),
+  );
 }
 
 function complain(complaints) {

@@ -135,7 +135,8 @@ export class Referee {
     const mayResign = seat.joined && seat.joined.kind !== "bot" && seat.outIn === null;
     insist(mayResign, "shows a resignation by a bot, an empty seat or a seat that is out");
     const promised = seat.joined.resign_commitment;
-    const proved = isSecret(data.secret) && sha256(`resign:${this.game}:${data.secret}`) === promised;
+    const proved =
+      isSecret(data.secret) && sha256(`resign:${this.game}:${data.secret}`) === promised;
     if (promised && !proved) throw new ForgedResignation(seat);
     table.activeAt = table.now;
     resign(table, seat, proved ? data.secret : null);

@@ -88,6 +88,9 @@ function moment({ time, sentences }) {
   return h(
     "div",
     h("time.hint", { datetime: text }, text.replace("T", " ").replace("Z", " UTC")),
-    h("ul", sentences.map((sentence) => h("li", sentence))),
+    h(
+      "ul",
+      sentences.map((sentence) => h("li", sentence)),
+    ),
   );
 }

@@ -120,7 +120,11 @@ export class Table {
       rounds: this.roundsFlipped,
     };
     const places = this.round ? this.#places(first) : null;
-    this.write("game_ended", { ...this.result, seed: this.seed, hands: this.dealt, places }, { why });
+    this.write(
+      "game_ended",
+      { ...this.result, seed: this.seed, hands: this.dealt, places },
+      { why },
+    );
   }
 
   /** The cards that an onlooker, who has no seed, could believe to be the seat's next. */

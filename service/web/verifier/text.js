@@ -63,5 +63,8 @@ function outline(text) {
 function keysIn(value) {
   if (value === null || typeof value !== "object") return 0;
   const members = Object.values(value);
-  return members.reduce((sum, member) => sum + keysIn(member), Array.isArray(value) ? 0 : members.length);
+  return members.reduce(
+    (sum, member) => sum + keysIn(member),
+    Array.isArray(value) ? 0 : members.length,
+  );
 }
