@@ -4,18 +4,30 @@ import { h } from "./lib/dom.js";
 import { clearProblem, report } from "./lib/notices.js";
 import { Refusal } from "./net/api.js";
 import { auditScreen } from "./screens/audit.js";
+import { disputeScreen } from "./screens/dispute.js";
 import { gameScreen } from "./screens/game.js";
 import { homeScreen } from "./screens/home.js";
+import { unlessLost } from "./screens/lost.js";
 import { replayScreen } from "./screens/replay.js";
 import { standingsScreen } from "./screens/standings.js";
 import { statisticsScreen } from "./screens/statistics.js";
+import { supportDisputeScreen } from "./support/dispute.js";
+import { finderScreen } from "./support/finder.js";
+import { forSupport } from "./support/frame.js";
+import { supportGameScreen } from "./support/game.js";
+import { queueScreen } from "./support/queue.js";
 
 // A screen takes a signal that aborts when the user leaves, and the parts of its address.
 const ROUTES = [
   [/^(?:#\/?)?$/, "Play", homeScreen],
-  [/^#\/game\/([\w-]+)\/?$/, "Table", gameScreen],
-  [/^#\/replay\/([\w-]+)(?:\/(\d+))?\/?$/, "Replay", replayScreen],
+  [/^#\/game\/([\w-]+)\/?$/, "Table", unlessLost(gameScreen)],
+  [/^#\/replay\/([\w-]+)(?:\/(\d+))?\/?$/, "Replay", unlessLost(replayScreen)],
   [/^#\/audit\/([\w-]+)\/?$/, "Audit", auditScreen],
+  [/^#\/dispute\/([\w-]+)(?:\/(\d+))?\/?$/, "Dispute", disputeScreen],
+  [/^#\/support(?:\/(ruled))?\/?$/, "Support", forSupport(queueScreen)],
+  [/^#\/support\/games(?:\?(.*))?$/, "Support", forSupport(finderScreen)],
+  [/^#\/support\/game\/([\w-]+)\/?$/, "Support", forSupport(supportGameScreen)],
+  [/^#\/support\/dispute\/([\w-]+)\/?$/, "Support", forSupport(supportDisputeScreen)],
   [/^#\/standings$/, "Standings", standingsScreen],
   [/^#\/statistics$/, "Statistics", statisticsScreen],
   [/^/, "Not found", () => deadEnd("There is no such page. Check that the link is whole.")],

@@ -37,6 +37,11 @@ def site(chromium, tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="package")
+def support(site):
+    return site.token("support")
+
+
 @pytest.fixture
 def visit(chromium, site):
     """Makes visitors, each with a browser context of their own. None may see a console error."""

@@ -1,10 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visitor import DESKTOP
+from tests.browser.visitor import DESKTOP, MARKUP
 from tests.support.waiting import eventually
 
-MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
 RECORD_MOTION = """
     window.moved = [];
     const animate = Element.prototype.animate;
@@ -47,15 +46,7 @@ def test_a_name_full_of_html_stays_text_and_a_right_to_left_name_is_isolated(vis
 
 def test_a_game_is_started_played_and_resigned_by_keyboard(visit, site):
     ann = visit(viewport=DESKTOP).open()
-    keyboard = ann.page.keyboard
-
-    def tab_to(control):
-        expect(control).to_be_visible()
-        for _ in range(20):
-            if control.evaluate("(control) => control === document.activeElement"):
-                return
-            keyboard.press("Tab")
-        pytest.fail(f"Tab does not reach {control}")
+    keyboard, tab_to = ann.page.keyboard, ann.tab_to
 
     tab_to(ann.field("Your name"))
     keyboard.type("Ann")

@@ -1,12 +1,15 @@
 """One person at one browser, who finds things as a user does: by role and by label."""
 
+import copy
 import re
 from contextlib import contextmanager
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 INSECURE_HOST = "cards.test"
+MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
 PATIENCE = 40_000
 PHONE = {"width": 360, "height": 700}
 DESKTOP = {"width": 1280, "height": 800}
@@ -15,11 +18,14 @@ DESKTOP = {"width": 1280, "height": 800}
 class Visitor:
     def __init__(self, chromium, site, host="127.0.0.1", viewport=PHONE, **options):
         self.url = f"http://{host}:{site.port}"
-        self.page = chromium.new_context(viewport=viewport, **options).new_page()
-        self.page.set_default_timeout(PATIENCE)
         self.errors = []
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
+        self._open_tab(chromium.new_context(viewport=viewport, **options))
+
+    def new_tab(self):
+        """The same person in a second tab, whose errors count as this one's."""
+        tab = copy.copy(self)
+        tab._open_tab(self.page.context)
+        return tab
 
     def open(self, route=""):
         self.page.goto(f"{self.url}/#/{route}")
@@ -36,6 +42,14 @@ class Visitor:
 
     def follow(self, link):
         self.page.get_by_role("link", name=link, exact=True).click()
+
+    def tab_to(self, control):
+        expect(control).to_be_visible()
+        for _ in range(20):
+            if control.evaluate("(control) => control === document.activeElement"):
+                return
+            self.page.keyboard.press("Tab")
+        pytest.fail(f"Tab does not reach {control}")
 
     def sees(self, text):
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
@@ -68,6 +82,16 @@ class Visitor:
         with self.page.expect_response(lambda r: "flip" in (r.request.post_data or "")):
             self.button("Flip").click()
 
+    def sign_in(self, token):
+        self.field("Support or admin token").fill(token)
+        self.button("Sign in").click()
+
+    def rule(self, outcome, reason, confirmation):
+        self.field(outcome).check()
+        self.field("The reason").fill(reason)
+        self.button("Give the ruling").click()
+        self.button(confirmation).click()
+
     def kept(self, game):
         return self.call("game/kept.js", "kept", game)
 
@@ -93,6 +117,12 @@ class Visitor:
         start = len(self.errors)
         yield
         self.errors[start:] = [e for e in self.errors[start:] if "Failed to load resource" not in e]
+
+    def _open_tab(self, context):
+        self.page = context.new_page()
+        self.page.set_default_timeout(PATIENCE)
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
 
     def _introduce(self, name, counted):
         self.field("Your name").fill(name)

@@ -97,10 +97,11 @@ export class Game extends EventTarget {
   }
 
   #summarise() {
-    const { seats, result } = this.timeline.latest;
+    const { seats, result, setup } = this.timeline.latest;
     const names = seats.filter((seat) => seat.joined).map((seat) => seat.name);
     const outcome = result && { winner: result.winner, drawn: result.drawn };
+    const preset = Boolean(setup.hands);
     if (kept(this.id))
-      keep(this.id, { summary: { names, status: statusOf(this.timeline.latest), outcome } });
+      keep(this.id, { summary: { names, status: statusOf(this.timeline.latest), outcome, preset } });
   }
 }

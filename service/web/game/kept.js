@@ -6,6 +6,9 @@
 //   format       the game's, and from 2 on `resignSecret`, which alone resigns the seat
 //   receipts     some of the service's receipts, and `pinned`, the hashes of those never dropped
 //   summary      what the list of games shows
+//   draft        { claim, round } of a dispute that is being written
+//   sending      { key, body } while a dispute is unanswered
+//   news         { disputes, voided, lost }, as the service last told them
 
 import { load, loadAll, remove, save } from "../lib/storage.js";
 

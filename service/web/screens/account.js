@@ -4,6 +4,7 @@ import { fill, h } from "../lib/dom.js";
 import { debounced, sleep } from "../lib/time.js";
 import { isolateNames } from "../game/words.js";
 import { get } from "../net/api.js";
+import { complaintLink } from "./news.js";
 
 // Deep in a long game, an account counts against the address's rate limit by the events before it.
 // This much rest for each, in milliseconds, keeps a replay to half of the default limit.
@@ -12,6 +13,7 @@ const REST_PER_EVENT = 0.2;
 export function accountPanel({ id, timeline, signal }) {
   const heading = h("h2");
   const list = h("ol.prose.account");
+  const complaint = h("div.buttons");
   const loadSoon = debounced(250, signal, load);
   let wanted;
   let restUntil = 0;
@@ -41,10 +43,11 @@ export function accountPanel({ id, timeline, signal }) {
     // The account of the last round grows for as long as the game is played.
     const through = round === timeline.roundOf(timeline.length) ? timeline.length : null;
     if (round === wanted?.round && through === wanted.through) return;
+    if (round !== wanted?.round) fill(complaint, complaintLink(id, round));
     wanted = { round, through, version };
     heading.textContent = round ? `Round ${round.toLocaleString("en")}` : "Up to the deal";
     list.setAttribute("aria-busy", "true");
     loadSoon();
   }
-  return { element: h("section.panel", heading, list), update };
+  return { element: h("section.panel", heading, list, complaint), update };
 }

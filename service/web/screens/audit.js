@@ -1,103 +1,118 @@
 // The service's audit, beside the checks that this browser makes for itself.
 
 import { h } from "../lib/dom.js";
+import { isLoss } from "../game/disputes.js";
 import { kept } from "../game/kept.js";
 import { verify } from "../game/verify.js";
-import { nameOf } from "../game/words.js";
-import { get, post } from "../net/api.js";
+import { count } from "../game/words.js";
+import { get, post, Refusal } from "../net/api.js";
+import { PRESET } from "./marks.js";
+import { complaintLink } from "./news.js";
 import { gameHeader } from "./parts.js";
-
-const VERDICTS = { verified: "Verified", consistent: "Consistent so far", failed: "Failed" };
-const LEVELS = { full: "Fully protected", partial: "Partly protected", none: "Not protected" };
-const MARKS = { passed: "✓", failed: "✗", open: "…" };
+import {
+  checkList,
+  namesIn,
+  resignations,
+  serviceChecks,
+  shufflePanel,
+  verdictPanel,
+} from "./verdict.js";
 
 export async function auditScreen(signal, id) {
   const own = kept(id);
   const receipts = own?.receipts ?? [];
   const patient = { signal, seconds: 120 };
-  const audit = await post(`/games/${id}/audit`, { receipts }, patient);
+  const { audit, refusal } = await askForAudit(id, receipts, patient);
   const { events, checks } = await checkRecord(id, own, patient);
-  const overruled = audit.verdict !== "failed" && checks.some((check) => !check.ok);
-  const verdict = overruled ? "failed" : audit.verdict;
-  const summary = overruled
-    ? "The service reports no fault, but this browser's own checks found one."
-    : audit.summary;
+  const conclusion = conclude(audit, refusal, events, checks);
+  const name = namesIn(events);
 
   return h(
     "div",
     gameHeader(id, "audit", "Audit"),
-    h(`section.panel.verdict.${verdict}`, h("h2", VERDICTS[verdict]), h("p", summary)),
+    verdictPanel(conclusion, name),
     h(
       "div.columns",
       h(
         "div.stack",
-        h("section.panel", h("h2", "Checked in this browser"), checkList(checks)),
-        h("section.panel", h("h2", "Checked by the service"), checkList(audit.checks)),
+        audit && resignations(audit, events),
+        h("section.panel", h("h2", "Checked in this browser"), checkList(checks, conclusion.verdict)),
+        audit && serviceChecks(audit, conclusion.verdict),
       ),
       h(
         "div.stack",
-        downloads(id, receipts),
-        h(
-          "section.panel",
-          h("h2", "Could the shuffle be chosen?"),
-          audit.protection.map((seat) => protection(seat, events)),
-        ),
+        events.length > 0 && complaintLink(id),
+        downloads(id, receipts, events.length > 0),
+        audit && shufflePanel(audit, name),
       ),
     ),
   );
 }
 
+/** A player's receipts are shown whatever the service answers. */
+async function askForAudit(id, receipts, options) {
+  try {
+    return { audit: await post(`/games/${id}/audit`, { receipts }, options) };
+  } catch (error) {
+    if (!(error instanceof Refusal) || !receipts.length) throw error;
+    return { refusal: error };
+  }
+}
+
 async function checkRecord(id, own, options) {
   try {
-    const { events } = await get(`/games/${id}/record`, options);
-    return { events, checks: await verify(id, events, own, options.signal) };
+    const { events, receipt } = await get(`/games/${id}/record`, options);
+    return { events, checks: await verify(id, events, own, options.signal, receipt) };
   } catch (error) {
-    if (error.code !== "game_damaged") throw error;
-    return {
-      events: [],
-      checks: [{ ok: false, detail: `The record cannot be read. ${error.message}` }],
-    };
+    if (!(error instanceof Refusal)) throw error;
+    const detail =
+      error.code === "game_not_found"
+        ? `The service has no record of this game, yet this browser holds ${count(own?.receipts.length ?? 0, "receipt")} for it.`
+        : `The record cannot be read. ${error.message}`;
+    return { events: [], checks: [{ ok: !isLoss(error), complete: false, detail }] };
   }
 }
 
-function checkList(checks) {
-  function item({ ok, complete, detail }) {
-    const state = !ok ? "failed" : complete ? "passed" : "open";
-    return h(
-      `li.${state}`,
-      h("span.mark", { role: "img", "aria-label": state }, MARKS[state]),
-      h("span", detail),
-    );
-  }
-  return h("ul.checks", checks.map(item));
+/** The service's verdict, unless it gave none or this browser knows better. */
+function conclude(audit, refusal, events, checks) {
+  const preset = Boolean(audit?.preset || events[0]?.data?.hands);
+  const faulty = checks.some((check) => !check.ok);
+  if (audit && (audit.verdict === "failed" || !faulty)) return { ...audit, preset };
+  let sentence = "The service reports no fault, but this browser's own checks found one.";
+  if (refusal?.code === "game_not_found") {
+    sentence = "The service knows neither this game nor the receipts that this browser kept of it.";
+  } else if (refusal) sentence = `The service gave no verdict. ${refusal.message}`;
+  return {
+    ...audit,
+    preset,
+    verdict: faulty ? "failed" : "unchecked",
+    headline: preset ? `${PRESET}. ${sentence}` : sentence,
+  };
 }
 
-function protection({ seat, level, detail }, events) {
-  const joined = events.find((event) => event.type === "player_joined" && event.data.seat === seat);
-  const name = nameOf(joined?.personal?.name ?? `Seat ${seat}`);
-  return h(
-    "details",
-    h("summary", name, " ", h(`span.level.${level}`, LEVELS[level])),
-    h("p.hint", detail),
-  );
-}
-
-function downloads(id, receipts) {
+function downloads(id, receipts, hasRecord) {
   const [record, receiptFile] = [`war-${id}.json`, `war-${id}-receipts.json`];
   const content = `data:application/json,${encodeURIComponent(JSON.stringify(receipts, null, 2))}`;
   const any = receipts.length > 0;
   return h(
     "section.panel",
-    h("h2", "Check it yourself"),
+    h("h2", hasRecord ? "Check it yourself" : "Keep the evidence"),
     h(
       "p",
-      "This page comes from the service too. For a check that owes it nothing, take the files and run:",
+      hasRecord
+        ? "This page comes from the service too. The verifier is one file that you can keep, and that works with no network: open it, and drop the other files on it."
+        : "A receipt is the service's signed word on what had happened in a game. Keep any that you have, and give a copy to whoever runs the service.",
     ),
-    h("code.command", `war verify ${record}`, any && ` --receipt ${receiptFile}`),
     h(
       "div.buttons",
-      h("a.button", { href: `/v1/games/${id}/record`, download: record }, "Download the record"),
+      hasRecord &&
+        h("a.button", { href: `/v1/games/${id}/record`, download: record }, "Download the record"),
       any && h("a.button", { href: content, download: receiptFile }, "Download my receipts"),
+      h("a.button", { href: "/verifier.html", download: true }, "Download the verifier"),
     ),
+    hasRecord && [
+      h("p.hint", "Or, in a terminal:"),
+      h("code.command", `war verify ${record}`, any && ` --receipt ${receiptFile}`),
+    ],
   );
 }

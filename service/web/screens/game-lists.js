@@ -3,12 +3,17 @@
 import { confirmed } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { dateText, sleep } from "../lib/time.js";
-import { forget, keptGames } from "../game/kept.js";
+import { fetchNews, followNews, isOpen, lastNews } from "../game/disputes.js";
+import { forget, kept, keptGames } from "../game/kept.js";
 import { count, listOfNames } from "../game/words.js";
 import { get } from "../net/api.js";
+import { statusText } from "./dispute-parts.js";
+import { badges } from "./marks.js";
 
 const REFRESH_EVERY = 3000;
-const STAGES = { open: "Waiting for players", ready: "About to start", playing: "In play" };
+// So many of the newest ended games are asked about, to learn of a void that another player won.
+const MOST_ASKED = 10;
+export const STAGES = { open: "Waiting for players", ready: "About to start", playing: "In play" };
 
 export function listedGames(signal) {
   const content = h("div", h("p.hint", "Looking…"));
@@ -30,14 +35,16 @@ async function keepListing(content, signal) {
   }
 }
 
-function openTable({ id, seats }) {
+function openTable({ id, seats, preset }) {
   const names = seats.filter((seat) => seat.kind).map((seat) => seat.name ?? `Seat ${seat.seat}`);
-  return h("li", link(id, names, `${count(seats.length - names.length, "seat")} free`));
+  const note = `${count(seats.length - names.length, "seat")} free`;
+  return h("li", link(id, names, note, badges({ preset })));
 }
 
-export function ownGames() {
+export function ownGames(signal) {
   const heading = h("h2", { tabindex: -1 }, "Your games");
   const content = h("div");
+  const links = new Map();
 
   function draw() {
     const games = keptGames();
@@ -46,9 +53,19 @@ export function ownGames() {
   }
 
   function row(game) {
-    const note = `${standing(game)} · ${dateText(game.since)}`;
+    links.set(game.id, ownLink(game));
     const button = h("button.quiet", { onclick: () => drop(game.id) }, "Forget");
-    return h("li", link(game.id, game.summary?.names ?? [], note), button);
+    return h("li", links.get(game.id), button);
+  }
+
+  async function keepCurrent({ id }) {
+    function show() {
+      // The link itself stays, since it may have the focus.
+      if (kept(id)) fill(links.get(id), [...ownLink(kept(id)).childNodes]);
+    }
+    const news = await fetchNews(id, signal);
+    show();
+    await followNews(id, signal, news, show);
   }
 
   async function drop(id) {
@@ -65,7 +82,24 @@ export function ownGames() {
   }
 
   draw();
+  const games = keptGames();
+  const recent = games.filter((game) => game.summary?.outcome).slice(0, MOST_ASKED);
+  const disputed = games.filter(({ id }) => lastNews(id).disputes.length);
+  new Set([...recent, ...disputed]).forEach(keepCurrent);
   return h("section.panel", heading, content);
+}
+
+function ownLink(game) {
+  const { disputes, voided, lost } = lastNews(game.id);
+  const newest = disputes.at(-1);
+  const notes = [
+    voided ? "Does not count" : standing(game),
+    lost && "The service has lost it",
+    newest && (isOpen(newest) ? "Dispute open" : `Ruled: ${statusText(newest).toLowerCase()}`),
+    dateText(game.since),
+  ];
+  const marks = badges({ preset: game.summary?.preset, voided });
+  return link(game.id, game.summary?.names ?? [], notes.filter(Boolean).join(" · "), marks);
 }
 
 function standing({ seat, summary }) {
@@ -76,7 +110,7 @@ function standing({ seat, summary }) {
   return seat !== undefined && (winner !== null || drawn.length) ? "You lost" : "Ended";
 }
 
-function link(id, names, note) {
+function link(id, names, note, marks) {
   const title = h("span", names.length ? listOfNames(names) : "An empty table");
-  return h("a", { href: `#/game/${id}` }, title, h("small", note));
+  return h("a", { href: `#/game/${id}` }, h("div", marks), title, h("small", note));
 }

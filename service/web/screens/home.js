@@ -19,7 +19,7 @@ export function homeScreen(signal) {
     "div.home",
     hero,
     newGameForm(),
-    h("div.stack", listedGames(signal), ownGames(), replayForm()),
+    h("div.stack", listedGames(signal), ownGames(signal), replayForm()),
   );
 }
 

@@ -6,6 +6,7 @@ import { qrCode } from "../lib/qr.js";
 import { statusOf, waitingFor } from "../game/fold.js";
 import { cancelGame, join } from "../game/seating.js";
 import { count, seatNames } from "../game/words.js";
+import { presetWarning } from "./marks.js";
 import { addressOf, go, identityFields, identityFrom } from "./parts.js";
 
 const THIS_MACHINE = /^(localhost|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
@@ -22,7 +23,8 @@ export function lobbyPanel(game) {
     progress.toggleAttribute("data-focus", form.hidden);
     fill(progress, describe(table));
   }
-  return { element: h("div.panel", form, invite, progress), update };
+  const preset = presetWarning(game.timeline.latest.setup.hands);
+  return { element: h("div.panel", preset, form, invite, progress), update };
 }
 
 function describe(table) {

@@ -10,12 +10,25 @@ import { Pacer } from "../table/pacer.js";
 import { TableView } from "../table/table.js";
 import { accountPanel } from "./account.js";
 import { handsPanel } from "./hands.js";
+import { presetWarning } from "./marks.js";
+import { newsOf } from "./news.js";
 import { addressOf, disputeWarning, gameHeader, rulesList } from "./parts.js";
 import { transport } from "./transport.js";
 
 export async function replayScreen(signal, id, version) {
   const game = await Game.open(id, signal);
-  const { timeline } = game;
+  return h(
+    "div.replay",
+    gameHeader(id, "replay", "Replay"),
+    presetWarning(game.timeline.latest.setup.hands),
+    disputeWarning(game),
+    newsOf(id, signal),
+    replayStage(game, version),
+  );
+}
+
+export function replayStage(game, version) {
+  const { id, signal, timeline } = game;
   const view = new TableView(timeline.latest.seats.length);
   const pacer = new Pacer(view, timeline, signal, show);
   const controls = transport(pacer);
@@ -50,28 +63,23 @@ export async function replayScreen(signal, id, version) {
   view.seatViewer(game.seat);
   controls.seek(Number(version ?? timeline.holdings[0]?.version ?? 1));
   return h(
-    "div.replay",
-    gameHeader(id, "replay", "Replay"),
-    disputeWarning(game),
+    "div.stage",
     h(
-      "div.stage",
+      "div.stack",
+      view.element,
       h(
-        "div.stack",
-        view.element,
-        h(
-          "section.panel.scrubber",
-          h("h2.unseen", "Cards held over time"),
-          controls.element,
-          chart.element,
-          position,
-        ),
+        "section.panel.scrubber",
+        h("h2.unseen", "Cards held over time"),
+        controls.element,
+        chart.element,
+        position,
       ),
-      h(
-        "div.stack",
-        account.element,
-        hands.element,
-        h("div.panel", link.element, rulesList(timeline.latest.setup)),
-      ),
+    ),
+    h(
+      "div.stack",
+      account.element,
+      hands.element,
+      h("div.panel", link.element, rulesList(timeline.latest.setup)),
     ),
   );
 }

@@ -5,15 +5,20 @@ import { h } from "../lib/dom.js";
 import { kept } from "../game/kept.js";
 import { awaitOffer, joinRematch, offerRematch } from "../game/rematch.js";
 import { count, nameOf, ordinal, outcome } from "../game/words.js";
+import { get } from "../net/api.js";
+import { presetWarning } from "./marks.js";
+import { complaintLink, newsOf } from "./news.js";
 import { go } from "./parts.js";
 
 export function resultPanel(game) {
   const { id, seat, timeline } = game;
-  const { result, seats } = timeline.latest;
+  const { result, seats, setup } = timeline.latest;
   const won = seat !== null && result.winner === seat;
   const limit = result.reason === "round_limit" ? " The round limit decided it." : "";
   const element = h(
     "div.panel.result",
+    presetWarning(setup.hands),
+    newsOf(id, game.signal),
     h(
       "h2",
       { tabindex: -1, "data-focus": true },
@@ -28,6 +33,7 @@ export function resultPanel(game) {
       "div.buttons",
       h("a.button", { href: `#/replay/${id}` }, "Watch it again"),
       h("a.button", { href: `#/audit/${id}` }, "Was it fair?"),
+      complaintLink(id),
     ),
   );
   return { element, update() {} };
@@ -47,7 +53,9 @@ function rematch(game) {
 
   async function play() {
     offered ??= await offerRematch(game);
-    await joinRematch(game, offered);
+    // Any player can offer any game. One with chosen cards is joined at its form, which says so.
+    const { preset } = (await get(`/games/${offered}`, { signal: game.signal })).game;
+    if (!preset) await joinRematch(game, offered);
     go(`game/${offered}`);
   }
 

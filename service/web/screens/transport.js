@@ -42,8 +42,8 @@ export function transport(pacer) {
 
   function onKey(event) {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!step || event.altKey || event.metaKey || event.ctrlKey || event.target.matches("input"))
-      return;
+    const typing = event.target.matches("input, textarea");
+    if (!step || event.altKey || event.metaKey || event.ctrlKey || typing) return;
     event.preventDefault();
     seek(now() + step);
   }

@@ -1,0 +1,59 @@
+// A dispute's claim and rulings, and the box to write either in, for a player and for support.
+
+import { outcomeOf } from "../game/disputes.js";
+import { field } from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+import { dateText } from "../lib/time.js";
+
+const LONGEST_TEXT = 2000;
+
+export const OUTCOMES = { stands: "The result stands", void: "The game is void" };
+
+export const statusText = (dispute) => OUTCOMES[outcomeOf(dispute)] ?? "Waiting for a ruling";
+
+export function subjectOf({ round }) {
+  if (round === null) return "The whole game";
+  return round ? `Round ${round.toLocaleString("en")}` : "Up to the deal";
+}
+
+/** What somebody wrote, with its line breaks. Null is a text that was erased. */
+export function written(text) {
+  return text === null
+    ? h("p.hint", "This text was erased.")
+    : h("blockquote.written", { dir: "auto" }, text);
+}
+
+/** Newest first. `by` tells who gave a ruling. */
+export function rulingList(rulings, by) {
+  const item = ({ outcome, reason, time, actor }, index) =>
+    h(
+      "li.stack",
+      h("p", h("b", OUTCOMES[outcome]), index > 0 && [" ", h("span.badge", "Replaced")]),
+      written(reason),
+      h("small", `${by(actor)} · ${dateText(time)}`),
+    );
+  return rulings.length > 0 && h("ul.rulings", [...rulings].reverse().map(item));
+}
+
+/** Returns the labelled element and its box, which a form will not send blank. */
+export function textField(label, text) {
+  const box = h("textarea", { required: true, maxlength: LONGEST_TEXT, rows: 5, dir: "auto" });
+  const room = h("small");
+  function update() {
+    box.setCustomValidity(box.value.trim() ? "" : "Write a few words.");
+    room.textContent = `${box.value.length.toLocaleString("en")} of ${LONGEST_TEXT.toLocaleString("en")} characters`;
+  }
+  box.value = text;
+  box.addEventListener("input", update);
+  update();
+  return { element: h("div", field(label, box), room), box };
+}
+
+/** Returns the labelled element and `read`, which gives undefined for no round. */
+export function roundField(round) {
+  const box = h("input", { type: "number", min: 1, value: round });
+  return {
+    element: field("The round, if it is about one", box),
+    read: () => box.valueAsNumber || undefined,
+  };
+}
