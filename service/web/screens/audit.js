@@ -26,6 +26,8 @@ export async function auditScreen(signal, id) {
   const { events, checks } = await checkRecord(id, own, patient);
   const conclusion = conclude(audit, refusal, events, checks);
   const name = namesIn(events);
+  // What the audit says of the players rests on the record, so it is left out when that fails.
+  const sound = audit && conclusion.verdict !== "failed";
 
   return h(
     "div",
@@ -35,7 +37,7 @@ export async function auditScreen(signal, id) {
       "div.columns",
       h(
         "div.stack",
-        audit && resignations(audit, events),
+        sound && resignations(audit, events),
         h("section.panel", h("h2", "Checked in this browser"), checkList(checks, conclusion.verdict)),
         audit && serviceChecks(audit, conclusion.verdict),
       ),
@@ -43,7 +45,7 @@ export async function auditScreen(signal, id) {
         "div.stack",
         events.length > 0 && complaintLink(id),
         downloads(id, receipts, events.length > 0),
-        audit && shufflePanel(audit, name),
+        sound && shufflePanel(audit, name),
       ),
     ),
   );

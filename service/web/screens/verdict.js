@@ -59,7 +59,10 @@ const CHECKS = {
   ],
 };
 const LEVELS = {
-  full: ["Fully protected", "Nobody could choose this player's cards, not even the service."],
+  full: [
+    "Fully protected",
+    "If this player kept their share secret and kept a receipt, not even the service could choose the cards.",
+  ],
   partial: ["Partly protected", "The service could choose the cards only with a player's help."],
   none: ["Not protected", "This seat added nothing of its own to the shuffle."],
 };

@@ -41,7 +41,8 @@ export async function supportDisputeScreen(signal, id) {
       bottom,
       audit && [
         serviceChecks(audit, audit.verdict),
-        h("div.stack", resignations(audit, events), shufflePanel(audit, name)),
+        audit.verdict !== "failed" &&
+          h("div.stack", resignations(audit, events), shufflePanel(audit, name)),
       ],
     );
   }
