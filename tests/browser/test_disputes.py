@@ -61,7 +61,7 @@ def test_a_lost_game_goes_through_a_complaint_to_a_void_and_the_standings_change
     agent.sees("Ida Loser resigned. That is proved")
     agent.sees("Had nobody resigned, ")
     agent.rule("The game is void", f"Her cat sat on the keys. {MARKUP}", "Void the game")
-    expect(agent.heading("The game is void")).to_be_focused()
+    expect(agent.heading("Ruled")).to_be_focused()
     expect(agent.page.locator("main img")).to_have_count(0)
     agent.check_screen()
 

@@ -85,7 +85,8 @@ def test_a_dispute_opens_at_its_round_and_is_ruled_by_keyboard_after_a_colleague
     agent.sees("Somebody else has just ruled")
     agent.sees("A colleague's view")
     give("Void the game")
-    expect(agent.heading("The game is void")).to_be_focused()
+    agent.sees("Replaced")
+    expect(agent.heading("Ruled")).to_be_focused()
     rulings = site.get(f"/v1/disputes/{dispute['id']}", support)["dispute"]["rulings"]
     assert [(r["outcome"], r["reason"]) for r in rulings] == [
         ("stands", "A colleague's view"),

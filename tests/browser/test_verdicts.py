@@ -1,9 +1,8 @@
 """What the page says of a game: in plain words, a chosen deal first, and also once it is lost."""
 
-import json
 import re
+from contextlib import contextmanager
 
-import pytest
 import redis
 from playwright.sync_api import expect
 
@@ -12,7 +11,7 @@ from service.runtime import embedded
 from tests.browser.test_evidence import change_a_card, rewrite
 
 PRESET = re.compile("^The creator chose the cards")
-STACKED = ["AS AH AD AC", "2S 2H 2D 2C"]
+STACKED = ["AS", "2S"]
 
 
 def test_a_stacked_deck_is_said_first_in_the_list_the_form_the_result_and_the_verdict(visit, site):
@@ -21,14 +20,15 @@ def test_a_stacked_deck_is_said_first_in_the_list_the_form_the_result_and_the_ve
     expect(offer).to_have_text(PRESET)
     offer.click()
     expect(ann.page.locator(".panel", has_text="Join this game")).to_have_text(PRESET)
-    ann.check_screen()
     ann.join("Ann")
     ann.sees("Your turn.")
     game.play()
+    ann.page.reload()
     expect(ann.page.locator(".result")).to_have_text(PRESET)
     ann.follow("Was it fair?")
     expect(ann.page.locator(".verdict")).to_have_text(PRESET)
     expect(ann.page.locator(".checks .open", has_text="the deal was no shuffle")).to_be_visible()
+    expect(ann.page.get_by_text("✓")).to_have_count(0)
     ann.check_screen()
 
     rewrite(ann, "**/record", change_a_card)
@@ -63,27 +63,57 @@ def test_the_audit_needs_no_technical_word_and_ticks_only_what_was_checked(visit
     expect(viewer.page.get_by_text("✓")).to_have_count(0)
 
 
-@pytest.mark.parametrize("keys_known", [True, False])
-def test_a_game_that_the_service_lost_still_has_a_verdict_and_its_receipts(
-    visit, site, tmp_path, keys_known
-):
-    game = site.played(rules={"max_rounds": 2})
-    receipts = [r if keys_known else {**r, "key": "0" * 64} for r in game.receipts]
-    ann = visit().open()
-    ann.call("game/kept.js", "keep", game.id, {"token": game.seats[0], "receipts": receipts})
+@contextmanager
+def redis_of(site):
     with embedded.borrowed(site.settings["data_dir"]) as url, redis.Redis.from_url(url) as store:
+        yield store
+
+
+def test_a_game_that_the_service_lost_has_a_verdict_and_receipts_that_support_can_take(
+    visit, site, support, tmp_path
+):
+    game, ann, file = site.played(rules={"max_rounds": 2}), visit().open(), tmp_path / "kept.json"
+    ann.call("game/kept.js", "keep", game.id, {"token": game.seats[0], "receipts": game.receipts})
+    with redis_of(site) as store:
         store.delete(keys.of_game(game.id).stream)
     with ann.failing_requests():
         ann.open(f"dispute/{game.id}").sees("can no longer show this game")
         expect(ann.button("Send to support")).to_have_count(0)
         ann.follow("Table")
-        expect(ann.heading("This game is lost")).to_be_visible()
-        ann.check_screen()
+        expect(ann.heading("The service has lost this game")).to_be_visible()
         ann.follow("See the verdict and my receipts")
-        expect(ann.heading("Failed")).to_be_visible()
-    ann.sees("this browser holds 2 receipts")
-    ann.check_screen()
-    with ann.page.expect_download() as download:
-        ann.follow("Download my receipts")
-    download.value.save_as(tmp_path / "receipts.json")
-    assert json.loads((tmp_path / "receipts.json").read_text()) == receipts
+        ann.sees(game.audit()["headline"])
+        ann.check_screen()
+        with ann.page.expect_download() as download:
+            ann.follow("Download my receipts")
+        download.value.save_as(file)
+
+        ann.open("support/games").sign_in(support)
+        ann.field("a game's link").fill(f"{ann.url}/#/game/{game.id}")
+        ann.button("Find").click()
+        ann.field("The player").select_option(label="Seat 0")
+        ann.field("What they say").fill("It vanished")
+        ann.field("file of receipts").set_input_files(file)
+        ann.button("Open the dispute").click()
+        ann.sees("There is no replay.")
+        ann.sees("2 receipts")
+
+        # As after the loss of the whole store, keys and all.
+        strange = [{**receipt, "key": "0" * 64} for receipt in game.receipts]
+        ann.call("game/kept.js", "keep", game.id, {"receipts": strange})
+        ann.open(f"audit/{game.id}").sees("knows neither this game nor the receipts")
+        ann.sees("Download my receipts")
+
+
+def test_a_damaged_game_can_still_be_disputed(visit, site):
+    game, ann = site.played(rules={"max_rounds": 2}), visit()
+    with redis_of(site) as store:
+        stream = keys.of_game(game.id).stream
+        store.xdel(stream, store.xrange(stream)[4][0])
+        store.delete(keys.of_game(game.id).snapshot)
+    with ann.failing_requests():
+        ann.sit(game, 0).follow("Something is wrong")
+        ann.field("What went wrong?").fill("It will not open")
+        ann.button("Send to support").click()
+        ann.sees("Waiting for a ruling")
+        ann.page.goto("about:blank")

@@ -13,10 +13,13 @@ export const outcomeOf = (dispute) => dispute.rulings.at(-1)?.outcome;
 
 export const isLoss = ({ code }) => code === "game_not_found" || code === "game_damaged";
 
-/** `{ disputes, voided, lost }` as this browser last heard them. Disputes come oldest first. */
+/**
+ * As this browser last heard them. Disputes come oldest first. A `lost` game cannot be shown. If it
+ * is also `gone`, and not only damaged, its seats' tokens went with it.
+ */
 export function lastNews(id) {
-  const { disputes = [], voided = false, lost = false } = kept(id)?.news ?? {};
-  return { disputes, voided, lost };
+  const { disputes = [], voided = false, lost = false, gone = false } = kept(id)?.news ?? {};
+  return { disputes, voided, lost, gone };
 }
 
 /** Asks the service. What it will not say stays as it was last heard. */
@@ -24,10 +27,10 @@ export async function fetchNews(id, signal) {
   const changes = {};
   try {
     const { game } = await get(`/games/${id}`, { signal });
-    Object.assign(changes, { voided: game.voided, lost: false });
+    Object.assign(changes, { voided: game.voided, lost: false, gone: false });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    if (isLoss(error)) changes.lost = true;
+    if (isLoss(error)) Object.assign(changes, { lost: true, gone: error.status === 404 });
   }
   const disputes = await ownDisputes(id, signal);
   return remember(id, { ...changes, disputes });
@@ -39,8 +42,8 @@ export async function followNews(id, signal, shown, show) {
   for (;;) {
     await sleep(POLL_EVERY, signal);
     // Another tab may have sent a dispute, or heard its ruling.
-    const { disputes: stored, lost } = lastNews(id);
-    const disputes = stored.some(isOpen) && !lost ? await ownDisputes(id, signal) : stored;
+    const { disputes: stored, gone } = lastNews(id);
+    const disputes = stored.some(isOpen) && !gone ? await ownDisputes(id, signal) : stored;
     if (JSON.stringify(disputes) === JSON.stringify(known)) continue;
     const news = await fetchNews(id, signal);
     known = news.disputes;

@@ -8,7 +8,7 @@
 //   summary      what the list of games shows
 //   draft        { claim, round } of a dispute that is being written
 //   sending      { key, body } while a dispute is unanswered
-//   news         { disputes, voided, lost }, as the service last told them
+//   news         { disputes, voided, lost, gone }, as the service last told them
 
 import { load, loadAll, remove, save } from "../lib/storage.js";
 

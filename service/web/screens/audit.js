@@ -38,8 +38,8 @@ export async function auditScreen(signal, id) {
       h(
         "div.stack",
         sound && resignations(audit, events),
-        h("section.panel", h("h2", "Checked in this browser"), checkList(checks, conclusion.verdict)),
-        audit && serviceChecks(audit, conclusion.verdict),
+        h("section.panel", h("h2", "Checked in this browser"), checkList(checks, conclusion)),
+        audit && serviceChecks(audit, conclusion),
       ),
       h(
         "div.stack",

@@ -1,6 +1,6 @@
 // A dispute's claim and rulings, and the box to write either in, for a player and for support.
 
-import { outcomeOf } from "../game/disputes.js";
+import { isOpen, outcomeOf } from "../game/disputes.js";
 import { field } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { dateText } from "../lib/time.js";
@@ -9,7 +9,9 @@ const LONGEST_TEXT = 2000;
 
 export const OUTCOMES = { stands: "The result stands", void: "The game is void" };
 
-export const statusText = (dispute) => OUTCOMES[outcomeOf(dispute)] ?? "Waiting for a ruling";
+export const outcomeText = (dispute) => OUTCOMES[outcomeOf(dispute)];
+
+export const headingOf = (dispute) => (isOpen(dispute) ? "Waiting for a ruling" : "Ruled");
 
 export function subjectOf({ round }) {
   if (round === null) return "The whole game";
@@ -38,7 +40,7 @@ export function rulingList(rulings, by) {
 /** Returns the labelled element and its box, which a form will not send blank. */
 export function textField(label, text) {
   const box = h("textarea", { required: true, maxlength: LONGEST_TEXT, rows: 5, dir: "auto" });
-  const room = h("small");
+  const room = h("small.room");
   function update() {
     box.setCustomValidity(box.value.trim() ? "" : "Write a few words.");
     room.textContent = `${box.value.length.toLocaleString("en")} of ${LONGEST_TEXT.toLocaleString("en")} characters`;

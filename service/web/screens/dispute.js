@@ -9,9 +9,9 @@ import { report } from "../lib/notices.js";
 import { dateText } from "../lib/time.js";
 import { Refusal } from "../net/api.js";
 import {
+  headingOf,
   roundField,
   rulingList,
-  statusText,
   subjectOf,
   textField,
   written,
@@ -36,12 +36,16 @@ export async function disputeScreen(signal, id, round) {
   const slot = h("div.news");
   let shown;
 
-  function show({ disputes, voided, lost }) {
-    if (shown === JSON.stringify([disputes, voided, lost])) return;
-    shown = JSON.stringify([disputes, voided, lost]);
+  function show(news) {
+    if (shown === JSON.stringify(news)) return;
+    shown = JSON.stringify(news);
+    const { disputes, voided, lost, gone } = news;
     fill(notices, voidWarning(voided), lost && lostNotice(id));
-    fill(list, [...disputes].reverse().map(card));
-    if (lost || disputes.some(isOpen)) fill(slot);
+    fill(
+      list,
+      [...disputes].reverse().map((dispute) => card(dispute, gone)),
+    );
+    if (gone || disputes.some(isOpen)) fill(slot);
     else if (!slot.firstChild) fill(slot, claimForm(id, disputes.length > 0, afterSending));
   }
 
@@ -56,13 +60,14 @@ export async function disputeScreen(signal, id, round) {
   return h("div.narrow", gameHeader(id, "dispute", "Dispute"), h("div.stack", notices, list, slot));
 }
 
-function card(dispute) {
+function card(dispute, gone) {
   return h(
     "section.panel",
-    h("h2", { tabindex: -1 }, statusText(dispute)),
+    h("h2", { tabindex: -1 }, headingOf(dispute)),
     h("small", `${subjectOf(dispute)} · sent ${dateText(dispute.opened_at)}`),
     written(dispute.claim),
     isOpen(dispute) &&
+      !gone &&
       h(
         "p.hint",
         "Support has your dispute. You can close this page: the ruling will show here, and under “Your games”.",

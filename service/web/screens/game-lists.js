@@ -7,7 +7,7 @@ import { fetchNews, followNews, isOpen, lastNews } from "../game/disputes.js";
 import { forget, kept, keptGames } from "../game/kept.js";
 import { count, listOfNames } from "../game/words.js";
 import { get } from "../net/api.js";
-import { statusText } from "./dispute-parts.js";
+import { outcomeText } from "./dispute-parts.js";
 import { badges } from "./marks.js";
 
 const REFRESH_EVERY = 3000;
@@ -95,7 +95,7 @@ function ownLink(game) {
   const notes = [
     voided ? "Does not count" : standing(game),
     lost && "The service has lost it",
-    newest && (isOpen(newest) ? "Dispute open" : `Ruled: ${statusText(newest).toLowerCase()}`),
+    newest && (isOpen(newest) ? "Dispute open" : `Ruled: ${outcomeText(newest).toLowerCase()}`),
     dateText(game.since),
   ];
   const marks = badges({ preset: game.summary?.preset, voided });

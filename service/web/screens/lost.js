@@ -3,6 +3,7 @@
 import { isLoss, lastNews } from "../game/disputes.js";
 import { kept } from "../game/kept.js";
 import { h } from "../lib/dom.js";
+import { complaintLink } from "./news.js";
 
 /** Wraps a game's screen. An unknown id with no receipt is only a wrong link, and stays a refusal. */
 export function unlessLost(screen) {
@@ -14,10 +15,11 @@ export function unlessLost(screen) {
       if (!isLoss(error) || !existed) throw error;
       return h(
         "div.panel.narrow",
-        h("h1", "This game is lost"),
+        h("h1", "The service has lost this game"),
         lostNotice(id),
-        lastNews(id).disputes.length > 0 &&
-          h("a.button", { href: `#/dispute/${id}` }, "See your dispute"),
+        lastNews(id).disputes.length > 0
+          ? h("a.button", { href: `#/dispute/${id}` }, "See your dispute")
+          : error.code === "game_damaged" && complaintLink(id),
       );
     }
   };

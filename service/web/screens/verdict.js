@@ -85,10 +85,10 @@ export function verdictPanel({ verdict, headline, preset, voided, protection = [
   );
 }
 
-/** Failures come first. Under a failed verdict nothing gets a tick, since a pass proves little. */
-export function checkList(checks, verdict) {
+/** Failures come first. A failed verdict or a chosen deal has no ticks, which would say "fair". */
+export function checkList(checks, { verdict, preset }) {
   function item({ ok, complete, detail, finding }) {
-    const passed = verdict === "failed" ? "moot" : "passed";
+    const passed = verdict === "failed" || preset ? "moot" : "passed";
     const state = !ok ? "failed" : complete ? passed : "open";
     const [mark, label] = MARKS[state];
     return h(
@@ -100,7 +100,7 @@ export function checkList(checks, verdict) {
   return h("ul.checks", [...checks].sort((a, b) => a.ok - b.ok).map(item));
 }
 
-export function serviceChecks(audit, verdict) {
+export function serviceChecks(audit, conclusion = audit) {
   // With no events left, the other checks had nothing to look at.
   const checks = audit.checks.filter((check) => audit.version > 0 || !check.ok);
   const plain = checks.map((check) => ({
@@ -112,7 +112,7 @@ export function serviceChecks(audit, verdict) {
   return h(
     "section.panel",
     h("h2", "Checked by the service"),
-    checkList(plain, verdict),
+    checkList(plain, conclusion),
     ignored.length > 0 &&
       h(
         "p.warning",

@@ -1,11 +1,12 @@
 // One dispute for support: the claim, the replay at its round, the audit and the rulings.
 
+import { isLoss } from "../game/disputes.js";
 import { Game } from "../game/game.js";
 import { count, nameOf } from "../game/words.js";
 import { fill, h } from "../lib/dom.js";
 import { dateText } from "../lib/time.js";
 import { Refusal } from "../net/api.js";
-import { rulingList, statusText, subjectOf, written } from "../screens/dispute-parts.js";
+import { headingOf, rulingList, subjectOf, written } from "../screens/dispute-parts.js";
 import { replayStage } from "../screens/replay.js";
 import {
   namesIn,
@@ -18,6 +19,7 @@ import { supportHeader } from "./frame.js";
 import { rulingForm } from "./ruling.js";
 import { staffGet } from "./session.js";
 
+const LOST = "The service has lost this game, or cannot read it.";
 const NO_AUDIT = { verdict: "unchecked", headline: "The service cannot audit this game." };
 
 export async function supportDisputeScreen(signal, id) {
@@ -40,7 +42,7 @@ export async function supportDisputeScreen(signal, id) {
     fill(
       bottom,
       audit && [
-        serviceChecks(audit, audit.verdict),
+        serviceChecks(audit),
         audit.verdict !== "failed" &&
           h("div.stack", resignations(audit, events), shufflePanel(audit, name)),
       ],
@@ -61,7 +63,7 @@ export async function supportDisputeScreen(signal, id) {
       top,
       game
         ? h("div.replay", replayStage(game, momentOf(first.round, game.timeline)))
-        : h("p.warning", `There is no replay. ${refusal.message}`),
+        : h("p.warning", "There is no replay. ", isLoss(refusal) ? LOST : refusal.message),
       bottom,
     ),
   );
@@ -89,7 +91,7 @@ function claimPanel(dispute, name) {
   if (audit) facts.push(count(audit.receipts.length, "receipt"));
   return h(
     "section.panel",
-    h("h2", { tabindex: -1, "data-focus": true }, statusText(dispute)),
+    h("h2", { tabindex: -1, "data-focus": true }, headingOf(dispute)),
     h("small", "From ", nameOf(name(seat)), ` · ${facts.join(" · ")}`),
     written(claim),
     rulingList(rulings, ({ role, id }) => `By the ${role} token ${id}`),

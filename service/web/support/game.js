@@ -1,5 +1,6 @@
 // One game for support: its disputes, and a form for a complaint that came by another way.
 
+import { isLoss } from "../game/disputes.js";
 import { field, oneAtATime, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { randomHex } from "../lib/random.js";
@@ -15,7 +16,7 @@ import { draftOf, saveDraft, staffGet, staffPost } from "./session.js";
 const MOST_SEATS = 8;
 
 export async function supportGameScreen(signal, id) {
-  const { disputes } = await staffGet(`/games/${id}/disputes`, { signal });
+  const disputes = await disputesOf(id, signal);
   const game = await publicView(id, signal);
   const rows = disputes.map((dispute) => disputeRow(dispute, game));
   return h(
@@ -28,6 +29,8 @@ export async function supportGameScreen(signal, id) {
       h(
         "section.panel",
         h("h2", game ? playersOf(game) : "The service cannot show this game"),
+        !game &&
+          h("p", "Check its id. If the game is lost, a dispute needs the player's receipts."),
         game && [
           h("p", stageOf(game)),
           h(
@@ -45,6 +48,16 @@ export async function supportGameScreen(signal, id) {
       openingForm(id, game, signal),
     ),
   );
+}
+
+/** A game that the service has lost can still be disputed, with a receipt to show that it existed. */
+async function disputesOf(id, signal) {
+  try {
+    return (await staffGet(`/games/${id}/disputes`, { signal })).disputes;
+  } catch (error) {
+    if (!isLoss(error)) throw error;
+    return [];
+  }
 }
 
 function openingForm(id, game, signal) {

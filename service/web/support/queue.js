@@ -4,7 +4,7 @@ import { isOpen } from "../game/disputes.js";
 import { nameOf } from "../game/words.js";
 import { h } from "../lib/dom.js";
 import { dateText } from "../lib/time.js";
-import { statusText, subjectOf } from "../screens/dispute-parts.js";
+import { outcomeText, subjectOf } from "../screens/dispute-parts.js";
 import { badges } from "../screens/marks.js";
 import { supportHeader } from "./frame.js";
 import { publicView, seatName } from "./summary.js";
@@ -25,7 +25,7 @@ export async function queueScreen(signal, status = "open") {
 
 export function disputeRow(dispute, game) {
   const facts = [subjectOf(dispute), dateText(dispute.opened_at)];
-  if (!isOpen(dispute)) facts.push(statusText(dispute));
+  if (!isOpen(dispute)) facts.push(outcomeText(dispute));
   return h(
     "li",
     h(
