@@ -1,6 +1,6 @@
 // One game as this browser knows it, kept current for as long as its screen is shown.
 
-import { get, post } from "../net/api.js";
+import { get, post, Refusal } from "../net/api.js";
 import { followLive } from "../net/live.js";
 import { isLinked, vouchesFor } from "./chain.js";
 import { statusOf } from "./fold.js";
@@ -67,7 +67,12 @@ export class Game extends EventTarget {
       page = await get(`/games/${this.id}/events?after=${this.timeline.length}`, {
         signal: this.signal,
       });
-      for (const event of page.events) this.timeline.add(event);
+      for (const event of page.events) {
+        if (event.version !== this.timeline.length + 1) {
+          throw new Refusal({ code: "game_damaged", detail: "Some of its events are missing." });
+        }
+        this.timeline.add(event);
+      }
     } while (page.next);
     const contradicted = earlier.find((receipt) => !vouchesFor(receipt, this.timeline.events));
     if (contradicted) keepReceipt(contradicted, { pin: true });
