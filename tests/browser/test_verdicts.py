@@ -54,7 +54,9 @@ def test_the_audit_needs_no_technical_word_and_ticks_only_what_was_checked(visit
         viewer.page.locator(".checks .open", has_text="whole game was rewritten")
     ).to_be_visible()
     expect(viewer.page.locator(".checks .passed", has_text="receipt")).to_have_count(0)
-    viewer.sees("Download the verifier")
+    with viewer.page.expect_download() as download:
+        viewer.follow("Download the verifier")
+    assert download.value.path().read_bytes() == site.call("GET", "/verifier.html").content
 
     viewer.call("game/kept.js", "keep", game.id, {"receipts": game.receipts})
     rewrite(viewer, "**/record", change_a_card)

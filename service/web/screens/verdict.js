@@ -70,7 +70,7 @@ const LEVELS = {
 /** A name for each seat, from a game's events. It may have none, if the game is lost. */
 export function namesIn(events) {
   const joins = events.filter((event) => event.type === "player_joined");
-  return (seat) => joins.find(({ data }) => data.seat === seat)?.personal?.name ?? `Seat ${seat}`;
+  return (seat) => joins.find(({ data }) => data?.seat === seat)?.personal?.name ?? `Seat ${seat}`;
 }
 
 export function verdictPanel({ verdict, headline, preset, voided, protection = [] }, name) {
