@@ -52,11 +52,15 @@ def outcome(
 
 
 def headline(verdict: str, state: GameState | None, resigned: bool, voided: bool) -> str:
-    """Returns the verdict as one sentence, in words that need no explaining."""
+    """Returns the verdict as one sentence, in words that need no explaining.
+
+    `lost` stands for a failed game of which no event could be read.
+    """
     preset = state is not None and state.setup.hands is not None
     ending = state.result.reason if state and state.result else None
     holds = {
         "failed": "the game's history does not hold, so its result cannot be trusted",
+        "lost": "the service has lost this game, or can no longer read it",
         "consistent": "nothing is wrong so far, and the rest can be checked when the game ends",
         "verified": "the game was then played by the rules"
         if preset

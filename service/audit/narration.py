@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import assert_never
 
 from events.errors import Damaged
-from events.schema import event_types, timestamps
+from events.schema import event_types
 from events.schema.cards import STRENGTH, Card
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
 from projections.game import replay
 from projections.game.replay import Snapshot
 from projections.game.state import GameState
-from service.audit.words import cards, counted, duration, listed, name_of, rank_of
+from service.audit.words import cards, counted, duration, listed, moment, name_of, rank_of
 from service.rules.round import needed_for_war
 
 _BY = {
@@ -49,12 +49,12 @@ class Narrator:
 
     def time(self, event: RecordedEvent, state: GameState, first: bool) -> Iterator[str]:
         """Says when someone acted, and how long they had been waited for."""
-        data, at = event.data, timestamps.to_text(event.time)
+        data, at = event.data, moment(event.time)
         who, waited = self._name(getattr(data, "seat", 0)), duration(event.time - state.turn_at)
         match data:
             case event_types.CardFlipped():
                 if first:
-                    yield f"The round began at {timestamps.to_text(state.turn_at)}."
+                    yield f"The round began at {moment(state.turn_at)}."
                 if data.by == "clock":
                     yield f"The clock waited {waited} for {who}, and flipped at {at}."
                 elif data.by != "bot":

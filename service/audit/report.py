@@ -92,7 +92,9 @@ def report(
     summary += [VOID, evidence.receipts] if evidence.voided else [evidence.receipts]
     return {
         "verdict": verdict,
-        "headline": headline(verdict, state, bool(referee.resignations), evidence.voided),
+        "headline": headline(
+            verdict if length else "lost", state, bool(referee.resignations), evidence.voided
+        ),
         "summary": " ".join(summary),
         "checks": checks,
         "first_bad_version": first[1].version if first else None,

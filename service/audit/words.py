@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from events.schema import timestamps
 from events.schema.cards import Card
 
 _RANKS = {"J": "jack", "Q": "queen", "K": "king", "A": "ace"}
@@ -34,3 +35,8 @@ def duration(milliseconds: int) -> str:
         if seconds >= 2 * size:
             return f"{round(seconds / size, 1):g} {unit}s"
     return "1 second" if round(seconds, 1) == 1 else f"{round(seconds, 1):g} seconds"
+
+
+def moment(milliseconds: int) -> str:
+    """Returns a time as people read it, such as `2026-03-01 14:05:09 UTC`."""
+    return f"{timestamps.to_text(milliseconds)[:19].replace('T', ' ')} UTC"

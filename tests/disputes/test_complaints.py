@@ -70,7 +70,7 @@ def test_a_cancellation_is_in_the_verdict(app):
 def test_a_rounds_account_says_how_long_each_player_and_the_clock_took(app):
     game = app.create(turn_seconds=150, hands=["KC 2C", "3D 4D"])
     game.deal(), wait(app, 2.5), game.flip(0), wait(app, 147.5)
-    dealt, ann, bob = (event["time"] for event in game.events()[3:6])
+    dealt, ann, bob = (f"{e['time'][:10]} {e['time'][11:19]} UTC" for e in game.events()[3:6])
     assert game.get("/rounds/1")["account"][-3:] == [
         f"The round began at {dealt}.",
         f"Ann flipped after 2.5 seconds, at {ann}.",

@@ -209,6 +209,7 @@ def test_a_game_that_can_no_longer_be_read_can_be_disputed_and_voided(app, suppo
     token = game.seats[0] if loss == "damaged" else support
     dispute = opened(game, token, seat=0, receipts=game.receipts)
     assert dispute["audit"]["verdict"] == "failed"
+    assert ("has lost this game" in dispute["audit"]["headline"]) == (loss == "lost")
     ok(rule(app, support, dispute, "void")), app.project()
     assert (app.get("/v1/stats")["games_ended"], app.get("/v1/standings")["standings"]) == (0, [])
 
