@@ -9,11 +9,11 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeAlias
 
-from events.errors import Refused, Unavailable
+from events.errors import NoSuchGame, Refused, Unavailable
 from events.schema.ids import new_game_id
 from events.schema.recorded import RecordedEvent
 from events.store.event_store import Conflict, EventStore
-from events.store.history import PAGE
+from events.store.history import PAGE, History
 from projections.game import replay
 from service.accounts.idempotency import Request, RequestRecord
 from service.accounts.limits import RateLimiter
@@ -67,7 +67,7 @@ class CommandHandler:
             return repository.append(None, plan._replace(payer=limiter.payer))
         if not repository.record.first:
             raise _busy()
-        return self._outcome_of(repository.record, limiter)
+        return self._outcome_of(repository.record, request, limiter)
 
     def act(
         self, game: str, action: Action, caller: Caller, request: Request, limiter: RateLimiter
@@ -91,7 +91,7 @@ class CommandHandler:
                 first_page = batch.events[:PAGE]
             if batch.record.done and first_page:
                 return batch._replace(events=first_page)
-        return self._outcome_of(repository.record, limiter)
+        return self._outcome_of(repository.record, request, limiter)
 
     def handle(self, repository: Repository, decide: Decide) -> Outcome | None:
         """Like `handle`. A refusal that rests on cached state is decided again from the store."""
@@ -112,10 +112,9 @@ class CommandHandler:
         repository.forget()
         return handle(repository, decide, self._on_conflict)
 
-    def _outcome_of(self, record: RequestRecord, limiter: RateLimiter) -> Outcome:
+    def _outcome_of(self, record: RequestRecord, request: Request, limiter: RateLimiter) -> Outcome:
         """Works out an earlier try's outcome again, from the events that it wrote."""
-        # That try may have been stored and yet not have reached the replicas.
-        history = self._store.read(record.subject, limiter.on_read, replicated=True)
+        history = self._read_replicated(record, request, limiter)
         if history.version == record.last:
             snapshot = replay.current(history)
         else:
@@ -123,6 +122,22 @@ class CommandHandler:
             snapshot = replay.at_version(history, record.last)
         events = history.events(record.first - 1, min(record.last, record.first - 1 + PAGE))
         return Outcome(list(events), snapshot, history.people, record)
+
+    def _read_replicated(
+        self, record: RequestRecord, request: Request, limiter: RateLimiter
+    ) -> History:
+        """Reads the game once the replicas hold it, and checks that it still has the earlier try.
+
+        A failover since the record was read may have lost that try, and given its versions to
+        another player's events.
+        """
+        with suppress(NoSuchGame):
+            history = self._store.read(record.subject, limiter.on_read, request.id, replicated=True)
+            kept = RequestRecord.from_bytes(history.request) if history.request else None
+            is_kept = kept is not None and kept.salt == record.salt and kept.last >= record.last
+            if history.version >= record.last and (is_kept or not request.id):
+                return history
+        raise Unavailable("Redis has just lost an earlier try of this request.")
 
     def _id_for(self, request: Request, limiter: RateLimiter) -> str:
         """Returns a new game's id, or for a repeat the id that its first try reserved."""

@@ -193,3 +193,27 @@ def test_the_doctor_warns_of_a_replica_that_is_not_waited_for(pair, tmp_path):
         ]
 
     assert (checks(0), checks(1)) == (["unwaited_replicas"], [])
+
+
+@pytest.mark.parametrize("version_is_reused", [False, True])
+def test_a_repeat_that_meets_a_failover_halfway_is_neither_refused_nor_given_anothers_flip(
+    pair, tmp_path, monkeypatch, version_is_reused
+):
+    app, other = app_at(pair.url, tmp_path), app_at(pair.url, tmp_path)
+    game, read = app.create(), app.services.event_store.read
+    game.deal()
+
+    def fail_over_first(*arguments, replicated=False):
+        if replicated:
+            monkeypatch.undo()
+            pair.fail_over()
+            if version_is_reused:
+                other.post(f"{game.path}/actions", {"type": "flip"}, game.seats[1])
+        return read(*arguments, replicated=replicated)
+
+    with pair.lagging():
+        game.send("flip", game.seats[0], key="a key")
+        monkeypatch.setattr(app.services.event_store, "read", fail_over_first)
+        assert refusal(game.send("flip", game.seats[0], key="a key")) == (503, "store_unavailable")
+    flipped = game.flip(0, key="a key")["events"][0]
+    assert (flipped["data"]["seat"], flipped["version"]) == (0, 5 + version_is_reused)
