@@ -208,7 +208,8 @@ def test_every_round_is_told_as_the_service_tells_it(app, verifier):
         verifier.drop(game.get("/record"))
         for number in range(1, game.view()["round"] + 1):
             told = re.sub(r", after \d+ seconds", "", " ".join(verifier.account(number)))
-            assert told == " ".join(game.get(f"/rounds/{number}")["account"])
+            account = game.get(f"/rounds/{number}")["account"]
+            assert told == " ".join(line for line in account if not line.endswith(" UTC."))
     verifier.account(99)
     verifier.sees("Choose a round from 0 to 1.")
 

@@ -50,7 +50,8 @@ def test_a_rounds_cards_stay_on_the_table_with_its_account_and_both_hands(game, 
     assert all(text in table for text in ("8♠", "A♠", "8♥", "K♥", "Ann takes 10 cards", "Ann ★"))
     assert "2♣" not in table
     assert "Bob  6♦" in below
-    assert " ".join(game.get("/rounds/2")["account"]).split() == below.split("\n\n")[1].split()
+    account = [line for line in game.get("/rounds/2")["account"] if not line.endswith(" UTC.")]
+    assert " ".join(account).split() == below.split("\n\n")[1].split()
 
 
 def test_suits_are_letters_where_the_encoding_has_none(live, game):
