@@ -14,6 +14,7 @@ from service.api import (
     dispute_routes,
     feed_routes,
     game_routes,
+    group_routes,
     health_routes,
     openapi,
     pages,
@@ -33,6 +34,7 @@ _ROUTES = [
         dispute_routes,
         query_routes,
         feed_routes,
+        group_routes,
         health_routes,
     )
 ]

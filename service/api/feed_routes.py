@@ -1,4 +1,4 @@
-"""Routes for analytics: the feed, its consumer groups, and all history."""
+"""Routes for analytics: the feed, and all history."""
 
 from functools import partial
 
@@ -6,11 +6,10 @@ from flask import Response
 from marshmallow import ValidationError
 from msgspec import Raw, json
 
-from events.errors import Unavailable
 from events.store import cursor as cursors
 from events.store.cursor import Cursor
 from projections.game.views import View
-from service.api import bodies, fields, queries, replies
+from service.api import feed_schemas
 from service.api.context import RequestContext
 from service.api.routing import (
     LAST_EVENT_ID,
@@ -22,22 +21,19 @@ from service.api.routing import (
     raw,
     respond,
 )
-from service.live.follower import follow_feed, poll, read_feed
+from service.live.follower import follow_feed, read_feed
 
 routes = Routes("Feed", "Every public event. These routes take a feed or admin token.")
 _add = partial(routes.add, roles=("feed", "admin"))
 
 CLOUDEVENTS = "application/cloudevents-batch+json"
 
-_NEW_GROUP, _PULL, _ACKNOWLEDGEMENT = bodies.NewGroup(), bodies.Pull(), bodies.Acknowledgement()
-_GROUP_NAME = fields.matching(*queries.NAME_OF_GROUP)
-
 
 @_add(
     "GET",
     "/v1/feed",
-    replies.FeedPage,
-    query=queries.Feed,
+    feed_schemas.FeedPage,
+    query=feed_schemas.Feed,
     headers=[LAST_EVENT_ID],
     media=[NDJSON, SSE, CLOUDEVENTS],
     refusals=[410],
@@ -72,7 +68,7 @@ def read(
     return response
 
 
-@_add("GET", "/v1/history", replies.HistoryPage, query=queries.AllEvents)
+@_add("GET", "/v1/history", feed_schemas.HistoryPage, query=feed_schemas.AllEvents)
 def read_history(context: RequestContext, place: str | None, limit: int, names: bool) -> View:
     """Every event, however old, a game at a time.
 
@@ -83,81 +79,6 @@ def read_history(context: RequestContext, place: str | None, limit: int, names: 
     start = {"cursor": cursors.to_text(exporter.begin())} if place is None else {}
     events, more, damaged = exporter.page(place, limit, names)
     return {"events": events, "next": more and cursors.wrap(more), "damaged": damaged, **start}
-
-
-@_add(
-    "PUT",
-    "/v1/feed/groups/<name>",
-    replies.Group,
-    status=[200, 201],
-    body=bodies.NewGroup,
-    body_required=False,
-    refusals=[404, 410],
-)
-def put_group(context: RequestContext, name: str) -> Response:
-    """Make a durable consumer group, or change one. A setting that is left out stays."""
-    try:
-        _GROUP_NAME.deserialize(name)
-    except ValidationError as error:
-        raise ValidationError({"name": error.messages}) from None
-    settings = context.body(_NEW_GROUP, optional=True)
-    is_new = context.services.groups.put(name, **settings)
-    moved = settings["cursor"] is not None
-    # A consumer may put its group at every start, and that changes nothing worth an entry.
-    if is_new or moved:
-        context.services.journal.record("group_put", context.caller.actor, group=name, moved=moved)
-    return respond(show_group(context, name), 201 if is_new else 200)
-
-
-@_add("GET", "/v1/feed/groups/<name>", replies.Group, refusals=[404])
-def show_group(context: RequestContext, name: str) -> View:
-    """A group's lag and pending deliveries. `passed` says that it cannot go on from where it is."""
-    return context.services.groups.status(name)._asdict()
-
-
-@_add("DELETE", "/v1/feed/groups/<name>", None, status=[204], refusals=[404])
-def delete_group(context: RequestContext, name: str) -> Response:
-    """Delete a group, so that it no longer holds back retention."""
-    context.services.groups.delete(name)
-    # Deleting a group is a way to free a full Redis, so it must not fail for want of room.
-    try:
-        context.services.journal.record("group_deleted", context.caller.actor, group=name)
-    except Unavailable as failure:
-        context.services.incidents.report(failure)
-    return Response(status=204)
-
-
-@_add(
-    "POST", "/v1/feed/groups/<name>/pull", replies.Deliveries, body=bodies.Pull, refusals=[404, 410]
-)
-def pull(context: RequestContext, name: str) -> View:
-    """Take deliveries. One that is not acknowledged in time comes again."""
-    services, wanted = context.services, context.body(_PULL)
-    fetch = partial(services.groups.pull, name, wanted["consumer"], wanted["limit"])
-    deliveries = poll(
-        services.hub, services.metadata.partitions(), wanted["wait"], fetch, context.admit
-    )
-    return {
-        "deliveries": [
-            {"id": id, "attempt": attempt, "event": Raw(event)} for id, attempt, event in deliveries
-        ]
-    }
-
-
-@_add(
-    "POST",
-    "/v1/feed/groups/<name>/ack",
-    replies.Acknowledged,
-    body=bodies.Acknowledgement,
-    refusals=[404],
-)
-def acknowledge(context: RequestContext, name: str) -> View:
-    """Acknowledge deliveries, once their events are safely stored."""
-    return {
-        "acknowledged": context.services.groups.acknowledge(
-            name, context.body(_ACKNOWLEDGEMENT)["ids"]
-        )
-    }
 
 
 def _cloud_event(event: View) -> View:

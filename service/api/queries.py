@@ -2,16 +2,13 @@
 
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+from marshmallow import Schema, ValidationError, fields, validates_schema
 
-from events.schema.event_types import EVENT_TYPES
 from events.schema.ids import RANDOM_ID
 from events.schema.journal import ENTRY_TYPES
-from events.store import cursor as cursors
 from events.store.history import PAGE
 from projections import disputes, game_index, standings
 from service.api import fields as typed
-from service.operations import exporting
 
 LARGEST = 2**53
 MAX_WAIT = 30
@@ -25,7 +22,7 @@ def _number(**options: Any) -> fields.Integer:
     return typed.whole(0, LARGEST, strict=False, **options)
 
 
-def _limit(default: int) -> fields.Integer:
+def page_size(default: int) -> fields.Integer:
     return typed.whole(1, PAGE, strict=False, load_default=default)
 
 
@@ -46,7 +43,7 @@ class Moment(Query):
 
 class Events(Query):
     after = _number(load_default=0)
-    limit = _limit(PAGE)
+    limit = page_size(PAGE)
 
 
 class Games(Query):
@@ -56,36 +53,23 @@ class Games(Query):
     since = typed.time(data_key="from")
     until = typed.time(data_key="to")
     before = typed.position(game_index.POSITION, data_key="cursor")
-    limit = _limit(50)
+    limit = page_size(50)
 
 
 class Standings(Query):
     name = typed.name()
     cursor = typed.position(standings.POSITION)
-    limit = _limit(50)
+    limit = page_size(50)
 
 
 class Disputes(Query):
     status = typed.choice(disputes.STATUSES)
     cursor = typed.position(disputes.POSITION)
-    limit = _limit(50)
+    limit = page_size(50)
 
 
 class Journal(Query):
     after = _number(load_default=0)
-    limit = _limit(PAGE)
+    limit = page_size(PAGE)
     type = fields.List(typed.choice(ENTRY_TYPES), load_default=list)
     game = typed.matching(f"[0-9]{{1,4}}-{RANDOM_ID}", "a game's id", lambda id: id.strip().lower())
-
-
-class Feed(Query):
-    cursor = typed.Parsed(cursors.from_text, load_default=None)
-    limit = _limit(PAGE)
-    type = fields.List(typed.choice(EVENT_TYPES), load_default=list)
-    wait = fields.Float(validate=validate.Range(0, MAX_WAIT), load_default=0)
-
-
-class AllEvents(Query):
-    place = typed.position(exporting.PLACE, data_key="next", load_default=None)
-    limit = _limit(PAGE)
-    names = fields.Boolean(load_default=False)

@@ -32,7 +32,7 @@ def outside(tmp_path_factory):
         RedisServer(folder / "redis", appendfsync="no") as server,
         Service(folder, redis_url=server.url, workers=1) as service,
     ):
-        command = re.search(r"^ACL SETUSER .*", (ROOT / "docs/feed.md").read_text(), re.MULTILINE)
+        command = re.search(r"^ACL SETUSER .*", (ROOT / "docs/groups.md").read_text(), re.MULTILINE)
         server.client.execute_command(*command[0].split())
         service.redis, service.feed_token = server.client, service.token("feed")
         service.analytics_url = f"redis://analytics:PASSWORD@127.0.0.1:{server.port}"

@@ -1,0 +1,35 @@
+"""The queries and replies of the feed's routes."""
+
+from marshmallow import fields, validate
+
+from events.schema.event_types import EVENT_TYPES
+from events.store import cursor as cursors
+from events.store.history import PAGE
+from service.api import fields as typed
+from service.api.queries import MAX_WAIT, Query, page_size
+from service.api.replies import Event
+from service.api.shapes import flag, many, shape, text
+from service.operations import exporting
+
+
+class Feed(Query):
+    cursor = typed.Parsed(cursors.from_text, load_default=None)
+    limit = page_size(PAGE)
+    type = fields.List(typed.choice(EVENT_TYPES), load_default=list)
+    wait = fields.Float(validate=validate.Range(0, MAX_WAIT), load_default=0)
+
+
+class AllEvents(Query):
+    place = typed.position(exporting.PLACE, data_key="next", load_default=None)
+    limit = page_size(PAGE)
+    names = fields.Boolean(load_default=False)
+
+
+FeedPage = shape("FeedPage", events=many(Event), cursor=text(), more=flag())
+HistoryPage = shape(
+    "HistoryPage",
+    events=many(Event),
+    next=text(null=True),
+    damaged=many(text()),
+    cursor=fields.String(),
+)
