@@ -57,6 +57,13 @@ class Settings(Struct, frozen=True, kw_only=True):
     cors_origins: Annotated[
         str, Meta(description="Origins whose pages may call the API, with commas between, or *.")
     ] = ""
+    closed: Annotated[
+        bool,
+        Meta(description="Only app and admin tokens create, and only registered players join."),
+    ] = False
+    webhook_hosts: Annotated[
+        str, Meta(description="Hosts that webhooks may go to, with commas between.")
+    ] = ""
     log_level: Annotated[
         Literal["info", "warning", "error"], Meta(description="`info` logs every request.")
     ] = "info"

@@ -20,6 +20,7 @@ from service.api import (
     pages,
     problems,
     query_routes,
+    rematch_routes,
     replay_routes,
 )
 from service.api.request_log import Observed
@@ -30,6 +31,7 @@ _ROUTES = [
     module.routes
     for module in (
         game_routes,
+        rematch_routes,
         replay_routes,
         dispute_routes,
         query_routes,

@@ -9,7 +9,6 @@ from events.errors import Refused
 from events.schema.event_types import PlayerJoined
 from events.schema.ids import log_reference
 from events.schema.people import HOST, People
-from projections.game import replay
 from projections.game.replay import Snapshot
 from projections.game.views import View, event_view, game_view
 from service.api import bodies, replies
@@ -18,11 +17,10 @@ from service.api.request_log import ABOUT
 from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
 from service.games import actions
 from service.games.actions import Action
-from service.games.cache import Loaded
 
 routes = Routes("Playing", "Create a game, and act in it.")
 
-_NEW_GAME, _REMATCH = bodies.NewGame(), bodies.Rematch()
+_NEW_GAME = bodies.NewGame()
 _PLAIN_ACTIONS: dict[bytes, Action] = {}
 """Most bodies are one of a few, such as a flip, and are validated once."""
 
@@ -115,33 +113,6 @@ def _act(context: RequestContext, game: str, action: Action) -> View:
     return reply
 
 
-@routes.add(
-    "PUT",
-    "/v1/games/<game>/rematch",
-    replies.NextGame,
-    body=bodies.Rematch,
-    refusals=[403, 404, 409, 429],
-)
-def offer_rematch(context: RequestContext, game: str) -> View:
-    """Point the players of an ended game to the next one.
-
-    Takes a seat's or the host's token. The first offer stands for 24 hours, and is returned.
-    """
-    _require_ended_game_of_caller(context, game)
-    next_game = context.services.event_store.read(context.body(_REMATCH)["game"]).game
-    return {"game": context.services.rematches.offer(game, next_game)}
-
-
-@routes.add("GET", "/v1/games/<game>/rematch", replies.NextGame, refusals=[403, 404, 409, 429])
-def find_rematch(context: RequestContext, game: str) -> View:
-    """The rematch that was offered, if any.
-
-    Takes a seat's or the host's token, so that an onlooker cannot take a seat in it.
-    """
-    _require_ended_game_of_caller(context, game)
-    return {"game": context.services.rematches.offered(game)}
-
-
 def shown(
     context: RequestContext, game: Snapshot, people: People, secrets: bool, voided: bool = False
 ) -> View:
@@ -176,11 +147,3 @@ def _action(context: RequestContext) -> Action:
     elif action == Action(action.type) and len(content) < 64 and len(_PLAIN_ACTIONS) < 256:
         _PLAIN_ACTIONS[content] = action
     return action
-
-
-def _require_ended_game_of_caller(context: RequestContext, game: str) -> None:
-    history = context.open(game)
-    if context.caller.token_digest not in history.people.tokens:
-        actions.holder(context.caller, Loaded(replay.current(history), history.people))
-    if not history.ended:
-        raise Refused("game_not_ended", "Finish this game first.")

@@ -51,6 +51,7 @@ def settings_options(*names: str) -> Callable[[CliFunction], CliFunction]:
                 envvar=f"WAR_{field.name.upper()}",
                 cls=_Setting,
                 type=_click_type(field.type.type),
+                is_flag=field.default is False or None,
                 default=field.default,
                 help=field.type.extra_json_schema["description"],
                 show_default=field.default != "",
@@ -139,4 +140,4 @@ def _click_type(kind: inspect.Type) -> click.ParamType[Any]:
         return click.IntRange(kind.ge, kind.le)
     if isinstance(kind, inspect.LiteralType):
         return click.Choice(kind.values, case_sensitive=False)
-    return click.STRING
+    return click.BOOL if isinstance(kind, inspect.BoolType) else click.STRING
