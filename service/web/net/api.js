@@ -3,6 +3,7 @@
 
 import { setTrouble } from "../lib/notices.js";
 import { backOff } from "../lib/time.js";
+import { noteServiceTime } from "./clock.js";
 
 /** A "no" that a repeat would not change. Its message says what to do. */
 export class Refusal extends Error {
@@ -48,6 +49,7 @@ async function attempt(method, path, { body, token, key, seconds = 20 }) {
       cache: "no-store",
       signal: AbortSignal.timeout(seconds * 1000),
     });
+    noteServiceTime(response);
     return response.status > 500 ? null : { ok: response.ok, content: await response.json() };
   } catch {
     return null;
