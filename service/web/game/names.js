@@ -23,7 +23,7 @@ export function appearanceOf(name) {
     .replace(/[‘’ʼʻ`´′]/g, "'")
     .normalize("NFKD")
     .toLowerCase()
-    .replace(/[\p{Default_Ignorable_Code_Point}\u0307]/gu, "")
+    .replace(/\p{Default_Ignorable_Code_Point}|\u0307/gu, "")
     .replace(/[\s\u2800]+/g, " ");
   return Array.from(visible.trim(), (c) => LOOK_ALIKES.get(c) ?? c).join("");
 }
