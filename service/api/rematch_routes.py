@@ -24,7 +24,8 @@ _REMATCH = bodies.Rematch()
 def offer_rematch(context: RequestContext, game: str) -> View:
     """Point the players of an ended game to the next one.
 
-    Takes a seat's or the host's token. The first offer stands for 24 hours, and is returned.
+    Takes a seat's or the host's token. The first offer is returned. It stands for 24 hours, or
+    until its game ends with no deal.
     """
     _require_ended_game_of_caller(context, game)
     next_game = context.services.event_store.read(context.body(_REMATCH)["game"]).game

@@ -1,25 +1,49 @@
 """Offers that point the players of an ended game to their next one.
 
 An offer is no event: an ended game's stream is closed, and an offer matters for a day at most.
+It lapses sooner if its game can never be played, and then another may take its place.
 """
 
+from events.errors import Damaged, NoSuchGame
 from events.redis import keys
-from events.redis.client import RedisClient
+from events.redis.client import RedisClient, Script
+from events.schema.event_types import GameEnded
 from events.schema.ids import partition_of
+from events.store.event_store import EventStore
 
 SECONDS = 24 * 3600
 
+_OFFER = Script("service", "offer")
+
 
 class RematchOffers:
-    def __init__(self, redis: RedisClient) -> None:
+    def __init__(self, redis: RedisClient, event_store: EventStore) -> None:
         self._redis = redis
+        self._event_store = event_store
 
     def offer(self, game: str, next_game: str) -> str:
-        """Returns the first offer made, so that two players who offer at once meet at one table."""
-        key = keys.REMATCH(partition_of(game), game)
-        earlier = self._redis.call("SET", key, next_game, "NX", "GET", "EX", SECONDS)
-        return earlier.decode() if earlier else next_game
+        """Returns the first offer that has not lapsed, so that all who offer meet at one table."""
+        earlier = self._stored(game)
+        lapsed = earlier if earlier and self._has_lapsed(earlier) else ""
+        stored: bytes = self._redis.run(_OFFER, [_key(game)], next_game, lapsed, SECONDS)
+        return stored.decode()
 
     def offered(self, game: str) -> str | None:
-        next_game = self._redis.call("GET", keys.REMATCH(partition_of(game), game))
+        next_game = self._stored(game)
+        return None if next_game is None or self._has_lapsed(next_game) else next_game
+
+    def _stored(self, game: str) -> str | None:
+        next_game = self._redis.call("GET", _key(game))
         return next_game.decode() if next_game else None
+
+    def _has_lapsed(self, next_game: str) -> bool:
+        """Whether the game ended with no deal, or is lost."""
+        try:
+            last = self._event_store.read(next_game).head.data
+        except (NoSuchGame, Damaged):
+            return True
+        return isinstance(last, GameEnded) and last.hands is None
+
+
+def _key(game: str) -> str:
+    return keys.REMATCH(partition_of(game), game)
