@@ -2,6 +2,7 @@
 
 import { h } from "./lib/dom.js";
 import { clearProblem, report } from "./lib/notices.js";
+import { tidyAddress } from "./lib/typed.js";
 import { Refusal } from "./net/api.js";
 import { auditScreen } from "./screens/audit.js";
 import { disputeScreen } from "./screens/dispute.js";
@@ -21,7 +22,7 @@ import { queueScreen } from "./support/queue.js";
 const ROUTES = [
   [/^(?:#\/?)?$/, "Play", homeScreen],
   [/^#\/game\/([\w-]+)\/?$/, "Table", unlessLost(gameScreen)],
-  [/^#\/replay\/([\w-]+)(?:\/(\d+))?\/?$/, "Replay", unlessLost(replayScreen)],
+  [/^#\/replay\/([\w-]+)(?:\/(\d+)|\/round\/(\d+))?\/?$/, "Replay", unlessLost(replayScreen)],
   [/^#\/audit\/([\w-]+)\/?$/, "Audit", auditScreen],
   [/^#\/dispute\/([\w-]+)(?:\/(\d+))?\/?$/, "Dispute", disputeScreen],
   [/^#\/support(?:\/(ruled))?\/?$/, "Support", forSupport(queueScreen)],
@@ -40,6 +41,8 @@ async function show() {
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;
+  const address = tidyAddress(location.hash);
+  if (address !== location.hash) history.replaceState(null, "", address);
   const [pattern, title, screen] = ROUTES.find(([route]) => route.test(location.hash));
   document.title = `${title} · War`;
   markCurrentLink();

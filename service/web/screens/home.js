@@ -1,9 +1,12 @@
 import { field } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
+import { readGame } from "../lib/typed.js";
 import { card } from "../table/card.js";
 import { listedGames, ownGames } from "./game-lists.js";
 import { newGameForm } from "./new-game.js";
 import { go } from "./parts.js";
+
+const NO_ID = "There is no game's id in this. One is a number, a hyphen, and 20 letters and digits.";
 
 export function homeScreen(signal) {
   const hero = h(
@@ -28,12 +31,12 @@ function replayForm() {
     required: true,
     autocapitalize: "none",
     spellcheck: "false",
-    pattern: ".*[\\w\\-]{16,}.*",
+    oninput: () => box.setCustomValidity(readGame(box.value) ? "" : NO_ID),
   });
   function open(event) {
     event.preventDefault();
-    // In a pasted link, the id is the last long run of letters and digits.
-    go(`replay/${box.value.match(/[\w-]{16,}/g).at(-1)}`);
+    const { id, moment } = readGame(box.value);
+    go(`replay/${id}${moment}`);
   }
   return h(
     "form.panel",

@@ -4,14 +4,13 @@ import { field, oneAtATime } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { report } from "../lib/notices.js";
 import { dateText } from "../lib/time.js";
+import { readGame } from "../lib/typed.js";
 import { Refusal } from "../net/api.js";
 import { badges } from "../screens/marks.js";
 import { go } from "../screens/parts.js";
 import { supportHeader } from "./frame.js";
 import { playersOf, stageOf } from "./summary.js";
 import { pagedList } from "./paged.js";
-
-const GAME_ID = /\b\d+-[a-z0-9]{20}\b/;
 
 export async function finderScreen(signal, query) {
   const asked = new URLSearchParams(query);
@@ -28,8 +27,8 @@ export async function finderScreen(signal, query) {
   }
 
   async function submit() {
-    const [id] = name.value.match(GAME_ID) ?? [];
-    if (id) return go(`support/game/${id}`);
+    const game = readGame(name.value);
+    if (game) return go(`support/game/${game.id}`);
     const search = new URLSearchParams({ name: name.value.trim(), day: day.value });
     history.replaceState(null, "", `#/support/games?${search}`);
     await find();
