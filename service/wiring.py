@@ -90,7 +90,7 @@ class Services:
             self.handler, store, self.schedule, Heartbeat(redis, "clock"), self.limits, now
         )
         self.staff, self.disputes = StaffTokens(redis, journal, now), Disputes(journal)
-        self.rematches = RematchOffers(redis, store)
+        self.rematches = RematchOffers(redis)
 
         # Operations.
         self.admin, raw = RedisAdmin(redis), RawKeys(redis)

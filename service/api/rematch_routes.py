@@ -28,8 +28,9 @@ def offer_rematch(context: RequestContext, game: str) -> View:
     until its game ends with no deal.
     """
     _require_ended_game_of_caller(context, game)
-    next_game = context.services.event_store.read(context.body(_REMATCH)["game"]).game
-    return {"game": context.services.rematches.offer(game, next_game)}
+    event_store = context.services.event_store
+    next_game = event_store.read(context.body(_REMATCH)["game"]).game
+    return {"game": context.services.rematches.offer(game, next_game, event_store)}
 
 
 @routes.add("GET", "/v1/games/<game>/rematch", replies.NextGame, refusals=[403, 404, 409, 429])
@@ -39,7 +40,7 @@ def find_rematch(context: RequestContext, game: str) -> View:
     Takes a seat's or the host's token, so that an onlooker cannot take a seat in it.
     """
     _require_ended_game_of_caller(context, game)
-    return {"game": context.services.rematches.offered(game)}
+    return {"game": context.services.rematches.offered(game, context.services.event_store)}
 
 
 def _require_ended_game_of_caller(context: RequestContext, game: str) -> None:

@@ -31,13 +31,13 @@ def _resignation_notes(
     state: GameState, own: int, resignations: Sequence[PlayerEliminated]
 ) -> Iterator[str]:
     for event in resignations:
-        who = "This seat" if event.seat == own else f"Seat {event.seat}"
+        who = "This seat" if event.seat == own else f"Seat {event.seat + 1}"
         when = f"in round {event.round}" if event.round else "before the deal"
         proof = ", with the secret that it committed to when it joined" if event.secret else ""
         yield f"{who} resigned {when}{proof}."
     abandoned = state.result and state.result.reason == "abandoned" and not resignations
     late = state.to_reveal() if abandoned else []
-    yield from (f"Seat {seat} timed out, which counts as a resignation." for seat in late)
+    yield from (f"Seat {seat + 1} timed out, which counts as a resignation." for seat in late)
     if late or any(not event.secret for event in resignations):
         yield (
             "A resignation is not signed by the player unless it has a secret that they "

@@ -178,7 +178,7 @@ class Referee:
         state = dealer.state
         self._flip_foul = None
         if claim is None:
-            self._flip_foul = _Foul(f"a flip by seat {seat}")
+            self._flip_foul = _Foul(f"a flip by seat {seat + 1}")
         elif (claim.by == "bot") != clock.is_bot(state, seat):
             self._flip_foul = _Foul("`by` to be `bot` for a bot's seat, and for no other")
         elif claim.by == "clock" and dealer.now < clock.people_due(state):

@@ -93,7 +93,7 @@ def test_a_game_that_the_service_lost_has_a_verdict_and_receipts_that_support_ca
         ann.open("support/games").sign_in(support)
         ann.field("a game's link").fill(f"{ann.url}/#/game/{game.id}")
         ann.button("Find").click()
-        ann.field("The player").select_option(label="Seat 0")
+        ann.field("The player").select_option(label="Seat 1")
         ann.field("What they say").fill("It vanished")
         ann.field("file of receipts").set_input_files(file)
         ann.button("Open the dispute").click()

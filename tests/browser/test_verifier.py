@@ -322,4 +322,4 @@ def test_the_pages_own_audit_checks_this_browsers_secret(visit, app):
     assert "✓Only this browser's secret can resign your seat." in own_checks(ann, record, own)
     assert "others could resign for you" in own_checks(ann, record, {**own, "resignSecret": "x"})
     record["events"][-2]["data"]["secret"] = None
-    assert "✗Seat 0 is shown as resigning, without its secret." in own_checks(ann, record, own)
+    assert "✗Seat 1 is shown as resigning, without its secret." in own_checks(ann, record, own)

@@ -1,6 +1,7 @@
 // Events and rules in words. A sentence is a list of texts and name elements.
 
 import { h } from "../lib/dom.js";
+import { titleOf } from "./names.js";
 
 const RANKS = { J: "jack", Q: "queen", K: "king", A: "ace" };
 const SUITS = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
@@ -25,9 +26,15 @@ export const ordinal = (n) => ["1st", "2nd", "3rd"][n - 1] ?? `${n}th`;
 
 export const cardName = (card) => `${RANKS[card[0]] ?? card.slice(0, -1)} of ${SUITS[card.at(-1)]}`;
 
-export function listOfNames(names) {
+export function listOfNames(names, show = nameOf) {
   const before = (index) => (index === 0 ? "" : index === names.length - 1 ? " and " : ", ");
-  return names.flatMap((name, index) => [before(index), nameOf(name)]);
+  return names.flatMap((name, index) => [before(index), show(name)]);
+}
+
+/** Everyone at a table, with their marks. */
+export function titlesOf(labels) {
+  const taken = labels.filter(({ name }) => name !== null);
+  return taken.length ? listOfNames(taken, titleOf) : "An empty table";
 }
 
 export const seatNames = (table, numbers) => listOfNames(numbers.map((n) => table.seats[n].name));

@@ -1,5 +1,6 @@
 // An audit in plain words: the verdict, the checks, the resignations and the shuffle.
 
+import { labelsIn, seatInWords } from "../game/names.js";
 import { count, isolateNames, listOfNames, nameOf } from "../game/words.js";
 import { h } from "../lib/dom.js";
 import { badges, PRESET } from "./marks.js";
@@ -69,8 +70,8 @@ const LEVELS = {
 
 /** A name for each seat, from a game's events. It may have none, if the game is lost. */
 export function namesIn(events) {
-  const joins = events.filter((event) => event.type === "player_joined");
-  return (seat) => joins.find(({ data }) => data?.seat === seat)?.personal?.name ?? `Seat ${seat}`;
+  const labels = labelsIn(events);
+  return (seat) => labels[seat]?.name ?? seatInWords(seat);
 }
 
 export function verdictPanel({ verdict, headline, preset, voided, protection = [] }, name) {

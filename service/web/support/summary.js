@@ -1,6 +1,7 @@
 // A game as support sees it named and summed up.
 
-import { listOfNames, nameOf } from "../game/words.js";
+import { labelSeats, seatInWords } from "../game/names.js";
+import { nameOf, titlesOf } from "../game/words.js";
 import { get, Refusal } from "../net/api.js";
 import { STAGES } from "../screens/game-lists.js";
 
@@ -17,12 +18,10 @@ export async function publicView(id, signal) {
   }
 }
 
-export const seatName = (game, seat) => game?.seats[seat]?.name ?? `Seat ${seat}`;
+export const seatName = (game, seat) =>
+  labelSeats(game?.seats ?? [])[seat]?.name ?? seatInWords(seat);
 
-export function playersOf(game) {
-  const names = game.seats.filter(({ kind }) => kind).map(({ seat }) => seatName(game, seat));
-  return names.length ? listOfNames(names) : "An empty table";
-}
+export const playersOf = (game) => titlesOf(labelSeats(game.seats));
 
 export function stageOf(game) {
   if (!game.result) return STAGES[game.status];

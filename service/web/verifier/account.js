@@ -7,7 +7,7 @@ const NOTABLE_WAIT = 1000;
 
 const TELL = {
   game_created: ({ data }) => `The game is created for ${data.seat_count} players.`,
-  player_joined: ({ data, who }) => `${who} takes seat ${data.seat}${shareOf(data)}.`,
+  player_joined: ({ data, who }) => `${who} takes seat ${data.seat + 1}${shareOf(data)}.`,
   entropy_revealed: ({ who }) => `${who} reveals the share of the shuffle that they promised.`,
   cards_dealt: dealt,
   card_flipped: flipped,
@@ -30,8 +30,8 @@ const TELL = {
 export const lastRound = ({ steps }) => steps.at(-1)?.round ?? null;
 
 /** Returns a `{ time, sentences }` for each moment of the round. Round 0 runs up to the deal. */
-export function accountOf({ steps, names, table, verdict }, round) {
-  const [moments, name] = [[], namer(names)];
+export function accountOf({ steps, names, bots, table, verdict }, round) {
+  const [moments, name] = [[], namer({ names, bots })];
   const context = {
     name,
     setup: table.setup,

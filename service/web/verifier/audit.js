@@ -56,6 +56,7 @@ export async function audit(record, { receipts, key, firstHand = false, rest }) 
     firstHand,
     length: events.length,
     names: links.names,
+    bots: links.bots,
     erasedNames: links.erasedNames,
     table: referee.table,
     stoppedAt: referee.stoppedAt,

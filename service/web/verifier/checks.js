@@ -80,7 +80,7 @@ function shuffles(report) {
 function resignations(report) {
   if (report.verdict === "failed") return null;
   if (!report.resignations.length) return passed("Nobody resigned.");
-  const who = (list) => listed(list.map(({ seat }) => namer(report.names)(seat)));
+  const who = (list) => listed(list.map(({ seat }) => namer(report)(seat)));
   const unproved = report.resignations.filter(({ secret }) => !secret);
   return unproved.length
     ? open(

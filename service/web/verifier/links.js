@@ -15,6 +15,8 @@ export class Links {
   /** By seat, the names that match their hashes. */
   names = new Map();
   erasedNames = 0;
+  /** The seats that bots took. */
+  bots = new Set();
   #previous = null;
 
   constructor(game, faults) {
@@ -38,6 +40,7 @@ export class Links {
     else if (time < this.time) fault("times", "is dated before an earlier event");
     else this.time = time;
 
+    if (event.type === "player_joined" && event.data?.kind === "bot") this.bots.add(event.data.seat);
     if (!("personal" in event)) this.erasedNames += event.type === "player_joined" ? 1 : 0;
     else if (hasItsName(event)) this.names.set(event.data.seat, event.personal.name);
     else fault("names", "shows another name than the one that its player joined with");

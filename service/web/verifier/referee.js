@@ -13,7 +13,7 @@ const SHUFFLES = ["cards_dealt", "pile_reshuffled"];
 
 class ForgedResignation extends Foul {
   constructor(seat) {
-    super(`Seat ${seat.number} is shown as resigning, without its secret.`, "resignations");
+    super(`Seat ${seat.number + 1} is shown as resigning, without its secret.`, "resignations");
   }
 
   sentence() {
@@ -73,7 +73,7 @@ export class Referee {
     if (this.#flipDue) {
       const { seat } = this.#flipDue;
       const isDue = type === "card_flipped" && data.seat === seat.number;
-      insist(isDue, `should be a flip by seat ${seat.number}`);
+      insist(isDue, `should be a flip by seat ${seat.number + 1}`);
     } else {
       table.now = time;
     }
@@ -97,7 +97,7 @@ export class Referee {
 
   #seatToFlip(data) {
     const seat = this.#seat(data);
-    insist(this.table.toFlip.includes(seat), `has seat ${seat.number} play out of turn`);
+    insist(this.table.toFlip.includes(seat), `has seat ${seat.number + 1} play out of turn`);
     return seat;
   }
 
@@ -111,7 +111,7 @@ export class Referee {
   }
 
   #reshuffle(seat) {
-    insist(!seat.hand.length, `renews the hand of seat ${seat.number} before it is empty`);
+    insist(!seat.hand.length, `renews the hand of seat ${seat.number + 1} before it is empty`);
     this.#flipDue = { seat, possible: this.table.possibleCards(seat) };
     this.table.takeUpDiscard(seat);
   }
@@ -122,7 +122,7 @@ export class Referee {
     const wait = by === "clock" ? expiredWait(table) : { waited: table.now - table.turnAt };
     if (!this.seed) {
       const possible = this.#flipDue?.possible ?? table.possibleCards(seat);
-      insist(possible.includes(card), `shows a card that seat ${seat.number} cannot be holding`);
+      insist(possible.includes(card), `shows a card that seat ${seat.number + 1} cannot be holding`);
     }
     this.#flipDue = null;
     if (by === "player" || by === "host") table.activeAt = table.now;

@@ -26,7 +26,7 @@ function finding(report) {
     const { detail } = report.faults.first;
     return `does not hold: ${detail[0].toLowerCase()}${detail.slice(1)}`;
   }
-  const name = namer(report.names);
+  const name = namer(report);
   const { result, resignations, playedOut } = report;
   const unsigned = report.signature.genuine === null;
   const holds = `follows the rules${unsigned ? ", but this browser cannot check its signature" : ""}`;

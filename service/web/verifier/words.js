@@ -44,13 +44,17 @@ export function duration(milliseconds) {
   return listed(left || !parts.length ? [...parts, count(left / 1000, "second")] : parts);
 }
 
-/** Returns what to call each seat, given the names by seat. */
-export function namer(names) {
+/** Returns what to call each seat. People count seats from 1, and bots among themselves. */
+export function namer({ names, bots }) {
+  const called = new Map(names);
+  [...bots].filter(Number.isInteger).sort().forEach((seat, index) => {
+    called.set(seat, bots.size > 1 ? `Bot ${index + 1}` : "Bot");
+  });
   return (seat) => {
-    const name = names.get(seat);
-    if (!name) return `Seat ${seat}`;
-    const shared = [...names.values()].filter((other) => other === name).length > 1;
-    return shared ? `${harmless(name)} (seat ${seat})` : harmless(name);
+    const name = called.get(seat);
+    if (!name) return `Seat ${seat + 1}`;
+    const shared = [...called.values()].filter((other) => other === name).length > 1;
+    return shared ? `${harmless(name)} (seat ${seat + 1})` : harmless(name);
   };
 }
 
