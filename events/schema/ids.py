@@ -2,7 +2,9 @@
 
 import re
 import secrets
+import unicodedata
 from base64 import b32encode
+from urllib.parse import unquote
 
 from events.errors import NoSuchGame
 from events.schema.digests import digest
@@ -12,6 +14,16 @@ MAX_PARTITIONS = 64
 RANDOM_ID = "[a-z2-7]{20}"
 
 _GAME_ID = re.compile(f"(0|[1-9][0-9]{{0,3}})-{RANDOM_ID}")
+_ANY_ID = re.compile(f"(?:[0-9]{{1,4}}-)?{RANDOM_ID}", re.ASCII | re.IGNORECASE)
+
+_MOST_ENCODINGS = 3
+"""A mail program's link checker encodes a link that a tracker may have encoded already."""
+_LINE_BREAK_IN_MAIL = re.compile(r"=?\r?\n(?: *>)*")
+_LOOK_ALIKES = str.maketrans("İı‐‒–—−", "ii-----")
+_WHOLE, _BROKEN = (
+    re.compile(rf"(?<![a-z0-9])(games?/|replay/)?((?:0|[1-9][0-9]{{0,3}}){rest})(?![a-z0-9])")
+    for rest in (f"-{RANDOM_ID}", " ?-(?: ?[a-z2-7]){20}")
+)
 
 
 def random_id() -> str:
@@ -25,6 +37,32 @@ def new_game_id(partitions: int) -> str:
 
 def is_game_id(text: str) -> bool:
     return _GAME_ID.fullmatch(text) is not None
+
+
+def typed_game_id(text: str) -> str | None:
+    """Finds a game's id in what a person typed or pasted, such as a link or a file's name.
+
+    Case does not matter, nor do the blanks, line breaks and encodings that mail programs add.
+    Returns None if the text names no game, or several.
+    """
+    for _ in range(_MOST_ENCODINGS):
+        text = unquote(_LINE_BREAK_IN_MAIL.sub(" ", text))
+    visible = (c for c in text if unicodedata.category(c) not in ("Cf", "Mn"))
+    text = unicodedata.normalize("NFKC", "".join(visible)).translate(_LOOK_ALIKES)
+    text = " ".join(text.lower().split())
+    found = _WHOLE.findall(text) or _BROKEN.findall(text)
+    # A link's tracking parameters may look like an id too.
+    games = [game for route, game in found if route] or [game for _, game in found]
+    distinct = {game.replace(" ", "") for game in games}
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def exact_id(text: str) -> str:
+    """Reads the id of a game, a player or a dispute, in any case and with blanks around it.
+
+    Any other text is returned as it is, and so names nothing.
+    """
+    return text.strip().lower() if _ANY_ID.fullmatch(text.strip()) else text
 
 
 def partition_of(game: str) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from events.schema.event_types import GameEnded, PlayerEliminated
 from projections.game.state import GameState
+from service.audit.seat_names import seat_names, with_seat
 from service.audit.words import listed
 
 PRESET = "The creator of this game chose the cards, so the deal was not left to chance."
@@ -24,7 +25,7 @@ def outcome(
     """Yields sentences on who resigned, who won, and who would have."""
 
     def who(seat: int) -> str:
-        return f"{names[seat]} (seat {seat})" if seat in names else f"Seat {seat}"
+        return with_seat(seat_names(state, names.get)[seat], seat)
 
     def first(end: GameEnded, won: str, drew: str) -> str:
         if end.winner is not None:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from events.errors import Refused, Unavailable
+from service.cli import typed
 from service.cli.terminal import BadInput, Failure
 
 _MODULES = {
@@ -44,6 +45,10 @@ class _Commands(click.Group):
             import_module(f"service.cli.{_MODULES[cmd_name]}"), cmd_name
         )
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        typed.trim_variables()
+        return super().parse_args(ctx, typed.trim_arguments(args))
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -70,14 +70,14 @@ def test_keys_flip_leave_come_back_and_resign(live, here, start):
     terminal = Terminal(start, "play", game.id, *here)
     assert "A♠" not in terminal.shows("Your flip", "Guest (you)")
     terminal.press(" ")
-    assert "K♠" not in terminal.shows("2♣", "A♠", "Bot 2 takes 2 cards", "Your flip")
+    assert "K♠" not in terminal.shows("2♣", "A♠", "Bot takes 2 cards", "Your flip")
     assert "another terminal" in war("play", game.id, "--auto", *here).stderr
     terminal.press("q")
     assert terminal.exit_code() == 0
     terminal.shows(f"war play {game.id}")
 
     terminal = Terminal(start, "play", game.id, *here)
-    terminal.shows("Bot 2 takes 2 cards", "Your flip")
+    terminal.shows("Bot takes 2 cards", "Your flip")
     terminal.press("rn ")
     terminal.shows("3♣", "K♠", "Your flip")
     terminal.press("r")

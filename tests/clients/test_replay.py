@@ -145,8 +145,9 @@ def test_a_moment_that_is_not_there_is_refused(game, replay, flags, code, messag
     assert message in result.stderr
 
 
-def test_a_missing_file_is_not_taken_for_the_id_in_its_name(game, replay):
-    assert "neither a file" in replay(f"war-{game.id}.json").stderr
+def test_a_missing_file_is_said_to_be_missing(game, replay):
+    assert "neither a file" in replay("record.json").stderr
+    assert "no such file here" in replay(f"war-{game.id}.json").stderr
 
 
 def test_a_link_names_the_service_but_is_sent_no_token_unasked(live):
@@ -154,3 +155,11 @@ def test_a_link_names_the_service_but_is_sent_no_token_unasked(live):
     link = f"{live.url}/#/replay/{game.id}"
     assert json.loads(invoke("replay", link, "--json").stdout) == game.view()
     assert "pass it as --url" in invoke("replay", link, "--token", "mine").stderr
+
+
+def test_bots_are_numbered_among_themselves_and_namesakes_by_their_seats(live, replay):
+    long, bot = "Alexandria Montgomery", {"bot": True}
+    game = live.played(long, bot, long.upper(), bot, rules={"max_rounds": 1})
+    table, _, below = replay(game.id, "--round", 0).stdout.rpartition("╯\n")
+    assert all(name in table for name in ("… (seat 1)", "Bot 1", "… (seat 3)", "Bot 2"))
+    assert all(name in below for name in ("1. Alexandr", "2. Bot 1", "3. ALEXANDR", "4. Bot 2"))

@@ -8,11 +8,13 @@ import click
 import msgspec
 from more_itertools import flatten
 
+from events.schema.ids import exact_id, typed_game_id
 from projections.disputes import STATUSES
 from projections.game.views import View
+from service.audit.seat_names import seat_in_words
 from service.cli import terminal
 from service.cli.client.files import read_receipts
-from service.cli.client.http import Client, client_options, game_id, game_path
+from service.cli.client.http import Client, client_options, game_path
 from service.cli.client.table.seats import KeptSeat, folder_option
 from service.cli.client.verdicts import print_report, receipt_option
 from service.cli.terminal import plain
@@ -35,7 +37,11 @@ def dispute() -> None:
 @click.argument("game", metavar="ID|LINK")
 @click.option("--claim", required=True, help="What went wrong, in up to 2,000 characters.")
 @click.option("--round", type=click.IntRange(0), help="The round that it is about.")
-@click.option("--seat", type=click.IntRange(0), help="For support: whose complaint it is.")
+@click.option(
+    "--seat",
+    type=click.IntRange(0),
+    help="For support: whose complaint it is, counted from 0. The table's seat 1 is --seat 0.",
+)
 @receipt_option
 @_name_option
 @folder_option
@@ -117,12 +123,12 @@ def rule(client: Client, id: str, outcome: str, reason: str, as_json: bool) -> N
 
 
 def _path(id: str) -> str:
-    return f"/v1/disputes/{quote(id.strip(), safe='', errors='replace') or '-'}"
+    return f"/v1/disputes/{quote(exact_id(id), safe='', errors='replace') or '-'}"
 
 
 def _use_kept_seat(client: Client, game: str, folder: Path, name: str | None) -> KeptSeat | None:
     """With no token given, the client takes that of the seat which `war play` kept."""
-    found = game_id(game)
+    found = typed_game_id(game)
     kept = (
         KeptSeat.find(folder.expanduser(), found, name, lock=False)
         if found and not client.token
@@ -153,7 +159,8 @@ def _show(found: View, as_json: bool, checks: bool) -> None:
 def _lines(found: View) -> Iterator[str]:
     about = "" if found["round"] is None else f", round {found['round']}"
     yield plain(f"Dispute {found['id']}: {found['status']}")
-    yield plain(f"  Game {found['game']}, seat {found['seat']}{about}, opened {found['opened_at']}")
+    seat = f"{seat_in_words(found['seat'])} (--seat {found['seat']})"
+    yield plain(f"  Game {found['game']}, {seat}{about}, opened {found['opened_at']}")
     yield from _quoted(found["claim"])
     for ruling in found["rulings"]:
         actor = ruling["actor"]

@@ -13,7 +13,7 @@ from more_itertools import chunked, flatten
 from rich.text import Text
 
 from events.errors import Refused
-from events.schema.ids import is_game_id
+from events.schema.ids import typed_game_id
 from projections.game import moments, replay
 from projections.game.views import View
 from service.audit.audit import audit_record
@@ -21,10 +21,12 @@ from service.audit.headline import PRESET
 from service.audit.narration import narrate
 from service.audit.receipts import Receipt
 from service.audit.record import Record, parse_events
+from service.audit.seat_names import seat_in_words
 from service.cli import terminal
 from service.cli.client.files import read_receipts, read_record
 from service.cli.client.http import Client, client_options, game_path
 from service.cli.terminal import BadInput, plain
+from service.cli.typed import names_a_file
 
 _RECEIPTS_IN_A_BODY = 150
 _COLOURS = {"verified": "bold green", "consistent": "bold yellow", "failed": "bold red"}
@@ -57,13 +59,13 @@ def verify(
     file: Path, receipt_files: Sequence[Path], key: str | None, number: int | None, as_json: bool
 ) -> None:
     """Check a record with no server, no Redis and no network."""
-    key = None if key is None else key.strip().lower()
+    key = None if key is None else key.lower()
     if key is not None and not re.fullmatch("[0-9a-f]{64}", key):
         raise click.BadParameter(
             "a key is 64 hex digits, as /v1/keys shows it.", param_hint="--key"
         )
-    if not file.exists() and is_game_id(str(file)):
-        raise BadInput(f"That is a game's id, and no file. Try: war audit {file}")
+    if not names_a_file(str(file)) and (game := typed_game_id(str(file))):
+        raise BadInput(f"That names a game, and no file that is here. Try: war audit {game}")
     if file.resolve() in [kept.resolve() for kept in receipt_files]:
         raise BadInput("A record cannot vouch for itself. Give a receipt that a player kept.")
     record = read_record(file)
@@ -74,7 +76,7 @@ def verify(
 
 
 @click.command()
-@click.argument("game", metavar="ID")
+@click.argument("game", metavar="ID|LINK")
 @receipt_option
 @_round_option
 @terminal.json_option
@@ -83,8 +85,10 @@ def audit(
     client: Client, game: str, receipt_files: Sequence[Path], number: int | None, as_json: bool
 ) -> None:
     """Have the service check a game, and tell what happened in a round."""
-    if game.lower().endswith(".json") and Path(game).is_file():
-        raise BadInput(f"That is a file, and no game's id. Try: war verify {game}")
+    if game.lower().endswith(".json") and names_a_file(game):
+        if not typed_game_id(game):
+            raise BadInput(f"That is a file, and no game's id. Try: war verify {game}")
+        terminal.note(f"This checks the service's copy. To check the file: war verify {game}")
     path = game_path(game)
     report = _ask(client, path, list(flatten(map(read_receipts, receipt_files))))
     if number is not None:
@@ -161,7 +165,7 @@ def print_report(report: View) -> None:
     _print_rows([(_mark(check), check["name"], check["detail"]) for check in report["checks"]])
     if seats := report["protection"]:
         console.print("\nProtection", style="bold")
-        _print_rows([(Text(plain(f"seat {s['seat']}")), s["level"], s["detail"]) for s in seats])
+        _print_rows([(Text(seat_in_words(s["seat"])), s["level"], s["detail"]) for s in seats])
 
     if report.get("voided") is not None:
         console.print(

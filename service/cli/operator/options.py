@@ -117,13 +117,7 @@ def require_secret(settings: Settings) -> None:
 
 
 def _checked(settings: Settings) -> Settings:
-    # A value that comes from a file or a paste often ends in a line break.
-    settings = replace(
-        settings,
-        secret=settings.secret.strip(),
-        redis_url=settings.redis_url.strip(),
-        data_dir=str(Path(settings.data_dir).expanduser()),
-    )
+    settings = replace(settings, data_dir=str(Path(settings.data_dir).expanduser()))
     if 0 < len(settings.secret) < MIN_SECRET:
         raise BadInput(f"WAR_SECRET needs {MIN_SECRET} characters or more.")
     if settings.wait_replicas and not settings.redis_url:

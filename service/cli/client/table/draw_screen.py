@@ -72,6 +72,10 @@ def _hands(round_view: RoundView, width: int) -> Iterator[Text]:
         for number, seat in enumerate(state.seats)
         if seat.held
     ]
+    if len({name[: _WIDTH_OF_A_NAME - 1] for name, _ in rows}) < len(rows):
+        # Cut to fit, two names would look the same.
+        holders = [number for number, seat in enumerate(state.seats) if seat.held]
+        rows = [(f"{n + 1}. {name}", held) for n, (name, held) in zip(holders, rows, strict=True)]
     if state.aside:
         rows.append(("Set aside", [cards.label(card) for card in state.aside]))
     indent = min(_WIDTH_OF_A_NAME, max((Text(name).cell_len for name, _ in rows), default=0))

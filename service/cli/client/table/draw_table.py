@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from service.audit.seat_names import seat_in_words
 from service.cli.client.table import cards
 from service.cli.client.table.cards import Drawing, Size
 from service.cli.client.table.round_view import RoundView
@@ -52,12 +53,10 @@ def _place(
         Text.assemble(hand, " ", indent, fanned)
         for hand, fanned in zip(cards.stack(len(seat.hand), size), laid, strict=True)
     ]
-    name, holding = (
-        _name(round_view, number, room - 1, yours),
-        Text(_holding(round_view, number), _FAINT),
-    )
-    lines = [*piles, name, holding] if near else [name, holding, *piles]
     block = min(room - 1, size.width + 1 + spread)
+    name = _name(round_view, number, block, yours)
+    holding = Text(_holding(round_view, number), _FAINT)
+    lines = [*piles, name, holding] if near else [name, holding, *piles]
     for line in lines:
         line.truncate(block, overflow="ellipsis", pad=True)
     return [_centred(line, room) for line in lines]
@@ -72,9 +71,12 @@ def _name(round_view: RoundView, number: int, room: int, yours: bool) -> Text:
     else:
         won = round_view.collected is not None and round_view.collected.seat == number
     marks = f"{' (you)' if yours else ''}{' ★' if won else ''}"
-    name = Text(
-        round_view.name(number), _GOLD if won else "bold" if state.seats[number].is_in else _FAINT
-    )
+    called = round_view.name(number)
+    # What tells two equal names apart must not be cut off. "(you)" does that by itself.
+    if called.endswith(apart := f" ({seat_in_words(number)})"):
+        called = called.removesuffix(apart)
+        marks = marks if yours else f"{apart}{marks}"
+    name = Text(called, _GOLD if won else "bold" if state.seats[number].is_in else _FAINT)
     name.truncate(max(1, min(room, 26) - len(marks)), overflow="ellipsis")
     return name.append(marks)
 

@@ -11,19 +11,21 @@ import click
 from rich.console import Console
 from rich.text import Text
 
+from events.schema.ids import typed_game_id
 from events.schema.names import clean_name
 from events.schema.options import MAX_SEATS, MAX_TURN_SECONDS, MIN_SEATS
 from projections.game.views import View, result_view
 from service import json_input
 from service.cli import terminal
 from service.cli.client.analytics.feed import note_outage
-from service.cli.client.http import Client, client_options, game_id
+from service.cli.client.http import Client, client_options
 from service.cli.client.table import prompts, screen, seating
 from service.cli.client.table.draw_screen import draw_screen
 from service.cli.client.table.play_loop import PlayLoop
 from service.cli.client.table.player import SeatedPlayer
 from service.cli.client.table.seats import FOLDER, folder_option
 from service.cli.terminal import BadInput, plain
+from service.cli.typed import no_game
 
 _PAUSE_ON_A_SCREEN = 0.6
 _LINES_OF_THE_VERDICT, _LOWEST_PICTURE = 9, 15
@@ -120,8 +122,8 @@ def _seated(
     for option, value in setup.items():
         if value is not None:
             raise click.UsageError(f"--{option.replace('_', '-')} is only for a new game.")
-    if (found := game_id(game)) is None:
-        raise BadInput(f"{game} is neither a game's id nor a link that holds one.")
+    if (found := typed_game_id(game)) is None:
+        raise BadInput(no_game(game))
     return (seating.resume if resign else seating.join)(client, root, name, found)
 
 

@@ -24,7 +24,7 @@ from service.cli.terminal import Failure
 from service.rules.shuffle import player_commitment, resign_commitment
 
 _NOT_YOURS = (
-    "Seat {} does not hold the commitments that you sent, so the operator could have chosen the "
+    "Your seat does not hold the commitments that you sent, so the operator could have chosen the "
     "shuffles or resigned for you."
 )
 _OVERTAKEN = (
@@ -100,7 +100,7 @@ class SeatedPlayer:
             return
         state = self.game.state
         if not self._holds_own_commitments(state):
-            raise Failure(f"Seat {self.seat} does not hold your commitment, so none is revealed.")
+            raise Failure("Your seat does not hold your commitment, so none is revealed.")
         if self.seat in state.to_reveal():
             self.act("reveal", entropy=self.kept.secrets.entropy)
         elif not state.to_reveal():
@@ -132,7 +132,7 @@ class SeatedPlayer:
         if report["verdict"] != "failed":
             state = replay.fold(parse_events(record.events)[0]).state
             if not self._holds_own_commitments(state):
-                report["verdict"], report["summary"] = "failed", _NOT_YOURS.format(self.seat)
+                report["verdict"], report["summary"] = "failed", _NOT_YOURS
         return report
 
     def _holds_own_commitments(self, state: GameState) -> bool:

@@ -11,14 +11,16 @@ from rich.text import Text
 
 from events.errors import Refused
 from events.schema import timestamps
+from events.schema.ids import typed_game_id
 from service.audit.record import Record
 from service.cli import terminal
 from service.cli.client.files import read_record
-from service.cli.client.http import Client, client_options, game_id, game_path
+from service.cli.client.http import Client, client_options
 from service.cli.client.table import screen
 from service.cli.client.table.draw_screen import draw_screen, keys_line
 from service.cli.client.table.playback import Playback
 from service.cli.terminal import BadInput
+from service.cli.typed import names_a_file
 
 _KEYS = keys_line(
     ("← →", "event"),
@@ -38,7 +40,7 @@ def _time(context: click.Context, parameter: Any, text: str | None) -> int | Non
 
 
 @click.command()
-@click.argument("game", metavar="ID|FILE")
+@click.argument("game", metavar="ID|LINK|FILE")
 @click.option("--version", type=click.IntRange(1), help="After this event.")
 @click.option("--round", "number", type=click.IntRange(0), help="After this round. 0 is the deal.")
 @click.option("--at", "time", callback=_time, metavar="TIME", help="At this time, with its offset.")
@@ -90,14 +92,15 @@ def replay(
 
 
 def _record(client: Client, game: str) -> Record:
-    is_link = "://" in game
-    # A downloaded record has the game's id in its name.
-    if not is_link and (game_id(game) != game.strip().lower() or Path(game).exists()):
-        if game != "-" and not Path(game).exists():
-            raise BadInput(f"{game} is neither a file nor a game's id.")
+    # A downloaded record has the game's id in its name, so a file that is there comes first.
+    if game == "-" or names_a_file(game):
         return read_record(Path(game))
+    if (found := typed_game_id(game)) is None:
+        raise BadInput(f"{game} is neither a file nor a game's id.")
+    if game.lower().endswith(".json"):
+        terminal.note(f"There is no such file here, so this is the service's copy of {found}.")
     try:
-        return Record.parse(client.get(f"{game_path(game)}/record"))
+        return Record.parse(client.get(f"/v1/games/{found}/record"))
     except ValueError as error:
         raise terminal.Failure(f"The service's record cannot be read: {error}.") from None
 

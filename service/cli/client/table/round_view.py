@@ -8,6 +8,7 @@ from projections.game import replay
 from projections.game.replay import Snapshot
 from projections.game.state import GameState
 from service.audit.narration import Narrator
+from service.audit.seat_names import seat_names
 from service.cli.terminal import plain
 
 
@@ -50,4 +51,4 @@ class RoundView:
         return (self._collected_from or self.game.state).seats[seat].faces
 
     def name(self, seat: int) -> str:
-        return plain(self.people.name(seat) or f"Seat {seat}")
+        return plain(seat_names(self.game.state, self.people.name)[seat])

@@ -12,11 +12,14 @@ from service.cli import terminal
 from service.cli.client.http import Client
 from service.cli.client.table.player import SeatedPlayer
 from service.cli.client.table.seats import KeptSeat
-from service.cli.terminal import BadInput
+from service.cli.terminal import BadInput, Failure
 
 GUEST = "Guest"
 FORMAT = 2
 """Of the games that `war play` creates."""
+
+_CLOSED = "This service is closed to the public."
+_HOW_TO_JOIN = "Join a game with your player's token: war play LINK --url URL --token TOKEN"
 
 
 def host(client: Client, root: Path, name: str | None, order: View) -> SeatedPlayer:
@@ -26,6 +29,10 @@ def host(client: Client, root: Path, name: str | None, order: View) -> SeatedPla
     except Refused as refusal:
         if refusal.code == "invalid_input":
             raise BadInput(refusal.detail) from None
+        if _is_closed(client, refusal):
+            raise Failure(
+                f"{_CLOSED} Only its own site or app starts games. {_HOW_TO_JOIN}"
+            ) from None
         raise
     game = created["game"]["id"]
     try:
@@ -54,6 +61,8 @@ def join(
         # With no answer, the join may have worked, and then the entropy is needed.
         if kept.secrets.token is None and STATUS.get(refusal.code, 500) < 500:
             kept.discard()
+        if _is_closed(client, refusal):
+            raise Failure(f"{_CLOSED} Only registered players join. {_HOW_TO_JOIN}") from None
         raise
 
 
@@ -62,6 +71,14 @@ def resume(client: Client, root: Path, name: str | None, game: str) -> SeatedPla
     if kept is None:
         raise BadInput(f"No seat of yours in this game is kept in {root}.")
     return SeatedPlayer(client, kept)
+
+
+def _is_closed(client: Client, refusal: Refused) -> bool:
+    """Whether the refusal is that of a closed service. An older service has no such route."""
+    if STATUS.get(refusal.code) == (403 if client.token else 401):
+        with suppress(Refused):
+            return bool(client.get("/v1/service")["closed"])
+    return False
 
 
 def _owner(client: Client, name: str | None) -> str | None:

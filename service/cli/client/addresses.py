@@ -1,0 +1,40 @@
+"""Where the service is, going by an address or a game's link as a person gives it."""
+
+import re
+from urllib.parse import unquote
+
+import httpx
+
+_ORIGIN = re.compile(r"https?://[\w.:@\[\]%-]+", re.IGNORECASE)
+_ORIGIN_WITH_NO_SCHEME = re.compile(r"[\w.-]+(:\d+)?(?=/(#/|v1/games/))")
+_LOCAL_HOST = re.compile(r"localhost|[\d.]+")
+_A_ROUTE = re.compile(r"/(v1|docs|openapi\.json|index\.html|healthz|readyz)(/.*)?$", re.IGNORECASE)
+
+
+def service_url(text: str) -> httpx.URL:
+    """Returns the service's root, given that or any address on it, such as `.../v1/games`.
+
+    Raises httpx.InvalidURL.
+    """
+    text = re.split("[?#]", text.strip().strip("<>"))[0]
+    given = httpx.URL(text if "://" in text else f"http://{text}")
+    path = _A_ROUTE.sub("", given.path)
+    return given if path == given.path or _is_root(given) else given.copy_with(path=path)
+
+
+def origin_of_link(link: str) -> str | None:
+    """Returns the scheme and host of a game's link, even one inside a link checker's own."""
+    link = unquote(unquote(link.strip()))
+    if origins := _ORIGIN.findall(re.split("/game/|/replay/|/games/", link)[0]):
+        return str(origins[-1])
+    if bare := _ORIGIN_WITH_NO_SCHEME.match(link):
+        return f"{'http' if bare[1] or _LOCAL_HOST.fullmatch(bare[0]) else 'https'}://{bare[0]}"
+    return None
+
+
+def _is_root(url: httpx.URL) -> bool:
+    """A gateway may really have the service under a path such as /v1."""
+    try:
+        return "keys" in httpx.get(f"{str(url).rstrip('/')}/v1/keys", timeout=5).json()
+    except (httpx.HTTPError, ValueError, TypeError):
+        return False
