@@ -46,7 +46,7 @@ def test_a_resigned_game_is_played_out_to_what_the_same_seed_gives(app, monkeypa
         }
         assert "which nothing proves was their own act" in report["summary"]
         assert (
-            f"(seat {result['winner']}) would have won in round {result['rounds']}"
+            f"(seat {result['winner'] + 1}) would have won in round {result['rounds']}"
             in report["summary"]
         )
         assert report["headline"].endswith("with a resignation.")

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from events.schema.cards import Pile
+from events.schema.names import name_key
 from service.cli.client.table import cards, draw_table
 from service.cli.client.table.cards import Drawing
 from service.cli.client.table.round_view import RoundView
@@ -72,7 +73,7 @@ def _hands(round_view: RoundView, width: int) -> Iterator[Text]:
         for number, seat in enumerate(state.seats)
         if seat.held
     ]
-    if len({name[: _WIDTH_OF_A_NAME - 1] for name, _ in rows}) < len(rows):
+    if len({name_key(name[: _WIDTH_OF_A_NAME - 1]) for name, _ in rows}) < len(rows):
         # Cut to fit, two names would look the same.
         holders = [number for number, seat in enumerate(state.seats) if seat.held]
         rows = [(f"{n + 1}. {name}", held) for n, (name, held) in zip(holders, rows, strict=True)]
