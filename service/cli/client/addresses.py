@@ -8,7 +8,9 @@ import httpx
 _ORIGIN = re.compile(r"https?://[\w.:@\[\]%-]+", re.IGNORECASE)
 _ORIGIN_WITH_NO_SCHEME = re.compile(r"[\w.-]+(:\d+)?(?=/(#/|v1/games/))")
 _LOCAL_HOST = re.compile(r"localhost|[\d.]+")
-_A_ROUTE = re.compile(r"/(v1|docs|openapi\.json|index\.html|healthz|readyz)(/.*)?$", re.IGNORECASE)
+_A_ROUTE = re.compile(
+    r"(.*)/(v1|docs|openapi\.json|index\.html|healthz|readyz)(/.*)?$", re.IGNORECASE
+)
 
 
 def service_url(text: str) -> httpx.URL:
@@ -18,7 +20,7 @@ def service_url(text: str) -> httpx.URL:
     """
     text = re.split("[?#]", text.strip().strip("<>"))[0]
     given = httpx.URL(text if "://" in text else f"http://{text}")
-    path = _A_ROUTE.sub("", given.path)
+    path = _A_ROUTE.sub(r"\1", given.path)
     return given if path == given.path or _is_root(given) else given.copy_with(path=path)
 
 
