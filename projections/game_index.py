@@ -1,4 +1,4 @@
-"""Finding games by status, name and time, at a cost that does not grow with their number.
+"""Finding games by name, tag, player or time, at a cost that does not grow with their number.
 
 The index is one sorted set that is ordered by text. A game has one member for each way that it
 can be asked for: `<audience>|<status>|<term>|<created><id>`. So every query is a few ranges.
@@ -6,7 +6,7 @@ can be asked for: `<audience>|<status>|<term>|<created><id>`. So every query is 
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import product, zip_longest
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,7 +23,7 @@ from events.schema.event_types import (
     Rules,
 )
 from events.schema.journal import JournalEntry
-from events.schema.names import name_key, words_of
+from events.schema.names import is_found_by, name_key, words_of
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
 from projections.changes import Changes
@@ -118,30 +118,27 @@ class Listing(Struct, array_like=True):
             ],
         }
 
+    def players(self) -> set[str]:
+        """The registered players who have a seat, or one reserved."""
+        return set(filter(None, [*self.reserved, *(player for _, _, player in self.seats)]))
+
     def members(self) -> set[str]:
-        players = [player for _, _, player in self.seats if player]
-        names = self._names()
+        names, players = self.names(), self.players()
         starts = [word[:n] for name in names for word in words_of(name) for n in _STARTS]
         terms = ["", *map(_name_term, names), *map(_start_term, starts)]
-        audiences = [LISTED if self.listed else UNLISTED, *players]
-        return {
-            _prefix(audience, self.status, term) + self.position
-            for audience, term in product(audiences, terms)
-        }
+        terms += map(_tag_term, self.tags.items())
+        pairs = {*product([LISTED if self.listed else UNLISTED, *players], terms)}
+        # Whoever may find every game of a player asks as that player's audience.
+        pairs |= {*product([LISTED] if self.listed else players, map(_player_term, players))}
+        return {_prefix(audience, self.status, term) + self.position for audience, term in pairs}
 
-    def matches(self, search: Sequence[str]) -> bool:
-        """Whether one name has, for each of these words, a word that starts with it."""
-        return any(
-            all(any(word.startswith(start) for word in words_of(name)) for start in search)
-            for name in self._names()
-        )
-
-    def _names(self) -> list[str]:
+    def names(self) -> list[str]:
         return [name for name, kind, _ in self.seats if name and kind != "bot"]
 
 
 class GameIndex(Projection):
     name = "game_index"
+    version = 2
     handles = (GameCreated, PlayerJoined, CardsDealt, GameEnded)
     handles_entries = ("dispute_ruled",)
     keeps_names = True
@@ -168,28 +165,55 @@ def _replace(new: Listing, changes: Changes) -> None:
     changes.index(*new.members())
 
 
+class Filter(Struct, frozen=True):
+    """What a game must have. The index answers one of these, and the rest are checked by row."""
+
+    name: str | None = None
+    tag: Sequence[tuple[str, str]] = ()
+    player: str | None = None
+    search: str | None = None
+
+    def terms(self) -> list[str]:
+        """Returns the terms under which a matching game is indexed, the narrowest likely first."""
+        terms = [_name_term(self.name)] if self.name else []
+        # A league has many games, and any other tag may have only one.
+        terms += (_tag_term(tag) for tag in sorted(self.tag, key=lambda tag: tag[0] == "league"))
+        terms += [_player_term(self.player)] if self.player else []
+        if self.search:
+            longest = max(words_of(self.search), key=len)
+            terms.append(_start_term(longest[: max(n for n in _STARTS if n <= len(longest))]))
+        return terms
+
+    def matches(self, game: Listing) -> bool:
+        """The name is not checked, since it is always the term that the index answers."""
+        words = words_of(self.search or "")
+        return (
+            all(game.tags.get(key) == value for key, value in self.tag)
+            and (not self.player or self.player in game.players())
+            and (not words or any(is_found_by(name, words) for name in game.names()))
+        )
+
+
 def find(
     model: ReadModel,
     audiences: Sequence[str],
     limit: int,
     *,
     status: str | None = None,
-    name: str | None = None,
-    search: str | None = None,
     since: int | None = None,
     until: int | None = None,
     before: str | None = None,
+    **filters: Any,
 ) -> tuple[list[Listing], str | None]:
     """A page of games, newest first, and the position to ask `before` for the next.
 
-    With `search`, a page can be short, or empty, and still have a next.
+    With `search`, or more than one filter, a page can be short, or empty, and still have a next.
     """
-    words = words_of(search or "")
-    term = _name_term(name) if name else ""
-    if words and not name:
-        longest = max(words, key=len)
-        term = _start_term(longest[: max(n for n in _STARTS if n <= len(longest))])
-    wanted, limit = limit, max(limit, _SEARCHED_AT_ONCE) if words else limit
+    if (player := filters.get("player")) and (UNLISTED in audiences or player in audiences):
+        audiences, filters["player"] = [player], None
+    wish = Filter(**filters)
+    term, *unanswered = wish.terms() or [""]
+    wanted, limit = limit, max(limit, _SEARCHED_AT_ONCE) if unanswered or wish.search else limit
     low = "" if since is None else f"{max(since, 0):015}"
     high = min("~" if until is None else f"{max(until + 1, 0):015}", before or "~")
     statuses = [status] if status else STATUSES
@@ -198,7 +222,7 @@ def find(
     positions = {member.rpartition("|")[2] for member in found}
     page = sorted(positions, reverse=True)[:limit]
     games = model.rows([position[15:] for position in page], Listing)
-    kept = [game for game in games if game and (not words or game.matches(words))]
+    kept = [game for game in games if game and wish.matches(game)]
     if len(kept) > wanted:
         return kept[:wanted], kept[wanted - 1].position
     return kept, page[-1] if len(positions) > limit else None
@@ -223,3 +247,11 @@ def _name_term(name: str) -> str:
 
 def _start_term(start: str) -> str:
     return digest(f"start:{start}")[:8]
+
+
+def _tag_term(tag: tuple[str, str]) -> str:
+    return digest(f"tag:{tag[0]}:{tag[1]}")[:16]
+
+
+def _player_term(player: str) -> str:
+    return digest(f"player:{player}")[:16]

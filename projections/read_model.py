@@ -63,6 +63,12 @@ class ReadModel:
             t.decode() for t in self._redis.call("ZRANGEBYLEX", key, start, "+", "LIMIT", 0, limit)
         ]
 
+    def index_counts(self, ranges: Iterable[tuple[str, str]]) -> list[int]:
+        """Counts the texts of each range, in a time that grows only with the index's logarithm."""
+        key = self._keys[keys.INDEX]
+        counts = [("ZLEXCOUNT", key, f"[{low}", f"({high}") for low, high in ranges]
+        return self._redis.send(key, *counts) if counts else []
+
     def index_ranges(self, ranges: Iterable[tuple[str, str]], limit: int) -> list[str]:
         """Returns the last texts of each range, from its first text up to but not its second."""
         bounds = (bound for low, high in ranges for bound in (f"({high}", f"[{low}"))

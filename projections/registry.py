@@ -7,6 +7,7 @@ from projections.projection import Projection
 _REGISTERED = [
     "projections.disputes:DisputeList",
     "projections.game_index:GameIndex",
+    "projections.leagues:Leagues",
     "projections.standings:Standings",
     "projections.statistics:Statistics",
 ]

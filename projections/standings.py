@@ -1,6 +1,8 @@
 """Wins, losses and draws of registered players: a row for each, and an index from best to worst."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from heapq import nsmallest
+from typing import TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -14,6 +16,9 @@ from projections.results import ResultsProjection
 
 POSITION = r"[0-9]{20}[a-z2-7]{20}"
 
+Page: TypeAlias = tuple[list[str], str | None]
+"""Players' ids, best first, and the position to ask `after` for the next page."""
+
 _MOST = 10**10 - 1
 
 
@@ -26,19 +31,26 @@ class Tally(Struct, array_like=True):
     def view(self) -> View:
         return {**asdict(self), "games": self.wins + self.losses + self.draws}
 
-    def position(self, player: str) -> str:
-        """Returns a text that sorts by most wins, and then by fewest losses."""
-        return f"{_MOST - self.wins:010}{self.losses:010}{player}"
+    @property
+    def score(self) -> str:
+        """A text that sorts by most wins, and then by fewest losses. No games at all sort last."""
+        return f"{_MOST - self.wins:010}{self.losses:010}" if self != Tally() else f"{_MOST}" * 2
 
 
 class Standings(ResultsProjection):
     name = "standings"
 
+    def prefix_for(self, state: GameState) -> str | None:
+        """What sets this game's table apart from others in the read model. None leaves it out."""
+        return ""
+
     def count(self, state: GameState, result: GameEnded, changes: Changes, sign: int) -> None:
+        if (prefix := self.prefix_for(state)) is None:
+            return
         for number, seat in enumerate(state.seats):
             if seat.joined and (player := seat.joined.player):
-                tally = changes.get(player, Tally) or Tally()
-                changes.unindex(tally.position(player))
+                tally = changes.get(prefix + player, Tally) or Tally()
+                changes.unindex(prefix + tally.score + player)
                 tally.wars_won += sign * seat.wars_won
                 if number == result.winner:
                     tally.wins += sign
@@ -46,22 +58,53 @@ class Standings(ResultsProjection):
                     tally.draws += sign
                 else:
                     tally.losses += sign
-                changes.put(player, tally)
+                changes.put(prefix + player, tally)
                 # A player whose only game is void has no place.
                 if tally != Tally():
-                    changes.index(tally.position(player))
+                    changes.index(prefix + tally.score + player)
 
     def show(self, model: ReadModel) -> View:
-        best, _ = page(model, None, 10)
-        return {id: tally.view() for id, tally in zip(best, tallies(model, best), strict=True)}
+        table = Table(model)
+        best, _ = table.page(None, 10)
+        return dict(zip(best, table.rows(best), strict=True))
 
 
-def tallies(model: ReadModel, players: Sequence[str]) -> list[Tally]:
-    return [tally or Tally() for tally in model.rows(players, Tally)]
+class Table:
+    """Reads one table of standings. A player's position in it is their score and then their id."""
+
+    def __init__(self, model: ReadModel, prefix: str = "") -> None:
+        self._model, self._prefix = model, prefix
+
+    def page(self, after: str | None, limit: int) -> Page:
+        found = self._model.index_after(self._prefix + (after or ""), limit + 1)
+        own = [text.removeprefix(self._prefix) for text in found if text.startswith(self._prefix)]
+        return _page(own, limit)
+
+    def page_of(
+        self, groups: Iterable[Sequence[str]], after: str | None, limit: int, unranked: bool
+    ) -> Page:
+        """Like `page`, among some players. With `unranked`, those with no games come last."""
+        positions = {
+            tally.score + player
+            for players in groups
+            for player, tally in zip(players, self._tallies(players), strict=True)
+            if unranked or tally != Tally()
+        }
+        return _page(nsmallest(limit + 1, (p for p in positions if p > (after or ""))), limit)
+
+    def rows(self, players: Sequence[str]) -> list[View]:
+        """Returns each player's figures. A rank is one more than the number of better scores."""
+        tallies = self._tallies(players)
+        scores = list({tally.score for tally in tallies if tally != Tally()})
+        better = self._model.index_counts((self._prefix, self._prefix + each) for each in scores)
+        ranks = {score: count + 1 for score, count in zip(scores, better, strict=True)}
+        return [{"rank": ranks.get(tally.score), **tally.view()} for tally in tallies]
+
+    def _tallies(self, players: Sequence[str]) -> list[Tally]:
+        rows = self._model.rows([self._prefix + player for player in players], Tally)
+        return [tally or Tally() for tally in rows]
 
 
-def page(model: ReadModel, after: str | None, limit: int) -> tuple[list[str], str | None]:
-    """Returns players' ids, best first, and the position to ask `after` for the next page."""
-    found = model.index_after(after, limit + 1)
-    positions = found[:limit]
-    return [position[20:] for position in positions], positions[-1] if len(found) > limit else None
+def _page(positions: Sequence[str], limit: int) -> Page:
+    players = [position[20:] for position in positions[:limit]]
+    return players, positions[limit - 1] if len(positions) > limit else None

@@ -80,7 +80,7 @@ class Services:
         self.incidents = Incidents(redis, lambda cause: self.metrics.failures(cause).inc())
 
         # The write side.
-        self.accounts, self.keyring = Accounts(redis), Keyring(redis)
+        self.accounts, self.keyring = Accounts(redis, journal), Keyring(redis)
         self.limits = RateLimits(redis, settings.rate_limit, settings.secret, self.incidents.report)
         self.cache = StateCache(store)
         self.handler = CommandHandler(

@@ -42,7 +42,9 @@ STAFF_REVOKED = Key("war:{accounts}:revoked", "hash", "primary")
 STAFF_LAST_USED = Key("war:{accounts}:used", "hash", "transient")
 PLAYER_TOKENS = Key("war:{accounts}:tokens", "hash", "primary")
 PLAYER_NAMES = Key("war:{accounts}:names", "hash", "primary", holds_names=True)
+EXTERNAL_IDS = Key("war:{accounts}:external", "hash", "primary", holds_names=True)
 PLAYERS = Key("war:{accounts}:players", "hash", "primary", holds_names=True)
+PLAYER_INDEX = Key("war:{accounts}:index", "zset", "derived", holds_names=True)
 
 # The journal.
 JOURNAL = Key("war:{journal}:entries", "stream", "primary")

@@ -17,6 +17,7 @@ EntryType = Literal[
     "hidden_cards_viewed",
     "token_created",
     "token_revoked",
+    "player_token_replaced",
     "name_erased",
     "backup_taken",
     "store_restored",

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+
+from events.schema import look_alikes
 
 MAX_LENGTH = 40
 
@@ -11,6 +14,15 @@ _DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u206
 _BLANKS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
+_PLAIN = str.maketrans(
+    dict.fromkeys("`´ʹʻʼʽˈ‘’‛′ꞌ", "'")
+    | dict.fromkeys("‐‑‒–—―−", "-")
+    # Persian keyboards have a kaf and a yeh of their own.
+    | {"\u06a9": "\u0643", "\u06cc": "\u064a", "\u0649": "\u064a"}
+    # Symbols that draw nothing: the empty Braille cell, and the note with no head.
+    | dict.fromkeys("\u2800\U0001d159", " ")
+)
+_LATIN_WITH_MARK = re.compile("LATIN SMALL LETTER ([A-Z]) WITH ")
 
 
 def is_control(character: str) -> bool:
@@ -34,14 +46,34 @@ def clean_name(text: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """Returns a key that is equal for names that differ only in case, form or invisible marks."""
+    """Returns a key that is equal for names that a reader could take for each other.
+
+    They may differ in case, Unicode form, blanks, the kind of apostrophe or hyphen, and look-alike
+    letters of other scripts. An accent makes another name.
+    """
+    if name.isascii():
+        return " ".join(name.replace("`", "'").lower().split())
     visible = "".join(c for c in _BLANKS.sub("", name) if unicodedata.category(c) != "Cf")
-    folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", visible).casefold())
-    return unicodedata.normalize("NFKC", folded.casefold()).strip()
+    words = unicodedata.normalize("NFKD", visible.translate(_PLAIN)).translate(_PLAIN).split()
+    # Turkish has a dotted capital I, which folds to an i with a second dot.
+    folded = re.sub("i\u0307+", "i", " ".join(map(look_alikes.fold, words)))
+    return unicodedata.normalize("NFKC", folded)
 
 
 def words_of(text: str) -> list[str]:
     """Returns the words of a name or a text, without case or accents, as a search compares them."""
     bare = unicodedata.normalize("NFKD", name_key(text))
-    letters = (c for c in bare if unicodedata.category(c) != "Mn")
+    letters = (_without_stroke(c) for c in bare if unicodedata.category(c) != "Mn")
     return "".join(c if unicodedata.category(c)[0] not in "PZC" else " " for c in letters).split()
+
+
+def is_found_by(name: str, starts: Iterable[str]) -> bool:
+    """Whether the name has, for each of these, a word that starts with it."""
+    words = words_of(name)
+    return all(any(word.startswith(start) for word in words) for start in starts)
+
+
+def _without_stroke(letter: str) -> str:
+    """Unicode does not take ø, ł and their like apart, but it names them after their letters."""
+    named = not letter.isascii() and _LATIN_WITH_MARK.match(unicodedata.name(letter, ""))
+    return named[1].lower() if named else letter

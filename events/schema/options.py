@@ -20,7 +20,13 @@ def check_tags(tags: dict[str, str]) -> None:
     for key, value in tags.items():
         if not re.fullmatch(TAG_KEY, key):
             raise ValueError(f"The key {key[:40]!a} is not 1 to 32 of a-z, 0-9 and _.")
-        if not isinstance(value, str) or not 1 <= len(value) <= MAX_TAG_VALUE:
-            raise ValueError(f"The value of {key} must be text of 1 to {MAX_TAG_VALUE} characters.")
-        if any(unicodedata.category(character) in ("Cc", "Cs") for character in value):
-            raise ValueError(f"The value of {key} has a control character or a lone surrogate.")
+        check_reference(value, f"The value of {key}")
+
+
+def check_reference(value: object, what: str = "It") -> str:
+    """Returns an app's own text, such as a tag's value, as it is. Raises ValueError for another."""
+    if not isinstance(value, str) or not 1 <= len(value) <= MAX_TAG_VALUE:
+        raise ValueError(f"{what} must be text of 1 to {MAX_TAG_VALUE} characters.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in value):
+        raise ValueError(f"{what} has a control character or a lone surrogate.")
+    return value

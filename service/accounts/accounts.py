@@ -2,35 +2,43 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct, json
+from msgspec import json
+from msgspec.structs import replace
 
 from events.errors import Refused
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.schema import ids
-from events.schema.names import name_key
+from events.schema.journal import Actor
 from events.store.event_store import REQUEST_SECONDS
+from events.store.journal import Journal
+from projections.game.views import View
 from service.accounts import tokens
-from service.accounts.idempotency import Request, RequestRecord
+from service.accounts.directory import ACCOUNT_KEYS, PLAYERS, Directory, Player
+from service.accounts.idempotency import UNKEYED, Request, RequestRecord
 from service.accounts.staff import Staff
 from service.accounts.tokens import Caller
 
-PLAYERS, NAMES = keys.PLAYERS(), keys.PLAYER_NAMES()
 PLAYER_TOKENS, STAFF = keys.PLAYER_TOKENS(), keys.STAFF()
 
-_REGISTER = Script("service", "register")
-_FORGET = Script("service", "forget")
+_REGISTER = Script("service", "account", "register")
+_REPLACE = Script("service", "account", "replace")
+_TAKEN = {
+    b"name_taken": "A player has this name already. Choose another.",
+    b"external_id_taken": "A player has this id. `GET /v1/players?external_id=` finds them.",
+}
 
 
-class Player(Struct):
-    id: str
-    name: str | None
-    token_digest: str
+class NoSuchPlayer(Refused):
+    def __init__(self) -> None:
+        super().__init__("player_not_found", "There is no registered player with this id.")
 
 
 class Accounts:
-    def __init__(self, redis: RedisClient) -> None:
+    def __init__(self, redis: RedisClient, journal: Journal) -> None:
         self._redis = redis
+        self._journal = journal
+        self.directory = Directory(redis)
 
     def identify(self, token_digest: str) -> Caller | None:
         player_id, staff = self._redis.send(
@@ -38,56 +46,105 @@ class Accounts:
         )
         if staff:
             return Caller(json.decode(staff, type=Staff).role, token_digest)
-        if player_id and (player := self.player(player_id.decode())):
+        player = self.player(player_id.decode()) if player_id else None
+        # A backup that was taken while a token was replaced can point to it still.
+        if player and player.token_digest == token_digest:
             return Caller("player", token_digest, player=player.id, name=player.name)
         return None
 
-    def was_registered_by(self, request: Request) -> bool:
+    def has_done(self, request: Request) -> bool:
         return bool(request.id and self._redis.call("EXISTS", _request_key(request)))
 
-    def register(self, name: str, request: Request) -> tuple[str, str]:
+    def register(self, name: str, external_id: str | None, request: Request) -> tuple[str, str]:
         """Returns the player's id and token. A repeat of the request gets the same."""
         record = request.begin(subject=ids.random_id())
         token = record.token(request, "player")
-        player = Player(record.subject, name, tokens.digest_of(token))
-        stored = self._redis.run(
-            _REGISTER,
-            [PLAYERS, NAMES, PLAYER_TOKENS, _request_key(request)],
-            player.id,
-            json.encode(player),
-            name_key(name),
-            player.token_digest,
-            record.to_bytes(),
-            REQUEST_SECONDS if request.id else 0,
-            wait=True,
-        )
-        if stored is None:
-            raise Refused("name_taken", "A player has this name already. Choose another.")
+        player = Player(record.subject, name, tokens.digest_of(token), external_id)
+        # Of two players whose names were once told apart, only one holds the claim to it.
+        is_taken = not external_id and any(not other.external_id for other in self.named(name))
+        stored = self._write(_REGISTER, request, record, player.for_scripts(), int(is_taken))
+        if stored in _TAKEN:
+            raise Refused(stored.decode(), _TAKEN[stored])
         record = RequestRecord.matching(stored, request)
         return record.subject, record.token(request, "player")
 
+    def replace_token(self, player_id: str, caller: Caller, request: Request) -> str:
+        """Returns the new token, once the journal has the change. A repeat gets the same."""
+        record = request.begin(subject=player_id)
+        new = tokens.digest_of(record.token(request, "player"))
+        while True:
+            is_repeat, player = self.has_done(request), self.living(player_id)
+            if not is_repeat:
+                if caller.role == "player" and caller.token_digest != player.token_digest:
+                    raise Refused("unknown_token", "This token has just been replaced.")
+                self._note_replacement(player, caller.actor)
+            if stored := self._replace(player, replace(player, token_digest=new), request, record):
+                return RequestRecord.matching(stored, request).token(request, "player")
+
+    def stop_token(self, player_id: str, token_id: str, actor: Actor) -> None:
+        """Leaves a player with no token, if they have this one."""
+        while (player := self.player(player_id)) and tokens.id_of(player.token_digest) == token_id:
+            self._note_replacement(player, actor)
+            self._replace(player, replace(player, token_digest=""))
+
     def player(self, player_id: str) -> Player | None:
         return self.players([player_id])[0]
+
+    def living(self, player_id: str) -> Player:
+        """Raises NoSuchPlayer unless the player exists and has not been erased."""
+        player = self.player(player_id)
+        if player is None or player.name is None:
+            raise NoSuchPlayer
+        return player
 
     def players(self, player_ids: Sequence[str]) -> list[Player | None]:
         rows = self._redis.call("HMGET", PLAYERS, *player_ids) if player_ids else []
         return [json.decode(row, type=Player) if row else None for row in rows]
 
-    def player_named(self, name: str) -> Player | None:
-        player_id = self._redis.call("HGET", NAMES, name_key(name))
+    def named(self, name: str) -> list[Player]:
+        return [p for p in self.players(self.directory.named(name)) if p and p.name]
+
+    def with_external_id(self, external_id: str) -> Player | None:
+        player_id = self._redis.call("HGET", keys.EXTERNAL_IDS(), external_id)
         return self.player(player_id.decode()) if player_id else None
 
-    def forget(self, player: Player) -> None:
-        """Deletes a player's name and token. The id stays, since games refer to it."""
-        self._redis.run(
-            _FORGET,
-            [PLAYERS, NAMES, PLAYER_TOKENS],
-            player.id,
-            json.encode(Player(player.id, None, "")),
-            name_key(player.name or ""),
-            player.token_digest,
-            wait=True,
+    def add_external_ids(self, games: Sequence[View]) -> None:
+        """Gives each seat of these games the `external_id` of whom it is taken by or kept for."""
+        seats = [seat for game in games for seat in game["seats"]]
+        players = self.players([seat["player"] or seat["reserved"] or "" for seat in seats])
+        for seat, player in zip(seats, players, strict=True):
+            seat["external_id"] = player and player.external_id
+
+    def forget(self, player_id: str) -> None:
+        """Deletes a player's name, external id and token. The id stays, since games refer to it."""
+        self.directory.complete()
+        while (player := self.player(player_id)) and player.name is not None:
+            self._replace(player, Player(player.id, None, ""))
+
+    def _note_replacement(self, player: Player, actor: Actor) -> None:
+        old = tokens.id_of(player.token_digest)
+        self._journal.record("player_token_replaced", actor, player=player.id, token=old)
+
+    def _replace(
+        self,
+        old: Player,
+        new: Player,
+        request: Request = UNKEYED,
+        record: RequestRecord | None = None,
+    ) -> bytes | None:
+        """Returns the request's record, or None if the account is no longer as `old` has it."""
+        record = record or request.begin(old.id)
+        return self._write(_REPLACE, request, record, new.for_scripts(), old.for_scripts()) or None
+
+    def _write(
+        self, script: Script, request: Request, record: RequestRecord, *arguments: bytes | int
+    ) -> bytes:
+        seconds = REQUEST_SECONDS if request.id else 0
+        every_key = [*ACCOUNT_KEYS, _request_key(request)]
+        stored = self._redis.run(
+            script, every_key, record.to_bytes(), seconds, *arguments, wait=True
         )
+        return stored or b""
 
 
 def _request_key(request: Request) -> str:

@@ -17,6 +17,7 @@ from events.errors import Refused, Unavailable
 from events.redis.admin import RedisAdmin
 from events.redis.client import RedisClient
 from service.accounts.allowance import UNIT, Allowance
+from service.accounts.tokens import ANYONE, Caller
 
 WRITE_COST = 3
 TICK_COST = 200
@@ -56,9 +57,10 @@ class RateLimits:
         self.report = report
         self._next_warning = 0.0
 
-    def limiter(self, address: str, is_staff: bool = False) -> "RateLimiter":
-        """Returns the limiter for a request. Staff pay for what they create, and nothing else."""
-        return self.limiter_of(self.payer_at(address) if self.is_on else None, is_staff)
+    def limiter(self, address: str, caller: Caller = ANYONE) -> "RateLimiter":
+        """Returns a request's limiter. An app pays nothing, and other staff only to create."""
+        pays = self.is_on and caller.role != "app"
+        return self.limiter_of(self.payer_at(address) if pays else None, caller.is_staff)
 
     def limiter_of(self, payer: str | None, is_staff: bool = False) -> "RateLimiter":
         return RateLimiter(

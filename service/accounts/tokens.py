@@ -8,7 +8,7 @@ from events.schema.digests import digest
 from events.schema.ids import is_game_id
 from events.schema.journal import Actor
 
-StaffRole = Literal["admin", "support", "feed"]
+StaffRole = Literal["admin", "support", "app", "feed"]
 Role = Literal["anyone", "game", "player"] | StaffRole
 """A `game` token is a host's or a seat's."""
 
@@ -26,7 +26,12 @@ class Caller(Struct, frozen=True):
 
     @property
     def is_staff(self) -> bool:
-        return self.role in ("admin", "support", "feed")
+        return self.role in ("admin", "support", "app", "feed")
+
+    @property
+    def finds_anyone(self) -> bool:
+        """Whether it may find any game or player, see external ids, and dispute for any seat."""
+        return self.role in ("admin", "support", "app")
 
 
 ANYONE = Caller("anyone")

@@ -15,7 +15,6 @@ from marshmallow import (
 from events.schema import event_types, format1, options
 from events.schema.cards import check_hands
 from events.schema.formats import NEWEST_FORMAT
-from events.schema.ids import RANDOM_ID
 from events.schema.options import ENTROPY, MAX_SEATS, MIN_SEATS
 from events.store import cursor
 from events.store.groups import DELIVERY_ID
@@ -62,7 +61,7 @@ class Rules(Body):
 class SeatObject(Body):
     name = typed.name()
     bot = typed.Flag()
-    player = typed.matching(RANDOM_ID, "a registered player's id", lambda id: id.strip().lower())
+    player = typed.player_id()
 
     @post_load
     def make(self, data: dict[str, Any], **_: Any) -> actions.Seating:
@@ -229,7 +228,9 @@ class Complaint(Body):
     claim = typed.prose(required=True)
     round = typed.whole(0, options.MAX_ROUNDS)
     receipts = typed.Few(fields.Nested(GivenReceipt), 0, MAX_RECEIPTS, load_default=list)
-    seat = typed.whole(0, MAX_SEATS - 1, metadata={"description": "With a support or admin token."})
+    seat = typed.whole(
+        0, MAX_SEATS - 1, metadata={"description": "With a support, app or admin token."}
+    )
 
 
 class NewRuling(Body):
@@ -243,6 +244,7 @@ class Rematch(Body):
 
 class NewPlayer(Body):
     name = typed.name(required=True)
+    external_id = typed.reference()
 
 
 class NewGroup(Body):

@@ -32,6 +32,7 @@ CODES = {
         "game_not_ended",
         "version_conflict",
         "name_taken",
+        "external_id_taken",
         "dispute_open",
         "game_damaged",
         "unknown_format",

@@ -1,7 +1,7 @@
 """One HTTP request as a route sees it: who calls, and what they sent."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import Any
 
@@ -15,6 +15,7 @@ from service.accounts import tokens
 from service.accounts.idempotency import UNKEYED, Request
 from service.accounts.limits import RateLimiter
 from service.accounts.tokens import ANYONE, Caller
+from service.api.fields import Repeated
 from service.api.request_log import ROUTE
 from service.wiring import Services
 
@@ -26,25 +27,37 @@ _PROXIES_SCHEMES = ("basic", "digest", "negotiate", "ntlm")
 """A proxy that asks for a login passes its own Authorization header on."""
 
 
+class UnknownToken(Refused):
+    def __init__(self) -> None:
+        super().__init__(
+            "unknown_token", "This token is not known. Check that it is whole, and not revoked."
+        )
+
+
 class RequestContext:
     def __init__(self, services: Services, request: FlaskRequest, max_body: int = MAX_BODY) -> None:
         self._max_body = max_body
         self.services = services
         self.http = request
         self._token = _bearer(request.environ.get("HTTP_AUTHORIZATION"))
-        self.caller = self._identify()
+        caller = self._identify()
+        self.caller, self.token_is_unknown = caller or ANYONE, caller is None
         self.limiter = self.new_limiter()
         self._content: bytes | None = None
 
     def require(self, *roles: str, what: str = "This route") -> None:
-        article = "an" if roles[0][0] == "a" else "a"
-        wanted = f"{what} takes {article} {' or '.join(roles)} token."
+        wanted = f"{what} takes {_a_token_of(roles)}."
         if self.caller.role == "anyone":
             raise Refused(
                 "token_required", f"{wanted} `war token create --role {roles[0]}` makes one."
             )
         if self.caller.role not in roles:
             raise Refused("forbidden", wanted)
+
+    def require_if_closed(self, *roles: str, what: str) -> None:
+        if self.services.settings.closed and self.caller.role not in roles:
+            code = "token_required" if self.caller.role == "anyone" else "forbidden"
+            raise Refused(code, f"This service is closed, so {what} takes {_a_token_of(roles)}.")
 
     def sees_secrets(self, history: History) -> bool:
         """Whether hidden values may be shown. For a running game, that is in the journal first."""
@@ -71,7 +84,7 @@ class RequestContext:
                 yield part
 
     def new_limiter(self) -> RateLimiter:
-        return self.services.limits.limiter(self.http.remote_addr or "", self.caller.is_staff)
+        return self.services.limits.limiter(self.http.remote_addr or "", self.caller)
 
     def open(self, game: str) -> History:
         """A game's history, whose events are charged to the caller as they are read."""
@@ -86,7 +99,9 @@ class RequestContext:
         """Loads the query string. An empty value counts as left out, and a list may use commas."""
         given: dict[str, Any] = {}
         for name, values in self.http.args.lists():
-            if isinstance(schema.fields.get(name), fields.List):
+            if isinstance(schema.fields.get(name), Repeated):
+                given[name] = [value for value in values if value]
+            elif isinstance(schema.fields.get(name), fields.List):
                 given[name] = [item for value in values for item in value.split(",") if item]
             elif len(values) > 1:
                 raise ValidationError({name: ["Give this parameter once."]})
@@ -153,7 +168,7 @@ class RequestContext:
             )
         return Request.keyed(key, self._token, path, body)
 
-    def _identify(self) -> Caller:
+    def _identify(self) -> Caller | None:
         if not self._token:
             return ANYONE
         digest, caller = tokens.digest_of(self._token), None
@@ -165,13 +180,13 @@ class RequestContext:
                 pass
         else:
             caller = self.services.accounts.identify(digest)
-        if caller is None:
-            raise Refused(
-                "unknown_token", "This token is not known. Check that it is whole, and not revoked."
-            )
-        if caller.is_staff:
+        if caller and caller.is_staff:
             self.services.staff.note_use(caller.actor.id)
         return caller
+
+
+def _a_token_of(roles: Sequence[str]) -> str:
+    return f"{'an' if roles[0][0] == 'a' else 'a'} {' or '.join(roles)} token"
 
 
 def _cut_off() -> Refused:

@@ -39,7 +39,7 @@ _COMPLAINT, _RULING = bodies.Complaint(), bodies.NewRuling()
 def open_dispute(context: RequestContext, game: str) -> Response:
     """Complain about a game.
 
-    Takes a seat's token or its player's. A support or admin token must name the `seat`.
+    Takes a seat's token or its player's. A support, app or admin token must name the `seat`.
     """
     own = _own_seat(context, game)
     complaint = context.body(_COMPLAINT)
@@ -96,10 +96,10 @@ def list_disputes(
 def show_dispute(context: RequestContext, id: str) -> View:
     """A dispute, with its rulings and the audit on its receipts.
 
-    Takes that seat's token or its player's, or a support or admin token.
+    Takes that seat's token or its player's, or a support, app or admin token.
     """
     if context.caller.role == "anyone":
-        raise Refused("token_required", "Send the seat's token, or a support or admin token.")
+        raise Refused("token_required", "Send the seat's token, or a support, app or admin token.")
     dispute = context.services.disputes.get(id.strip().lower())
     if _own_seat(context, dispute.game) not in (None, dispute.seat):
         raise Refused("forbidden", "This dispute is another seat's.")
@@ -138,7 +138,7 @@ def rule_on_dispute(context: RequestContext, id: str) -> View:
     "/v1/journal",
     replies.JournalPage,
     query=queries.Journal,
-    roles=("admin", "support", "feed"),
+    roles=("admin", "support", "app", "feed"),
 )
 def read_journal(
     context: RequestContext, after: int, limit: int, type: list[str], game: str = ""
@@ -159,7 +159,7 @@ def read_journal(
 def _own_seat(context: RequestContext, game: str) -> int | None:
     """Returns the caller's seat in the game, or None for staff, who may act for any."""
     caller = context.caller
-    if caller.role in _STAFF:
+    if caller.finds_anyone:
         return None
     history = context.open(game)
     # A seat's own token needs no replay, and so works in a damaged game too.

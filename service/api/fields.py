@@ -9,8 +9,9 @@ from marshmallow import ValidationError, fields, validate
 
 from events.schema import timestamps
 from events.schema.cards import DECK, Card, parse_card, parse_cards
+from events.schema.ids import RANDOM_ID
 from events.schema.names import MAX_LENGTH, clean_name, is_control, words_of
-from events.schema.options import MAX_TAG_VALUE, MAX_TAGS, check_tags
+from events.schema.options import MAX_TAG_VALUE, MAX_TAGS, check_reference, check_tags
 from events.store import cursor
 
 MAX_PROSE = 2000
@@ -48,6 +49,10 @@ class Few(fields.List[Any]):
         if isinstance(value, list):
             self._length(value)
         return super()._deserialize(value, *arguments, **options)
+
+
+class Repeated(Few):
+    """A query parameter that may be given several times. A comma is part of its value."""
 
 
 class Hand(fields.Field[list[Card]]):
@@ -88,6 +93,27 @@ class Tags(fields.Field[dict[str, str]]):
 
 def name(**options: Any) -> Parsed:
     return Parsed(clean_name, metadata={"minLength": 1, "maxLength": MAX_LENGTH}, **options)
+
+
+def reference(**options: Any) -> Parsed:
+    """An app's own text, such as its id for a user. It is kept exactly as it is sent."""
+    limits = {"minLength": 1, "maxLength": MAX_TAG_VALUE}
+    return Parsed(check_reference, metadata=limits, **options)
+
+
+def tag() -> Parsed:
+    def parse(text: str) -> tuple[str, str]:
+        key, colon, value = text.partition(":")
+        if not colon:
+            raise ValueError("Write a tag as key:value, such as order:A-17.")
+        check_tags({key: value})
+        return key, value
+
+    return Parsed(parse, metadata={"pattern": "^[a-z0-9_]{1,32}:.+$"})
+
+
+def player_id(**options: Any) -> Parsed:
+    return matching(RANDOM_ID, "a registered player's id", lambda id: id.strip().lower(), **options)
 
 
 def search() -> Parsed:

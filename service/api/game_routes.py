@@ -40,9 +40,10 @@ def create_game(context: RequestContext) -> Response:
     A seat is a guest's name, a bot, a registered player's id to reserve it, or null for an open
     seat. Keep the tokens: none is stored.
     """
+    context.require_if_closed("app", "admin", what="creating a game")
     order: actions.NewGame = context.body(_NEW_GAME)
     if order.tags:
-        context.require("admin", what="Setting `tags`")
+        context.require("app", "admin", what="Setting `tags`")
     _require_registered(context, order)
     request = context.request("/v1/games", order)
     _, game, people, record = context.services.handler.create(order, request, context.limiter)
@@ -134,6 +135,7 @@ def _action(context: RequestContext) -> Action:
         return _PLAIN_ACTIONS[content]
     action = bodies.load_action(context.json(content))
     if action.type == "join" and not action.bot:
+        context.require_if_closed("player", what="joining a game")
         if (action.name is None) == (context.caller.player is None) and context.caller.role in (
             "anyone",
             "player",

@@ -6,6 +6,7 @@ from marshmallow import Schema, ValidationError, fields, validates_schema
 
 from events.schema.ids import RANDOM_ID
 from events.schema.journal import ENTRY_TYPES
+from events.schema.options import MAX_TAGS
 from events.store.history import PAGE
 from projections import disputes, game_index, standings
 from service.api import fields as typed
@@ -50,14 +51,25 @@ class Games(Query):
     status = typed.choice(game_index.STATUSES)
     name = typed.name()
     search = typed.search()
+    tag = typed.Repeated(typed.tag(), 0, MAX_TAGS)
+    player = typed.player_id()
     since = typed.time(data_key="from")
     until = typed.time(data_key="to")
     before = typed.position(game_index.POSITION, data_key="cursor")
     limit = page_size(50)
 
 
-class Standings(Query):
+class Players(Query):
+    external_id = typed.reference(required=True)
+
+
+class League(Query):
+    league = typed.reference()
+
+
+class Standings(League):
     name = typed.name()
+    search = typed.search()
     cursor = typed.position(standings.POSITION)
     limit = page_size(50)
 

@@ -1,104 +1,84 @@
-"""Routes over all games: finding them, registered players, standings and statistics."""
+"""Routes over all games: finding them, standings and statistics."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from flask import Response
-
-from events.errors import Refused
+from events.schema.names import is_found_by, words_of
 from events.store import cursor as cursors
-from projections import game_index, standings, statistics
+from projections import game_index, leagues, statistics
 from projections.game.views import View
 from projections.projection import Projection
 from projections.read_model import ReadModel
-from service.accounts.accounts import Player
-from service.api import bodies, queries, replies
+from projections.standings import Standings, Table
+from service.accounts.accounts import NoSuchPlayer
+from service.accounts.directory import Player
+from service.api import queries, replies
 from service.api.context import RequestContext
-from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
+from service.api.player_routes import player_view
+from service.api.routing import Routes
 
-routes = Routes("Players and standings", "Projections. `checkpoint` says how far each has read.")
-
-_NEW_PLAYER = bodies.NewPlayer()
+routes = Routes("Standings", "Projections. `checkpoint` says how far each has read.")
 
 
 @routes.add("GET", "/v1/games", replies.GamePage, query=queries.Games)
 def find_games(context: RequestContext, limit: int, **filters: Any) -> View:
     """Find games, newest first.
 
-    Anyone finds listed games. A registered player's token adds their own, and a support or admin
-    token all. `name` is a whole name in any case, and `search` the start of any word of one.
-    `from` and `to` bound the time of creation.
+    Anyone finds listed games. A registered player's token adds their own, and an app, support or
+    admin token all. `name` is a whole name in any case, and `search` the start of any word of one.
+    `tag` is `key:value`, and may be repeated. `player` has a seat, or one reserved. `from` and `to`
+    bound the time of creation. With `search` or several filters, a page may be short and have a
+    `next`.
     """
     audiences = [game_index.LISTED]
-    if context.caller.role in ("support", "admin"):
+    if context.caller.finds_anyone:
         audiences.append(game_index.UNLISTED)
     elif context.caller.player:
         audiences.append(context.caller.player)
     model, progress = _read_model(context, game_index.GameIndex)
     games, more = game_index.find(model, audiences, limit, **filters)
+    views = [game.view() for game in games]
+    if context.caller.finds_anyone:
+        context.services.accounts.add_external_ids(views)
     return {
-        "games": [game.view() for game in games],
+        "games": views,
         "next": more and cursors.wrap(more),
         "checkpoint": progress,
     }
 
 
-@routes.add(
-    "POST",
-    "/v1/players",
-    replies.Registered,
-    status=[201],
-    body=bodies.NewPlayer,
-    headers=[IDEMPOTENCY_KEY],
-    refusals=[409, 429],
-)
-def register_player(context: RequestContext) -> Response:
-    """Register a player, whose games then count in the standings."""
-    name, accounts = context.body(_NEW_PLAYER)["name"], context.services.accounts
-    request = context.request("/v1/players", name)
-    if not accounts.was_registered_by(request):
-        context.limiter.create()
-    player, token = accounts.register(name, request)
-    response = respond({"id": player, "name": name, "token": token}, 201)
-    response.headers["Location"] = f"/v1/players/{player}"
-    return response
-
-
-@routes.add("GET", "/v1/me", replies.Me)
-def show_caller(context: RequestContext) -> View:
-    """Whose token this is."""
-    caller = context.caller
-    if caller.role == "anyone":
-        raise Refused("token_required", "Send a token as `Authorization: Bearer <token>`.")
-    player = {"id": caller.player, "name": caller.name} if caller.player else None
-    return {"role": caller.role, "player": player}
-
-
-@routes.add("GET", "/v1/players/<player>", replies.Player, refusals=[404])
-def show_player(context: RequestContext, player: str) -> View:
-    """A registered player's wins, losses, draws and wars won."""
+@routes.add("GET", "/v1/players/<player>", replies.Player, query=queries.League, refusals=[404])
+def show_player(context: RequestContext, player: str, league: str | None = None) -> View:
+    """A registered player's rank, wins, losses, draws and wars won, in all or in one league."""
     found = context.services.accounts.player(player)
     if found is None:
-        raise Refused("player_not_found", "There is no registered player with this id.")
-    model, progress = _read_model(context, standings.Standings)
-    return {**_rows(model, [found])[0], "checkpoint": progress}
+        raise NoSuchPlayer
+    table, progress = _table(context, league)
+    return {**_rows(context, table, [found])[0], "checkpoint": progress}
 
 
-@routes.add("GET", "/v1/standings", replies.StandingPage, query=queries.Standings)
+@routes.add("GET", "/v1/standings", replies.StandingPage, query=queries.Standings, refusals=[429])
 def list_standings(
-    context: RequestContext, limit: int, name: str | None = None, cursor: str | None = None
+    context: RequestContext,
+    limit: int,
+    league: str | None = None,
+    name: str | None = None,
+    search: str | None = None,
+    cursor: str | None = None,
 ) -> View:
     """Registered players who have finished a game: most wins first, then fewest losses.
 
-    `name` finds one player, whether they have played or not.
+    Equals share a `rank`. `league` counts only the games whose tag `league` has that value.
+    `name` is a whole name, and `search` the start of any word of one. They also find players with
+    no counted game, who come last, but `search` finds none such in a league.
     """
-    accounts = context.services.accounts
-    model, progress = _read_model(context, standings.Standings)
-    if name:
-        players, more = [accounts.player_named(name)], None
+    table, progress = _table(context, league)
+    if name or search:
+        found = _players_called(context, name, words_of(search or ""))
+        ids, more = table.page_of(found, cursor, limit, unranked=bool(name) or not league)
     else:
-        ids, more = standings.page(model, cursor, limit)
-        players = accounts.players(ids)
-    rows = _rows(model, [player for player in players if player])
+        ids, more = table.page(cursor, limit)
+    rows = _rows(context, table, list(filter(None, context.services.accounts.players(ids))))
     return {"standings": rows, "next": more and cursors.wrap(more), "checkpoint": progress}
 
 
@@ -117,9 +97,23 @@ def _read_model(context: RequestContext, projection: type[Projection]) -> tuple[
     )
 
 
-def _rows(model: ReadModel, players: list[Player]) -> list[View]:
-    tallies = standings.tallies(model, [player.id for player in players])
-    return [
-        {"id": p.id, "name": p.name, **tally.view()}
-        for p, tally in zip(players, tallies, strict=True)
-    ]
+def _table(context: RequestContext, league: str | None) -> tuple[Table, View]:
+    model, progress = _read_model(context, leagues.Leagues if league else Standings)
+    return Table(model, leagues.prefix_of(league) if league else ""), progress
+
+
+def _players_called(
+    context: RequestContext, name: str | None, words: list[str]
+) -> Iterator[list[str]]:
+    """Yields pages of ids. Each player who is looked at is charged like an event that is read."""
+    accounts = context.services.accounts
+    for ids in [accounts.directory.named(name)] if name else accounts.directory.candidates(words):
+        context.limiter.on_read(len(ids))
+        if len(words) > (0 if name else 1):
+            ids = [p.id for p in accounts.players(ids) if p and is_found_by(p.name or "", words)]
+        yield ids
+
+
+def _rows(context: RequestContext, table: Table, players: list[Player]) -> list[View]:
+    rows = table.rows([player.id for player in players])
+    return [player_view(context, player) | row for player, row in zip(players, rows, strict=True)]

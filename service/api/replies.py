@@ -10,6 +10,12 @@ from projections import disputes
 from projections.game_index import STATUSES
 from service.api.shapes import flag, many, number, one, shape, text
 
+
+def _external_id() -> fields.String:
+    only = {"description": "Only for an app, support or admin token."}
+    return fields.String(allow_none=True, metadata=only)
+
+
 Problem = shape(
     "Problem",
     type=text(),
@@ -63,6 +69,7 @@ class ListedSeat(Schema):
     kind = text(*get_args(event_types.Kind), null=True)
     player = text(null=True)
     reserved = text(null=True)
+    external_id = _external_id()
 
 
 class Seat(ListedSeat):
@@ -117,9 +124,14 @@ class Acted(Shown):
     token = fields.String(metadata={"description": "After `join`."})
 
 
-class Standing(Schema):
+class Account(Schema):
     id = text()
     name = text(null=True)
+    external_id = _external_id()
+
+
+class Standing(Account):
+    rank = number(null=True)
     games = number()
     wins = number()
     losses = number()
@@ -218,7 +230,10 @@ NextGame = shape("NextGame", game=text(null=True))
 GamePage = shape(
     "GamePage", games=many(ListedGame), next=text(null=True), checkpoint=one(Checkpoint)
 )
-Registered = shape("Registered", id=text(), name=text(), token=text())
+Registered = shape("Registered", id=text(), name=text(), external_id=_external_id(), token=text())
+Players = shape("Players", players=many(Account))
+NewToken = shape("NewToken", token=text())
+Service = shape("Service", closed=flag())
 StandingPage = shape(
     "StandingPage", standings=many(Standing), next=text(null=True), checkpoint=one(Checkpoint)
 )

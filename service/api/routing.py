@@ -9,7 +9,7 @@ from marshmallow import Schema
 from msgspec import json
 from werkzeug.datastructures import MIMEAccept
 
-from service.api.context import MAX_BODY, RequestContext
+from service.api.context import MAX_BODY, RequestContext, UnknownToken
 from service.api.request_log import ROUTE
 
 Handler: TypeAlias = Callable[..., Any]
@@ -45,6 +45,8 @@ class Route:
     """Media types that it can answer in, besides JSON."""
     roles: Sequence[str] = ()
     """Whose token it takes. With none, it takes anyone's, or no token."""
+    takes_replaced_token: bool = False
+    """If set, a token that is not known reaches the handler, which must check for that."""
     refusals: Sequence[int] = ()
 
 
@@ -76,6 +78,8 @@ def _view(route: Route) -> Callable[..., Response]:
         http = request._get_current_object()  # type: ignore[attr-defined]
         http.environ[ROUTE] = route.path
         context = RequestContext(current_app.extensions["services"], http, route.max_body)
+        if context.token_is_unknown and not route.takes_replaced_token:
+            raise UnknownToken
         if route.roles:
             context.require(*route.roles)
         if route.method != "GET":

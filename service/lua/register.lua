@@ -1,15 +1,11 @@
--- Registers a player under a name that is free. Returns the record of the request that did so,
--- or false if the name is someone else's.
-local players, names, tokens, request = unpack(KEYS)
-local id, player, name, token, record, seconds = unpack(ARGV)
+-- Registers a player. Returns the record of the request that did so, or the code of a refusal.
+local record, seconds, account, name_is_taken = ARGV[1], ARGV[2], cjson.decode(ARGV[3]), ARGV[4]
 
 local earlier = redis.call('GET', request)
 if earlier then return earlier end
-local owner = redis.call('HGET', names, name)
-if owner then return owner == id and record end
-
-redis.call('HSET', players, id, player)
-redis.call('HSET', names, name, id)
-redis.call('HSET', tokens, token, id)
-if seconds ~= '0' then redis.call('SET', request, record, 'EX', seconds) end
-return record
+if redis.call('HEXISTS', players, account.id) == 1 then return record end
+if redis.call('HEXISTS', external_ids, account.external_id) == 1 then return 'external_id_taken' end
+if name_is_taken == '1' or redis.call('HEXISTS', names, account.name) == 1 then
+  return 'name_taken'
+end
+return store(account, record, seconds)

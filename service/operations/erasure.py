@@ -20,8 +20,11 @@ from projections import game_index
 from projections.game_index import LISTED, UNLISTED, Listing
 from projections.read_model import ReadModel
 from projections.runner import Runner
-from service.accounts.accounts import Accounts, Player
+from service.accounts.accounts import Accounts, NoSuchPlayer
+from service.accounts.directory import Player
 from service.disputes.disputes import Disputes
+
+_ACCOUNT_KEYS = (keys.PLAYER_NAMES, keys.EXTERNAL_IDS, keys.PLAYERS, keys.PLAYER_INDEX)
 
 
 class Erased(Struct):
@@ -33,6 +36,16 @@ class Erased(Struct):
     """Games that could not be read, and may have it still."""
     remaining: list[str] = []
     """A sentence for each of Redis's files that may have it still."""
+
+
+class SeveralPlayers(Refused):
+    def __init__(self, players: list[Player]) -> None:
+        self.players = players
+        super().__init__(
+            "several_players",
+            f"This name means {len(players)} registered players, so nobody was erased. "
+            "Choose one with --player, or a guest's games with --game.",
+        )
 
 
 class _Erasure(NamedTuple):
@@ -65,8 +78,7 @@ class Eraser:
         self._journal, self._disputes = journal, disputes
         self._projections, self._index, self._admin = projections, index, admin
         steps = {
-            keys.PLAYER_NAMES: self._from_account,
-            keys.PLAYERS: self._from_account,
+            **dict.fromkeys(_ACCOUNT_KEYS, self._from_account),
             keys.JOURNAL_TEXTS: self._from_disputes,
             keys.PEOPLE: self._from_games,
             **dict.fromkeys((keys.ROWS, keys.INDEX, keys.COUNTERS), self._from_read_models),
@@ -80,18 +92,28 @@ class Eraser:
         """Erases a registered player's name and token, and no guest of the same name."""
         account = self._accounts.player(player_id)
         if account is None:
-            raise Refused("player_not_found", "There is no registered player with this id.")
+            raise NoSuchPlayer
         games = partial(game_index.everything, self._index, [player_id], None)
         return self._erase(actor, account, games, lambda _, name, seated: seated == player_id)
 
     def erase_name(self, name: str, actor: Actor, only_games: Collection[str] = ()) -> Erased:
-        """Erases everyone of this name, the registered player too, or only those in some games."""
+        """Erases everyone of this name, the registered player too, or only those in some games.
+
+        Raises Refused, and erases nothing, if the name means several registered players.
+        """
 
         def games() -> Iterator[Listing]:
             found = game_index.everything(self._index, [LISTED, UNLISTED], name)
             return (game for game in found if not only_games or game.id in only_games)
 
-        account, key = None if only_games else self._accounts.player_named(name), name_key(name)
+        meant, key = self._accounts.named(name), name_key(name)
+        if only_games and len(meant) > 1:
+            self._projections.require_current(self._projections.keeping_names())
+            seated = {player for game in games() for player in game.players()}
+            meant = [player for player in meant if player.id in seated]
+        if len(meant) > 1:
+            raise SeveralPlayers(meant)
+        account = meant[0] if meant and not only_games else None
         return self._erase(actor, account, games, lambda _, seated, player: name_key(seated) == key)
 
     def erase_seats(self, game: str, seats: Collection[int], actor: Actor) -> None:
@@ -141,7 +163,7 @@ class Eraser:
         account, erased, players = erasure.account, erasure.erased, set()
         if account and account.name is not None:
             self._journal.record("name_erased", erasure.actor, player=account.id)
-            self._accounts.forget(account)
+            self._accounts.forget(account.id)
             # They may have taken a seat just before.
             self._projections.require_current(self._projections.keeping_names())
         for game in erasure.games():

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from events.schema.journal import Actor, JournalEntry
 from events.store.journal import Journal
+from service.accounts.accounts import Accounts
 from service.accounts.staff import NoSuchToken, StaffTokens
 from service.operations.erasure import Eraser
 
@@ -14,6 +15,7 @@ def reapply(
     saved: Sequence[JournalEntry],
     journal: Journal,
     tokens: StaffTokens,
+    accounts: Accounts,
     eraser: Eraser,
     actor: Actor,
 ) -> Counter[str]:
@@ -28,6 +30,9 @@ def reapply(
             # A token that was made after the backup is not in the store.
             with suppress(NoSuchToken):
                 tokens.revoke(data["token"], actor)
+        elif entry.type == "player_token_replaced":
+            # No journal has the new token, but the old one must not come back.
+            accounts.stop_token(data["player"], data["token"], actor)
         elif entry.type == "name_erased" and "game" in data:
             eraser.erase_seats(data["game"], data["seats"], actor)
         elif entry.type == "name_erased":

@@ -26,6 +26,7 @@ class BackgroundJobs:
             (services.projections.follow, 0.25),
             (services.projections.build, 0.5),
             (self.trim_feed, 1),
+            (services.accounts.directory.complete, 60),
         ]
         if services.settings.archive_after:
             jobs.append((self.archive, 2))

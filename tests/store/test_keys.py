@@ -25,7 +25,8 @@ def used(app, redis_server):
     node, admin = app.node(rate_limit=600), app.token("admin")
     ok(node.call("PUT", "/v1/feed/groups/g", token=admin))
     player = node.post("/v1/players", {"name": "Quixote"}, key="k" * 16)
-    ended = node.match(player, node.register("Bob"), rules={"max_rounds": 3})
+    customer = node.post("/v1/players", {"name": "Bob", "external_id": "quixote-1"}, admin)
+    ended = node.match(player, customer, rules={"max_rounds": 3})
     node.post("/v1/games", {"seats": ["Quixote", None]}, key="k" * 16)
     ok(node.call("PUT", f"{ended.path}/rematch", {"game": ended.id}, ended.host))
     complaint = {"claim": "Quixote says so", "receipts": ended.receipts}
@@ -43,6 +44,8 @@ def test_every_key_is_listed_with_its_type_and_says_if_it_holds_names(used, redi
     assert with_names == {
         keys.PLAYERS,
         keys.PLAYER_NAMES,
+        keys.PLAYER_INDEX,
+        keys.EXTERNAL_IDS,
         keys.PEOPLE,
         keys.ROWS,
         keys.JOURNAL_TEXTS,

@@ -25,7 +25,7 @@ def token() -> None:
     required=True,
     type=click.Choice(get_args(StaffRole), case_sensitive=False),
     help="admin sees hidden cards, support finds any game and rules on disputes, "
-    "and feed reads the feed.",
+    "app is for a product's own backend, and feed reads the feed.",
 )
 @click.option("--label", default="", help="A note to know the token by.")
 @terminal.json_option

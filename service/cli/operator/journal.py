@@ -92,7 +92,9 @@ def read_saved(path: Path) -> list[JournalEntry]:
 
 def apply_saved(services: Services, entries: Sequence[JournalEntry]) -> tuple[dict[str, int], str]:
     """Returns the counts of what the journal held since the backup, and a sentence on them."""
-    found = reapply(entries, services.journal, services.staff, services.eraser, operator())
+    found = reapply(
+        entries, services.journal, services.staff, services.accounts, services.eraser, operator()
+    )
     if found["name_erased"] and (remaining := rewrite_files(services)):
         raise Failure(" ".join(remaining))
     revoked, erased = (
@@ -100,6 +102,11 @@ def apply_saved(services: Services, entries: Sequence[JournalEntry]) -> tuple[di
         count(found["name_erased"], "erasure"),
     )
     sentence = f"Applied {revoked} and {erased} again."
+    if replaced := found["player_token_replaced"]:
+        sentence += (
+            f" Stopped {count(replaced, 'token')} that players had replaced since the backup. "
+            "Their new ones are lost, so an app or an admin must replace them again."
+        )
     if found["dispute_opened"] or found["dispute_ruled"]:
         opened, ruled = (
             count(found["dispute_opened"], "dispute"),

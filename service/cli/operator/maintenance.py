@@ -11,6 +11,7 @@ from service.cli import terminal
 from service.cli.operator.options import opened, operator, rewrite_files, store_options
 from service.cli.terminal import Failure, count
 from service.operations.doctor.finding import Finding
+from service.operations.erasure import SeveralPlayers
 from service.settings import Settings
 
 
@@ -115,11 +116,17 @@ def erase(
         raise click.BadParameter(str(error), param_hint="--name") from None
     with opened(settings) as services:
         eraser = services.eraser
-        erased = (
-            eraser.erase_name(name, operator(), games)
-            if name
-            else eraser.erase_player(player or "", operator())
-        )
+        try:
+            erased = (
+                eraser.erase_name(name, operator(), games)
+                if name
+                else eraser.erase_player((player or "").strip().lower(), operator())
+            )
+        except SeveralPlayers as refusal:
+            for each in refusal.players:
+                external = f"  (external id {each.external_id})" if each.external_id else ""
+                terminal.note(f"{each.id}  {each.name}{external}")
+            raise
         # Even if nothing was found, since an earlier run may have been cut off just before this.
         erased.remaining = rewrite_files(services)
         if replicas := eraser.replicas():

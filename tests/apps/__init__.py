@@ -1,0 +1,1 @@
+"""Another product that builds on the service."""
