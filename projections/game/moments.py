@@ -11,6 +11,9 @@ from events.schema.recorded import RecordedEvent
 Lookup: TypeAlias = Callable[[int], RecordedEvent]
 """Gives the event with a version."""
 
+_FIRST_SPAN = 32
+"""A search looks this many events ahead, then twice as far, until it has passed its target."""
+
 
 def version_at_time(event: Lookup, last: int, time: int) -> int:
     version = bisect_right(range(1, last + 1), time, key=lambda version: event(version).time)
@@ -19,15 +22,26 @@ def version_at_time(event: Lookup, last: int, time: int) -> int:
     return version
 
 
-def versions_of_round(event: Lookup, last: int, number: int) -> range:
-    """A round's events so far. Round 0 is all up to the deal."""
+def versions_of_round(event: Lookup, last: int, number: int, after: int = 0) -> range:
+    """A round's events so far. Round 0 is all up to the deal.
+
+    `after` is a version that is known to come before the round. The nearer, the less is read.
+    """
 
     def round_of(version: int) -> int:
         data = event(version).data
         return round_of(version - 1) if isinstance(data, GameEnded) else getattr(data, "round", 0)
 
     versions = range(1, last + 1)
-    start, stop = (bisect_right(versions, limit, key=round_of) for limit in (number - 1, number))
+
+    def end_of(round: int, low: int) -> int:
+        span = _FIRST_SPAN
+        while low + span < last and round_of(low + span) <= round:
+            low, span = low + span, span * 2
+        return bisect_right(versions, round, low, min(low + span, last), key=round_of)
+
+    start = end_of(number - 1, after)
+    stop = end_of(number, start)
     if start == stop:
         raise Refused(
             "round_not_found",
@@ -36,9 +50,9 @@ def versions_of_round(event: Lookup, last: int, number: int) -> range:
     return versions[start:stop]
 
 
-def versions_to_tell(event: Lookup, last: int, number: int) -> range:
+def versions_to_tell(event: Lookup, last: int, number: int, after: int = 0) -> range:
     """Returns a round's versions. The last round played also takes all that came after it."""
-    versions, end = versions_of_round(event, last, number), event(last).data
+    versions, end = versions_of_round(event, last, number, after), event(last).data
     is_last = isinstance(end, GameEnded) and end.rounds == number > 0
     return range(versions.start, last + 1) if is_last else versions
 

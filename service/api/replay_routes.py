@@ -9,6 +9,7 @@ from events.errors import Damaged, NoSuchGame
 from events.schema.ids import is_game_id
 from projections.game import moments, replay
 from projections.game.views import View, event_view
+from projections.game.waypoints import Waypoints
 from service.accounts.limits import LARGE_READ
 from service.api import bodies, queries, replies
 from service.api.context import RequestContext
@@ -23,6 +24,7 @@ from service.live.viewer import follow_game
 routes = Routes("Replay and evidence", "Whoever has a game's id may watch it and audit it.")
 
 _EVIDENCE = bodies.Evidence()
+_WAYPOINTS = Waypoints()
 _REFUSALS = (404, 409, 429)
 _A_KEPT_REPLY = 1024 * 1024
 """The reply to a long action, with its page of events, is larger than other bodies may be."""
@@ -105,9 +107,11 @@ def tell_round(context: RequestContext, game: str, number: int) -> View:
     Round 0 is all that happened up to the deal.
     """
     history = context.open(game)
-    versions = moments.versions_to_tell(history.event, history.version, number)
-    context.limiter.replay(versions[-1])
-    before = replay.at_version(history, versions[0] - 1) if versions[0] > 1 else None
+    waypoint = _WAYPOINTS.before_round(history, number)
+    skipped = waypoint.version if waypoint else 0
+    versions = moments.versions_to_tell(history.event, history.version, number, skipped)
+    context.limiter.replay(versions[-1] - skipped)
+    before = _WAYPOINTS.replay(history, waypoint, versions[0] - 1)
     events, secrets = (
         list(history.events(versions[0] - 1, versions[-1])),
         context.sees_secrets(history),
