@@ -11,6 +11,7 @@ from events.schema.recorded import RecordedEvent
 from projections.game import replay
 from projections.game.replay import Snapshot
 from projections.game.state import GameState
+from service.audit.seat_names import seat_in_words, seat_names
 from service.audit.words import cards, counted, duration, listed, moment, name_of, rank_of
 from service.rules.round import needed_for_war
 
@@ -44,12 +45,14 @@ class Narrator:
     def __init__(self, people: People, secrets: bool) -> None:
         self._people = people
         self._secrets = secrets
+        self._seat_names: tuple[str, ...] = ()
         self._fighters: dict[int, int] = {}
         """How many cards each fighter held when the latest war was declared."""
 
     def time(self, event: RecordedEvent, state: GameState, first: bool) -> Iterator[str]:
         """Says when someone acted, and how long they had been waited for."""
         data, at = event.data, moment(event.time)
+        self._seat_names = seat_names(state, self._people.name)
         who, waited = self._name(getattr(data, "seat", 0)), duration(event.time - state.turn_at)
         match data:
             case event_types.CardFlipped():
@@ -69,6 +72,7 @@ class Narrator:
 
     def tell(self, event: RecordedEvent, state: GameState) -> Iterator[str]:
         data = event.data
+        self._seat_names = seat_names(state, self._people.name)
         who = self._name(getattr(data, "seat", 0))
         match data:
             case event_types.GameCreated():
@@ -84,7 +88,9 @@ class Narrator:
                     if data.entropy
                     else ""
                 )
-                yield f"{who} takes seat {data.seat}{how}."
+                # Which bot it is, and whether a name is shared, depends on who joins later.
+                who = "A bot" if data.kind == "bot" else self._people.name(data.seat) or "A player"
+                yield f"{who} takes {seat_in_words(data.seat)}{how}."
             case event_types.EntropyRevealed():
                 yield f"{who} reveals the entropy they committed to."
             case event_types.CardsDealt():
@@ -231,11 +237,7 @@ class Narrator:
         }[data.reason]
 
     def _name(self, seat: int) -> str:
-        name = self._people.name(seat)
-        if name is None:
-            return f"Seat {seat}"
-        shared = [personal.name for personal in self._people.names.values()].count(name) > 1
-        return f"{name} (seat {seat})" if shared else name
+        return self._seat_names[seat]
 
     def _names(self, seats: Iterable[int]) -> str:
         return listed([self._name(seat) for seat in seats])

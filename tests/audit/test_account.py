@@ -64,7 +64,22 @@ def test_the_last_round_includes_the_end_and_namesakes_are_told_apart(app):
     game.deal(), game.flip(0), game.act("resign", game.seats[0])
     told = game.get("/rounds/1")
     assert told["events"][-1]["type"] == "game_ended"
-    assert told["account"][1].startswith("Ann (seat 0) resigns.")
+    assert told["account"][1].startswith("Ann (seat 1) resigns.")
+
+
+def test_seats_count_from_1_and_no_two_read_the_same(app):
+    def told(*seats):
+        game = app.played(*seats, rules={"max_rounds": 1})
+        flips = [line for line in game.get("/rounds/1")["account"] if " flips " in line]
+        return {line.partition(" flips ")[0] for line in flips}, game.get("/rounds/0")["account"]
+
+    bot = {"bot": True}
+    names, lobby = told("Ann", bot)
+    assert names == {"Ann", "Bot"}
+    assert lobby[1:3] == ["Ann takes seat 1.", "A bot takes seat 2."]
+    assert told(bot, "Ann", bot)[0] == {"Bot 1", "Ann", "Bot 2"}
+    assert told("BOT", bot)[0] == {"BOT (seat 1)", "Bot (seat 2)"}
+    assert len(told("Sam", "Sam", "Sam (seat 1)")[0]) == 3
 
 
 def test_the_last_round_played_includes_an_end_by_resigning_before_the_next(app):

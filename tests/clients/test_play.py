@@ -60,7 +60,7 @@ def test_a_registered_host_and_a_guest_with_the_link_share_a_game(live, here, st
     told, _ = host.communicate(timeout=60)
     assert (host.returncode, guest.returncode) == (0, 0), guest.stderr
     for output in (told, guest.stdout):
-        assert "[bold]Hosting takes seat 0 with a commitment." in output
+        assert "[bold]Hosting takes seat 1 with a commitment." in output
         assert "VERIFIED" in output
     eventually(lambda: live.get(f"/v1/players/{player['id']}")["games"] == 1)
 
