@@ -42,6 +42,11 @@ def support(site):
     return site.token("support")
 
 
+def is_conflict(error):
+    """The browser logs the 409 of a tap that crossed another player's. The page handles it."""
+    return "status of 409" in error
+
+
 @pytest.fixture
 def visit(chromium, site):
     """Makes visitors, each with a browser context of their own. None may see a console error."""
@@ -52,7 +57,7 @@ def visit(chromium, site):
         return visitors[-1]
 
     yield make
-    errors = [error for visitor in visitors for error in visitor.errors]
+    errors = [error for visitor in visitors for error in visitor.errors if not is_conflict(error)]
     for visitor in visitors:
         visitor.page.context.close()
     assert errors == []

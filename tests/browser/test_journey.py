@@ -97,7 +97,7 @@ def replay(visitor, first_round):
     visitor.follow("Replay")
     visitor.page.get_by_role("slider").fill(str(first_round["events"][0]["version"]))
     expect(visitor.page.locator(".account li")).to_have_text(first_round["account"])
-    expect(visitor.page.locator(".hands").get_by_role("img")).to_have_count(52)
+    expect(visitor.page.locator(".hands .small-card")).to_have_count(52)
     visitor.check_screen()
 
 

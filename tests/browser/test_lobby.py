@@ -13,7 +13,7 @@ def test_a_listed_game_is_joined_from_the_home_screen(visit, site):
     host.sees("This link works only on this machine")
     assert "entropy_revealed" not in types(site, game)
 
-    guest.page.get_by_role("link", name="Hosts and Bot 3").click()
+    guest.page.get_by_role("link", name="Hosts and Bot").click()
     guest.sees("Join this game")
     guest.join("Guest")
     host.sees("Your turn.")

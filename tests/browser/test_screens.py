@@ -65,7 +65,7 @@ def test_a_game_is_started_played_and_resigned_by_keyboard(visit, site):
     tab_to(ann.button("Yes, resign"))
     ann.check_screen()
     keyboard.press("Enter")
-    expect(ann.heading("Bot 2 wins the game")).to_be_focused()
+    expect(ann.heading("Bot wins the game")).to_be_focused()
     events = site.get(f"/v1/games/{ann.game}/events")["events"]
     assert [event["data"].get("by") for event in events].count("player") == 2
 

@@ -1,10 +1,13 @@
 // Cards held over time, a line for each seat, with the wars marked. Pressing it picks a moment.
 
 import { fill, h, setVariables, svg } from "../lib/dom.js";
-import { count, nameOf } from "../game/words.js";
+import { titleOf } from "../game/names.js";
+import { count } from "../game/words.js";
 
 const WIDTH = 600;
 const HEIGHT = 100;
+// In pixels: how far a finger may slip in a tap.
+const SLIP = 10;
 // Colour alone would not tell eight lines apart.
 const DASHES = ["none", "none", "none", "none", "6 3", "6 3", "2 3", "2 3"];
 
@@ -16,7 +19,7 @@ export function holdingsChart(timeline, onPick) {
   });
   const plot = h(
     "div.plot",
-    { onpointerdown: pick, onpointermove: pick },
+    { onpointerdown: press, onpointermove: move, onpointerup: release },
     drawing,
     h("div.cursor"),
   );
@@ -25,9 +28,35 @@ export function holdingsChart(timeline, onPick) {
   const share = (version) => (version - 1) / Math.max(timeline.length - 1, 1);
   const x = (version) => Math.round(share(version) * WIDTH);
 
-  function pick({ buttons, clientX }) {
+  let pressed = null;
+
+  // A finger may be starting to scroll. It picks only once it lifts, or has moved sideways.
+  function press(event) {
+    if (event.button !== 0) return;
+    pressed = { x: event.clientX, y: event.clientY, dragging: event.pointerType === "mouse" };
+    plot.setPointerCapture(event.pointerId);
+    move(event);
+  }
+
+  function move(event) {
+    if (!pressed || !event.buttons) return;
+    const [across, down] = distances(event);
+    pressed.dragging ||= across > SLIP && across > 2 * down;
+    if (pressed.dragging) pick(event);
+  }
+
+  function release(event) {
+    if (pressed && !pressed.dragging && Math.hypot(...distances(event)) <= SLIP) pick(event);
+    pressed = null;
+  }
+
+  function distances({ clientX, clientY }) {
+    return [Math.abs(clientX - pressed.x), Math.abs(clientY - pressed.y)];
+  }
+
+  function pick({ clientX }) {
     const { left, width } = plot.getBoundingClientRect();
-    if (buttons) onPick(1 + Math.round(((clientX - left) / width) * (timeline.length - 1)));
+    onPick(1 + Math.round(((clientX - left) / width) * (timeline.length - 1)));
   }
 
   function draw() {
@@ -73,10 +102,11 @@ export function holdingsChart(timeline, onPick) {
   };
 }
 
-function key({ number, name }) {
+function key(seat) {
+  const { number } = seat;
   const sample = svg(`path.line.colour-${number}`, {
     d: "M0 4H18",
     "stroke-dasharray": DASHES[number],
   });
-  return h("li", svg("svg", { viewBox: "0 0 18 8", "aria-hidden": "true" }, sample), nameOf(name));
+  return h("li", svg("svg", { viewBox: "0 0 18 8", "aria-hidden": "true" }, sample), titleOf(seat));
 }

@@ -1,7 +1,9 @@
-// How an event changes the table: the page's twin of projections/fold.py.
+// How an event changes the table: the page's twin of projections/game/evolve.py.
 // A card that is not known is null. Once a game has ended, its events name them all.
 
-export function begin({ data }) {
+import { labelSeats } from "./names.js";
+
+export function begin({ data, time }) {
   const seats = Array.from({ length: data.seat_count }, (_, number) => ({
     number,
     joined: null,
@@ -22,12 +24,18 @@ export function begin({ data }) {
     warDepth: 0,
     fighters: [],
     toFlip: [],
+    turnAt: Date.parse(time),
     result: null,
   };
 }
 
 export function apply(table, event) {
+  const { round } = table;
   STEPS[event.type](table, table.seats[event.data.seat], event);
+  // The wait for reveals starts with the last join, and the turn clock with each round and war.
+  if (table.round > round || ["player_joined", "war_declared"].includes(event.type)) {
+    table.turnAt = Date.parse(event.time);
+  }
   table.version = event.version;
 }
 
@@ -49,8 +57,10 @@ export function waitingFor(table) {
 const STEPS = {
   player_joined(table, seat, { data, personal }) {
     seat.joined = data;
-    seat.name = personal?.name ?? `Seat ${data.seat}`;
+    seat.given = personal?.name;
     seat.entropy = data.entropy;
+    const labels = labelSeats(table.seats.map((s) => ({ name: s.given, kind: s.joined?.kind })));
+    for (const each of table.seats) Object.assign(each, labels[each.number]);
   },
 
   entropy_revealed(table, seat, { data }) {

@@ -14,6 +14,7 @@ export class Timeline {
   /** The versions at which a round's first war was declared. */
   wars = [];
   #copies = [];
+  #roundStarts = [];
 
   get length() {
     return this.events.length;
@@ -28,11 +29,19 @@ export class Timeline {
     else this.latest = begin(event);
     if (this.length % COPY_EVERY === 0) this.#copies.push(structuredClone(this.latest));
     this.events.push(event);
+    this.#roundStarts[this.roundOf(event.version)] ??= event.version;
 
     if (event.type === "war_declared" && event.data.depth === 1) this.wars.push(event.version);
     if (CHANGES_HOLDINGS.has(event.type)) {
       this.holdings.push({ version: event.version, counts: this.latest.seats.map(held) });
     }
+  }
+
+  /** Takes over another reading of the same game, such as one with the hidden cards. */
+  replaceWith(other) {
+    Object.assign(this, other);
+    this.#copies = other.#copies;
+    this.#roundStarts = other.#roundStarts;
   }
 
   tableAt(version) {
@@ -45,5 +54,22 @@ export class Timeline {
   roundOf(version) {
     const { type, data } = this.event(version);
     return type === "game_ended" ? this.roundOf(version - 1) : (data.round ?? 0);
+  }
+
+  /** The newest round that has an event. */
+  get lastRound() {
+    return this.roundOf(this.length);
+  }
+
+  eventsOf(round) {
+    const [start, next = this.length + 1] = this.#roundStarts.slice(round, round + 2);
+    return this.events.slice(start - 1, next - 1);
+  }
+
+  /** The version that shows a round best: all its cards are laid, and none is collected yet. */
+  momentOf(round) {
+    const events = this.eventsOf(round);
+    const collected = events.find(({ type }) => type === "pile_collected");
+    return collected ? collected.version - 1 : events.at(-1).version;
   }
 }

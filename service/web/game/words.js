@@ -5,12 +5,6 @@ import { titleOf } from "./names.js";
 
 const RANKS = { J: "jack", Q: "queen", K: "king", A: "ace" };
 const SUITS = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
-const EXITS = {
-  no_cards: " has no cards left",
-  short_war: " has too few cards for the war, and is out",
-  resigned: " resigns",
-  timed_out: " did not reveal in time",
-};
 const NO_WINNER = {
   abandoned: "The game was abandoned before the deal",
   cancelled: "The host cancelled the game",
@@ -49,38 +43,6 @@ export function isolateNames(sentence, table) {
   return sentence
     .split(new RegExp(`(${escaped.join("|")})`))
     .map((part, i) => (i % 2 ? nameOf(part) : part));
-}
-
-export function tell({ type, data }, table) {
-  const who = data.seat === undefined ? null : nameOf(table.seats[data.seat].name);
-  switch (type) {
-    case "game_created":
-      return [`A table is set for ${data.seat_count}`];
-    case "player_joined":
-      return [who, " sits down"];
-    case "entropy_revealed":
-      return [who, " adds to the shuffle"];
-    case "cards_dealt":
-      return ["The cards are dealt"];
-    case "card_flipped":
-      return [
-        who,
-        ` flips the ${cardName(data.card)}`,
-        data.by === "clock" ? ", by the clock" : "",
-      ];
-    case "war_declared":
-      return [seatNames(table, data.fighters), data.depth > 1 ? " go to war again" : " go to war"];
-    case "cards_placed":
-      return [who, ` lays ${count(data.count, "card")} face down`];
-    case "pile_collected":
-      return [who, ` takes ${count(data.count, "card")}`];
-    case "pile_reshuffled":
-      return [who, table.setup.rules.reshuffle ? " shuffles their pile" : " picks up their pile"];
-    case "player_eliminated":
-      return [who, EXITS[data.reason]];
-    case "game_ended":
-      return outcome(table);
-  }
 }
 
 export function outcome(table) {

@@ -1,53 +1,65 @@
 // The service's account of the round that the replay is in.
 
 import { fill, h } from "../lib/dom.js";
-import { debounced, sleep } from "../lib/time.js";
+import { debounced } from "../lib/time.js";
 import { isolateNames } from "../game/words.js";
-import { get } from "../net/api.js";
+import { get, Refusal } from "../net/api.js";
 import { complaintLink } from "./news.js";
-
-// Deep in a long game, an account counts against the address's rate limit by the events before it.
-// This much rest for each, in milliseconds, keeps a replay to half of the default limit.
-const REST_PER_EVENT = 0.2;
 
 export function accountPanel({ id, timeline, signal }) {
   const heading = h("h2");
-  const list = h("ol.prose.account");
+  const body = h("div.stack.account");
   const complaint = h("div.buttons");
-  const loadSoon = debounced(250, signal, load);
+  const loadSoon = debounced(150, signal, load);
+  const loaded = new Map();
   let wanted;
-  let restUntil = 0;
 
   async function load() {
     const asked = wanted;
-    await sleep(restUntil - performance.now(), signal);
-    if (asked !== wanted) return;
-    restUntil = performance.now() + asked.version * REST_PER_EVENT;
-    let sentences;
+    if (loaded.has(asked.key)) return;
     try {
-      sentences = (await get(`/games/${id}/rounds/${asked.round}`, { signal })).account;
+      const { account } = await get(`/games/${id}/rounds/${asked.round}`, { signal });
+      loaded.set(asked.key, account);
+      if (asked.key === wanted.key) showAccount();
     } catch (error) {
-      if (error.code !== "rate_limited") throw error;
-      sentences = [error.message];
+      if (!(error instanceof Refusal)) throw error;
+      if (asked === wanted) showRefusal(error);
     }
-    if (asked !== wanted) return;
-    fill(
-      list,
-      sentences.map((sentence) => h("li", isolateNames(sentence, timeline.latest))),
-    );
-    list.setAttribute("aria-busy", "false");
+  }
+
+  function show(content, { busy = false } = {}) {
+    fill(body, content).setAttribute("aria-busy", String(busy));
+  }
+
+  function showAccount() {
+    const item = (sentence) => h("li", isolateNames(sentence, timeline.latest));
+    show(h("ol.prose", loaded.get(wanted.key).map(item)));
+  }
+
+  function showRefusal({ message }) {
+    show([
+      h("p.warning", { role: "alert" }, `This round's account did not load. ${message}`),
+      h("button", { onclick: startLoading }, "Try again"),
+    ]);
+  }
+
+  function startLoading() {
+    show(h("p.hint", "Loading the account…"), { busy: true });
+    loadSoon();
   }
 
   function update(version) {
     const round = timeline.roundOf(version);
-    // The account of the last round grows for as long as the game is played.
-    const through = round === timeline.roundOf(timeline.length) ? timeline.length : null;
-    if (round === wanted?.round && through === wanted.through) return;
-    if (round !== wanted?.round) fill(complaint, complaintLink(id, round));
-    wanted = { round, through, version };
+    // While the game is played, its last round grows. The end names every round's face-down cards.
+    const key = `${round} ${timeline.eventsOf(round).length} ${Boolean(timeline.latest.result)}`;
+    if (key === wanted?.key) return;
+    const sameRound = round === wanted?.round;
+    wanted = { round, key };
+    if (!sameRound) fill(complaint, complaintLink(id, round));
     heading.textContent = round ? `Round ${round.toLocaleString("en")}` : "Up to the deal";
-    list.setAttribute("aria-busy", "true");
-    loadSoon();
+    if (loaded.has(key)) showAccount();
+    else if (sameRound) loadSoon();
+    else startLoading();
   }
-  return { element: h("section.panel", heading, list, complaint), update };
+  return { element: h("section.panel", heading, body, complaint), update };
 }

@@ -1,7 +1,7 @@
 // What just happened, in words: a short list to read, and a live region for screen readers.
 
 import { h } from "../lib/dom.js";
-import { tell } from "../game/words.js";
+import { tell } from "../game/telling.js";
 
 const LINES = 6;
 const MILESTONES = new Set([
@@ -27,7 +27,7 @@ export function commentary(timeline) {
       if (spoken.children.length > LINES) spoken.firstChild.remove();
     },
 
-    add(event, table) {
+    add(event) {
       if (event.version <= told) return;
       const unseen = timeline.events.slice(
         Math.max(told, event.version - 4 * LINES),
@@ -40,13 +40,13 @@ export function commentary(timeline) {
           h(
             "li",
             h("small", each.data.round ? `Round ${each.data.round}` : ""),
-            h("span", tell(each, table)),
+            h("span", tell(timeline, each.version)),
           ),
         );
         list.children[LINES]?.remove();
       }
       told = event.version;
-      if (!log.terse || MILESTONES.has(event.type)) log.say(tell(event, table));
+      if (!log.terse || MILESTONES.has(event.type)) log.say(tell(timeline, event.version));
     },
   };
   return log;

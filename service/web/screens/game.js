@@ -23,7 +23,7 @@ export async function gameScreen(signal, id) {
   if (kept(id)?.joining) await finishJoining(id).catch((error) => report(error.message));
   const game = await Game.open(id, signal);
   const { timeline } = game;
-  const view = new TableView(timeline.latest.seats.length);
+  const view = new TableView(timeline);
   const log = commentary(timeline);
   const slot = h("div");
   const stage = h(
@@ -32,7 +32,7 @@ export async function gameScreen(signal, id) {
     h("div.stack", slot, log.element, h("div.panel", rulesList(timeline.latest.setup))),
   );
   const pacer = new Pacer(view, timeline, signal, (event, table) => {
-    log.add(event, table);
+    log.add(event);
     showPanel(table);
   });
   const fragile = h(

@@ -1,7 +1,7 @@
 // Every card that the players held at a moment, which only an ended game tells.
 
 import { fill, h } from "../lib/dom.js";
-import { nameOf } from "../game/words.js";
+import { titleOf } from "../game/names.js";
 import { smallCard } from "../table/card.js";
 
 export function handsPanel(timeline) {
@@ -19,10 +19,11 @@ export function handsPanel(timeline) {
   return { element: h("section.panel", h("h2", "The hands"), content), update };
 }
 
-function holding({ number, name, hand, discard, laid }) {
+function holding(seat) {
+  const { number, hand, discard, laid } = seat;
   return h(
     `div.holding.colour-${number}`,
-    h("h3", nameOf(name)),
+    h("h3", titleOf(seat)),
     row("Hand, top card first", hand),
     row("Discard pile", discard),
     row("On the table", laid),

@@ -3,18 +3,22 @@
 import { checkbox, confirmed, oneAtATime } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { randomHex } from "../lib/random.js";
+import { Flipper, turnOf } from "../game/flipping.js";
 import { kept } from "../game/kept.js";
 import { resignation } from "../game/resigning.js";
+import { goalOf } from "../game/telling.js";
 import { seatNames } from "../game/words.js";
 import { speedField } from "./speed.js";
-
-// A seat flips at most once in each round and depth of war, so these name a flip.
-const turnOf = (table) => `flip-${table.round}-${table.warDepth}`;
+import { turnClock } from "./turn-clock.js";
 
 export function playPanel(game, pacer, log) {
   const { timeline, seat } = game;
   // aria-disabled, because a disabled button would lose the focus after every flip.
-  const button = h("button.primary.flip", { onclick: flip, "data-focus": true }, "Flip");
+  const button = h(
+    "button.primary.flip",
+    { onclick: () => stopOnRefusal(flipper.tap()), "data-focus": true },
+    "Flip",
+  );
   const keepFlipping = checkbox("Keep flipping", {
     role: "switch",
     onchange: () => update(pacer.table),
@@ -26,23 +30,13 @@ export function playPanel(game, pacer, log) {
     { onclick: oneAtATime(playOut), hidden: !game.isHost },
     "Play to the end",
   );
-  let flipped;
+  const flipper = new Flipper(game, () => update(pacer.table));
   let prompted;
 
-  function mayFlip() {
-    const turn = turnOf(pacer.table);
-    const awaited = timeline.latest.toFlip.includes(seat) && turn === turnOf(timeline.latest);
-    return awaited && turn !== flipped;
-  }
-
-  async function flip() {
-    if (!mayFlip()) return;
-    flipped = turnOf(pacer.table);
-    update(pacer.table);
+  async function stopOnRefusal(flip) {
     try {
-      await game.act({ type: "flip" }, { key: flipped });
+      await flip;
     } catch (error) {
-      flipped = null;
       keepFlipping.control.checked = false;
       update(pacer.table);
       throw error;
@@ -64,10 +58,12 @@ export function playPanel(game, pacer, log) {
     const playing = seat !== null && !table.seats[seat].out;
     for (const control of [button, keepFlipping, resign]) control.hidden = !playing;
     log.terse = keepFlipping.control.checked || !playing;
-    button.setAttribute("aria-disabled", String(!mayFlip()));
-    fill(prompt, mayFlip() ? "Your turn." : waiting(table, seat));
-    if (!mayFlip()) return;
-    if (keepFlipping.control.checked) flip();
+    button.setAttribute("aria-disabled", String(!flipper.ready));
+    // A tap need not wait for the cards to come to rest. The prompt and "Keep flipping" do.
+    const isDue = flipper.ready && turnOf(table) === turnOf(timeline.latest);
+    fill(prompt, isDue ? "Your turn." : waiting(table, seat));
+    if (!isDue) return;
+    if (keepFlipping.control.checked) stopOnRefusal(flipper.flipInAnyTurn());
     else if (prompted !== turnOf(table)) log.say("Your turn");
     prompted = turnOf(table);
   }
@@ -75,9 +71,12 @@ export function playPanel(game, pacer, log) {
   const element = h(
     "div.panel.controls",
     h("div.turn", button, keepFlipping),
-    prompt,
+    h("div", prompt, turnClock(game)),
+    h("p.hint.goal", goalOf(timeline.latest)),
     h("div.options", speedField(pacer), finish, resign),
   );
+  // Under large text or a warning, the page's headings may leave no room for both Flip and the cards.
+  requestAnimationFrame(() => button.scrollIntoView({ block: "nearest" }));
   return { element, update };
 }
 

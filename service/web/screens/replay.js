@@ -2,10 +2,11 @@
 
 import { linkToCopy } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
-import { dateText, debounced } from "../lib/time.js";
+import { dateText, sleep } from "../lib/time.js";
 import { holdingsChart } from "../charts/holdings.js";
+import { bookmarkOf, setBookmark } from "../game/bookmark.js";
 import { Game } from "../game/game.js";
-import { tell } from "../game/words.js";
+import { tell } from "../game/telling.js";
 import { Pacer } from "../table/pacer.js";
 import { TableView } from "../table/table.js";
 import { accountPanel } from "./account.js";
@@ -15,53 +16,85 @@ import { newsOf } from "./news.js";
 import { addressOf, disputeWarning, gameHeader, rulesList } from "./parts.js";
 import { transport } from "./transport.js";
 
-export async function replayScreen(signal, id, version) {
+// A moment is `{ round }` or `{ version }`.
+const routeTo = (id, { round, version }) =>
+  `replay/${id}/${round === undefined ? version : `round/${round}`}`;
+
+export async function replayScreen(signal, id, version, round) {
   const game = await Game.open(id, signal);
+  const linked = round ? { round: Number(round) } : version && { version: Number(version) };
+  const deal = { version: game.timeline.holdings[0]?.version ?? 1 };
   return h(
     "div.replay",
     gameHeader(id, "replay", "Replay"),
     presetWarning(game.timeline.latest.setup.hands),
     disputeWarning(game),
     newsOf(id, signal),
-    replayStage(game, version),
+    replayStage(game, linked ?? bookmarkOf(id) ?? deal, keepPlace(id, signal)),
   );
 }
 
-export function replayStage(game, version) {
+/** Returns a function that notes a moment in the bookmark and the address. */
+function keepPlace(id, signal) {
+  let wanted;
+  let written;
+  let resting = false;
+  return async (moment) => {
+    setBookmark(id, moment);
+    wanted = `#/${routeTo(id, moment)}`;
+    if (resting) return;
+    resting = true;
+    // A link that has just been followed is in the address before this screen hears of it.
+    while (wanted !== written && (written ?? location.hash) === location.hash) {
+      signal.throwIfAborted();
+      history.replaceState(null, "", (written = wanted));
+      // Safari refuses more than a few changes of address a second.
+      await sleep(350, signal);
+    }
+    resting = false;
+  };
+}
+
+/** Opens at the moment `start`, and calls `onMove` with each moment that it shows. */
+export function replayStage(game, start, onMove = () => {}) {
   const { id, signal, timeline } = game;
-  const view = new TableView(timeline.latest.seats.length);
+  const view = new TableView(timeline, { isReplay: true });
   const pacer = new Pacer(view, timeline, signal, show);
-  const controls = transport(pacer);
+  const controls = transport(game, pacer);
   const chart = holdingsChart(timeline, controls.seek);
   const account = accountPanel(game);
   const hands = handsPanel(timeline);
-  const link = linkToCopy("Link to this moment", "");
+  const roundLink = linkToCopy("Link to this round", "");
+  const momentLink = linkToCopy("Link to this moment", "");
   const position = h("p.hint.position");
-  const route = () => `replay/${id}/${pacer.table.version}`;
-  // Safari refuses more than a few changes of address a second.
-  const updateAddress = debounced(300, signal, () => {
-    if (location.hash.startsWith(`#/replay/${id}`)) history.replaceState(null, "", `#/${route()}`);
-  });
 
-  function show(event, table) {
-    const where = `Event ${event.version.toLocaleString("en")} of ${timeline.length.toLocaleString("en")}`;
-    fill(position, `${where} · ${dateText(event.time, "medium")}`);
-    controls.update(`${where}: ${h("span", tell(event, table)).textContent}`);
-    chart.moveCursor(event.version);
-    account.update(event.version);
+  function show({ version, time }, table) {
+    const where = `Event ${version.toLocaleString("en")} of ${timeline.length.toLocaleString("en")}`;
+    fill(position, `${where} · ${dateText(time, "medium")}`);
+    controls.update(`${where}: ${h("span", tell(timeline, version)).textContent}`);
+    chart.moveCursor(version);
+    account.update(version);
     hands.update(table);
-    link.box.value = addressOf(route());
-    updateAddress();
+    roundLink.box.value = addressOf(routeTo(id, { round: timeline.roundOf(version) }));
+    momentLink.box.value = addressOf(routeTo(id, { version }));
+    onMove(controls.moment());
+  }
+
+  /** The end makes the hidden cards public, and the events in hand came without them. */
+  async function learnHiddenCards() {
+    await game.until(() => timeline.latest.result);
+    timeline.replaceWith((await Game.open(id, signal)).timeline);
+    pacer.jumpTo(pacer.table.version);
   }
 
   game.onChange(() => {
-    // The end makes the hidden cards public, and the events in hand came without them.
-    if (timeline.latest.result) location.reload();
     chart.draw();
     show(timeline.event(pacer.table.version), pacer.table);
   });
   view.seatViewer(game.seat);
-  controls.seek(Number(version ?? timeline.holdings[0]?.version ?? 1));
+  if (start.round === undefined) controls.seek(start.version);
+  else controls.goToRound(start.round);
+  if (!timeline.event(1).hidden) learnHiddenCards();
   return h(
     "div.stage",
     h(
@@ -79,7 +112,7 @@ export function replayStage(game, version) {
       "div.stack",
       account.element,
       hands.element,
-      h("div.panel", link.element, rulesList(timeline.latest.setup)),
+      h("div.panel", roundLink.element, momentLink.element, rulesList(timeline.latest.setup)),
     ),
   );
 }

@@ -1,20 +1,17 @@
 // After the end: who came where, and the way to a rematch.
 
-import { oneAtATime } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { kept } from "../game/kept.js";
-import { awaitOffer, joinRematch, offerRematch } from "../game/rematch.js";
-import { count, nameOf, ordinal, outcome } from "../game/words.js";
-import { get } from "../net/api.js";
+import { titleOf } from "../game/names.js";
+import { whyEnded } from "../game/telling.js";
+import { count, ordinal, outcome } from "../game/words.js";
 import { presetWarning } from "./marks.js";
 import { complaintLink, newsOf } from "./news.js";
-import { go } from "./parts.js";
+import { rematchControls } from "./rematch.js";
 
 export function resultPanel(game) {
   const { id, seat, timeline } = game;
   const { result, seats, setup } = timeline.latest;
   const won = seat !== null && result.winner === seat;
-  const limit = result.reason === "round_limit" ? " The round limit decided it." : "";
   const element = h(
     "div.panel.result",
     presetWarning(setup.hands),
@@ -24,14 +21,15 @@ export function resultPanel(game) {
       { tabindex: -1, "data-focus": true },
       won ? "You win the game" : outcome(timeline.latest),
     ),
+    whyEnded(timeline, seat).map((sentence) => h("p.why", sentence)),
     result.places && [
-      h("p", `${count(result.rounds, "round")} and ${count(timeline.wars.length, "war")}.${limit}`),
+      h("p.hint", `${count(result.rounds, "round")} and ${count(timeline.wars.length, "war")}.`),
       podium(seats, result.places),
     ],
-    seat !== null && rematch(game),
+    seat !== null && rematchControls(game),
     h(
       "div.buttons",
-      h("a.button", { href: `#/replay/${id}` }, "Watch it again"),
+      h("a.button", { href: `#/replay/${id}/round/0` }, "Watch it again"),
       h("a.button", { href: `#/audit/${id}` }, "Was it fair?"),
       complaintLink(id),
     ),
@@ -41,29 +39,7 @@ export function resultPanel(game) {
 
 function podium(seats, places) {
   const ranked = [...seats].sort((a, b) => places[a.number] - places[b.number]);
-  const row = ({ number, name }) =>
-    h(`li.colour-${number}`, h("b", ordinal(places[number])), nameOf(name));
+  const row = (seat) =>
+    h(`li.colour-${seat.number}`, h("b", ordinal(places[seat.number])), titleOf(seat));
   return h("ul.podium", ranked.map(row));
-}
-
-function rematch(game) {
-  const button = h("button.primary", { onclick: oneAtATime(play) }, "Rematch");
-  const news = h("p", { role: "status" });
-  let offered;
-
-  async function play() {
-    offered ??= await offerRematch(game);
-    // Any player can offer any game. One with chosen cards is joined at its form, which says so.
-    const { preset } = (await get(`/games/${offered}`, { signal: game.signal })).game;
-    if (!preset) await joinRematch(game, offered);
-    go(`game/${offered}`);
-  }
-
-  awaitOffer(game).then((next) => {
-    offered = next;
-    const seated = Boolean(kept(next)?.token);
-    button.textContent = seated ? "Go to the rematch" : "Join the rematch";
-    news.textContent = seated ? "" : "A rematch is waiting for you.";
-  });
-  return [news, button];
 }

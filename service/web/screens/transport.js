@@ -1,6 +1,7 @@
 // The replay's slider, buttons and keys.
 
 import { h, svg } from "../lib/dom.js";
+import { roundPicker } from "./round-picker.js";
 
 const ICONS = {
   "Previous war": "M11 5 3 12l8 7zM21 5l-8 7 8 7z",
@@ -9,9 +10,10 @@ const ICONS = {
   "Next war": "M13 5l8 7-8 7zM3 5l8 7-8 7z",
 };
 
-export function transport(pacer) {
-  const { timeline, signal } = pacer;
+export function transport(game, pacer) {
+  const { timeline, signal } = game;
   const now = () => pacer.table.version;
+  const isRunning = () => !timeline.latest.result;
   const slider = h("input", {
     type: "range",
     min: 1,
@@ -19,33 +21,57 @@ export function transport(pacer) {
     oninput: () => seek(slider.valueAsNumber),
   });
   const play = h("button.primary", { onclick: () => (playback ? stop() : start()) }, "Play");
+  const follow = h(
+    "button.follow",
+    { onclick: () => (playback?.isLive ? stop() : seek(timeline.length)) },
+    "Follow live",
+  );
+  const rounds = roundPicker(timeline, seek);
   let playback = null;
+  let chosen = {};
 
-  function seek(version) {
+  /** At the newest event of a running game it follows what comes, unless a `round` was asked for. */
+  function seek(wanted, round) {
+    const version = Math.min(Math.max(wanted, 1), timeline.length);
+    chosen = { version, round };
     stop();
-    pacer.jumpTo(Math.min(Math.max(version, 1), timeline.length));
+    pacer.jumpTo(version);
+    if (version === timeline.length && isRunning() && round === undefined) start();
   }
 
   function stop() {
     playback = null;
-    play.textContent = "Play";
+    showPlayback();
   }
 
   async function start() {
     // A jump also cuts short any step that an earlier playback left unfinished.
-    pacer.jumpTo(now() === timeline.length ? 1 : now());
-    const own = (playback = Symbol("playback"));
-    play.textContent = "Pause";
-    while (playback === own && now() < timeline.length) await pacer.step();
+    pacer.jumpTo(now() === timeline.length && !isRunning() ? 1 : now());
+    const own = (playback = { isLive: false });
+    while (playback === own && (now() < timeline.length || isRunning())) {
+      own.isLive ||= now() === timeline.length;
+      showPlayback();
+      if (now() === timeline.length) await game.until(() => now() < timeline.length);
+      else await (own.isLive ? pacer.advance() : pacer.step());
+    }
     if (playback === own) stop();
+  }
+
+  function showPlayback() {
+    const label = playback ? "Pause" : "Play";
+    // Safari drops a press whose text is replaced while it lasts.
+    if (play.textContent !== label) play.textContent = label;
+    follow.hidden = !isRunning();
+    follow.setAttribute("aria-pressed", String(Boolean(playback?.isLive)));
   }
 
   function onKey(event) {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    const typing = event.target.matches("input, textarea");
+    const typing = event.target.matches("input, textarea, select");
     if (!step || event.altKey || event.metaKey || event.ctrlKey || typing) return;
     event.preventDefault();
-    seek(now() + step);
+    if (event.shiftKey) rounds.step(step);
+    else seek(now() + step);
   }
 
   function button(label, target) {
@@ -71,9 +97,17 @@ export function transport(pacer) {
     button("Next war", () => timeline.wars.find((version) => version > now()) ?? timeline.length),
   );
   return {
-    element: h("div.transport", buttons, slider),
+    element: h("div.transport", h("div.steppers", rounds.element, buttons, follow), slider),
     seek,
+    goToRound: rounds.goTo,
+    /** `{ round }` if that is how the viewer came here, or else `{ version }`. */
+    moment: () =>
+      chosen.version === now() && chosen.round !== undefined
+        ? { round: chosen.round }
+        : { version: now() },
     update(description) {
+      showPlayback();
+      rounds.update(now());
       slider.max = timeline.length;
       slider.value = now();
       slider.setAttribute("aria-valuetext", description);

@@ -28,7 +28,7 @@ export async function supportDisputeScreen(signal, id) {
   const { game, refusal } = await openGame(first.game, signal);
   const events = game?.timeline.events ?? [];
   const name = namesIn(events);
-  const running = Boolean(game) && !game.timeline.latest.result;
+  const running = () => Boolean(game) && !game.timeline.latest.result;
   const top = h("div");
   const bottom = h("div.columns");
 
@@ -37,7 +37,7 @@ export async function supportDisputeScreen(signal, id) {
     fill(
       top,
       verdictPanel(audit ?? NO_AUDIT, name),
-      h("div.columns", claimPanel(dispute, name), rulingForm(dispute, running, refresh, signal)),
+      h("div.columns", claimPanel(dispute, name), rulingForm(dispute, running(), refresh, signal)),
     );
     fill(
       bottom,
@@ -55,6 +55,9 @@ export async function supportDisputeScreen(signal, id) {
   }
 
   show(first);
+  // The end brings a full audit, and lets the game be ruled void.
+  if (running()) game.until(() => !running()).then(async () => show(await read()));
+  const moment = first.round === null ? { version: events.length } : { round: first.round };
   return h(
     "div",
     supportHeader("Dispute"),
@@ -62,7 +65,7 @@ export async function supportDisputeScreen(signal, id) {
       "div.stack",
       top,
       game
-        ? h("div.replay", replayStage(game, momentOf(first.round, game.timeline)))
+        ? h("div.replay", replayStage(game, moment))
         : h("p.warning", "There is no replay. ", isLoss(refusal) ? LOST : refusal.message),
       bottom,
     ),
@@ -76,13 +79,6 @@ async function openGame(id, signal) {
     if (!(error instanceof Refusal)) throw error;
     return { refusal: error };
   }
-}
-
-/** The round's last flip, when all its cards are on the table. With no round, the game's end. */
-function momentOf(round, timeline) {
-  const inRound = timeline.events.filter(({ version }) => timeline.roundOf(version) === round);
-  const event = inRound.findLast(({ type }) => type === "card_flipped") ?? inRound.at(-1);
-  return event?.version ?? timeline.length;
 }
 
 function claimPanel(dispute, name) {

@@ -41,6 +41,14 @@ export function card(code) {
   return h("div.card.up", { role: "img", "aria-label": cardName(code) }, h("div.back"), face(code));
 }
 
+/** A card that was laid face down, shown once the game has ended. */
+export function turnedCard(code) {
+  const element = card(code);
+  element.classList.add("turned");
+  element.setAttribute("aria-label", `${cardName(code)}, laid face down`);
+  return element;
+}
+
 /** Rank and suit only, for a whole hand in little room. */
 export function smallCard(code) {
   const suit = code.at(-1);

@@ -14,13 +14,15 @@ const AFTER = {
   pile_reshuffled: 380,
   player_eliminated: 900,
 };
-// Further behind than this, as when bots play a game out, it jumps to the present.
+// Further behind than this, as when bots play a game out, it skips to the present.
+// The viewer's own last round is never skipped.
 const LONGEST_QUEUE = 80;
 
 export class Pacer {
   /** Multiplies every pause. */
   tempo = 1;
   #running = false;
+  #isLive = false;
 
   /** `onShow` is called with each event once it is on the table. */
   constructor(view, timeline, signal, onShow) {
@@ -37,27 +39,59 @@ export class Pacer {
     const { table, view } = this;
     const event = this.timeline.event(table.version + 1);
     if (event.type === "pile_collected") {
-      view.crown(event, table);
+      view.crown(event);
       await this.#pause(LOOK_AT_WINNER);
       if (table !== this.table) return;
-      view.sweepTo(event.data.seat, MOVE * this.tempo);
+      view.sweepTo(event.data.seat, this.#timed(MOVE));
       await this.#pause(MOVE);
       if (table !== this.table) return;
     }
     apply(table, event);
-    this.#show(MOVE * this.tempo);
+    this.#show(this.#timed(MOVE));
     await this.#pause(AFTER[event.type] ?? 0);
   }
 
   async catchUp() {
     if (this.#running) return;
     this.#running = true;
-    while (this.table.version < this.timeline.length) {
-      const behind = this.timeline.length - this.table.version;
-      if (behind > LONGEST_QUEUE || document.hidden) this.jumpTo(this.timeline.length);
-      else await this.step();
-    }
+    while (this.table.version < this.timeline.length) await this.advance();
     this.#running = false;
+  }
+
+  /** Moves towards the present: by one event, or by a jump if it is far behind. */
+  async advance() {
+    const { table, timeline } = this;
+    if (document.hidden) return this.jumpTo(timeline.length);
+    if (timeline.length - table.version > LONGEST_QUEUE) {
+      const skipTo = (this.#ownLastRound()?.version ?? timeline.length + 1) - 1;
+      if (skipTo > table.version) return this.jumpTo(skipTo);
+    }
+    this.#isLive = true;
+    await this.step();
+    this.#isLive = false;
+  }
+
+  /** The first event of the round of the viewer's last move or exit, unless that round is over. */
+  #ownLastRound() {
+    const { table, timeline, view } = this;
+    const last = timeline.events.findLast(
+      ({ type, data }) =>
+        data.seat === view.own && (data.by === "player" || type === "player_eliminated"),
+    );
+    if (!last) return null;
+    // After a resignation, the rest of the round is no longer the viewer's.
+    const events = last.data.reason === "resigned" ? [last] : timeline.eventsOf(last.data.round);
+    return events.at(-1).version > table.version ? events[0] : null;
+  }
+
+  /** People may flip on while cards still move. Each round that they are ahead adds to the speed. */
+  #timed(milliseconds) {
+    if (!this.#isLive) return milliseconds * this.tempo;
+    const { table, timeline } = this;
+    const queue = timeline.events.slice(table.version, table.version + 4 * LONGEST_QUEUE);
+    const tapped = queue.findLast(({ data }) => data.by === "player")?.data.round ?? 0;
+    const ahead = Math.max(tapped - timeline.roundOf(table.version), 0);
+    return (milliseconds * this.tempo) / (1 + 2 * ahead);
   }
 
   #show(duration) {
@@ -67,6 +101,6 @@ export class Pacer {
   }
 
   async #pause(milliseconds) {
-    if (this.tempo) await sleep(milliseconds * this.tempo, this.signal);
+    if (this.tempo) await sleep(this.#timed(milliseconds), this.signal);
   }
 }

@@ -2,8 +2,8 @@
 
 import { fill, h, setVariables } from "../lib/dom.js";
 import { held } from "../game/fold.js";
-import { nameOf } from "../game/words.js";
-import { card } from "./card.js";
+import { titleOf } from "../game/names.js";
+import { card, turnedCard } from "./card.js";
 
 export class SeatView {
   hand = pile("hand");
@@ -11,7 +11,7 @@ export class SeatView {
   #name = h("span.name");
   #tally = h("span.tally");
   #laid = h("div.laid");
-  #faces = [];
+  #shown = [];
 
   constructor(number) {
     const plate = h("div.plate", this.#name, this.#tally);
@@ -28,17 +28,17 @@ export class SeatView {
   }
 
   /** The `marks` are states to show, by class name. Returns the cards that were not there before. */
-  show(seat, { dealt, own, ...marks }) {
-    const name = seat.name ?? "Open seat";
+  show(seat, { dealt, own, reserved, turnOver, ...marks }) {
+    const name = seat.name ?? (reserved ? "Reserved" : "Open seat");
     this.element.setAttribute("aria-label", own ? `${name} (you)` : name);
     for (const [mark, on] of Object.entries({ ...marks, out: seat.out, vacant: !seat.joined })) {
       this.element.classList.toggle(mark, on);
     }
-    fill(this.#name, nameOf(name)).title = name;
+    fill(this.#name, seat.joined ? titleOf(seat) : name).title = name;
     fill(this.#tally, tally(seat, dealt, own));
     showPile(this.hand, seat.hand.length, "in the hand");
     showPile(this.discard, seat.discard.length, "in the discard pile");
-    return this.#lay(seat.faces);
+    return this.#lay(turnOver ? seat.laid : seat.faces, seat.faces);
   }
 
   /** Drops the cards on the table, wherever an animation has left them. */
@@ -46,14 +46,16 @@ export class SeatView {
     this.#lay([]);
   }
 
-  #lay(faces) {
-    if (this.#faces.some((face, index) => face !== faces[index])) {
-      this.#faces = [];
+  /** `asPlayed` is null for each card that the players saw face down. */
+  #lay(faces, asPlayed) {
+    const cards = faces.map((code, index) => [code, code && !asPlayed[index] ? turnedCard : card]);
+    if (this.#shown.some(([code, draw], n) => code !== cards[n]?.[0] || draw !== cards[n][1])) {
+      this.#shown = [];
       fill(this.#laid);
     }
-    const added = faces.slice(this.#faces.length).map(card);
+    const added = cards.slice(this.#shown.length).map(([code, draw]) => draw(code));
     this.#laid.append(...added.map((each) => h("div.slot", each)));
-    this.#faces = [...faces];
+    this.#shown = cards;
     return added;
   }
 }

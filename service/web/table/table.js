@@ -2,7 +2,8 @@
 
 import { fill, h } from "../lib/dom.js";
 import { waitingFor } from "../game/fold.js";
-import { count, tell } from "../game/words.js";
+import { tell, tellLastRound, tellWithVerdict } from "../game/telling.js";
+import { count } from "../game/words.js";
 import { flyFrom, flyTo, slam } from "./motion.js";
 import { SeatView } from "./seat.js";
 
@@ -16,14 +17,21 @@ export class TableView {
   #caption = h("p.caption");
   #own;
 
-  constructor(seatCount) {
-    this.seats = Array.from({ length: seatCount }, (_, number) => new SeatView(number));
+  /** A replay tells every event as it is, and turns over the face-down cards that it knows. */
+  constructor(timeline, { isReplay = false } = {}) {
+    Object.assign(this, { timeline, isReplay });
+    this.seats = timeline.latest.seats.map(({ number }) => new SeatView(number));
     const centre = h("div.centre", this.#headline, this.#caption);
     this.element = h(
       "section.table",
       { "aria-label": "Card table" },
       h("div.felt", this.#far, centre, this.#near),
     );
+  }
+
+  /** The viewer's seat, or null. */
+  get own() {
+    return this.#own;
   }
 
   /** Puts this seat nearest, with the others clockwise from it. Returns whether that is a change. */
@@ -43,7 +51,9 @@ export class TableView {
   /** The table after `event`, whose cards take `duration` milliseconds to arrive. */
   show(table, event, duration = 0) {
     const { result } = table;
-    const winners = result ? [result.winner, ...result.drawn] : [];
+    const next = this.timeline.event(event.version + 1);
+    const collector = !duration && next?.type === "pile_collected" ? next.data.seat : null;
+    const winners = result ? [result.winner, ...result.drawn] : [collector];
     const dealt = table.round > 0 || Boolean(result?.hands);
     for (const seat of table.seats) {
       const view = this.seats[seat.number];
@@ -51,6 +61,8 @@ export class TableView {
       const added = view.show(seat, {
         dealt,
         own: seat.number === this.#own,
+        reserved: table.setup.reserved?.[seat.number],
+        turnOver: this.isReplay,
         awaited: waitingFor(table).includes(seat.number),
         onlooker: table.warDepth > 0 && !table.fighters.includes(seat.number),
         winning: winners.includes(seat.number),
@@ -61,14 +73,15 @@ export class TableView {
     this.element.classList.toggle("at-war", table.warDepth > 0);
     this.element.dataset.version = table.version;
     fill(this.#headline, headline(table, event));
-    fill(this.#caption, tell(event, table));
+    const lastRound = !this.isReplay && tellLastRound(this.timeline, event.version);
+    fill(this.#caption, lastRound || tellWithVerdict(this.timeline, event.version));
     if (duration) this.#dramatise(event, duration);
   }
 
   /** Marks the seat that is about to collect. */
-  crown(event, table) {
+  crown(event) {
     this.seats[event.data.seat].element.classList.add("winning");
-    fill(this.#caption, tell(event, table));
+    fill(this.#caption, tell(this.timeline, event.version));
   }
 
   sweepTo(winner, duration) {

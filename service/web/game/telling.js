@@ -1,0 +1,166 @@
+// What an event did and why, in a few words. A sentence is a list of texts and name elements.
+
+import { held } from "./fold.js";
+import { titleOf } from "./names.js";
+import { cardName, count, outcome } from "./words.js";
+
+// The default limit, which hardly a game reaches.
+const MOST_ROUNDS = 10_000;
+const ACES_LOW_TO_HIGH = "A 2 3 4 5 6 7 8 9 10 J Q K A".split(" ");
+const FLIPPED_FOR = { host: "The host flips", clock: "Time is up: the clock flips" };
+
+/** The goal of the game, for someone who has never played. */
+export function goalOf({ setup: { rules } }) {
+  const limit = `, or hold the most after ${count(rules.max_rounds, "round")}`;
+  const goal = `Win all the cards${rules.max_rounds < MOST_ROUNDS ? limit : ""}.`;
+  return `${goal} The highest flip takes the round's cards, and a tie starts a war.`;
+}
+
+export function tell(timeline, version) {
+  const { type, data } = timeline.event(version);
+  const { latest } = timeline;
+  const who = data.seat === undefined ? null : named(latest, data.seat);
+  const before = () => timeline.tableAt(version - 1);
+  switch (type) {
+    case "game_created":
+      return [`A table is set for ${data.seat_count}`];
+    case "player_joined":
+      return [who, " sits down"];
+    case "entropy_revealed":
+      return [who, " adds to the shuffle"];
+    case "cards_dealt":
+      return ["The cards are dealt. Win them all to win the game"];
+    case "card_flipped":
+      return data.by in FLIPPED_FOR
+        ? [`${FLIPPED_FOR[data.by]} the ${cardName(data.card)} for `, who]
+        : [who, ` flips the ${cardName(data.card)}`];
+    case "war_declared":
+      return [
+        `${whyWar(before())}: `,
+        several(latest, data.fighters),
+        data.depth > 1 ? " go to war again" : " go to war",
+      ];
+    case "cards_placed":
+      return [who, ` lays ${count(data.count, "card")} face down`];
+    case "pile_collected":
+      return [who, ` takes ${count(data.count, "card")}: `, whyWon(timeline, version)];
+    case "pile_reshuffled":
+      return [who, latest.setup.rules.reshuffle ? " shuffles their pile" : " picks up their pile"];
+    case "player_eliminated":
+      return [who, whyOut(before(), data)];
+    case "game_ended":
+      if (data.winner !== null) return [named(latest, data.winner), " wins the game"];
+      return data.drawn.length ? [several(latest, data.drawn), " draw"] : outcome(latest);
+  }
+}
+
+/** Like `tell`, but a round's deciding flip also says which card is the highest. */
+export function tellWithVerdict(timeline, version) {
+  const decides =
+    timeline.event(version).type === "card_flipped" &&
+    timeline.event(version + 1)?.type === "pile_collected";
+  return [tell(timeline, version), decides && `. ${capital(whyWon(timeline, version + 1))}`];
+}
+
+/** How the last round ended, if only bots have moved since. They flip before anyone can read it. */
+export function tellLastRound(timeline, version) {
+  const isBots = ({ type, data }) => data.by === "bot" || type === "pile_reshuffled";
+  let last = version;
+  while (isBots(timeline.event(last))) last -= 1;
+  const { type } = timeline.event(last);
+  if (last === version || timeline.event(version + 1)?.type === "pile_collected") return null;
+  if (type === "pile_collected") return ["Last round, ", tell(timeline, last)];
+  return ["cards_dealt", "player_eliminated"].includes(type) ? tell(timeline, last) : null;
+}
+
+/** Why an ended game ended as it did, as sentences. `own` is the viewer's seat, or null. */
+export function whyEnded(timeline, own) {
+  const { result, setup } = timeline.latest;
+  const exits = timeline.events.filter(({ type }) => type === "player_eliminated");
+  const decisive = ({ data }) =>
+    result.reason === "abandoned" ||
+    (result.reason === "last_player" && data === exits.at(-1).data);
+  const told = exits.filter((exit) => exit.data.seat === own || decisive(exit));
+  const limit = count(setup.rules.max_rounds, "round");
+  return [
+    ...told.map((exit) => tellExit(timeline, exit)),
+    result.reason === "round_limit" && `After the limit of ${limit}, the most cards win.`,
+    result.reason === "all_out" && "Nobody had enough cards to finish the last war.",
+    whoPlayedOut(timeline),
+  ].filter(Boolean);
+}
+
+function tellExit(timeline, { version, data: { round, reason } }) {
+  const lost = timeline.eventsOf(round).find(({ type }) => type === "pile_collected");
+  return [
+    round > 0 && `In round ${round.toLocaleString("en")}, `,
+    reason === "no_cards" && lost && [tell(timeline, lost.version), ". "],
+    tell(timeline, version),
+    ".",
+  ];
+}
+
+/** Says so if the game's last flips were not made by the people in it. */
+function whoPlayedOut({ events, latest }) {
+  const flips = events.filter(({ type }) => type === "card_flipped").map(({ data }) => data);
+  const last = flips.findLastIndex(({ by }) => by !== "bot");
+  if (last < 0) return null;
+  const { by, round } = flips[last];
+  if (by === "player") {
+    const botsOnly = latest.result.rounds - round;
+    return botsOnly > 0 && `The bots played the last ${count(botsOnly, "round")} by themselves.`;
+  }
+  const since = flips[flips.findLastIndex((flip) => ![by, "bot"].includes(flip.by)) + 1].round;
+  const from = `from round ${since.toLocaleString("en")}`;
+  return by === "host"
+    ? `The host played the game out ${from}.`
+    : `Time ran out, so the clock made the flips ${from}.`;
+}
+
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+const named = ({ seats }, seat) => titleOf({ ...seats[seat], registered: false });
+
+/** More than two are counted, so that the sentence fits on the table. */
+function several(table, seats) {
+  if (seats.length !== 2) return `${seats.length} players`;
+  return [named(table, seats[0]), " and ", named(table, seats[1])];
+}
+
+/** The ranks of the cards that are compared, highest first. */
+function contest({ seats, warDepth, fighters, setup }) {
+  const order = ACES_LOW_TO_HIGH.slice(setup.rules.ace === "low" ? 0 : 1);
+  const strength = (card) => order.indexOf(card.slice(0, -1));
+  return seats
+    .filter(({ number, out }) => !out && (!warDepth || fighters.includes(number)))
+    .map(({ faces }) => faces.at(-1))
+    .filter(Boolean)
+    .sort((a, b) => strength(b) - strength(a))
+    .map((card) => cardName(card).split(" ")[0]);
+}
+
+function whyWar(table) {
+  const ranks = contest(table);
+  const tied = ranks.find((rank, index) => rank === ranks[index + 1]);
+  if (!tied) return "Every fighter is out";
+  return `${capital(tied)}s tie`;
+}
+
+function whyWon(timeline, version) {
+  const table = timeline.tableAt(version - 1);
+  const [best, next] = contest(table);
+  if (next) return `${best} beats ${next}${next === "ace" ? ", as aces are low" : ""}`;
+  const { seat, reason } = timeline.event(version - 1).data;
+  if (reason === "resigned") return [named(table, seat), " resigned"];
+  return table.fighters.length === 2 && best
+    ? [named(table, seat), " had too few for the war"]
+    : "the others had too few for the war";
+}
+
+function whyOut({ seats, setup: { rules } }, { seat, reason, round }) {
+  if (reason === "resigned") return round ? " resigns" : " leaves the table";
+  if (reason === "timed_out") return " did not reveal in time";
+  if (reason === "no_cards") return " is out, with no cards left";
+  const needed = rules.short_war === "lose" ? rules.war_cards + 1 : 1;
+  return ` is out: too few cards for the war (${held(seats[seat])} of ${needed})`;
+}
