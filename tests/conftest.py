@@ -1,3 +1,4 @@
+import os
 import random
 import secrets
 
@@ -11,6 +12,9 @@ from events.redis.node import Node
 from tests.support.app import App
 from tests.support.process import Service
 from tests.support.redis_server import RedisServer
+
+# Hundreds of `war` processes start, and each would compile the source anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 hypothesis.settings.register_profile(
     "seeded",

@@ -10,6 +10,7 @@ import click
 from events.errors import Refused, Unavailable
 from service.cli import typed
 from service.cli.terminal import BadInput, Failure
+from service.runtime.loading import kept_for_ever
 
 _MODULES = {
     "serve": "operator.serve",
@@ -41,9 +42,11 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        command: click.Command = getattr(
-            import_module(f"service.cli.{_MODULES[cmd_name]}"), cmd_name
-        )
+        module = f"service.cli.{_MODULES[cmd_name]}"
+        if module not in sys.modules:
+            with kept_for_ever():
+                import_module(module)
+        command: click.Command = getattr(sys.modules[module], cmd_name)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec import json
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from events.schema.names import is_control
+from service.monitoring.plain_text import plain as plain
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
@@ -25,14 +26,11 @@ class BadInput(Failure):
     exit_code = 2
 
 
-def plain(text: object) -> str:
-    """Escapes what a terminal would obey in text from elsewhere, such as a name in a record."""
-    escaped = "".join(ascii(c)[1:-1] if is_control(c) else c for c in str(text))
-    return escaped.encode(errors="replace").decode()
-
-
-def console(stderr: bool = False) -> Console:
+def console(stderr: bool = False) -> "Console":
     """Returns a console that reads no markup, so a name like `[red]` stays as it is."""
+    # rich is imported only where it draws, since that takes a tenth of a command's start.
+    from rich.console import Console
+
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
@@ -56,8 +54,10 @@ def count(number: int, noun: str) -> str:
 @contextmanager
 def progress(description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
     """Yields a function to call at each step."""
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+    with Progress(*columns, console=console(stderr=True), redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
         yield lambda: bar.advance(task)
         bar.update(task, total=bar.tasks[0].completed)

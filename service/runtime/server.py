@@ -3,7 +3,6 @@
 Nothing that uses a socket or a lock may be imported here at the top, before gevent has patched.
 """
 
-import gc
 import logging
 import os
 import sys
@@ -15,6 +14,8 @@ from gunicorn import glogging, util
 from gunicorn.app.base import BaseApplication
 
 from service.monitoring import logs
+from service.runtime.loading import kept_for_ever
+from service.runtime.scratch import FOLDER_VARIABLE
 from service.runtime.worker import IDLE_SECONDS, Worker, hear_stop, hold_stop
 from service.settings import SETTINGS_VARIABLE, Settings
 
@@ -25,15 +26,10 @@ class Logger(glogging.Logger):  # type: ignore[misc]
     def setup(self, cfg: Any) -> None:
         self.error_log.propagate = True
         self.error_log.setLevel(logging.WARNING)
+        self.error_log.addFilter(logs.hide_malformed_request)
 
     def access(self, *arguments: Any) -> None:
         """The app logs requests itself, with their ids."""
-
-    def warning(self, message: str, *arguments: Any, **options: Any) -> None:
-        # gunicorn quotes a malformed request, and that may hold a token.
-        if message.startswith("Invalid request"):
-            message, arguments = "a malformed request was refused", ()
-        super().warning(message, *arguments, **options)
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -57,10 +53,10 @@ class Server(BaseApplication):  # type: ignore[misc]
         for name, value in options.items():
             self.cfg.set(name, value)
 
+    @kept_for_ever()
     def load(self) -> Any:
         from service.api.app import create_app
         from service.api.problems import write_to_socket
-        from service.monitoring.metrics import FOLDER_VARIABLE
         from service.wiring import Services
 
         # gunicorn refuses a malformed request by itself, in HTML, and has no hook for that.
@@ -68,10 +64,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         # A cleaner of the temp directory may have removed it a moment ago.
         Path(os.environ[FOLDER_VARIABLE]).mkdir(mode=0o700, parents=True, exist_ok=True)
         self.services = Services.connect(self._settings)
-        app = create_app(self.services)
-        # What exists by now lives for ever, and need not be searched at every collection.
-        gc.freeze()
-        return app
+        return create_app(self.services)
 
 
 if __name__ == "__main__":

@@ -13,21 +13,19 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection, HTTPException
 
-import httpx
 import msgspec
 from msgspec.structs import replace
 
-from events.errors import Refused, Unavailable
+from events.errors import Refused
 from service.monitoring import logs
-from service.monitoring.metrics import FOLDER_VARIABLE
-from service.operations.doctor.data import WRONG_SECRET
 from service.runtime import children, folder
 from service.runtime.embedded import EmbeddedRedis
-from service.runtime.scratch import Scratch
+from service.runtime.preparation import prepare_store
+from service.runtime.scratch import FOLDER_VARIABLE, Scratch
 from service.settings import SETTINGS_VARIABLE, Settings
-from service.wiring import Services
 
 _PORT_HANDOVER_SECONDS = 3
 
@@ -43,14 +41,11 @@ def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         listener = stack.enter_context(_listen(settings.host, settings.port))
         redis = None
-        if settings.redis_url:
-            # Other nodes could not read an archive in this node's own folder.
-            settings = settings if settings.archive_url else replace(settings, archive_after=0)
-        else:
+        if not settings.redis_url:
             redis = stack.enter_context(EmbeddedRedis(folder.make(settings), settings.redis_memory))
             secret = settings.secret or folder.kept_secret(settings) or folder.keep_secret(settings)
             settings = replace(settings, redis_url=redis.url, secret=secret, embedded=True)
-        settings = _prepare_store(settings)
+        settings = prepare_store(settings)
 
         scratch = stack.enter_context(Scratch())
         gunicorn = children.start(
@@ -84,24 +79,6 @@ def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
             raise Refused("server_failed", "gunicorn has stopped. The cause is in the log above.")
 
 
-def _prepare_store(settings: Settings) -> Settings:
-    services = Services.connect(settings)
-    for finding in services.doctor.examine(skip=["games", "journal"]):
-        if finding.fatal:
-            raise Refused(finding.check, finding.text)
-        logger.warning("%s", finding.text)
-    services.metadata.set_default("format", "1")
-    if not services.keyring.adopt(services.signer.public_key):
-        raise Refused("secret", WRONG_SECRET)
-    try:
-        services.archive.announce()
-        services.projections.upgrade()
-    except Unavailable as failure:
-        # A store that takes no writes can still be read.
-        services.incidents.report(failure)
-    return replace(settings, partitions=services.metadata.raise_partitions(settings.partitions))
-
-
 def _listen(host: str, port: int) -> socket.socket:
     """Opens the socket, waiting a moment for the workers of a killed service to free the port."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -124,12 +101,9 @@ def _listen(host: str, port: int) -> socket.socket:
 def _wait_until_up(gunicorn: "subprocess.Popen[bytes]", host: str, port: int) -> None:
     local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     while gunicorn.poll() is None:
-        with suppress(httpx.TransportError):
-            httpx.get(
-                httpx.URL(scheme="http", host=local, port=port, path="/healthz"),
-                timeout=30,
-                trust_env=False,
-            )
+        with suppress(OSError, HTTPException), closing(HTTPConnection(local, port, 30)) as probe:
+            probe.request("GET", "/healthz")
+            probe.getresponse().read()
             return
         time.sleep(0.05)
     raise Refused("server_failed", "gunicorn did not start. The cause is in the log above.")

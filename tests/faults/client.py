@@ -48,6 +48,10 @@ class Client:
         except httpx.TransportError:
             self._ledger.setbacks.append("no_answer")
             return None
+        if response.status_code == 400 and "did not arrive whole" in response.text:
+            # A silence fell between the request's head and its body for too long.
+            self._ledger.setbacks.append("no_answer")
+            return None
         if response.status_code != 503:
             return response
         if "Retry-After" not in response.headers:

@@ -1,19 +1,25 @@
 """`war serve` on its embedded Redis, and the commands that share its data folder."""
 
 import json
+import os
+import pty
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 
+from service.runtime import children
 from service.runtime.redis_program import Program
-from tests.support.process import Service, war
+from tests.support.process import WAR, Service, environment, war
 from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
@@ -170,3 +176,22 @@ def test_the_wheel_holds_every_file_and_serves_outside_the_checkout(tmp_path, mo
 def test_a_token_is_not_made_in_a_stray_folder(tmp_path):
     assert war("token", "create", "--role", "feed", cwd=tmp_path).returncode == 2
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_terminal_gets_short_lines_in_which_text_stays_text(tmp_path):
+    ours, theirs = pty.openpty()
+    folder = tmp_path / "\x1b[2J"
+    env = environment(data_dir=tmp_path / "data", port=0, workers=1) | {"TMPDIR": str(folder)}
+    folder.mkdir()
+    serve = children.start([WAR, "serve"], env=env, stdout=theirs, stderr=theirs)
+    with os.fdopen(ours) as screen, ExitStack() as stack:
+        stack.callback(children.stop, serve)
+        url = screen.readline().split()[-1]
+        for path in ("/", "/v1/keys", "/v1/games/none"):
+            httpx.get(url + path, trust_env=False)
+        shutil.rmtree(folder)
+        logged = (line[9:] for line in screen if re.match(r"\d\d:\d\d:\d\d ", line))
+        assert re.fullmatch(r"200 GET +/v1/keys +\d+ ms\n", next(logged))
+        assert re.fullmatch(r"404 GET +/v1/games/<game> +\d+ ms game_not_found\n", next(logged))
+        assert next(logged).startswith(f"warning: {tmp_path}/\\x1b[2J/war-metrics-")
+    os.close(theirs)

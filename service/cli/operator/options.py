@@ -12,9 +12,11 @@ import click
 import msgspec.inspect as inspect
 from msgspec.structs import replace
 
+from events.errors import Refused
 from events.redis.admin import File
 from events.schema.journal import Actor
 from service.cli.terminal import BadInput, Failure
+from service.cli.typed import trim_variables
 from service.operations.doctor.data import newer_format
 from service.runtime import embedded, folder
 from service.settings import MIN_SECRET, Settings
@@ -90,6 +92,22 @@ def opened(
         yield services
 
 
+def settings_from_variables() -> Settings:
+    """Reads the settings for `service.wsgi`, as `war serve` would with no flag."""
+    found: list[Settings] = []
+    trim_variables()
+    try:
+        click.command("wsgi")(settings_options()(found.append))([], standalone_mode=False)
+        if not found[0].redis_url:
+            raise BadInput(
+                "Set WAR_REDIS_URL and WAR_SECRET. Only `war serve` can run the embedded Redis."
+            )
+        require_secret(found[0])
+    except click.ClickException as error:
+        raise Refused("bad_settings", error.format_message()) from None
+    return found[0]
+
+
 def operator() -> Actor:
     """Whoever runs this command, as the journal names them."""
     try:
@@ -111,8 +129,8 @@ def rewrite_files(services: Services) -> list[str]:
 def require_secret(settings: Settings) -> None:
     if settings.redis_url and not settings.secret:
         raise BadInput(
-            f"With --redis-url, set WAR_SECRET to {MIN_SECRET} random characters or more, "
-            "the same on every node."
+            f"With --redis-url or WAR_REDIS_URL, set WAR_SECRET to {MIN_SECRET} random characters "
+            "or more, the same on every node."
         )
 
 

@@ -29,6 +29,7 @@ def follow(client: Client, game: str) -> Iterator[SignedEvents | Connection]:
     after = 0
     while True:
         headers = {"Accept": "text/event-stream", "Last-Event-ID": str(after)}
+        was_ended = False
         with (
             suppress(httpx.TransportError),
             client.http.stream("GET", f"/v1/games/{game}/events", headers=headers) as response,
@@ -40,10 +41,13 @@ def follow(client: Client, game: str) -> Iterator[SignedEvents | Connection]:
                     if batch.events[-1]["type"] == "game_ended":
                         return
                     after = batch.events[-1]["version"]
+                # By the service and in good order, as on a reload. The next try shows if it is up.
+                was_ended = True
             elif response.status_code < 500 and response.status_code != 429:
                 response.read()
                 client.read(response)
-        yield Connection(is_up=False)
+        if not was_ended:
+            yield Connection(is_up=False)
         time.sleep(_PAUSE_SECONDS)
 
 
