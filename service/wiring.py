@@ -19,6 +19,7 @@ from events.store.redis_store import RedisEventStore
 from events.store.retention import Retention
 from events.store.schedule import Schedule
 from events.store.streams import Streams
+from events.store.subscription import Subscriptions
 from projections.projection import Projection
 from projections.read_model_store import ReadModelStore
 from projections.registry import PROJECTIONS
@@ -47,6 +48,10 @@ from service.operations.readiness import Readiness
 from service.operations.rebuild import Rebuilder
 from service.operations.restore import Restorer
 from service.settings import Settings
+from service.webhooks.dispatcher import Dispatcher
+from service.webhooks.hosts import AllowedHosts
+from service.webhooks.payloads import Payloads
+from service.webhooks.registry import Webhooks
 
 
 class Services:
@@ -67,8 +72,10 @@ class Services:
         location = settings.archive_url or str(Path(settings.data_dir, "archive"))
         self.archive = archive = OwnArchive(location, metadata)
         self.event_store = store = RedisEventStore(self.streams, archive, metadata)
-        self.feed, self.groups = Feed(redis), Groups(redis)
+        self.feed, self.groups = Feed(redis), Groups(redis, now)
         self.journal = journal = Journal(redis, now)
+        self.subscriptions = subscriptions = Subscriptions(redis, self.groups, journal)
+        self.webhooks = Webhooks(redis, subscriptions, AllowedHosts(settings.webhook_hosts))
         self.retention = Retention(redis, self.groups)
 
         # The read side.
@@ -76,7 +83,7 @@ class Services:
         self.projections = Runner(projections, self.read_models, store, self.feed, journal)
         self.hub = Hub(self.feed)
         self.admission = Admission(addresses_are_limited=bool(settings.rate_limit))
-        self.metrics = Metrics(self.projections, self.groups)
+        self.metrics = Metrics(self.projections, self.groups, self.webhooks.statuses)
         self.incidents = Incidents(redis, lambda cause: self.metrics.failures(cause).inc())
 
         # The write side.
@@ -91,6 +98,14 @@ class Services:
         )
         self.staff, self.disputes = StaffTokens(redis, journal, now), Disputes(journal)
         self.rematches = RematchOffers(redis)
+        self.dispatcher = Dispatcher(
+            self.webhooks,
+            subscriptions,
+            Payloads(store, self.accounts, self.disputes.is_void),
+            now,
+            lambda name, outcome: self.metrics.webhook_attempts(name, outcome).inc(),
+            self.incidents.report,
+        )
 
         # Operations.
         self.admin, raw = RedisAdmin(redis), RawKeys(redis)
@@ -98,7 +113,8 @@ class Services:
         self.readiness = Readiness(self.admin, metadata, self.incidents, self.projections.names)
         self.exporter = Exporter(store, self.projections, index)
         self.archiver = Archiver(store, self.streams, archive, self.schedule, metadata, now)
-        self.rebuilder = Rebuilder(store, journal, self.projections, now)
+        indexes = [journal.reindex, self.accounts.directory.rebuild, subscriptions.reschedule]
+        self.rebuilder = Rebuilder(store, indexes, self.projections, now)
         self.eraser = Eraser(
             self.accounts,
             self.streams,

@@ -34,6 +34,9 @@ class Key:
 METADATA = Key("war:{meta}:store", "hash", "primary")
 PUBLIC_KEYS = Key("war:{meta}:keys", "hash", "primary")
 GROUPS = Key("war:{meta}:groups", "hash", "primary")
+GROUP_OPTIONS = Key("war:{meta}:group-options", "hash", "primary")
+WEBHOOKS = Key("war:{meta}:webhooks", "hash", "primary")
+WEBHOOK_MISHAPS = Key("war:{meta}:webhook-mishaps", "hash", "primary")
 INCIDENT = Key("war:{meta}:incident:<cause>", "string", "transient")
 
 # Accounts. A backup copies them in this order, so no name or token points to a missing player.
@@ -51,6 +54,12 @@ JOURNAL = Key("war:{journal}:entries", "stream", "primary")
 JOURNAL_TEXTS = Key("war:{journal}:texts", "hash", "primary", holds_names=True)
 JOURNAL_RECEIPTS = Key("war:{journal}:receipts", "hash", "primary")
 JOURNAL_INDEX = Key("war:{journal}:index", "zset", "derived")
+
+# One group or webhook. The tag is a partition, or `journal`. A backup copies a reader's place
+# before its backlog, so that no entry is missing from both.
+JOURNAL_READERS = Key("war:{journal}:readers", "hash", "primary")
+BACKLOG = Key("war:{<tag>}:backlog:<reader>", "hash", "primary")
+BACKLOG_DUE = Key("war:{<tag>}:due:<reader>", "zset", "derived")
 
 # One game.
 GAME = Key("war:{<partition>}:game:<game>", "stream", "primary")

@@ -24,6 +24,9 @@ EntryType = Literal[
     "key_rotated",
     "group_put",
     "group_deleted",
+    "webhook_put",
+    "webhook_deleted",
+    "deliveries_discarded",
 ]
 ENTRY_TYPES: tuple[EntryType, ...] = get_args(EntryType)
 DISPUTE_TYPES: tuple[EntryType, ...] = ("dispute_opened", "dispute_ruled")

@@ -23,6 +23,7 @@ from service.api import (
     query_routes,
     rematch_routes,
     replay_routes,
+    webhook_routes,
 )
 from service.api.request_log import Observed
 from service.api.routing import JSON
@@ -39,6 +40,7 @@ _ROUTES = [
         query_routes,
         feed_routes,
         group_routes,
+        webhook_routes,
         health_routes,
     )
 ]

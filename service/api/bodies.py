@@ -8,7 +8,6 @@ from marshmallow import (
     fields,
     post_load,
     pre_load,
-    validate,
     validates_schema,
 )
 
@@ -16,11 +15,8 @@ from events.schema import event_types, format1, options
 from events.schema.cards import check_hands
 from events.schema.formats import NEWEST_FORMAT
 from events.schema.options import ENTROPY, MAX_SEATS, MIN_SEATS
-from events.store import cursor
-from events.store.groups import DELIVERY_ID
-from events.store.history import PAGE
 from service.api import fields as typed
-from service.api.queries import LARGEST, MAX_WAIT, NAME_OF_GROUP
+from service.api.queries import LARGEST
 from service.audit import receipts
 from service.games import actions
 
@@ -35,13 +31,13 @@ class Body(Schema):
 
     @pre_load
     def drop_nulls(self, data: Any, **_: Any) -> Any:
-        """Treats a field that is null as left out, which is how many clients write it."""
+        """Treats null as left out, as many clients mean it, unless the field takes null."""
         if not isinstance(data, dict):
             return data
         return {
             name: value
             for name, value in data.items()
-            if value is not None or name not in self.fields
+            if value is not None or name not in self.fields or self.fields[name].allow_none
         }
 
 
@@ -245,26 +241,3 @@ class Rematch(Body):
 class NewPlayer(Body):
     name = typed.name(required=True)
     external_id = typed.reference()
-
-
-class NewGroup(Body):
-    ack_seconds = typed.whole(
-        1,
-        86_400,
-        metadata={"description": "Left out, it stays as it is, and is 30 in a new group."},
-    )
-    cursor = typed.Parsed(
-        cursor.from_text,
-        load_default=None,
-        metadata={"description": "Starts the group here, or moves it."},
-    )
-
-
-class Pull(Body):
-    consumer = typed.matching(*NAME_OF_GROUP, required=True)
-    limit = typed.whole(1, PAGE, load_default=100)
-    wait = fields.Float(validate=validate.Range(0, MAX_WAIT), load_default=0)
-
-
-class Acknowledgement(Body):
-    ids = typed.Few(typed.matching(DELIVERY_ID, "a delivery's id"), 0, PAGE, required=True)

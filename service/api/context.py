@@ -9,6 +9,7 @@ from flask import Request as FlaskRequest
 from marshmallow import Schema, ValidationError, fields
 
 from events.errors import NoSuchGame, Refused, Unavailable
+from events.schema.journal import EntryType
 from events.store.history import History
 from service import json_input
 from service.accounts import tokens
@@ -72,6 +73,13 @@ class RequestContext:
             route=route,
         )
         return True
+
+    def record_if_room(self, type: EntryType, **data: Any) -> None:
+        """Journals a deletion. That is a way to free a full Redis, so it must not fail for room."""
+        try:
+            self.services.journal.record(type, self.caller.actor, **data)
+        except Unavailable as failure:
+            self.services.incidents.report(failure)
 
     def while_allowed(self, stream: Generator[bytes, None, None]) -> Iterator[bytes]:
         """Passes an event stream on, and ends it once the caller's staff token is revoked."""

@@ -100,7 +100,7 @@ def show_dispute(context: RequestContext, id: str) -> View:
     """
     if context.caller.role == "anyone":
         raise Refused("token_required", "Send the seat's token, or a support, app or admin token.")
-    dispute = context.services.disputes.get(id.strip().lower())
+    dispute = context.services.disputes.get(id)
     if _own_seat(context, dispute.game) not in (None, dispute.seat):
         raise Refused("forbidden", "This dispute is another seat's.")
     return _shown(context, dispute)
@@ -121,7 +121,7 @@ def rule_on_dispute(context: RequestContext, id: str) -> View:
     A void game counts in no standings or statistics. Its events and its record do not change.
     """
     ruling, services = context.body(_RULING), context.services
-    dispute = services.disputes.get(id.strip().lower())
+    dispute = services.disputes.get(id)
     # A game that is lost or damaged cannot go on either.
     with suppress(Damaged, NoSuchGame):
         if ruling["outcome"] == "void" and not context.open(dispute.game).ended:

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from marshmallow import ValidationError, fields, validate
 
 from events.schema import timestamps
 from events.schema.cards import DECK, Card, parse_card, parse_cards
-from events.schema.ids import RANDOM_ID
+from events.schema.ids import RANDOM_ID, exact_id
 from events.schema.names import MAX_LENGTH, clean_name, is_control, words_of
 from events.schema.options import MAX_TAG_VALUE, MAX_TAGS, check_reference, check_tags
 from events.store import cursor
@@ -113,7 +114,7 @@ def tag() -> Parsed:
 
 
 def player_id(**options: Any) -> Parsed:
-    return matching(RANDOM_ID, "a registered player's id", lambda id: id.strip().lower(), **options)
+    return matching(RANDOM_ID, "a registered player's id", exact_id, **options)
 
 
 def search() -> Parsed:
@@ -149,8 +150,13 @@ def choice(choices: Iterable[str], **options: Any) -> Parsed:
     )
 
 
-def time(**options: Any) -> Parsed:
-    return Parsed(timestamps.from_text, metadata={"format": "date-time"}, **options)
+def time(end_of_day: bool = False, **options: Any) -> Parsed:
+    """With `end_of_day`, a day with an offset is its last millisecond, and otherwise its first."""
+    return Parsed(
+        partial(timestamps.from_text, end_of_day=end_of_day),
+        metadata={"format": "date-time"},
+        **options,
+    )
 
 
 def whole(low: int, high: int, strict: bool = True, **options: Any) -> fields.Integer:

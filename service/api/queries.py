@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validates_schema
 
-from events.schema.ids import RANDOM_ID
+from events.schema.ids import RANDOM_ID, exact_id
 from events.schema.journal import ENTRY_TYPES
 from events.schema.options import MAX_TAGS
 from events.store.history import PAGE
@@ -13,10 +13,6 @@ from service.api import fields as typed
 
 LARGEST = 2**53
 MAX_WAIT = 30
-NAME_OF_GROUP = (
-    "[A-Za-z0-9][A-Za-z0-9._:@-]{0,99}",
-    "1 to 100 ASCII letters, digits and . _ : @ -",
-)
 
 
 def _number(**options: Any) -> fields.Integer:
@@ -54,7 +50,7 @@ class Games(Query):
     tag = typed.Repeated(typed.tag(), 0, MAX_TAGS)
     player = typed.player_id()
     since = typed.time(data_key="from")
-    until = typed.time(data_key="to")
+    until = typed.time(end_of_day=True, data_key="to")
     before = typed.position(game_index.POSITION, data_key="cursor")
     limit = page_size(50)
 
@@ -84,4 +80,4 @@ class Journal(Query):
     after = _number(load_default=0)
     limit = page_size(PAGE)
     type = fields.List(typed.choice(ENTRY_TYPES), load_default=list)
-    game = typed.matching(f"[0-9]{{1,4}}-{RANDOM_ID}", "a game's id", lambda id: id.strip().lower())
+    game = typed.matching(f"[0-9]{{1,4}}-{RANDOM_ID}", "a game's id", exact_id)

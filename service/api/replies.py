@@ -254,12 +254,4 @@ Statistics = shape(
     ),
     checkpoint=one(Checkpoint),
 )
-Group = shape(
-    "Group", name=text(), ack_seconds=number(), lag=number(), pending=number(), passed=flag()
-)
-Deliveries = shape(
-    "Deliveries",
-    deliveries=many(shape("Delivery", id=text(), attempt=number(), event=one(Event))),
-)
-Acknowledged = shape("Acknowledged", acknowledged=number())
 Health = shape("Health", status=text("ok"), warnings=many(text(), required=False))

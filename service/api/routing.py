@@ -9,6 +9,7 @@ from marshmallow import Schema
 from msgspec import json
 from werkzeug.datastructures import MIMEAccept
 
+from events.schema.ids import exact_id
 from service.api.context import MAX_BODY, RequestContext, UnknownToken
 from service.api.request_log import ROUTE
 
@@ -23,6 +24,7 @@ IDEMPOTENCY_KEY = {
 }
 LAST_EVENT_ID = {"in": "header", "name": "Last-Event-ID", "schema": {"type": "string"}}
 
+_IDS = {"game", "player", "id"}
 _NO_PARAMETERS = Schema()
 _HEADERS = (("Cache-Control", "no-store"), ("X-Content-Type-Options", "nosniff"))
 
@@ -85,6 +87,8 @@ def _view(route: Route) -> Callable[..., Response]:
         if route.method != "GET":
             # Refuses a body that was cut off, even where the route would not read it.
             context.content()
+        for name in parts.keys() & _IDS:
+            parts[name] = exact_id(parts[name])
         if route.query or http.query_string:
             parts |= context.query(parameters)
         result = route.handler(context, **parts)

@@ -1,9 +1,9 @@
 """Prometheus metrics. Under gunicorn each worker counts into a file, and a scrape sums them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import get_args
+from typing import Any, TypeAlias, get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -17,10 +17,26 @@ from projections.runner import Runner, State
 FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
 
+_OF_GROUPS = {
+    "lag": "Events not yet delivered.",
+    "pending": "Events not yet acknowledged.",
+    "parked": "Events that had their last attempt.",
+}
+_OF_WEBHOOKS = {
+    "lag": "Events of any type not yet looked at.",
+    "pending": "Deliveries not yet made.",
+    "parked": "Deliveries that had their last attempt.",
+    "needs_care": "Whether it is disabled or blocked, or has missed events.",
+}
+
+Webhooks: TypeAlias = Callable[[], Sequence[Any]]
+"""Returns each webhook's status."""
+
+
 class Metrics:
-    def __init__(self, runner: Runner, groups: Groups) -> None:
+    def __init__(self, runner: Runner, groups: Groups, webhooks: Webhooks) -> None:
         self._registry = registry = CollectorRegistry()
-        self._lag = _Lag(runner, groups)
+        self._lag = _Lag(runner, groups, webhooks)
         actions = Counter(
             "war_actions", "Actions, by outcome.", ["type", "outcome"], registry=registry
         )
@@ -34,6 +50,13 @@ class Metrics:
         failures = Counter(
             "war_store_failures", "Failures of storage, by cause.", ["cause"], registry=registry
         )
+        attempts = Counter(
+            "war_webhook_attempts",
+            "Attempts, by outcome.",
+            ["webhook", "outcome"],
+            registry=registry,
+        )
+        self.webhook_attempts = attempts.labels
         self.failures = cache(failures.labels)
         self.actions = cache(actions.labels)
         self.seconds = cache(seconds.labels)
@@ -63,16 +86,17 @@ class _Readiness(Collector):
 
 
 class _Lag(Collector):
-    """The lag of projections and groups, read from Redis at each scrape."""
+    """The lag of projections, groups and webhooks, read from Redis at each scrape."""
 
-    def __init__(self, runner: Runner, groups: Groups) -> None:
+    def __init__(self, runner: Runner, groups: Groups, webhooks: Webhooks) -> None:
         self._runner = runner
+        self._webhooks = webhooks
         self._groups = groups
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
             projections = self._runner.statuses()
-            groups = self._groups.statuses()
+            groups, webhooks = self._groups.statuses(), self._webhooks()
         except Refused:
             return
         yield GaugeMetricFamily(
@@ -92,12 +116,15 @@ class _Lag(Collector):
                 state.add_metric([projection.name, each], projection.state == each)
         yield behind
         yield state
-        lag = GaugeMetricFamily("war_group_lag", "Events not yet delivered.", labels=["group"])
-        pending = GaugeMetricFamily(
-            "war_group_pending", "Events not yet acknowledged.", labels=["group"]
-        )
-        for group in groups:
-            lag.add_metric([group.name], group.lag)
-            pending.add_metric([group.name], group.pending)
-        yield lag
-        yield pending
+        yield from _gauges("group", groups, _OF_GROUPS)
+        yield from _gauges("webhook", webhooks, _OF_WEBHOOKS)
+
+
+def _gauges(
+    kind: str, statuses: Sequence[Any], meanings: dict[str, str]
+) -> Iterator[GaugeMetricFamily]:
+    for field, meaning in meanings.items():
+        gauge = GaugeMetricFamily(f"war_{kind}_{field}", meaning, labels=[kind])
+        for status in statuses:
+            gauge.add_metric([status.name], getattr(status, field))
+        yield gauge

@@ -1,11 +1,10 @@
 """Makes everything that is derived again, from the games' own events."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from events.errors import Damaged, NoSuchGame
 from events.store.event_store import EventStore
-from events.store.journal import Journal
 from projections.game import replay
 from projections.runner import Runner
 from service.games.derived import derive
@@ -13,10 +12,15 @@ from service.games.derived import derive
 
 class Rebuilder:
     def __init__(
-        self, store: EventStore, journal: Journal, projections: Runner, now: Callable[[], int]
+        self,
+        store: EventStore,
+        indexes: Sequence[Callable[[], None]],
+        projections: Runner,
+        now: Callable[[], int],
     ) -> None:
+        """Each of `indexes` makes one index again, of data that is no game's."""
         self._store = store
-        self._journal = journal
+        self._indexes = indexes
         self._projections = projections
         self._now = now
 
@@ -31,7 +35,8 @@ class Rebuilder:
                 yield game
                 on_game()
 
-        self._journal.reindex()
+        for rebuild in self._indexes:
+            rebuild()
         self._projections.rebuild(games())
         return self._projections.skipped()
 

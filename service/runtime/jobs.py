@@ -1,4 +1,4 @@
-"""Background jobs: the clock, projections, retention and archiving.
+"""Background jobs: the clock, projections, webhooks, retention and archiving.
 
 Every worker runs them all. Each is safe when any number of workers run it at once.
 """
@@ -21,11 +21,15 @@ class BackgroundJobs:
 
     def start(self, alive: Callable[[], bool]) -> None:
         services = self._services
-        jobs = [
+        jobs: list[tuple[Callable[[], object], float]] = [
             (self.run_clock, 0.2),
             (services.projections.follow, 0.25),
             (services.projections.build, 0.5),
             (self.trim_feed, 1),
+            (services.groups.remove_idle_consumers, 5),
+            (services.dispatcher.run, 0.25),
+            (services.dispatcher.renew_claims, 1),
+            (services.webhooks.sweep, 30),
             (services.accounts.directory.complete, 60),
         ]
         if services.settings.archive_after:
@@ -49,7 +53,7 @@ class BackgroundJobs:
             if failure:
                 logger.warning("game %s stays in Redis: %s", game, failure)
 
-    def _repeat(self, job: Callable[[], None], seconds: float, alive: Callable[[], bool]) -> None:
+    def _repeat(self, job: Callable[[], object], seconds: float, alive: Callable[[], bool]) -> None:
         failing = False
         while alive():
             try:

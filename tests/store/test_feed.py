@@ -70,6 +70,9 @@ def test_putting_a_group_again_does_not_move_it(app):
     put(app)
     ack(app, pull(app))
     assert put(app, ack_seconds=5) == {
+        "types": None,
+        "max_attempts": None,
+        "parked": 0,
         "name": "analytics",
         "ack_seconds": 5,
         "lag": 0,

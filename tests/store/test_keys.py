@@ -22,8 +22,10 @@ def kind_of(key):
 @pytest.fixture
 def used(app, redis_server):
     """A store in which most things have been done."""
-    node, admin = app.node(rate_limit=600), app.token("admin")
-    ok(node.call("PUT", "/v1/feed/groups/g", token=admin))
+    node, admin = app.node(rate_limit=600, webhook_hosts="127.0.0.1"), app.token("admin")
+    ok(node.call("PUT", "/v1/feed/groups/g", {"max_attempts": 1}, admin))
+    webhook, _ = node.services.webhooks.put("w", "http://127.0.0.1/", ["game_ended"])
+    node.services.webhooks.note(webhook, "disabled", 0)
     player = node.post("/v1/players", {"name": "Quixote"}, key="k" * 16)
     customer = node.post("/v1/players", {"name": "Bob", "external_id": "quixote-1"}, admin)
     ended = node.match(player, customer, rules={"max_rounds": 3})
@@ -32,7 +34,7 @@ def used(app, redis_server):
     complaint = {"claim": "Quixote says so", "receipts": ended.receipts}
     node.post(f"{ended.path}/disputes", complaint, ended.seats[0])
     app.services.staff.revoke(app.token("feed"), OPERATOR)
-    node.project(), node.jobs.run_clock(), node.jobs.trim_feed()
+    node.project(), node.jobs.run_clock(), node.jobs.trim_feed(), node.services.dispatcher.run()
     redis_server.client.config_set("rdbcompression", "no")
     return {key: kind_of(key) for key in redis_server.client.scan_iter()}
 

@@ -1,26 +1,57 @@
 -- Gives a consumer what was not acknowledged in time, and then what is new.
--- Returns 'trimmed' or 'lost' if the group cannot go on, and otherwise {{id, attempt, event}, ...}.
-local feed, name, consumer, limit, idle = KEYS[1], ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
+-- Returns 'trimmed' or 'lost' if the group cannot go on, and otherwise
+-- {whether there may be more, id, attempt, event, id, attempt, event, ...}.
+local limit, ack_time, now = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
+local max_attempts = tonumber(ARGV[7]) or math.huge
 
-local group = groups_of(feed)[name]
-if not group then
-  -- The partition is newer than the group, or a failover lost the group.
-  redis.call('XGROUP', 'CREATE', feed, name, '0-0', 'MKSTREAM')
-  group = {handled = '0-0', delivered = '0-0'}
-end
-if number_of(group.handled) < number_of(start_id(feed)) then return 'trimmed' end
-if standing_of(feed, KEYS[2], group.delivered) == 'lost' then return 'lost' end
+local group, why_not = group_from('0-0')
+if why_not then return why_not end
 
-local deliveries = {}
-for _, late in ipairs(redis.call('XPENDING', feed, name, 'IDLE', idle, '-', '+', limit)) do
-  local entry = redis.call('XCLAIM', feed, name, consumer, 0, late[1])[1]
-  if entry then deliveries[#deliveries + 1] = {entry[1], late[4] + 1, entry[2][6]} end
+local reply, size, room = {0}, 1, limit
+local function deliver(id, attempt, event)
+  reply[size + 1], reply[size + 2], reply[size + 3] = id, attempt, event
+  size, room = size + 3, room - 1
 end
-if #deliveries < limit then
-  local new = redis.call(
-    'XREADGROUP', 'GROUP', name, consumer, 'COUNT', limit - #deliveries, 'STREAMS', feed, '>')
-  for _, entry in ipairs(new and new[1] and new[1][2] or {}) do
-    deliveries[#deliveries + 1] = {entry[1], 1, entry[2][6]}
+local function deliver_new(count)
+  local new = redis.call('XREADGROUP', 'GROUP', name, consumer, 'COUNT', count, 'STREAMS', feed, '>')
+  for _, entry in ipairs(new and new[1] and new[1][2] or {}) do deliver(entry[1], 1, entry[2][6]) end
+end
+
+-- With no room at all, this still parks what has had its last attempt.
+local look_at = limit == 0 and SCAN or limit
+local overdue = group.pending > 0 and redis.call('XPENDING', feed, name, 'IDLE', ack_time, '-', '+', look_at)
+for _, late in ipairs(overdue or {}) do
+  local id, attempts = late[1], late[4]
+  local entry = redis.call('XRANGE', feed, id, id)[1]
+  if attempts >= max_attempts or not is_wanted(entry) then
+    if is_wanted(entry) then hold(id, attempts, nil, '', entry[2][6]) end
+    redis.call('XACK', feed, name, id)
+    reply[1] = 1
+  elseif room > 0 then
+    redis.call('XCLAIM', feed, name, consumer, 0, id)
+    deliver(id, attempts + 1, entry[2][6])
   end
 end
-return deliveries
+
+-- These were parked once, and have been asked for again.
+for _, id in ipairs(due_ids(now, look_at)) do
+  local attempts, _, event = look(id)
+  if attempts >= max_attempts then
+    hold(id, attempts, nil, '', event)
+    reply[1] = 1
+  elseif room > 0 then
+    hold(id, attempts + 1, now + ack_time, '', event)
+    deliver(id, attempts + 1, event)
+  end
+end
+
+if room > 0 and not is_filtered then
+  deliver_new(room)
+elseif room > 0 then
+  local more = scan(group, room, function(_, just_before)
+    redis.call('XGROUP', 'SETID', feed, name, just_before)
+    deliver_new(1)
+  end)
+  if more then reply[1] = 1 end
+end
+return reply

@@ -12,6 +12,7 @@ from service import json_input
 from service.cli import terminal
 from service.cli.operator.options import opened, operator, rewrite_files, store_options
 from service.cli.terminal import BadInput, Failure, count
+from service.cli.typed import GameId
 from service.operations.reapplying import reapply
 from service.settings import Settings
 from service.wiring import Services
@@ -28,7 +29,7 @@ saved_journal = click.Path(exists=True, dir_okay=False, path_type=Path)
     metavar="TYPE",
     help="Only entries of this type. May be repeated.",
 )
-@click.option("--game", default="", metavar="ID", help="Only entries about this game.")
+@click.option("--game", type=GameId(), metavar="ID", help="Only entries about this game.")
 @click.option(
     "--after", type=click.IntRange(0, 2**53), default=0, help="Only entries after this version."
 )
@@ -45,7 +46,7 @@ saved_journal = click.Path(exists=True, dir_okay=False, path_type=Path)
 def journal(
     settings: Settings,
     types: Sequence[str],
-    game: str,
+    game: str | None,
     after: int,
     saved: Path | None,
     as_json: bool,
@@ -58,9 +59,7 @@ def journal(
         if entries is not None:
             terminal.result(*apply_saved(services, entries), as_json)
         elif types or game or after:
-            for entry in services.journal.read(
-                after, set(types) or ENTRY_TYPES, game.strip().lower()
-            ):
+            for entry in services.journal.read(after, set(types) or ENTRY_TYPES, game or ""):
                 _print(entry, as_json)
         else:
             try:

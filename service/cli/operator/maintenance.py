@@ -6,10 +6,12 @@ from pathlib import Path
 
 import click
 
+from events.schema.ids import exact_id
 from events.schema.names import clean_name
 from service.cli import terminal
 from service.cli.operator.options import opened, operator, rewrite_files, store_options
 from service.cli.terminal import Failure, count
+from service.cli.typed import GameId
 from service.operations.doctor.finding import Finding
 from service.operations.erasure import SeveralPlayers
 from service.settings import Settings
@@ -96,6 +98,7 @@ def archive(settings: Settings, older_than: int, as_json: bool) -> None:
     "--game",
     "games",
     multiple=True,
+    type=GameId(),
     metavar="ID",
     help="With --name: only in this game. May be repeated.",
 )
@@ -120,7 +123,7 @@ def erase(
             erased = (
                 eraser.erase_name(name, operator(), games)
                 if name
-                else eraser.erase_player((player or "").strip().lower(), operator())
+                else eraser.erase_player(exact_id(player or ""), operator())
             )
         except SeveralPlayers as refusal:
             for each in refusal.players:

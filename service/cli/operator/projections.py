@@ -48,7 +48,6 @@ def rebuild(settings: Settings, as_json: bool) -> None:
         index = services.read_models.live("game_index")
         with terminal.progress("Rebuilding", index.game_count() or None) as step:
             damaged = services.rebuilder.run(step)
-        services.accounts.directory.rebuild()
         games = index.game_count()
     terminal.note_damaged(damaged)
     terminal.result(

@@ -1,0 +1,115 @@
+"""A reader that the service itself delivers for, such as a webhook.
+
+It is a consumer group whose events go straight into its backlog, so a receiver that is down holds
+back no retention. It follows the journal in the same way.
+"""
+
+from collections.abc import Collection, Iterator
+
+from msgspec import Struct, json
+
+from events.redis import keys
+from events.redis.client import RedisClient
+from events.schema.ids import random_id
+from events.schema.journal import DISPUTE_TYPES
+from events.store import backlog
+from events.store.backlog import Backlog
+from events.store.cursor import Cursor, number, position
+from events.store.feed import Feed
+from events.store.groups import SUBSCRIPTION, Groups, is_subscription
+from events.store.history import PAGE
+from events.store.journal import Journal
+from events.store.metadata import Metadata
+
+MOST_WAITING = 10_000
+"""In one backlog. Beyond it, events stay in the feed."""
+
+_SET_ASIDE = backlog.script("standing", "group", "reader", "set_aside")
+_TAKE_ENTRIES = backlog.script("take_entries")
+_PLACES = keys.JOURNAL_READERS()
+_SCANS_AT_ONCE = 20
+
+
+class Start(Struct, frozen=True):
+    feed: Cursor
+    journal: int
+
+
+def new_reader() -> str:
+    """Returns a name that no reader has had."""
+    return SUBSCRIPTION + random_id()
+
+
+class Subscriptions:
+    def __init__(self, redis: RedisClient, groups: Groups, journal: Journal) -> None:
+        self._redis, self._groups, self._journal = redis, groups, journal
+        self._feed, self._meta = Feed(redis), Metadata(redis)
+
+    def now(self) -> Start:
+        head = self._journal.head()
+        return Start(self._feed.end(), head.version if head else 0)
+
+    def backlogs(self, reader: str) -> list[Backlog]:
+        return [Backlog(self._redis, "journal", reader), *self._groups.backlogs(reader)]
+
+    def take_in(self, reader: str, start: Start, types: Collection[str], now: int) -> bool:
+        """Moves new events of these types to the backlogs. Returns whether some were missed.
+
+        That happens when the feed's cap has dropped events that the reader had not reached.
+        """
+        self._take_entries(reader, start.journal, types, now)
+        missed, wanted = False, " ".join(types)
+        for partition, each in enumerate(self._groups.backlogs(reader)):
+            every_key = [*keys.of_feed(partition), *each.keys]
+            arguments = (reader, "", wanted, position(start.feed, partition), MOST_WAITING, now)
+            for _ in range(_SCANS_AT_ONCE):
+                if not (more := self._redis.run(_SET_ASIDE, every_key, *arguments)):
+                    break
+                missed |= more == b"missed"
+        return missed
+
+    def lag(self, reader: str, start: Start) -> int:
+        """Counts the feed's events, of any type, that the reader has not yet looked at."""
+        lag = 0
+        for partition in range(self._meta.partitions()):
+            _, end, groups = self._groups.positions(partition)
+            place = (
+                groups[reader].delivered if reader in groups else position(start.feed, partition)
+            )
+            lag += max(0, number(end) - number(place))
+        return lag
+
+    def readers(self) -> Iterator[str]:
+        """Yields the name of every reader that has a place, some more than once."""
+        yield from self._redis.fields(_PLACES)
+        for partition in range(self._meta.partitions()):
+            yield from (
+                name for name in self._groups.positions(partition).groups if is_subscription(name)
+            )
+
+    def delete(self, reader: str) -> None:
+        Backlog(self._redis, "journal", reader).delete()
+        self._groups.remove_from_feed(reader)
+        self._redis.call("HDEL", _PLACES, reader)
+
+    def reschedule(self) -> None:
+        """Schedules every backlog again, groups' too, and forgets what a restore lost."""
+        for each in backlog.every_backlog(self._redis):
+            end = self.now()
+            each.reschedule(
+                end.journal if each.source == "journal" else number(position(end.feed, each.source))
+            )
+        for reader, place in self._redis.fields(_PLACES).items():
+            if int(place) > (last := self.now().journal):
+                self._redis.call("HSET", _PLACES, reader, last)
+
+    def _take_entries(self, reader: str, start: int, types: Collection[str], now: int) -> None:
+        place = self._redis.call("HGET", _PLACES, reader)
+        if entries := self._journal.page(int(place or start), PAGE, DISPUTE_TYPES):
+            wanted = (entry for entry in entries if entry.type in types)
+            self._redis.run(
+                _TAKE_ENTRIES,
+                [_PLACES, *Backlog(self._redis, "journal", reader).keys],
+                *(reader, place or "", entries[-1].version, now),
+                *(part for entry in wanted for part in (f"0-{entry.version}", json.encode(entry))),
+            )

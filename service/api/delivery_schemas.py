@@ -1,0 +1,136 @@
+"""The bodies, queries and replies of consumer groups and webhooks."""
+
+import re
+from typing import Any, get_args
+
+from marshmallow import ValidationError, fields, validate
+
+from events.schema.event_types import EVENT_TYPES
+from events.schema.journal import DISPUTE_TYPES
+from events.store import backlog, cursor
+from events.store.groups import DELIVERY_ID
+from events.store.history import PAGE
+from service.api import fields as typed
+from service.api.bodies import Body
+from service.api.queries import MAX_WAIT, Query, page_size
+from service.api.replies import Event
+from service.api.shapes import flag, many, number, one, shape, text
+from service.webhooks import registry
+from service.webhooks.hosts import MAX_URL
+
+NOW = "now"
+WEBHOOK_TYPES = (*EVENT_TYPES, *DISPUTE_TYPES)
+
+_NAME = ("[A-Za-z0-9][A-Za-z0-9._:@-]{0,99}", "1 to 100 ASCII letters, digits and . _ : @ -")
+
+
+def check_name(name: str) -> None:
+    """For the name of a new group or webhook, which is in the path."""
+    if not re.fullmatch(_NAME[0], name):
+        raise ValidationError({"name": [f"Must be {_NAME[1]}."]})
+
+
+class _DeliveryIds(typed.Few):
+    """A thousand good ids are checked in one match, which is 20 times as quick."""
+
+    _ALL = re.compile(f"(?:{DELIVERY_ID},)*")
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> list[Any]:
+        if isinstance(value, list) and all(isinstance(id, str) for id in value):
+            joined = ",".join([*value, ""])
+            if joined.count(",") == len(value) and self._ALL.fullmatch(joined):
+                return value
+        return super()._deserialize(value, *arguments, **options)
+
+
+class NewGroup(Body):
+    ack_seconds = typed.whole(1, 86_400, metadata={"description": "It is 30 in a new group."})
+    cursor = typed.Parsed(
+        lambda text: NOW if text.strip().lower() == NOW else cursor.from_text(text),
+        metadata={"description": "Starts the group here, or moves it. `now` is the feed's end."},
+    )
+    types = typed.Few(
+        typed.choice(EVENT_TYPES), 0, 100, allow_none=True, metadata={"description": "Null is all."}
+    )
+    max_attempts = typed.whole(
+        1,
+        1_000_000,
+        allow_none=True,
+        metadata={"description": "After so many deliveries an event is parked. Null is no limit."},
+    )
+
+
+class Pull(Body):
+    consumer = typed.matching(*_NAME, required=True)
+    limit = typed.whole(1, PAGE, load_default=100)
+    wait = fields.Float(validate=validate.Range(0, MAX_WAIT), load_default=0)
+
+
+class Acknowledgement(Body):
+    ids = _DeliveryIds(typed.matching(DELIVERY_ID, "a delivery's id"), 0, PAGE, required=True)
+
+
+class NewWebhook(Body):
+    url = typed.text(required=True, metadata={"maxLength": MAX_URL})
+    types = typed.Few(typed.choice(WEBHOOK_TYPES), 1, 100, required=True)
+
+
+class Limit(Query):
+    limit = page_size(PAGE)
+
+
+class Parked(Limit):
+    cursor = typed.position(backlog.PLACE, load_default=None)
+
+
+Group = shape(
+    "Group",
+    name=text(),
+    ack_seconds=number(),
+    types=fields.List(text(*EVENT_TYPES), required=True, allow_none=True),
+    max_attempts=number(null=True),
+    lag=number(),
+    pending=number(),
+    parked=number(),
+    passed=flag(),
+)
+Groups = shape("Groups", groups=many(Group))
+Delivery = shape("Delivery", id=text(), attempt=number(), event=one(Event))
+Deliveries = shape("Deliveries", deliveries=many(Delivery))
+ParkedDeliveries = shape("ParkedDeliveries", deliveries=many(Delivery), next=text(null=True))
+Acknowledged = shape("Acknowledged", acknowledged=number())
+Retried = shape("Retried", retried=number())
+Discarded = shape("Discarded", discarded=number())
+
+Webhook = shape(
+    "Webhook",
+    name=text(),
+    url=text(),
+    types=many(text(*WEBHOOK_TYPES)),
+    state=text(*get_args(registry.State)),
+    lag=number(),
+    pending=number(),
+    parked=number(),
+    missed_at=text(null=True),
+)
+
+
+class WebhookWithSecret(Webhook):  # type: ignore[misc,valid-type]
+    secret = text()
+
+
+Webhooks = shape("Webhooks", webhooks=many(Webhook))
+WebhookDeliveries = shape(
+    "WebhookDeliveries",
+    deliveries=many(
+        shape(
+            "WebhookDelivery",
+            id=text(),
+            attempt=number(),
+            error=text(null=True),
+            due_at=text(null=True),
+            event=fields.Dict(required=True),
+        )
+    ),
+    next=text(null=True),
+)

@@ -1,0 +1,133 @@
+"""Routes that set up webhooks, and show and resend what they could not deliver."""
+
+from collections.abc import Iterable
+from functools import partial
+from heapq import nsmallest
+
+import httpx
+from flask import Response
+from marshmallow import ValidationError
+from msgspec import Raw
+
+from events.schema import timestamps
+from events.store import backlog
+from events.store import cursor as cursors
+from events.store.backlog import Backlog, Held
+from projections.game.views import View
+from service.api import delivery_schemas as schemas
+from service.api.context import RequestContext
+from service.api.routing import Routes, respond
+
+routes = Routes("Webhooks", "Events sent to your own server. These routes take an admin token.")
+_add = partial(routes.add, roles=("admin",), refusals=[404])
+
+_WEBHOOK = "/v1/webhooks/<name>"
+_NEW_WEBHOOK = schemas.NewWebhook()
+
+
+@_add("GET", "/v1/webhooks", schemas.Webhooks, refusals=[])
+def list_webhooks(context: RequestContext) -> View:
+    """Every webhook, by name."""
+    return {"webhooks": [status._asdict() for status in context.services.webhooks.statuses()]}
+
+
+@_add(
+    "PUT",
+    _WEBHOOK,
+    schemas.WebhookWithSecret,
+    status=[200, 201],
+    body=schemas.NewWebhook,
+    refusals=[404, 409],
+)
+def put_webhook(context: RequestContext, name: str) -> Response:
+    """Make a webhook, which starts from now, or change and enable one.
+
+    The URL's host must be in the operator's `--webhook-hosts`. A change keeps the secret, and all
+    that has not been delivered.
+    """
+    schemas.check_name(name)
+    services, body = context.services, context.body(_NEW_WEBHOOK)
+    try:
+        url = services.webhooks.hosts.check(body["url"])
+    except ValueError as error:
+        raise ValidationError({"url": [str(error)]}) from None
+    types = list(dict.fromkeys(body["types"]))
+    # First, since a webhook gives out names. The rest of its URL may be a secret.
+    services.journal.record(
+        "webhook_put", context.caller.actor, webhook=name, host=httpx.URL(url).host, types=types
+    )
+    webhook, is_new = services.webhooks.put(name, url, types)
+    status = services.webhooks.status(webhook)._asdict()
+    return respond({**status, "secret": webhook.secret}, 201 if is_new else 200)
+
+
+@_add("GET", _WEBHOOK, schemas.Webhook)
+def show_webhook(context: RequestContext, name: str) -> View:
+    """A webhook's state, and how many deliveries are pending and parked."""
+    webhooks = context.services.webhooks
+    return webhooks.status(webhooks.get(name))._asdict()
+
+
+@_add("DELETE", _WEBHOOK, None, status=[204])
+def delete_webhook(context: RequestContext, name: str) -> Response:
+    """Delete a webhook, and all that it has not delivered."""
+    context.services.webhooks.delete(name)
+    context.record_if_room("webhook_deleted", webhook=name)
+    return Response(status=204)
+
+
+@_add("GET", f"{_WEBHOOK}/pending", schemas.WebhookDeliveries, query=schemas.Limit)
+def list_pending_deliveries(context: RequestContext, name: str, limit: int) -> View:
+    """The deliveries that are due soonest, each with why its last attempt failed."""
+    waiting = (held for each in _backlogs(context, name) for held in each.waiting(limit))
+    return _shown(nsmallest(limit, waiting, key=lambda held: held.due or 0), None)
+
+
+@_add("POST", f"{_WEBHOOK}/pending/retry", schemas.Retried)
+def retry_pending_deliveries(context: RequestContext, name: str) -> View:
+    """Send now what waits for a later attempt."""
+    now = context.services.now()
+    return {"retried": sum(each.retry_waiting(now) for each in _backlogs(context, name))}
+
+
+@_add("GET", f"{_WEBHOOK}/parked", schemas.WebhookDeliveries, query=schemas.Parked)
+def list_parked_deliveries(
+    context: RequestContext, name: str, cursor: str | None, limit: int
+) -> View:
+    """The deliveries that failed for a day, and are no longer tried."""
+    return _shown(*backlog.parked_page(_backlogs(context, name), cursor, limit))
+
+
+@_add("POST", f"{_WEBHOOK}/parked/retry", schemas.Retried)
+def retry_parked_deliveries(context: RequestContext, name: str) -> View:
+    """Send the parked deliveries again, each with a new day of retries."""
+    now = context.services.now()
+    return {"retried": sum(each.retry_parked(now) for each in _backlogs(context, name))}
+
+
+@_add("DELETE", f"{_WEBHOOK}/parked", schemas.Discarded)
+def discard_parked_deliveries(context: RequestContext, name: str) -> View:
+    """Give up on the parked deliveries."""
+    discarded = sum(each.discard_parked() for each in _backlogs(context, name))
+    if discarded:
+        context.record_if_room("deliveries_discarded", webhook=name, count=discarded)
+    return {"discarded": discarded}
+
+
+def _backlogs(context: RequestContext, name: str) -> list[Backlog]:
+    webhooks = context.services.webhooks
+    return webhooks.backlogs(webhooks.get(name))
+
+
+def _shown(deliveries: Iterable[Held], more: str | None) -> View:
+    views = [
+        {
+            "id": held.id,
+            "attempt": held.attempts,
+            "error": held.error or None,
+            "due_at": None if held.due is None else timestamps.to_text(held.due),
+            "event": Raw(held.event),
+        }
+        for held in deliveries
+    ]
+    return {"deliveries": views, "next": more and cursors.wrap(more)}

@@ -1,0 +1,135 @@
+"""Delivers what webhooks have waiting. Any number of workers, on any nodes, may do so at once."""
+
+import logging
+import random
+import threading
+from collections import Counter
+from collections.abc import Callable
+
+from events.errors import Unavailable
+from events.store.backlog import Backlog, Held
+from events.store.subscription import Subscriptions
+from service.webhooks import sender
+from service.webhooks.payloads import Payloads
+from service.webhooks.registry import Webhook, Webhooks
+from service.webhooks.sender import Answer
+
+_MINUTE, _HOUR = 60, 3600
+PAUSES = (
+    2,
+    5,
+    10,
+    30,
+    _MINUTE,
+    5 * _MINUTE,
+    15 * _MINUTE,
+    _HOUR,
+    2 * _HOUR,
+    4 * _HOUR,
+    8 * _HOUR,
+    10 * _HOUR,
+)
+"""Seconds before each retry, 25 hours in all. What fails after the last is parked."""
+AT_ONCE = 8
+"""Attempts under way for one webhook in one worker. Each webhook has its own."""
+CLAIM_MILLISECONDS = 5000
+"""A worker renews its claims while it waits for answers. If it dies, they run out."""
+
+_GONE = 410
+
+logger = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        webhooks: Webhooks,
+        subscriptions: Subscriptions,
+        payloads: Payloads,
+        now: Callable[[], int],
+        count: Callable[[str, str], None],
+        report: Callable[[Unavailable], None],
+    ) -> None:
+        """`count` is given a webhook's name and an attempt's outcome."""
+        self._webhooks, self._subscriptions, self._payloads = webhooks, subscriptions, payloads
+        self._now, self._count, self._report = now, count, report
+        self._under_way: dict[threading.Thread, tuple[str, Backlog, Held]] = {}
+
+    def run(self) -> list[threading.Thread]:
+        """Takes in new events, and starts a thread for each that is due and has room."""
+        started = []
+        busy = Counter(reader for reader, _, _ in list(self._under_way.values()))
+        for webhook in self._webhooks.all():
+            if self._subscriptions.take_in(
+                webhook.reader, webhook.start, webhook.types, self._now()
+            ):
+                self._webhooks.note(webhook, "missed", self._now())
+                logger.error(
+                    "the webhook %s has missed events: the feed's cap passed it", webhook.name
+                )
+            for _ in range(AT_ONCE - busy[webhook.reader]):
+                if not (claim := self._claim(webhook)):
+                    break
+                thread = threading.Thread(target=self._work, args=(webhook, *claim), daemon=True)
+                self._under_way[thread] = (webhook.reader, *claim)
+                thread.start()
+                started.append(thread)
+        return started
+
+    def renew_claims(self) -> None:
+        for _, backlog, held in list(self._under_way.values()):
+            backlog.extend(held.entry_id, self._now() + CLAIM_MILLISECONDS)
+
+    def _claim(self, webhook: Webhook) -> tuple[Backlog, Held] | None:
+        if self._webhooks.state(webhook) == "active":
+            backlogs, now = self._webhooks.backlogs(webhook), self._now()
+            for backlog in random.sample(backlogs, len(backlogs)):
+                if held := backlog.claim(now, now + CLAIM_MILLISECONDS):
+                    return backlog, held
+        return None
+
+    def _work(self, webhook: Webhook, backlog: Backlog, held: Held) -> None:
+        """Attempts one delivery after another. After a failure here, its claim runs out."""
+        try:
+            while True:
+                self._attempt(webhook, backlog, held)
+                current = self._webhooks.find(webhook.name)
+                if not current or not (claim := self._claim(current)):
+                    return
+                webhook, (backlog, held) = current, claim
+                self._under_way[threading.current_thread()] = (webhook.reader, *claim)
+        except Unavailable as failure:
+            self._report(failure)
+        finally:
+            del self._under_way[threading.current_thread()]
+
+    def _attempt(self, webhook: Webhook, backlog: Backlog, held: Held) -> None:
+        # This waits for the replicas, so that nobody is paid for what a failover then loses.
+        backlog.extend(held.entry_id, self._now() + CLAIM_MILLISECONDS)
+        try:
+            answer = sender.send(webhook.url, webhook.secret, *self._payloads.build(held.event))
+        except Unavailable:
+            raise
+        except Exception:  # It is counted as an attempt, so that it is parked in the end.
+            logger.exception("a delivery of the webhook %s could not be made", webhook.name)
+            answer = Answer("The service failed. Its log says why.")
+        if answer.error is None:
+            backlog.finish(held.entry_id)
+            self._count(webhook.name, "delivered")
+            return
+        attempts, pause = held.attempts + 1, _pause(held.attempts, answer)
+        backlog.postpone(held.entry_id, attempts, pause and self._now() + pause, answer.error)
+        self._count(webhook.name, "failed" if pause else "parked")
+        if answer.status == _GONE and self._webhooks.find(webhook.name) == webhook:
+            self._webhooks.note(webhook, "disabled", self._now())
+            logger.warning("the webhook %s is disabled: its receiver answered 410", webhook.name)
+        elif not pause:
+            logger.warning("the webhook %s has parked a delivery: %s", webhook.name, answer.error)
+
+
+def _pause(earlier_attempts: int, answer: Answer) -> int | None:
+    """Returns the milliseconds until the next attempt, or None if this was the last."""
+    if earlier_attempts >= len(PAUSES):
+        return None
+    seconds = PAUSES[earlier_attempts] * random.uniform(1, 1.1)
+    return round(1000 * max(seconds, min(answer.retry_after, 24 * _HOUR)))

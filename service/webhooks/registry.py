@@ -1,0 +1,136 @@
+"""The webhooks that an admin has set up, and how each one stands."""
+
+import secrets
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, get_args
+
+from msgspec import Struct, json
+from msgspec.structs import replace
+
+from events.errors import Refused
+from events.redis import keys
+from events.redis.client import RedisClient
+from events.schema import timestamps
+from events.store import backlog
+from events.store.backlog import Backlog
+from events.store.subscription import Start, Subscriptions, new_reader
+from service.webhooks.hosts import AllowedHosts
+
+MAX_WEBHOOKS = 100
+
+State = Literal["active", "disabled", "blocked"]
+"""A receiver's 410 disables a webhook. It is blocked while its host is not listed."""
+Mishap = Literal["disabled", "missed"]
+
+_WEBHOOKS, _MISHAPS = keys.WEBHOOKS(), keys.WEBHOOK_MISHAPS()
+
+
+class Webhook(Struct, frozen=True):
+    name: str
+    url: str
+    types: list[str]
+    secret: str
+    reader: str
+    """Its name in the feed. A webhook that is deleted and made again gets another."""
+    start: Start
+
+
+class Status(NamedTuple):
+    name: str
+    url: str
+    types: list[str]
+    state: State
+    lag: int
+    pending: int
+    parked: int
+    missed_at: str | None
+    """When the feed's cap last dropped events that it had not looked at."""
+
+    @property
+    def needs_care(self) -> bool:
+        return self.state != "active" or self.missed_at is not None
+
+
+class Webhooks:
+    def __init__(
+        self, redis: RedisClient, subscriptions: Subscriptions, hosts: AllowedHosts
+    ) -> None:
+        self._redis, self._subscriptions, self.hosts = redis, subscriptions, hosts
+
+    def put(self, name: str, url: str, types: Sequence[str]) -> tuple[Webhook, bool]:
+        """Makes a webhook that starts now, or changes and enables one. Says whether it is new."""
+        if not self.find(name) and self._redis.call("HLEN", _WEBHOOKS) >= MAX_WEBHOOKS:
+            raise Refused("too_many_webhooks", f"There are {MAX_WEBHOOKS} webhooks. Delete one.")
+        secret = f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
+        reader = new_reader()
+        new = Webhook(name, url, list(types), secret, reader, self._subscriptions.now())
+        self._redis.write("HSETNX", _WEBHOOKS, name, json.encode(new))
+        webhook = replace(self.get(name), url=new.url, types=new.types)
+        self._redis.write("HSET", _WEBHOOKS, name, json.encode(webhook))
+        self._redis.write("HDEL", _MISHAPS, *_fields(webhook.reader))
+        return webhook, webhook.reader == reader
+
+    def find(self, name: str) -> Webhook | None:
+        row = self._redis.call("HGET", _WEBHOOKS, name)
+        return row and json.decode(row, type=Webhook)
+
+    def get(self, name: str) -> Webhook:
+        if webhook := self.find(name):
+            return webhook
+        raise Refused("webhook_not_found", "There is no webhook with this name. PUT it first.")
+
+    def all(self) -> list[Webhook]:
+        rows = self._redis.fields(_WEBHOOKS)
+        return [json.decode(rows[name], type=Webhook) for name in sorted(rows)]
+
+    def delete(self, name: str) -> None:
+        webhook = self.get(name)
+        self._redis.write("HDEL", _WEBHOOKS, name)
+        self._forget(webhook.reader)
+
+    def sweep(self) -> None:
+        """Removes what a worker stored for a webhook at the moment when it was deleted."""
+        readers = set(self._subscriptions.readers())
+        for reader in readers - {webhook.reader for webhook in self.all()}:
+            self._forget(reader)
+
+    def backlogs(self, webhook: Webhook) -> list[Backlog]:
+        return self._subscriptions.backlogs(webhook.reader)
+
+    def note(self, webhook: Webhook, mishap: Mishap, now: int) -> None:
+        """It stands until the webhook is put again."""
+        self._redis.write("HSET", _MISHAPS, f"{webhook.reader}:{mishap}", timestamps.to_text(now))
+
+    def state(self, webhook: Webhook) -> State:
+        try:
+            self.hosts.check(webhook.url)
+        except ValueError:
+            return "blocked"
+        return "disabled" if self._time_of(webhook, "disabled") else "active"
+
+    def status(self, webhook: Webhook) -> Status:
+        return Status(
+            webhook.name,
+            webhook.url,
+            webhook.types,
+            self.state(webhook),
+            self._subscriptions.lag(webhook.reader, webhook.start),
+            *backlog.totals(self.backlogs(webhook)),
+            self._time_of(webhook, "missed"),
+        )
+
+    def statuses(self) -> list[Status]:
+        return [self.status(webhook) for webhook in self.all()]
+
+    def _time_of(self, webhook: Webhook, mishap: Mishap) -> str | None:
+        time = self._redis.call("HGET", _MISHAPS, f"{webhook.reader}:{mishap}")
+        return time.decode() if time else None
+
+    def _forget(self, reader: str) -> None:
+        self._redis.call("HDEL", _MISHAPS, *_fields(reader))
+        self._subscriptions.delete(reader)
+
+
+def _fields(reader: str) -> list[str]:
+    return [f"{reader}:{mishap}" for mishap in get_args(Mishap)]

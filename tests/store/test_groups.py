@@ -1,0 +1,142 @@
+"""Groups for real consumers: types, parking, and what is left out of a PUT."""
+
+import time
+
+import pytest
+
+from events.redis import keys
+from events.store import backlog
+from service.operations import backup_file
+from tests.support.api import ok, public, refusal
+from tests.support.app import App
+from tests.support.waiting import eventually
+
+GROUP, SHORT = "/v1/feed/groups/payouts", {"rules": {"max_rounds": 2}}
+
+
+class Consumer:
+    def __init__(self, app, **settings):
+        self.app, self.token = app, app.token("feed")
+        self.put(**settings)
+
+    def put(self, **settings):
+        return ok(self.app.call("PUT", GROUP, settings, self.token))
+
+    def get(self, route="", **query):
+        return self.app.get(GROUP + route, self.token, **query)
+
+    def pull(self, limit=1000, consumer="a"):
+        body = {"consumer": consumer, "limit": limit}
+        return self.app.post(f"{GROUP}/pull", body, self.token)["deliveries"]
+
+    def ack(self, deliveries):
+        ids = [delivery["id"] for delivery in deliveries]
+        return self.app.post(f"{GROUP}/ack", {"ids": ids}, self.token)["acknowledged"]
+
+    def ack_all(self):
+        self.ack(deliveries := self.pull())
+        return deliveries
+
+    def let_time_run_out(self):
+        """Redis times what is pending by its own clock."""
+        time.sleep(1.05)
+        self.app.clock.advance(1.05)
+
+
+def test_a_group_gets_only_its_types_and_holds_back_nothing_else(store, tmp_path):
+    app = App(store, tmp_path, partitions=2)
+    consumer = Consumer(app, types=["game_ended", "GAME_CREATED"])
+    games = [app.played(rules={"max_rounds": 400 if n < 2 else 2}) for n in range(4)]
+    wanted = [
+        event
+        for game in games
+        for event in public(game.events())
+        if event["type"].startswith("game_")
+    ]
+    got = consumer.pull(3) + consumer.pull(1) + consumer.pull()
+    assert sorted(d["event"]["hash"] for d in got) == sorted(event["hash"] for event in wanted)
+    assert {d["attempt"] for d in got} == {1}
+    assert [consumer.get()[field] for field in ("lag", "pending")] == [0, 8]
+    assert consumer.ack(got) == 8
+    assert consumer.pull() == []
+
+
+def test_what_is_left_out_stays_and_null_lifts_a_limit(any_app):
+    settings = {"ack_seconds": 600, "types": ["game_ended"], "max_attempts": 3}
+    consumer = Consumer(any_app, **settings)
+    any_app.played(**SHORT)
+    assert consumer.put(cursor="now").items() >= (settings | {"lag": 0}).items()
+    assert consumer.put(max_attempts=None).items() >= (settings | {"max_attempts": None}).items()
+    assert consumer.put(types=None, ack_seconds=None, cursor=None)["types"] is None
+    assert any_app.get("/v1/feed/groups", consumer.token) == {"groups": [consumer.get()]}
+    consumer.put(max_attempts=2)
+    any_app.call("DELETE", GROUP, token=consumer.token)
+    assert consumer.put()["max_attempts"] is None
+
+
+@pytest.mark.parametrize(
+    "settings", [{"types": ["nothing"]}, {"max_attempts": 0}, {"cursor": "then"}]
+)
+def test_a_bad_setting_is_refused(app, settings):
+    assert refusal(app.call("PUT", GROUP, settings, app.token("feed"))) == (422, "invalid_input")
+
+
+@pytest.mark.parametrize("ids", [["0:1-1,0:1-2"], [""], [1], "0:1-1", ["0:1-1\n"]])
+def test_bad_ids_are_refused(app, ids):
+    reply = app.call("POST", f"{GROUP}/ack", {"ids": ids}, Consumer(app).token)
+    assert refusal(reply) == (422, "invalid_input")
+
+
+def test_a_poison_event_is_parked_outlives_retention_and_comes_again(app, redis_server, tmp_path):
+    consumer = Consumer(app, ack_seconds=1, max_attempts=2, types=["game_ended"])
+    poison = [app.played(**SHORT).id for _ in range(3)]
+    for attempt in (1, 2):
+        assert [(d["event"]["game"], d["attempt"]) for d in consumer.pull()] == [
+            (id, attempt) for id in poison
+        ]
+        consumer.let_time_run_out()
+    first = consumer.get("/parked", limit=2)
+    parked = first["deliveries"] + consumer.get("/parked", cursor=first["next"])["deliveries"]
+    assert [(d["event"]["game"], d["attempt"]) for d in parked] == [(id, 2) for id in poison]
+    newer = app.played(**SHORT)
+    assert [d["event"]["game"] for d in consumer.ack_all()] == [newer.id]
+
+    app.project()
+    app.clock.advance(60)
+    app.services.retention.trim(app.clock.now, 1, 1, app.services.feed.end())
+    backup_file.write(tmp_path / "backup", 1, app.services.begin_backup().frames(""))
+    redis_server.client.flushall()
+    app.services.restorer.run(tmp_path / "backup", app.services.signer.public_key)
+    assert consumer.get("/parked") == {"deliveries": parked, "next": None}
+    assert consumer.pull() == []
+
+    assert consumer.ack(parked[:1]) == 1
+    consumer.put(max_attempts=1)
+    assert app.post(f"{GROUP}/parked/retry", token=consumer.token) == {"retried": 2}
+    again = consumer.pull()
+    assert sorted((d["id"], d["attempt"]) for d in again) == sorted(
+        (d["id"], 1) for d in parked[1:]
+    )
+    assert consumer.pull() == []
+    assert consumer.ack(again[:1]) == 1
+    app.clock.advance(2)
+    assert consumer.pull() == []
+    assert [consumer.get()[field] for field in ("pending", "parked")] == [0, 1]
+    app.call("DELETE", GROUP, token=consumer.token)
+    assert list(backlog.every_backlog(app.store)) == []
+
+
+def test_an_idle_consumer_is_removed_unless_it_holds_something(app, redis_server):
+    consumer = Consumer(app, ack_seconds=1)
+    app.played(**SHORT)
+    consumer.ack(consumer.pull(1, "done"))
+    consumer.pull(1, "holding")
+
+    def names():
+        app.services.groups.remove_idle_consumers()
+        return [
+            each["name"] for each in redis_server.client.xinfo_consumers(keys.FEED(0), "payouts")
+        ]
+
+    eventually(lambda: names() == [b"holding"])
+    assert consumer.get()["pending"] == 1
