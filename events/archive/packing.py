@@ -8,7 +8,8 @@ import lzma
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, groupby, islice, pairwise
+from itertools import accumulate, groupby, pairwise
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import msgspec
@@ -17,6 +18,7 @@ from msgspec import Struct, msgpack
 
 from events.errors import Damaged, UnknownFormat
 from events.schema.chain import seal
+from events.schema.event_types import Hidden
 from events.schema.formats import FORMATS, StoredEvent, types_of
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
@@ -29,6 +31,7 @@ _LARGEST_FILE, _LARGEST_CHUNK = 16 << 20, 2 << 20
 """Unpacked, in bytes. The longest game needs a small part of each."""
 _FILTERS = [{"id": lzma.FILTER_LZMA2, "dict_size": 1 << 16, "lc": 2, "lp": 0, "pb": 0}]
 _BY_TAG = {f: {kind.__struct_config__.tag: kind for kind in types_of(f)} for f in FORMATS}
+_UNREADABLE = (lzma.LZMAError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 _Body: TypeAlias = tuple[str, int, People, list[tuple[bytes, bytes]]]
 
 
@@ -76,14 +79,12 @@ class Packed(Struct):
         try:
             last_hash, columns = self.chunks[index]
             unpacker = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=_FILTERS)
-            rows = islice(
-                _from_columns(self.format, _unpack(unpacker, columns, _LARGEST_CHUNK)), CHUNK
-            )
-            for time, group in groupby(rows, key=lambda row: row[0]):
-                stored = (row[1:] for row in group)
+            rows = _from_columns(self.format, _unpack(unpacker, columns, _LARGEST_CHUNK))
+            for time, group in groupby(rows, key=itemgetter(0)):
+                stored = map(itemgetter(1), group)
                 events += seal(self.game, version + len(events), previous_hash, time, stored)[0]
                 previous_hash = events[-1].hash
-        except (lzma.LZMAError, ValueError, LookupError, TypeError, RuntimeError):
+        except _UNREADABLE:
             raise Damaged(self.game, version + 1, "its archived events cannot be read") from None
         if previous_hash != last_hash.hex():
             raise Damaged(self.game, version + 1, "its archived events do not match their hash")
@@ -110,14 +111,20 @@ def _to_columns(format: int, events: list[RecordedEvent]) -> bytes:
     return msgpack.encode([tags, _steps([event.time for event in events]), columns])
 
 
-def _from_columns(format: int, content: bytes) -> Iterator[tuple[int, StoredEvent, Any]]:
+def _from_columns(format: int, content: bytes) -> Iterator[tuple[int, tuple[StoredEvent, Hidden]]]:
+    """Yields each event's time, and the event with its hidden part."""
     tags, steps, columns = msgpack.decode(content)
     for tag in _starting_with_round(format, columns):
-        columns[tag][0] = accumulate(columns[tag][0])
-    rows = {tag: zip(*columns[tag], strict=True) for tag in columns}
-    for tag, time in zip(tags, accumulate(steps), strict=True):
-        *values, hidden = next(rows[tag])
-        yield time, msgspec.convert([tag, *values], _BY_TAG[format][tag]), hidden
+        columns[tag][0] = list(accumulate(columns[tag][0]))
+    if len(tags) > CHUNK or any(len(column) > CHUNK for own in columns.values() for column in own):
+        raise ValueError("it has more events than a chunk")
+    rows = {}
+    for tag, (*values, hidden) in columns.items():
+        arrays = list(zip([tag] * len(hidden), *values, strict=True))
+        kind: Any = _BY_TAG[format][tag]
+        events = msgspec.convert(arrays, list[kind])
+        rows[tag] = zip(events, hidden, strict=True)
+    return zip(accumulate(steps), (next(rows[tag]) for tag in tags), strict=True)
 
 
 def _starting_with_round(format: int, tags: Iterable[int]) -> list[int]:

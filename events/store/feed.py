@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from events.errors import Refused
 from events.redis import keys
 from events.redis.client import RedisClient, Script
@@ -16,7 +18,7 @@ _BOUNDS = Script("events.store", "position", "bounds")
 _SCAN = 1000
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True, gc=False):
     partition: int
     id: str
     game: str
@@ -60,19 +62,36 @@ class Feed:
         more = False
         # The partition that is furthest behind goes first, so a busy one starves no other.
         for partition in sorted(partitions, key=lambda p: int(positions[p].partition("-")[0] or 0)):
-            room = limit - len(entries)
-            scan = _SCAN if types and room else max(room, 1)
-            reply = self._redis.run(
-                _READ, keys.of_feed(partition), positions[partition], room, scan, *types
+            found, positions[partition], has_more = self._read(
+                partition, positions[partition], limit - len(entries), types
             )
-            if isinstance(reply, bytes):
-                raise HistoryLost if reply == b"lost" else CursorExpired
-            positions[partition], more = reply[0].decode(), more or bool(reply[1])
-            for at in range(2, len(reply), 3):
-                entries.append(
-                    Entry(partition, reply[at].decode(), reply[at + 1].decode(), reply[at + 2])
-                )
+            entries += found
+            more = more or has_more
         return Page(entries, tuple(positions), more)
+
+    def _read(
+        self, partition: int, after: str, limit: int, types: Collection[str]
+    ) -> tuple[list[Entry], str, bool]:
+        """Returns one partition's entries, the position after them, and if there may be more."""
+        if after and limit and not types:
+            # While the entry at the position is there, nothing after it was trimmed or lost. Then
+            # the script is not needed, which takes Redis several times as long.
+            found = self._redis.call("XRANGE", keys.FEED(partition), after, "+", "COUNT", limit + 1)
+            if found and found[0][0].decode() == after:
+                entries = [
+                    Entry(partition, id.decode(), fields[1].decode(), fields[5])
+                    for id, fields in found[1:]
+                ]
+                return entries, found[-1][0].decode(), len(entries) == limit
+        scan = _SCAN if types and limit else max(limit, 1)
+        reply = self._redis.run(_READ, keys.of_feed(partition), after, limit, scan, *types)
+        if isinstance(reply, bytes):
+            raise HistoryLost if reply == b"lost" else CursorExpired
+        entries = [
+            Entry(partition, reply[at].decode(), reply[at + 1].decode(), reply[at + 2])
+            for at in range(2, len(reply), 3)
+        ]
+        return entries, reply[0].decode(), bool(reply[1])
 
     def require_readable(self, cursor: Cursor) -> None:
         """Raises CursorExpired unless a reader could go on from the cursor."""

@@ -1,5 +1,6 @@
 """One game's events, as far as the game had gone when it was read."""
 
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -55,13 +56,15 @@ class History(ABC):
         It lets other requests in meanwhile.
         """
         until = self.version if until is None else min(until, self.version)
+        # A command has its thread to itself, and a pause would only slow it.
+        shares_thread = "gevent.monkey" in sys.modules
         pause_at = time.monotonic() + _WORK_SECONDS
         while after < until:
             start = after
             for event in self._page(after, until):
                 yield event
                 after = event.version
-                if after % 50 == 0 and time.monotonic() > pause_at:
+                if shares_thread and after % 50 == 0 and time.monotonic() > pause_at:
                     time.sleep(_PAUSE_SECONDS)
                     pause_at = time.monotonic() + _WORK_SECONDS
             if after == start:
@@ -74,3 +77,29 @@ class History(ABC):
     @abstractmethod
     def _page(self, after: int, until: int) -> Iterable[RecordedEvent]:
         """Some of the events after one version and up to another, from the first on."""
+
+
+class CachedHistory(History):
+    """Keeps each page that it has read, for a caller who goes through the events several times."""
+
+    def __init__(self, source: History) -> None:
+        self._source = source
+        self._pages: dict[tuple[int, int], list[RecordedEvent]] = {}
+        self.game, self.version, self.people = source.game, source.version, source.people
+        self.is_archived = source.is_archived
+
+    @property
+    def format(self) -> int:
+        return self._source.format
+
+    @cached_property
+    def head(self) -> RecordedEvent:
+        return self._source.head
+
+    def deleted_end(self) -> int | None:
+        return self._source.deleted_end()
+
+    def _page(self, after: int, until: int) -> Iterable[RecordedEvent]:
+        if (after, until) not in self._pages:
+            self._pages[after, until] = list(self._source._page(after, until))
+        return self._pages[after, until]

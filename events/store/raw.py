@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from events.redis import keys
-from events.redis.client import RedisClient
+from events.redis.client import RedisClient, Script
 from events.redis.keys import Key
-from events.redis.node import RedisCommand
 from events.store.history import PAGE
 
 StreamEntry: TypeAlias = tuple[bytes, list[bytes]]
+
+_COPY = Script("events.store", "copy")
 
 
 class RawKeys:
@@ -49,8 +50,11 @@ class RawKeys:
         self._redis.call("SET", key, value, "PXAT", expires_at)
 
     def write_stream(self, key: str, entries: list[StreamEntry]) -> None:
-        adds: list[RedisCommand] = [("XADD", key, id, *fields) for id, fields in entries]
-        self._redis.send(key, *adds)
+        arguments: list[bytes | int] = []
+        for id, fields in entries:
+            arguments += (len(fields), id, *fields)
+        if arguments:
+            self._redis.run(_COPY, [key], *arguments)
 
     def end_stream(self, key: str, last_id: str, length: int) -> None:
         """Makes `last_id` the stream's last id, even if its entry is gone, and trims the stream."""

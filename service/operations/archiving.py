@@ -7,7 +7,7 @@ from itertools import chain
 from events.archive.packing import Packed
 from events.errors import Damaged, NoSuchGame, Unavailable
 from events.store.event_store import EventStore
-from events.store.history import History
+from events.store.history import CachedHistory, History
 from events.store.metadata import Metadata
 from events.store.own_archive import OwnArchive
 from events.store.schedule import Schedule
@@ -59,7 +59,7 @@ class Archiver:
 
     def _move(self, game: str) -> str | None:
         while True:
-            history = self._store.read(game)
+            history = CachedHistory(self._store.read(game))
             if not history.is_archived and (failure := self._copy(history)):
                 return failure
             if self._streams.remove(game, len(history.people)):
