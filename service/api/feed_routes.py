@@ -1,6 +1,7 @@
 """Routes for analytics: the feed, and all history."""
 
 from functools import partial
+from typing import Literal
 
 from flask import Response
 from marshmallow import ValidationError
@@ -39,14 +40,19 @@ CLOUDEVENTS = "application/cloudevents-batch+json"
     refusals=[410],
 )
 def read(
-    context: RequestContext, cursor: Cursor | None, limit: int, type: list[str], wait: float
+    context: RequestContext,
+    cursor: Cursor | Literal["now"] | None,
+    limit: int,
+    type: list[str],
+    wait: float,
 ) -> Response:
     """Events after a cursor, or from the oldest that is kept.
 
-    `Accept` chooses the form. The next cursor is also in the `Feed-Cursor` header, and in
-    server-sent events it is each message's id.
+    `cursor=now` starts at the end. `Accept` chooses the form. The next cursor is also in the
+    `Feed-Cursor` header, and in server-sent events it is each message's id.
     """
     hub, feed = context.services.hub, context.services.feed
+    cursor = feed.end() if cursor == feed_schemas.NOW else cursor
     media_type = preferred(context, NDJSON, SSE, CLOUDEVENTS)
     if media_type == SSE:
         # An empty read, so that a cursor which has expired is refused before the stream starts.
@@ -55,11 +61,11 @@ def read(
     page = read_feed(hub, feed, cursor, limit, type, wait, context.admit)
     events, next_cursor = [entry.event for entry in page.entries], cursors.to_text(page.cursor)
     if media_type == NDJSON:
-        response = raw(b"".join(event + b"\n" for event in events), NDJSON)
+        response = raw(b"\n".join([*events, b""]), NDJSON)
     elif media_type == CLOUDEVENTS:
-        response = raw(
-            json.encode([_cloud_event(json.decode(event)) for event in events]), CLOUDEVENTS
-        )
+        schemas = f"{context.http.url_root}v1/schemas"
+        batch = [_cloud_event(json.decode(event), schemas) for event in events]
+        response = raw(json.encode(batch), CLOUDEVENTS)
     else:
         response = respond(
             {"events": list(map(Raw, events)), "cursor": next_cursor, "more": page.more}
@@ -81,7 +87,7 @@ def read_history(context: RequestContext, place: str | None, limit: int, names: 
     return {"events": events, "next": more and cursors.wrap(more), "damaged": damaged, **start}
 
 
-def _cloud_event(event: View) -> View:
+def _cloud_event(event: View, schemas: str) -> View:
     return {
         "specversion": "1.0",
         "id": event["hash"],
@@ -92,6 +98,7 @@ def _cloud_event(event: View) -> View:
         # It is compared as text.
         "sequence": f"{event['version']:010}",
         "datacontenttype": "application/json",
+        "dataschema": f"{schemas}/{event['type']}",
         "data": event["data"],
     }
 

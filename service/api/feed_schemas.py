@@ -1,9 +1,12 @@
 """The queries and replies of the feed's routes."""
 
+from typing import Final, Literal
+
 from marshmallow import fields, validate
 
 from events.schema.event_types import EVENT_TYPES
 from events.store import cursor as cursors
+from events.store.cursor import Cursor
 from events.store.history import PAGE
 from service.api import fields as typed
 from service.api.queries import MAX_WAIT, Query, page_size
@@ -11,9 +14,15 @@ from service.api.replies import Event
 from service.api.shapes import flag, many, shape, text
 from service.operations import exporting
 
+NOW: Final = "now"
+
+
+def cursor_or_now(text: str) -> Cursor | Literal["now"]:
+    return NOW if text.strip().lower() == NOW else cursors.from_text(text)
+
 
 class Feed(Query):
-    cursor = typed.Parsed(cursors.from_text, load_default=None)
+    cursor = typed.Parsed(cursor_or_now, load_default=None)
     limit = page_size(PAGE)
     type = fields.List(typed.choice(EVENT_TYPES), load_default=list)
     wait = fields.Float(validate=validate.Range(0, MAX_WAIT), load_default=0)
@@ -21,7 +30,7 @@ class Feed(Query):
 
 class AllEvents(Query):
     place = typed.position(exporting.PLACE, data_key="next", load_default=None)
-    limit = page_size(PAGE)
+    limit = typed.whole(1, exporting.LARGEST_PAGE, strict=False, load_default=PAGE)
     names = fields.Boolean(load_default=False)
 
 

@@ -16,6 +16,8 @@ from projections.runner import Runner
 PLACE = rf"{game_index.POSITION}/[0-9]{{1,9}}"
 """A game's position in the index, and the last of its versions that was given out."""
 
+LARGEST_PAGE = 10_000
+
 _GAMES_AT_ONCE = 50
 _PAST_THE_END = 10**9 - 1
 
@@ -64,8 +66,10 @@ class Exporter:
                 history = self._store.read(game.id)
                 people = history.people if names else People()
                 for event in history.events(version, version + limit - len(views)):
+                    version += 1
+                    if event.version != version:
+                        raise Damaged(game.id, version, "the event is missing")
                     views.append(event_view(event, people, secrets=False))
-                    version = event.version
             except (Damaged, NoSuchGame):
                 damaged[game.id] = None
             if len(views) == limit:
