@@ -15,45 +15,38 @@ from pathlib import Path
 import duckdb
 import httpx
 
-# These are some of the columns of `war export`, under the same names.
-COLUMNS = {
-    "game": "TEXT",
-    "version": "INTEGER",
-    "type": "TEXT",
-    "time": "TIMESTAMPTZ",
-    "round": "INTEGER",
-    "seat": "INTEGER",
-    "card": "TEXT",
-    "player": "TEXT",
-    "reason": "TEXT",
-    "winner": "INTEGER",
-    "rounds": "INTEGER",
-    "hands": "JSON",
-    "seat_count": "INTEGER",
-    "war_cards": "INTEGER",
-    "war": "TEXT",
-    "short_war": "TEXT",
-    "reshuffle": "BOOLEAN",
-    "ace": "TEXT",
-    "max_rounds": "INTEGER",
-    "hash": "TEXT",
+# The columns of `war export --all-columns`, by type.
+TYPES = {
+    "TEXT": "game type hash card by reason seed kind player name_digest entropy commitment "
+    "resign_commitment secret war short_war ace",
+    "INTEGER": "version round seat count depth winner rounds aside_count format seat_count "
+    "turn_seconds war_cards max_rounds",
+    "TIMESTAMPTZ": "time",
+    "BOOLEAN": "listed reshuffle",
+    "JSON": "fighters drawn places counts hands tags reserved",
 }
+COLUMNS = {name: kind for kind, names in TYPES.items() for name in names.split()}
 
 
 def connect(path):
     database = duckdb.connect(path)
-    columns = ", ".join(f"{name} {kind}" for name, kind in COLUMNS.items())
-    database.execute(f"CREATE TABLE IF NOT EXISTS events ({columns})")
+    database.execute("CREATE TABLE IF NOT EXISTS events (game TEXT, version INTEGER)")
+    # One at a time, so that a table which was made with fewer gains the rest.
+    for name, kind in COLUMNS.items():
+        database.execute(f'ALTER TABLE events ADD COLUMN IF NOT EXISTS "{name}" {kind}')
     database.execute("CREATE TABLE IF NOT EXISTS checkpoint AS SELECT '' AS cursor")
     return database
 
 
 def start_from(database, export, cursor):
     """The export replaces the table, so this is also the way back after a 410."""
+    if "tags" not in database.read_parquet(export).columns:
+        print("The export was made without --all-columns, so it has no tags.", file=sys.stderr)
     database.begin()
     database.execute("DELETE FROM events")
     database.execute(
-        f"INSERT INTO events SELECT {', '.join(COLUMNS)} FROM read_parquet(?)", [export]
+        "INSERT INTO events BY NAME SELECT COLUMNS(lambda c: c != 'name') FROM read_parquet(?)",
+        [export],
     )
     database.execute("UPDATE checkpoint SET cursor = ?", [cursor])
     database.commit()
@@ -64,7 +57,7 @@ def store(database, events, cursor):
     database.begin()
     # A whole page in one statement: DuckDB is slow at a row at a time.
     database.execute(
-        "INSERT INTO events SELECT unnest(from_json(?, ?), max_depth := 2)",
+        "INSERT INTO events BY NAME SELECT unnest(from_json(?, ?), max_depth := 2)",
         [json.dumps(rows), json.dumps([COLUMNS])],
     )
     database.execute("UPDATE checkpoint SET cursor = ?", [cursor])

@@ -46,8 +46,14 @@ def test_a_table_that_starts_from_an_export_answers_as_the_records_do(outside, t
     left_out = [outside.played(rules=SHORT), outside.played(hands=["AS", "2C"]), outside.create()]
     left_out[-1].deal()
     left_out[-1].act("resign", left_out[-1].seats[0])
-    assert war("export", "-o", export, "--cursor-file", cursor, env=env).returncode == 0
+    left_out.append(outside.played("Cy", {"bot": True}, format=2, rules=SHORT))
+    flags = ("--all-columns", "--names", "--cursor-file", cursor)
+    assert war("export", "-o", export, *flags, env=env).returncode == 0
     games += [outside.played() for _ in range(2)]
+    left_out.append(outside.played("Cy", {"bot": True}, format=2, rules=SHORT))
+    assert war("export", "-o", tmp_path / "end.parquet", "--all-columns", env=env).returncode == 0
+    with closing(duckdb.connect(str(table))) as database:
+        database.execute("CREATE TABLE events (game TEXT, version INTEGER, hash TEXT, card TEXT)")
     for _ in range(2):
         done = run("duckdb_consumer", table, "--no-follow", "--start-from", export, cursor, env=env)
         assert done.returncode == 0, done.stderr
@@ -58,6 +64,11 @@ def test_a_table_that_starts_from_an_export_answers_as_the_records_do(outside, t
     hands = Counter(count for pair in aces for count in pair)
     wins = Counter(pair[end["winner"]] for pair, end in zip(aces, ends, strict=True))
     with closing(duckdb.connect(str(table))) as database:
+        kept, exported = (
+            database.sql(f"FROM {source} ORDER BY game, version").to_arrow_table()
+            for source in ("events", f"'{tmp_path}/end.parquet'")
+        )
+        assert kept.to_pylist() == exported.to_pylist()
         database.execute(sql("games"))
         ((count,),) = database.execute("SELECT count(*) FROM events").fetchall()
         (length,) = database.execute(sql("game_length")).fetchall()

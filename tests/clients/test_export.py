@@ -54,7 +54,7 @@ def test_ndjson_and_parquet_hold_the_same_typed_rows(live, token, access, game, 
     table = parquet.read_table(tmp_path / "all.PARQUET")
     assert str(table.schema.field("time").type) == "timestamp[ms, tz=UTC]"
     for stored, row in zip(table.to_pylist(), rows, strict=True):
-        lists = {n: json.loads(stored[n] or "null") for n in COLUMNS if COLUMNS[n] == "list"}
+        lists = {n: json.loads(stored[n] or "null") for n in COLUMNS if COLUMNS[n] == "json"}
         assert stored | lists == row | {"time": datetime.fromisoformat(row["time"])}
 
 
@@ -81,8 +81,9 @@ def test_what_is_played_between_two_pages_is_left_to_the_feed(live, token, clien
             running.send("play", running.host, rounds=1)
 
     client.http.event_hooks["request"] = [play_on]
-    history = HistoryReader(client, names=False)
-    exported = [event for page in history.pages() for event in page if event["game"] == running.id]
+    history = HistoryReader(client, names=False, page_size=1000)
+    events = [json.loads(bytes(text)) for page in history.pages() for text in page]
+    exported = [event for event in events if event["game"] == running.id]
     followed, _ = live.feed(token, history.cursor)
     assert places(exported) == before
     assert followed
@@ -165,7 +166,7 @@ def test_without_pyarrow_it_names_the_extra_and_writes_nothing(access, tmp_path)
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["-o", "all.xlsx"], "Pass --format"),
+        (["-o", "all.xls"], "Pass --format"),
         (["--nested", "--format", "csv"], "always flat"),
         (["--json"], "needs --output"),
         (["-o", "same", "--cursor-file", "./same"], "two files"),

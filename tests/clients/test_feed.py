@@ -70,3 +70,12 @@ def test_it_follows_across_a_restart_and_stops_with_its_cursor_current(tmp_path,
         assert follower.wait(30) == 0
         assert ndjson(output.read_text()) == public(events)
         assert cursor.read_text().strip() == service.feed(token)[1]
+
+
+def test_now_starts_at_the_end_once_and_the_cursor_file_goes_on(live, feed, tmp_path):
+    live.played(rules=SHORT)
+    flags = ("--cursor", "now", "--cursor-file", tmp_path / "cursor")
+    first = feed(*flags)
+    assert (first.returncode, first.stdout) == (0, "")
+    game = live.played(rules=SHORT)
+    assert ndjson(feed(*flags).stdout) == public(game.events())

@@ -6,18 +6,21 @@ import time
 from collections.abc import Callable, Iterator
 from functools import wraps
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import click
 import httpx
 from click.core import ParameterSource
+from msgspec import json
 
 from events.errors import Refused
 from service.cli.terminal import BadInput
 
 LOST = "The connection to the service is lost. Trying again."
 
+_T = TypeVar("_T")
+_THIS_MACHINE = ("127.0.0.1", "::1", "localhost")
 _PAUSES = (0.2, 0.5, 1)
 _GAME_IN_LINK = re.compile(r"\b[0-9]{1,4}-[a-z2-7]{20}\b")
 _ORIGIN_OF_LINK = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
@@ -44,6 +47,9 @@ class Client:
             self.http = httpx.Client(base_url=base, timeout=httpx.Timeout(45, connect=5))
         except httpx.InvalidURL as error:
             raise BadInput(f"--url cannot be read: {error}") from None
+        if self.http.base_url.host in _THIS_MACHINE:
+            # With no network between, compression would only take time.
+            self.http.headers["Accept-Encoding"] = "identity"
         self._tell: Callable[[str | None], None] | None = None
         self._has_answered = False
 
@@ -59,8 +65,12 @@ class Client:
         self._tell = tell
 
     def get(self, path: str, **query: Any) -> Any:
-        given = {name: value for name, value in query.items() if value is not None}
-        return self._send("GET", path, params=given, headers=self.headers())
+        return self.read(self._get(path, query))
+
+    def get_as(self, shape: type[_T], path: str, **query: Any) -> _T:
+        """Like `get`, but decodes straight into `shape`, which is quicker for a large reply."""
+        reply: _T = self.read(self._get(path, query), shape)
+        return reply
 
     def post(self, path: str, body: Any, token: str | None = None, key: str | None = None) -> Any:
         """The idempotency key makes it safe to send again when no answer comes."""
@@ -68,7 +78,7 @@ class Client:
         if isinstance(body, dict):
             # An older service refuses a field that it does not know, even a null one.
             body = {name: value for name, value in body.items() if value is not None}
-        return self._send("POST", path, json=body, headers=headers)
+        return self.read(self._send("POST", path, json=body, headers=headers))
 
     def account_of_round(self, game: str, number: int) -> Any:
         """Returns the round's account, or in its place why the service cannot tell it."""
@@ -81,7 +91,11 @@ class Client:
         token = token or self.token
         return {"Authorization": f"Bearer {token}"} if token else {}
 
-    def _send(self, method: str, path: str, **options: Any) -> Any:
+    def _get(self, path: str, query: dict[str, Any]) -> httpx.Response:
+        given = {name: value for name, value in query.items() if value is not None}
+        return self._send("GET", path, params=given, headers=self.headers())
+
+    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
         tell = self._tell if self._has_answered else None
         pauses: Iterator[float] = chain(_PAUSES, repeat(_PAUSES[-1]) if tell else ())
         told = None
@@ -100,17 +114,17 @@ class Client:
                     self._has_answered = True
                     if tell and told:
                         tell(None)
-                    return self.read(response)
+                    return response
                 trouble = f"The service is busy or away ({response.status_code}). Trying again."
             if tell and told != trouble:
                 tell(told := trouble)
             time.sleep(pause)
 
-    def read(self, response: httpx.Response) -> Any:
+    def read(self, response: httpx.Response, shape: type | None = None) -> Any:
         try:
-            reply = response.json()
             if response.is_success:
-                return reply
+                return json.decode(response.content, type=shape) if shape else response.json()
+            reply = response.json()
             hint = " A command takes its token from --token or WAR_TOKEN."
             raise Refused(
                 reply["code"], reply["detail"] + hint * (response.status_code in (401, 403))

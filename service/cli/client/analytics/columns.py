@@ -1,11 +1,17 @@
-"""An event as one flat row. Every field of format 1's events has a column of its own name."""
+"""An event as one flat row. Each field of its `data` has a column of that name."""
 
-from typing import Literal
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, Literal, TypeAlias
 
-from projections.game.views import View
+from msgspec import Raw, defstruct, json
 
-Kind = Literal["text", "integer", "boolean", "time", "list"]
+from events.schema.event_types import GameCreated
+
+Kind = Literal["text", "integer", "boolean", "time", "json"]
 Columns = dict[str, Kind]
+Row: TypeAlias = Any
+"""An instance of a `row_type`."""
 
 COLUMNS: Columns = {
     "game": "text",
@@ -18,15 +24,15 @@ COLUMNS: Columns = {
     "by": "text",
     "count": "integer",
     "depth": "integer",
-    "fighters": "list",
+    "fighters": "json",
     "reason": "text",
     "winner": "integer",
-    "drawn": "list",
+    "drawn": "json",
     "rounds": "integer",
-    "places": "list",
-    "hands": "list",
+    "places": "json",
+    "hands": "json",
     "seed": "text",
-    "counts": "list",
+    "counts": "json",
     "aside_count": "integer",
     "kind": "text",
     "player": "text",
@@ -45,14 +51,45 @@ COLUMNS: Columns = {
     "max_rounds": "integer",
     "hash": "text",
 }
-WITH_NAMES: Columns = {**COLUMNS, "name": "text"}
+"""Format 1's fields. Programs rely on there being exactly these, unless they ask for more."""
+LATER_COLUMNS: Columns = {
+    "tags": "json",
+    "reserved": "json",
+    "resign_commitment": "text",
+    "secret": "text",
+}
+NAME: Columns = {"name": "text"}
 
 
-def fields(event: View) -> View:
-    """All that the event has, on one level."""
-    data = event["data"]
-    return {**event, **data, **data.get("rules", {}), **event.get("personal", {})}
+def event_columns(later: bool = False, names: bool = False) -> Columns:
+    return COLUMNS | (LATER_COLUMNS if later else {}) | (NAME if names else {})
 
 
-def row(event: View, columns: Columns) -> View:
-    return dict(zip(columns, map(fields(event).get, columns), strict=True))
+@cache
+def row_type(*columns: str) -> Any:
+    """Returns a struct with an attribute for each column, which is None until it is set."""
+    return defstruct("Row", [(name, Any, None) for name in columns], gc=False)
+
+
+def event_rows(events: Iterable[Raw], columns: Columns) -> list[Row]:
+    """Each event's `data` is decoded straight into a row, and the rest of the event is added."""
+    decode, has_names, rows = _decoder(*columns), "name" in columns, []
+    for text in events:
+        event = decode(text)
+        row = event.data
+        row.game, row.version, row.type = event.game, event.version, event.type
+        row.time, row.hash = event.time, event.hash
+        if event.type == GameCreated.type:
+            for name, value in json.decode(text)["data"]["rules"].items():
+                setattr(row, name, value)
+        elif has_names and event.personal:
+            row.name = event.personal["name"]
+        rows.append(row)
+    return rows
+
+
+@cache
+def _decoder(*columns: str) -> Callable[[Raw], Any]:
+    envelope = ["game", "version", "type", "time", "hash"]
+    fields: list[Any] = [*envelope, ("data", row_type(*columns)), ("personal", Any, None)]
+    return json.Decoder(defstruct("Event", fields, gc=False)).decode

@@ -5,7 +5,7 @@ import re
 import signal
 import stat
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,9 @@ from events.errors import Refused
 from events.schema.event_types import EVENT_TYPES
 from service import json_input
 from service.cli import terminal
-from service.cli.client.analytics import formats
-from service.cli.client.analytics.columns import COLUMNS, row
+from service.cli.client.analytics.columns import event_columns, event_rows
+from service.cli.client.analytics.formats import lines
+from service.cli.client.analytics.history import FeedPage
 from service.cli.client.http import Client, client_options
 from service.cli.terminal import BadInput
 
@@ -27,6 +28,11 @@ _WAIT_SECONDS = 25
 _LONGEST_CURSOR = 32 * 1024
 _CURSOR = re.compile(r"[\w-]+\s*", re.ASCII)
 _STOPS = {signal.SIGINT, signal.SIGTERM}
+
+
+all_columns_option = click.option(
+    "--all-columns", is_flag=True, help="Give rows of events the fields that format 2 added, too."
+)
 
 
 def cursor_file_option(purpose: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -50,24 +56,33 @@ def _regular_file(context: click.Context, parameter: Any, path: Path | None) -> 
     return path
 
 
-def _types(context: click.Context, parameter: Any, given: Sequence[str]) -> list[str]:
-    known = click.Choice(list(EVENT_TYPES), case_sensitive=False)
-    names = flatten(text.replace(",", " ").split() for text in given)
-    return [known.convert(name, parameter, context) for name in names]
+def choices(known: Iterable[str]) -> Callable[[click.Context, Any, Sequence[str]], list[str]]:
+    """Returns the callback of an option that may be repeated, or be a list with commas."""
+    choice = click.Choice(list(known), case_sensitive=False)
+
+    def parse(context: click.Context, parameter: Any, given: Sequence[str]) -> list[str]:
+        names = flatten(text.replace(",", " ").split() for text in given)
+        return [choice.convert(name, parameter, context) for name in names]
+
+    return parse
 
 
 @click.command()
-@click.option("--cursor", help="Start after this, unless --cursor-file holds one already.")
+@click.option(
+    "--cursor",
+    help="Start after this, or with `now` at the end, unless --cursor-file holds one already.",
+)
 @cursor_file_option("Resume from this file, and keep it current.")
 @click.option(
     "--type",
     "types",
     multiple=True,
-    callback=_types,
+    callback=choices(EVENT_TYPES),
     help="Only events of this type. May be repeated, or a list with commas.",
 )
 @click.option("--follow/--no-follow", default=True, help="Wait for more, or stop once caught up.")
 @click.option("--flat", is_flag=True, help="Rows with the columns of `war export`.")
+@all_columns_option
 @client_options
 def feed(
     client: Client,
@@ -76,11 +91,15 @@ def feed(
     types: list[str],
     follow: bool,
     flat: bool,
+    all_columns: bool,
 ) -> None:
     """Follow every game's events as NDJSON, from the oldest that is kept or from a cursor.
 
     It takes a feed token.
     """
+    if all_columns and not flat:
+        raise BadInput("--all-columns is for --flat. Without that, events have all their fields.")
+    columns = event_columns(all_columns)
     kept = _read_cursor(cursor_file) if cursor_file else None
     if kept and cursor and kept != cursor:
         terminal.note(f"Resuming from {cursor_file}. Delete it to start from --cursor.")
@@ -95,15 +114,15 @@ def feed(
     with suppress(KeyboardInterrupt):
         while more or follow:
             try:
-                page = client.get("/v1/feed", cursor=cursor, type=types, wait=wait)
+                page = client.get_as(FeedPage, "/v1/feed", cursor=cursor, type=types, wait=wait)
             except Refused as refusal:
                 if refusal.code == "invalid_input":
                     raise not_a_cursor from None
                 raise
-            events = [row(event, COLUMNS) for event in page["events"]] if flat else page["events"]
+            events = event_rows(page.events, columns) if flat else page.events
             with _uninterrupted():
-                _write(formats.lines(events), durably=cursor_file is not None)
-                cursor, more = page["cursor"], page["more"]
+                _write(lines(events), durably=cursor_file is not None)
+                cursor, more = page.cursor, page.more
                 if cursor_file and cursor != kept:
                     with replacing(cursor_file.resolve()) as file:
                         file.write(f"{cursor}\n".encode())

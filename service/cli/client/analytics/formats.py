@@ -1,21 +1,27 @@
-"""Writing events as NDJSON, CSV or Parquet, a batch at a time."""
+"""Writing rows as NDJSON, CSV, Parquet or an Excel workbook, a batch at a time."""
 
 import re
-from collections.abc import Callable, Iterable
-from itertools import chain
-from typing import IO, Any, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+from tempfile import TemporaryDirectory
+from typing import IO, Any, Literal, TypeAlias
 
-from more_itertools import chunked
 from msgspec import json
+from msgspec.structs import astuple
 
-from projections.game.views import View
-from service.cli.client.analytics.columns import Columns, Kind, fields, row
+from service.cli.client.analytics.columns import Columns, Row
 from service.cli.terminal import Failure
 
-Writer: TypeAlias = Callable[[Iterable[View], Columns, IO[bytes]], None]
+Format = Literal["ndjson", "csv", "parquet", "xlsx"]
+Write: TypeAlias = Callable[[Sequence[Row]], object]
+Writer: TypeAlias = Callable[[IO[bytes], Columns], AbstractContextManager[Write]]
+"""Gives a function that takes batches of rows, none empty. Leaving the block ends the file."""
 
-_BATCH = 1000
-_BATCHES_IN_A_ROW_GROUP = 100
+ROWS_IN_A_SHEET = 1_048_575
+"""Excel's limit, less the heading."""
+
+_ROWS_IN_A_GROUP = 100_000
 # The apostrophe is escaped too, so that a reader can take one off again with no doubt.
 _FORMULA_STARTS = tuple("=+-@\t\r\n'＝＋－＠")
 # Some spreadsheets also split at a semicolon or a space, and a formula could follow that.
@@ -24,70 +30,131 @@ _NEEDS_QUOTES = re.compile(r'[",;\s]')
 lines = json.Encoder().encode_lines
 
 
-def write_nested(events: Iterable[View], columns: Columns, file: IO[bytes]) -> None:
-    for batch in chunked(events, _BATCH):
-        file.write(lines(batch))
+@contextmanager
+def ndjson(file: IO[bytes], columns: Columns) -> Iterator[Write]:
+    yield lambda rows: file.write(lines(rows))
 
 
-def write_ndjson(events: Iterable[View], columns: Columns, file: IO[bytes]) -> None:
-    write_nested((row(event, columns) for event in events), columns, file)
+@contextmanager
+def csv(file: IO[bytes], columns: Columns) -> Iterator[Write]:
+    def write_lines(rows: Iterable[Iterable[str]]) -> None:
+        file.write("\r\n".join([*map(",".join, rows), ""]).encode())
+
+    write_lines([columns])
+    yield lambda rows: write_lines(zip(*map(_cells, _by_column(rows, columns)), strict=True))
 
 
-def write_csv(events: Iterable[View], columns: Columns, file: IO[bytes]) -> None:
-    for values in chain([columns], (map(fields(event).get, columns) for event in events)):
-        cells = ["" if value is None else _cell(value) for value in values]
-        file.write(f"{','.join(cells)}\r\n".encode())
-
-
-def write_parquet(events: Iterable[View], columns: Columns, file: IO[bytes]) -> None:
+@contextmanager
+def parquet(file: IO[bytes], columns: Columns) -> Iterator[Write]:
     try:
         import pyarrow as arrow
-        from pyarrow import parquet
+        from pyarrow.parquet import ParquetWriter
     except ImportError:
         raise Failure(
             "Parquet needs pyarrow. Install the `parquet` extra, as in "
             "`pip install '.[parquet]'`, or pass --format csv or --format ndjson."
         ) from None
 
-    types = {
-        "text": arrow.string(),
-        "integer": arrow.int32(),
-        "boolean": arrow.bool_(),
-        "time": arrow.timestamp("ms", "UTC"),
-        "list": arrow.string(),
-    }
-    schema = arrow.schema({name: types[kind] for name, kind in columns.items()})
+    types = {"integer": arrow.int32(), "boolean": arrow.bool_()}
+    given = [types.get(kind, arrow.string()) for kind in columns.values()]
+    types["time"] = arrow.timestamp("ms", "UTC")
+    schema = arrow.schema({name: types.get(kind, arrow.string()) for name, kind in columns.items()})
+    group: list[Any] = []
 
-    def array(values: list[Any], kind: Kind) -> Any:
-        if kind == "time":
-            return arrow.array(values).cast(types[kind])
-        if kind == "list":
-            values = [None if value is None else json.encode(value) for value in values]
-        return arrow.array(values, types[kind])
+    def end_group() -> None:
+        writer.write_table(arrow.Table.from_batches(group).cast(schema))
+        group.clear()
 
-    def batch(rows: list[View]) -> Any:
-        arrays = [array([row.get(name) for row in rows], kind) for name, kind in columns.items()]
-        return arrow.record_batch(arrays, schema=schema)
+    def write(rows: Sequence[Row]) -> None:
+        arrays = list(map(arrow.array, _by_column(rows, columns), given))
+        group.append(arrow.record_batch(arrays, list(columns)))
+        if sum(map(len, group)) >= _ROWS_IN_A_GROUP:
+            end_group()
 
-    batches = map(batch, chunked(map(fields, events), _BATCH))
-    with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
-        for group in chunked(batches, _BATCHES_IN_A_ROW_GROUP):
-            writer.write_table(arrow.Table.from_batches(group))
+    with ParquetWriter(file, schema, compression="zstd") as writer:
+        yield write
+        if group:
+            end_group()
+
+
+@contextmanager
+def xlsx(file: IO[bytes], columns: Columns) -> Iterator[Write]:
+    """Each cell has its type, so Excel guesses nothing."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    with TemporaryDirectory(prefix="war-export-") as scratch:
+        options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+        dates = {"default_date_format": "yyyy-mm-dd hh:mm:ss.000"}
+        book = Workbook(file, options | dates | {"tmpdir": scratch})
+        yield _Sheets(book, columns).write
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+
+
+class _Sheets:
+    """A workbook's sheets. One that is full is followed by another."""
+
+    def __init__(self, book: Any, columns: Columns) -> None:
+        self._book, self._columns = book, columns
+        self._add_sheet()
+
+    def write(self, rows: Sequence[Row]) -> None:
+        kinds = list(self._columns.values())
+        for values in zip(*_by_column(rows, self._columns), strict=True):
+            if self._line == ROWS_IN_A_SHEET:
+                self._add_sheet()
+            self._line += 1
+            for number, value in enumerate(values):
+                if value is not None and kinds[number] == "time":
+                    self._sheet.write_datetime(self._line, number, datetime.fromisoformat(value))
+                elif isinstance(value, str):
+                    self._sheet.write_string(self._line, number, value)
+                elif value is not None:
+                    self._sheet.write(self._line, number, value)
+
+    def _add_sheet(self) -> None:
+        self._sheet, self._line = self._book.add_worksheet(), 0
+        self._sheet.write_row(0, 0, list(self._columns))
+        self._sheet.freeze_panes(1, 0)
+        for number, (name, kind) in enumerate(self._columns.items()):
+            # Excel shows a time that does not fit as ####.
+            self._sheet.set_column(number, number, 24 if kind == "time" or name == "game" else 12)
+
+
+def _by_column(rows: Sequence[Row], columns: Columns) -> Iterator[Sequence[Any]]:
+    """Yields each column's values, with lists and objects as JSON text."""
+    for kind, values in zip(columns.values(), zip(*map(astuple, rows), strict=True), strict=True):
+        yield [None if v is None else _json(v) for v in values] if kind == "json" else values
+
+
+def _cells(values: Sequence[Any]) -> Iterable[str]:
+    """Most of a column's values repeat, and each is worked out once."""
+    return map({value: _cell(value) for value in set(values)}.__getitem__, values)
 
 
 def _cell(value: object) -> str:
-    text = value if isinstance(value, str) else json.encode(value).decode()
+    text = value if isinstance(value, str) else "" if value is None else _json(value)
+    if text.isalnum():
+        return text
     if text.startswith(_FORMULA_STARTS):
         text = f"'{text}"
     return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
 
 
-WRITERS: dict[str, Writer] = {"ndjson": write_ndjson, "csv": write_csv, "parquet": write_parquet}
-ENDINGS = {
+def _json(value: object) -> str:
+    return json.encode(value).decode()
+
+
+WRITERS: dict[Format, Writer] = {"ndjson": ndjson, "csv": csv, "parquet": parquet, "xlsx": xlsx}
+ENDINGS: dict[str, Format] = {
     ".ndjson": "ndjson",
     ".jsonl": "ndjson",
     ".json": "ndjson",
     ".csv": "csv",
     ".parquet": "parquet",
     ".pq": "parquet",
+    ".xlsx": "xlsx",
 }

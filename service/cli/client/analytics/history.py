@@ -1,57 +1,147 @@
-"""All history up to one cursor of the feed, and nothing after it."""
+"""Where an export's events come from: all history up to a cursor, or the feed after one."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Sequence
+from queue import Queue
+from typing import TypeVar
+
+from msgspec import Raw, Struct, json
 
 from events.errors import Refused
-from projections.game.views import View
 from service.cli.client.http import Client
 from service.cli.terminal import Failure
 
+_T = TypeVar("_T")
+
+
+class FeedPage(Struct):
+    events: list[Raw]
+    cursor: str
+    more: bool
+
+
+class Place(Struct, gc=False):
+    """Which event it is."""
+
+    game: str
+    version: int
+    type: str
+
+
+class _HistoryPage(Struct):
+    events: list[Raw]
+    next: str | None
+    damaged: list[str]
+    cursor: str = ""
+
+
+class _GamePage(Struct):
+    events: list[Raw]
+    next: int | None
+
+
+place_of = json.Decoder(Place).decode
+
 
 class HistoryReader:
-    """The service's pages may run past their cursor. What the feed holds after it is left out."""
+    """All history up to one cursor of the feed, and nothing after it.
 
-    def __init__(self, client: Client, names: bool) -> None:
+    The service's pages may run past their cursor. What the feed holds after it is left out.
+    """
+
+    def __init__(self, client: Client, names: bool, page_size: int | None = 10_000) -> None:
         self._client = client
         self._names = names
+        self._page_size = page_size
         self.damaged: set[str] = set()
-        self._page = self._fetch(None)
-        self.cursor: str = self._page["cursor"]
-        self._read_to = self.cursor
+        try:
+            self._page = self._fetch(None)
+        except Refused as refusal:
+            if refusal.code != "invalid_input":
+                raise
+            # An older service has only smaller pages.
+            self._page_size = None
+            self._page = self._fetch(None)
+        self.cursor = self._read_to = self._page.cursor
         self._first_in_feed: dict[str, int] = {}
         """For each game that has moved since the cursor, its first version after it."""
 
-    def pages(self) -> Iterator[list[View]]:
+    def pages(self) -> Iterator[list[Raw]]:
         while True:
             # Only after the page: an event enters its game's stream and the feed at once, so
             # whatever the page holds from after the cursor is in the feed by now.
             self._read_feed()
-            yield [event for event in self._page["events"] if self._is_before_cursor(event)]
-            if self._page["next"] is None:
+            events = self._page.events
+            yield list(filter(self._is_before_cursor, events)) if self._first_in_feed else events
+            if self._page.next is None:
                 return
-            self._page = self._fetch(self._page["next"])
+            self._page = self._fetch(self._page.next)
 
-    def _fetch(self, place: str | None) -> View:
-        page: View = self._client.get("/v1/history", next=place, names=self._names)
-        self.damaged.update(page["damaged"])
+    def _fetch(self, place: str | None) -> _HistoryPage:
+        page = self._client.get_as(
+            _HistoryPage, "/v1/history", next=place, limit=self._page_size, names=self._names
+        )
+        self.damaged.update(page.damaged)
         return page
 
     def _read_feed(self) -> None:
-        more = True
-        while more:
-            try:
-                page = self._client.get("/v1/feed", cursor=self._read_to)
-            except Refused as refusal:
-                if refusal.code != "cursor_expired":
-                    raise
-                raise Failure(
-                    "Retention overtook the export, so nothing could follow on from it. "
-                    "Raise WAR_FEED_SECONDS or WAR_FEED_CAP on the service, and export again."
-                ) from None
-            for event in page["events"]:
-                self._first_in_feed.setdefault(event["game"], event["version"])
-            self._read_to, more = page["cursor"], page["more"]
+        try:
+            for page in feed_pages(self._client, self._read_to):
+                for event in map(place_of, page.events):
+                    self._first_in_feed.setdefault(event.game, event.version)
+                self._read_to = page.cursor
+        except Refused as refusal:
+            if refusal.code != "cursor_expired":
+                raise
+            raise Failure(
+                "Retention overtook the export, so nothing could follow on from it. "
+                "Raise WAR_FEED_SECONDS or WAR_FEED_CAP on the service, and export again."
+            ) from None
 
-    def _is_before_cursor(self, event: View) -> bool:
-        first = self._first_in_feed.get(event["game"])
-        return first is None or event["version"] < first
+    def _is_before_cursor(self, text: Raw) -> bool:
+        event = place_of(text)
+        first = self._first_in_feed.get(event.game)
+        return first is None or event.version < first
+
+
+def feed_pages(client: Client, cursor: str, types: Sequence[str] = ()) -> Iterator[FeedPage]:
+    """Yields the feed from the cursor until it has caught up."""
+    more = True
+    while more:
+        yield (page := client.get_as(FeedPage, "/v1/feed", cursor=cursor, type=types))
+        cursor, more = page.cursor, page.more
+
+
+def events_of(client: Client, game: str) -> list[Raw]:
+    """Returns one game's events, or none if it is damaged or missing."""
+    events: list[Raw] = []
+    after: int | None = 0
+    try:
+        while after is not None:
+            page = client.get_as(_GamePage, f"/v1/games/{game}/events", after=after)
+            events, after = events + page.events, page.next
+    except Refused as refusal:
+        if refusal.code not in ("game_damaged", "game_not_found", "unknown_format"):
+            raise
+        return []
+    return events
+
+
+def fetched_ahead(items: Iterator[_T]) -> Iterator[_T]:
+    """Takes the items in another thread, so that the service works while this process does."""
+    handed: Queue[list[_T] | Exception] = Queue(1)
+
+    def fetch() -> None:
+        try:
+            for item in items:
+                handed.put([item])
+            handed.put([])
+        except Exception as error:
+            handed.put(error)
+
+    # A daemon, since it may be waiting out an outage when the command is stopped.
+    threading.Thread(target=fetch, daemon=True).start()
+    while found := handed.get():
+        if isinstance(found, Exception):
+            raise found
+        yield found[0]

@@ -1,0 +1,143 @@
+"""Fills tables from the service: with all history, or with what is new since a checkpoint."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain, groupby
+from operator import attrgetter
+from typing import Literal, get_args
+
+from more_itertools import chunked, consume, side_effect
+from msgspec import Raw, Struct
+
+from events.errors import Refused
+from events.schema.event_types import GameEnded
+from service.cli.client.analytics import history, tables
+from service.cli.client.analytics.columns import Columns, Row, event_columns, event_rows
+from service.cli.client.analytics.formats import Write
+from service.cli.client.analytics.rulings import Rulings
+from service.cli.client.http import Client
+
+Table = Literal["events", "games", "rounds", "players"]
+TABLES: tuple[Table, ...] = get_args(Table)
+
+_BATCH = 1000
+_EVERY_COLUMN = event_columns(later=True, names=True)
+
+
+class Layout(Struct, frozen=True):
+    """What the user has asked of the files."""
+
+    names: bool = False
+    all_columns: bool = False
+    nested: bool = False
+    bom: bool = False
+
+    def columns(self, table: str) -> Columns:
+        if table == "events":
+            return event_columns(self.all_columns, self.names)
+        return tables.columns_of(table, self.names)
+
+
+class Checkpoint(Struct, frozen=True):
+    """How far an export has read."""
+
+    cursor: str
+    ruling: str
+    """The hash of the newest ruling, or nothing if there was none."""
+
+
+class Exporter:
+    """One run of an export. `writers` has a function for each table that is wanted."""
+
+    checkpoint: Checkpoint
+    """Where the run ended."""
+
+    def __init__(
+        self,
+        client: Client,
+        layout: Layout,
+        writers: Mapping[str, Write],
+        on_events: Callable[[int], None],
+    ) -> None:
+        self._client, self._layout, self._writers = client, layout, writers
+        self._on_events = on_events
+        self._of_games = writers.keys() - {"events"}
+        self._waiting: dict[str, list[Row]] = {table: [] for table in self._of_games}
+        self._rulings = Rulings()
+        if self._of_games & {"games", "players"}:
+            self._rulings.read(client)
+        self.rows = dict.fromkeys(writers, 0)
+        self.damaged: set[str] = set()
+
+    def write_all(self, ended_only: bool = False) -> None:
+        """Writes all history. With `ended_only`, a game that goes on is only in `events`."""
+        reader = history.HistoryReader(self._client, self._layout.names)
+        self.damaged = reader.damaged
+        pages = side_effect(self._add_events, history.fetched_ahead(reader.pages()))
+        if self._of_games:
+            rows = chain.from_iterable(event_rows(page, _EVERY_COLUMN) for page in pages)
+            for game, group in groupby(rows, attrgetter("game")):
+                events = list(group)
+                if not ended_only or events[-1].type == GameEnded.type:
+                    self._add_game(game, events, self._of_games)
+        consume(pages)
+        self._finish(reader.cursor)
+
+    def write_since(self, start: Checkpoint) -> None:
+        """Writes the events after the checkpoint, and the games that have ended since.
+
+        A game that a ruling has changed gets its rows in `games` and `players` again.
+        """
+        if start.ruling not in self._rulings.versions:
+            raise Refused("cursor_expired", "A restore or a failover has lost rulings.")
+        cursor, changed = start.cursor, self._rulings.changed_since(start.ruling)
+        types = () if "events" in self._writers else [GameEnded.type]
+        for page in history.fetched_ahead(history.feed_pages(self._client, cursor, types)):
+            self._add_events(page.events)
+            for game in _ended_in(page.events) if self._of_games else ():
+                self._fetch_game(game, self._of_games)
+                changed.discard(game)
+            cursor = page.cursor
+        for game in sorted(changed):
+            self._fetch_game(game, self._of_games - {"rounds"})
+        self._finish(cursor)
+
+    def _add_events(self, events: list[Raw]) -> None:
+        self._on_events(len(events))
+        if "events" in self._writers:
+            to_rows = partial(event_rows, columns=self._layout.columns("events"))
+            for batch in chunked(events, _BATCH):
+                self._write("events", batch if self._layout.nested else to_rows(batch))
+
+    def _fetch_game(self, game: str, wanted: Collection[str]) -> None:
+        events = history.events_of(self._client, game)
+        self._add_game(game, event_rows(events, _EVERY_COLUMN), wanted)
+
+    def _add_game(self, game: str, events: Sequence[Row], wanted: Collection[str]) -> None:
+        is_whole = events and events[0].seat_count and events[-1].version == len(events)
+        if game in self.damaged or not is_whole:
+            self.damaged.add(game)
+            return
+        rows = tables.tables_of(events, self._rulings.of(game), self._layout.names)
+        for table in wanted:
+            self._waiting[table] += rows[table]
+            if len(self._waiting[table]) >= _BATCH:
+                self._flush(table)
+
+    def _finish(self, cursor: str) -> None:
+        for table, rows in self._waiting.items():
+            if rows:
+                self._flush(table)
+        self.checkpoint = Checkpoint(cursor, self._rulings.newest)
+
+    def _flush(self, table: str) -> None:
+        self._write(table, self._waiting[table])
+        self._waiting[table] = []
+
+    def _write(self, table: str, rows: Sequence[Row]) -> None:
+        self._writers[table](rows)
+        self.rows[table] += len(rows)
+
+
+def _ended_in(events: list[Raw]) -> Iterator[str]:
+    return (event.game for event in map(history.place_of, events) if event.type == GameEnded.type)
