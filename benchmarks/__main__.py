@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import clients, disputes, events, flips, scale, sizes, waits
+from benchmarks import bulk, clients, disputes, events, flips, scale, sizes, waits
 from tests.support.redis_server import program
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "clients": clients,
     "events": events,
     "waits": waits,
+    "bulk": bulk,
     "sizes": sizes,
     "scale": scale,
     "disputes": disputes,

@@ -1,0 +1,155 @@
+"""Moving many events: export, the feed, a group, restore and archive."""
+
+import compileall
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+import psutil
+
+from benchmarks import report
+from benchmarks.waits import Flipper
+from tests.support.api import ok
+from tests.support.app import SECRET
+from tests.support.process import WAR, Service, environment
+from tests.support.redis_server import RedisServer
+from tests.support.waiting import eventually
+
+GAMES, FEWER_GAMES = 500, 150
+FORMATS = ("parquet", "ndjson", "csv")
+
+
+class Job(NamedTuple):
+    name: str
+    run: Callable[[], float | None]
+    """Returns the command's peak memory in MiB, if it is a command."""
+    target: float | None
+    turns: int = 1
+
+
+def run(folder: Path) -> None:
+    # A command's start is timed too, and an installed one has its bytecode.
+    for package in ("events", "projections", "service"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
+
+    with filled(folder / "fewer", FEWER_GAMES) as store:
+        flipper, memory = Flipper(store.service), {}
+        for job in store.jobs():
+            waits = flipper.beside(lambda job=job: memory.update({job.name: job.run()}))
+            report.judge(f"the longest flip beside {job.name}", max(waits), "ms", most=100)
+
+    with filled(folder / "all", GAMES) as store:
+        floors = []
+        for job in store.jobs():
+            peaks = []
+            floor, times = report.in_turns(
+                job.turns, store.floor, lambda job=job, peaks=peaks: peaks.append(job.run())
+            )
+            floors += floor
+            report.figure(job.name, [store.events / ms * 1000 for ms in times], "events a second")
+            report.ratio("  as a share of the floor", floor, times, least=job.target)
+            if fewer := memory[job.name]:
+                label = f"  its {max(peaks):.0f} MiB, to that for {FEWER_GAMES} games"
+                report.judge(label, max(peaks) / fewer, "x", most=1.2)
+        rates = [store.events / ms * 1000 for ms in floors]
+        report.figure(f"the floor, on {store.events:,} events", rates, "events a second")
+
+
+@contextmanager
+def filled(folder: Path, games: int) -> Iterator["Store"]:
+    # The append-only file is not rewritten, since that would run beside one job and not another.
+    with (
+        RedisServer(folder / "redis", auto_aof_rewrite_percentage=0) as redis,
+        RedisServer(folder / "empty", auto_aof_rewrite_percentage=0) as empty,
+        Service(folder, redis_url=redis.url, workers=1) as service,
+    ):
+        events = sum(service.played().receipts[-1]["version"] for _ in range(games))
+        eventually(lambda: service.get("/v1/stats")["games_ended"] == games, 60)
+        yield Store(service, redis, empty, events)
+
+
+class Store:
+    """A service full of ended games, and an empty Redis to restore them into."""
+
+    def __init__(self, service: Service, redis: RedisServer, empty: RedisServer, events: int):
+        self.service, self.redis, self.empty, self.events = service, redis, empty, events
+        self.folder, self.token = service.folder, service.token("feed")
+        self.war("backup", self.folder / "backup")
+
+    def jobs(self) -> Iterator[Job]:
+        for form in FORMATS:
+            yield Job(f"`war export` to {form}", partial(self.export, form), 0.45, turns=2)
+        yield Job("the feed as NDJSON", partial(self.read_feed, "identity"), 0.7, turns=3)
+        yield Job("the feed as NDJSON, compressed", partial(self.read_feed, "gzip"), None)
+        yield Job("a group", self.consume, 0.2)
+        yield Job("`war restore`", self.restore, 0.15)
+        yield Job("`war archive`", partial(self.war, "archive"), 0.12)
+        for form in FORMATS:
+            yield Job(f"`war export` to {form}, archived", partial(self.export, form), 0.3)
+
+    def floor(self) -> None:
+        """redis-py reads the feed, a thousand entries at a time, and writes the lines to a file."""
+        start, count = "-", 0
+        with (self.folder / "floor.ndjson").open("wb") as file:
+            while entries := self.redis.client.xrange("war:{0}:feed", start, count=1000):
+                file.write(b"\n".join([fields[b"event"] for _, fields in entries]) + b"\n")
+                start, count = b"(" + entries[-1][0], count + len(entries)
+        self._require_all(count)
+
+    def export(self, form: str) -> float:
+        output = self.folder / f"{uuid4()}.{form}"
+        return self.war("export", "--output", output, "--token", self.token)
+
+    def read_feed(self, encoding: str) -> None:
+        headers = {"Accept": "application/x-ndjson", "Accept-Encoding": encoding}
+        read = partial(self.service.call, "GET", "/v1/feed", token=self.token, headers=headers)
+        cursor, count, lines = "", 0, 1000
+        with (self.folder / "feed.ndjson").open("wb") as file:
+            while lines == 1000:
+                page = read(params={"cursor": cursor}).raise_for_status()
+                file.write(page.content)
+                cursor, lines = page.headers["Feed-Cursor"], page.content.count(b"\n")
+                count += lines
+        self._require_all(count)
+
+    def consume(self) -> None:
+        path, count, taken = f"/v1/feed/groups/{uuid4()}", 0, 1000
+        call = partial(self.service.call, token=self.token, headers={"Accept-Encoding": "identity"})
+        ok(call("PUT", path))
+        while taken == 1000:
+            pulled = ok(call("POST", f"{path}/pull", {"consumer": "one", "limit": 1000}))
+            ids = [delivery["id"] for delivery in pulled["deliveries"]]
+            taken = len(ids) and ok(call("POST", f"{path}/ack", {"ids": ids}))["acknowledged"]
+            count += taken
+        self._require_all(count)
+
+    def restore(self) -> float:
+        env = environment(redis_url=self.empty.url, secret=SECRET, data_dir=self.empty.folder)
+        return self.war("restore", self.folder / "backup", env=env)
+
+    def war(self, *arguments: object, env: dict[str, str] | None = None) -> float:
+        """Runs a command, and returns its peak memory in MiB."""
+        log, peak = self.folder / "command.log", 0
+        with log.open("w") as output:
+            command = psutil.Popen(
+                [WAR, *map(str, arguments)],
+                env=env or self.service.environment(),
+                stdout=output,
+                stderr=subprocess.STDOUT,
+            )
+            while command.poll() is None:
+                with suppress(psutil.NoSuchProcess):
+                    peak = max(peak, command.memory_info().rss)
+                time.sleep(0.02)
+        if command.returncode:
+            raise RuntimeError(log.read_text())
+        return peak / 2**20
+
+    def _require_all(self, count: int) -> None:
+        if count < self.events:
+            raise RuntimeError(f"only {count} of {self.events} events were read")
