@@ -15,6 +15,8 @@ from click.core import ParameterSource
 from msgspec import json
 
 from events.errors import Refused
+from events.schema.ids import typed_game_id
+from service.cli.client.addresses import origin_of_link, service_url
 from service.cli.terminal import BadInput
 
 LOST = "The connection to the service is lost. Trying again."
@@ -22,8 +24,6 @@ LOST = "The connection to the service is lost. Trying again."
 _T = TypeVar("_T")
 _THIS_MACHINE = ("127.0.0.1", "::1", "localhost")
 _PAUSES = (0.2, 0.5, 1)
-_GAME_IN_LINK = re.compile(r"\b[0-9]{1,4}-[a-z2-7]{20}\b")
-_ORIGIN_OF_LINK = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
 
 
 class Unreachable(Refused):
@@ -43,7 +43,7 @@ class Client:
         if self.token and not re.fullmatch("[!-~]+", self.token):
             raise BadInput("A token has only ASCII letters, digits, - and _.")
         try:
-            base = url.strip() if "://" in url else f"http://{url.strip()}"
+            base = service_url(url)
             self.http = httpx.Client(base_url=base, timeout=httpx.Timeout(45, connect=5))
         except httpx.InvalidURL as error:
             raise BadInput(f"--url cannot be read: {error}") from None
@@ -152,15 +152,15 @@ def client_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--token", envvar="WAR_TOKEN", show_envvar=True, help="Sent as a bearer token.")
     @wraps(command)
     def with_client(url: str, token: str | None, **given: Any) -> None:
-        link = _ORIGIN_OF_LINK.match((given.get("game") or "").strip())
+        link = origin_of_link(given.get("game") or "")
         context = click.get_current_context()
         source = context.get_parameter_source("url")
-        if link and link[0] != url and source is ParameterSource.DEFAULT:
+        if link and link != url and source is ParameterSource.DEFAULT:
             if token:
                 raise BadInput(
-                    f"The link leads to {link[0]}. To send your token there, pass it as --url too."
+                    f"The link leads to {link}. To send your token there, pass it as --url too."
                 )
-            url = link[0]
+            url = link
         client = Client(url, token)
         context.call_on_close(client.http.close)
         command(client, **given)
@@ -168,14 +168,9 @@ def client_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_client
 
 
-def game_id(text: str) -> str | None:
-    found = _GAME_IN_LINK.search(text.lower())
-    return found[0] if found else None
-
-
 def game_path(text: str) -> str:
     """The route of a game that is given by its id, or by any link that holds the id."""
-    return f"/v1/games/{game_id(text) or quote(text.strip(), safe='', errors='replace') or '-'}"
+    return f"/v1/games/{typed_game_id(text) or quote(text, safe='', errors='replace') or '-'}"
 
 
 def _without_password(url: httpx.URL) -> str:
