@@ -15,6 +15,7 @@ from service.cli.client.table.play_loop import PlayLoop
 from service.cli.client.table.stream import SignedEvents
 from service.cli.terminal import Failure
 from tests.clients.support import SHORT, Terminal, crash, invoke, ndjson
+from tests.support.api import Game
 from tests.support.process import WAR, Service, environment, war
 from tests.support.waiting import eventually
 
@@ -63,6 +64,33 @@ def test_a_registered_host_and_a_guest_with_the_link_share_a_game(live, here, st
         assert "[bold]Hosting takes seat 1 with a commitment." in output
         assert "VERIFIED" in output
     eventually(lambda: live.get(f"/v1/players/{player['id']}")["games"] == 1)
+
+
+def test_a_closed_service_says_so_and_seats_its_player_under_a_new_token_too(tmp_path, start):
+    with Service(tmp_path, workers=1, closed=True) as service:
+        app, here = service.token("app"), ("--url", service.url, "--folder", tmp_path / "games")
+        ann = service.post("/v1/players", {"name": "Ann"}, app)
+        order = {"seats": [{"player": ann["id"]}, "Bob"]}
+        game = Game(service, service.post("/v1/games", order, app))
+        for arguments, rule in [
+            ([], "starts games"),
+            (["--token", ann["token"]], "starts games"),
+            ([game.id], "Only registered players join"),
+        ]:
+            told = invoke("play", "--auto", *arguments, *here).stderr
+            assert all(words in told for words in ("is closed", rule, "--token")), told
+        assert "is closed" not in invoke("play", "--auto", "--token", "wrong", *here).stderr
+
+        first = start(WAR, "play", game.id, "--auto", "--token", ann["token"], *here)
+        eventually(lambda: game.view()["waiting"] == [1], 60)
+        first.kill(), first.wait()
+        token = service.post(f"/v1/players/{ann['id']}/token", token=ann["token"])["token"]
+        resigned = war("play", game.id, "--resign", "--token", token, *here)
+        assert "Ann (seat 1) resigned" in " ".join(resigned.stdout.split()), resigned.stderr
+        opened = invoke("dispute", "open", game.id, "--claim", "?", "--token", token, *here).stdout
+        assert "seat 1 (--seat 0)" in opened
+        (dispute,) = game.get("/disputes", token)["disputes"]
+        assert service.get(f"/v1/disputes/{dispute['id']}", token)["dispute"]["audit"]["receipts"]
 
 
 def test_keys_flip_leave_come_back_and_resign(live, here, start):

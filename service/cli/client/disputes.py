@@ -15,7 +15,7 @@ from service.audit.seat_names import seat_in_words
 from service.cli import terminal
 from service.cli.client.files import read_receipts
 from service.cli.client.http import Client, client_options, game_path
-from service.cli.client.table.seats import KeptSeat, folder_option
+from service.cli.client.table.seats import KeptSeat, folder_option, owners_of
 from service.cli.client.verdicts import print_report, receipt_option
 from service.cli.terminal import plain
 
@@ -127,14 +127,12 @@ def _path(id: str) -> str:
 
 
 def _use_kept_seat(client: Client, game: str, folder: Path, name: str | None) -> KeptSeat | None:
-    """With no token given, the client takes that of the seat which `war play` kept."""
+    """Finds the seat that `war play` kept. With no token given, the client takes that seat's."""
     found = typed_game_id(game)
-    kept = (
-        KeptSeat.find(folder.expanduser(), found, name, lock=False)
-        if found and not client.token
-        else None
-    )
-    if kept:
+    if not found:
+        return None
+    kept = KeptSeat.find(folder.expanduser(), found, owners_of(client, name), lock=False)
+    if kept and not client.token:
         client.token = kept.secrets.token
     return kept
 

@@ -4,14 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from events.errors import Refused
-from events.schema.digests import digest
 from projections.game.views import View
 from service.api.codes import STATUS
 from service.audit.headline import PRESET
 from service.cli import terminal
 from service.cli.client.http import Client
 from service.cli.client.table.player import SeatedPlayer
-from service.cli.client.table.seats import KeptSeat
+from service.cli.client.table.seats import KeptSeat, owners_of
 from service.cli.terminal import BadInput, Failure
 
 GUEST = "Guest"
@@ -46,15 +45,15 @@ def host(client: Client, root: Path, name: str | None, order: View) -> SeatedPla
 def join(
     client: Client, root: Path, name: str | None, game: str, format: int | None = None
 ) -> SeatedPlayer:
-    owner = _owner(client, name)
-    if kept := KeptSeat.find(root, game, owner):
+    owners = owners_of(client, name)
+    if kept := KeptSeat.find(root, game, owners):
         return SeatedPlayer(client, kept)
     if format is None:
         shown = client.get(f"/v1/games/{game}")["game"]
         format = int(shown.get("format", 1))
         if shown.get("preset"):
             terminal.note(PRESET)
-    kept = KeptSeat.new(root, game, owner or GUEST, format)
+    kept = KeptSeat.new(root, game, owners[0] if owners else GUEST, format)
     try:
         return SeatedPlayer(client, kept)
     except Refused as refusal:
@@ -67,7 +66,7 @@ def join(
 
 
 def resume(client: Client, root: Path, name: str | None, game: str) -> SeatedPlayer:
-    kept = KeptSeat.find(root, game, _owner(client, name))
+    kept = KeptSeat.find(root, game, owners_of(client, name))
     if kept is None:
         raise BadInput(f"No seat of yours in this game is kept in {root}.")
     return SeatedPlayer(client, kept)
@@ -79,7 +78,3 @@ def _is_closed(client: Client, refusal: Refused) -> bool:
         with suppress(Refused):
             return bool(client.get("/v1/service")["closed"])
     return False
-
-
-def _owner(client: Client, name: str | None) -> str | None:
-    return digest(client.token) if client.token else name

@@ -4,6 +4,7 @@ import fcntl
 import os
 import secrets
 import shutil
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -14,9 +15,12 @@ import platformdirs
 from msgspec import Meta, Struct, json
 
 from events.disk import replacing
+from events.errors import Refused
+from events.schema.digests import digest
 from events.schema.options import ENTROPY, MAX_SEATS
 from service import json_input
 from service.audit.receipts import Receipt
+from service.cli.client.http import Client
 from service.cli.terminal import BadInput, Failure
 
 FOLDER = platformdirs.user_data_path("war") / "games"
@@ -36,7 +40,7 @@ _FitForAHeader = Annotated[str, Meta(pattern=r"\A[!-~]+\Z")]
 
 class Secrets(Struct):
     owner: str
-    """A guest's name, or the digest of a registered player's token."""
+    """A guest's name, or one of a registered player's marks from `owners_of`."""
     entropy: Annotated[str, Meta(pattern=rf"\A{ENTROPY}\Z")]
     join_key: _FitForAHeader
     """Saved before the join is sent, so that a seat whose reply was lost can be had again."""
@@ -71,10 +75,12 @@ class KeptSeat:
         self._ends_a_line = content[-1:] in (b"", b"\n")
 
     @classmethod
-    def find(cls, root: Path, game: str, owner: str | None, lock: bool = True) -> "KeptSeat | None":
-        """With no `owner`, the game's only seat. People who share a computer have one each."""
+    def find(
+        cls, root: Path, game: str, owners: Sequence[str], lock: bool = True
+    ) -> "KeptSeat | None":
+        """With no `owners`, the game's only seat. People who share a computer have one each."""
         kept = {path.parent: _read(path) for path in sorted(root.glob(f"{game}*/{_SECRETS}"))}
-        own = [folder for folder, held in kept.items() if owner in (None, held.owner)]
+        own = [folder for folder, held in kept.items() if not owners or held.owner in owners]
         if len(own) > 1:
             raise BadInput("Several seats of this game are kept here. Pass your --name or --token.")
         return cls(own[0], game, kept[own[0]], lock) if own else None
@@ -108,6 +114,22 @@ class KeptSeat:
             os.fsync(file.fileno())
         self._lines.add(line)
         self._ends_a_line = True
+
+
+def owners_of(client: Client, name: str | None) -> list[str]:
+    """Returns what the caller's seats may be marked with. A new seat gets the first.
+
+    A player's id outlasts their token, but an older service does not tell it.
+    """
+    if not client.token:
+        return [name] if name else []
+    try:
+        player = client.get("/v1/me")["player"]
+    except Refused as refusal:
+        if refusal.code != "route_not_found":
+            raise
+        player = None
+    return [*([f"player {player['id']}"] if player else []), digest(client.token)]
 
 
 def _read(path: Path) -> Secrets:
