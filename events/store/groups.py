@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from more_itertools import chunked
@@ -183,7 +184,8 @@ class Groups:
                 if deliveries:
                     give_up = min(give_up, time.monotonic() + 0.1)
                 more = more and time.monotonic() < give_up
-        return deliveries
+        # An event that makes its consumer fail comes last, and so fails no other with it.
+        return sorted(deliveries, key=attrgetter("attempt"))
 
     def park_overdue(self, name: str) -> list[Backlog]:
         """Parks what has had its last attempt, as the next pull would. Returns the backlogs."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 from flask_cors import CORS
 from msgspec import json
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -23,10 +23,12 @@ from service.api import (
     query_routes,
     rematch_routes,
     replay_routes,
+    schema_routes,
     webhook_routes,
 )
+from service.api.compression import compressed
 from service.api.request_log import Observed
-from service.api.routing import JSON
+from service.api.routing import JSON, view_of
 from service.wiring import Services
 
 _ROUTES = [
@@ -41,6 +43,7 @@ _ROUTES = [
         feed_routes,
         group_routes,
         webhook_routes,
+        schema_routes,
         health_routes,
     )
 ]
@@ -54,8 +57,10 @@ def create_app(services: Services) -> Flask:
     app.register_error_handler(Exception, problems.respond)
     app.register_blueprint(pages.blueprint)
     for routes in _ROUTES:
-        app.register_blueprint(routes.blueprint)
-    app.add_url_rule("/openapi.json", "openapi", lambda: Response(_document(), content_type=JSON))
+        for route in routes.declared:
+            view = view_of(route, services)
+            app.add_url_rule(route.path, route.handler.__name__, view, methods=[route.method])
+    app.add_url_rule("/openapi.json", view_func=_openapi)
 
     if origins := [origin.rstrip("/") for origin in re.findall(r"[^\s,]+", settings.cors_origins)]:
         # flask-cors reads text as a pattern if it looks like one.
@@ -67,6 +72,10 @@ def create_app(services: Services) -> Flask:
     inner = _behind(settings.proxies, app.wsgi_app) if settings.proxies else app.wsgi_app
     app.wsgi_app = Observed(inner, services.metrics, settings.log_level == "info")  # type: ignore[method-assign]
     return app
+
+
+def _openapi() -> Response:
+    return compressed(Response(_document(), content_type=JSON), request)
 
 
 @cache

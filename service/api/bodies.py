@@ -1,6 +1,6 @@
 """What a request's body may hold."""
 
-from typing import Any, assert_never, get_args
+from typing import Any, TypeAlias, assert_never, get_args
 
 from marshmallow import (
     Schema,
@@ -22,8 +22,14 @@ from service.games import actions
 
 MAX_RECEIPTS = 1000
 
+_EXAMPLE_ENTROPY = "only-for-trying-it-out"
+
+Examples: TypeAlias = dict[str, tuple[str, Any]]
+"""By name, a summary and a body. /docs offers the first, and a test sends each."""
+
 
 class Body(Schema):
+    examples: Examples = {}
     error_messages = {
         "type": "Must be a JSON object.",
         "unknown": "Unknown field. /docs lists the fields.",
@@ -86,9 +92,30 @@ class Seat(fields.Field[actions.Seating]):
 
 
 class NewGame(Body):
-    seats = typed.Few(
-        Seat(), MIN_SEATS, MAX_SEATS, required=True, metadata={"examples": [["Ann", {"bot": True}]]}
-    )
+    examples = {
+        "against_a_bot": ("A guest against a bot", {"seats": ["Ann", {"bot": True}]}),
+        "open_table": (
+            "Two open seats for anyone to find, with a turn clock",
+            {"seats": [None, None], "listed": True, "turn_seconds": 60, "format": 2},
+        ),
+        "house_rules": (
+            "A short game for three, with house rules",
+            {
+                "seats": ["Ann", "Bob", "Cy"],
+                "rules": {"war_cards": 1, "ace": "low", "max_rounds": 50},
+            },
+        ),
+        "chosen_cards": (
+            "Hands that the creator chose. Such a game counts in no standings.",
+            {"seats": ["Ann", "Bob"], "hands": ["AS 10H 2C", "KD 9S 3H"]},
+        ),
+        "tagged": (
+            "With an app's token: a game of a league, with the app's own reference",
+            {"seats": [None, None], "tags": {"league": "spring", "order": "A-17"}},
+        ),
+    }
+
+    seats = typed.Few(Seat(), MIN_SEATS, MAX_SEATS, required=True)
     rules = fields.Nested(Rules)
     hands = typed.Few(
         typed.Hand(), MIN_SEATS, MAX_SEATS, metadata={"description": "Presets the deal."}
@@ -129,12 +156,45 @@ def _sha256() -> fields.String:
 
 
 class Action(Body):
-    type = typed.choice(("deal", "flip", "cancel"), required=True)
+    examples = {
+        "deal": ("With the host's or a seat's token: deal", {"type": "deal"}),
+        "flip": ("With a seat's token, after the deal: flip", {"type": "flip"}),
+        "play_rounds": ("With the host's token: play five rounds", {"type": "play", "rounds": 5}),
+        "play": ("With the host's token: play to the end", {"type": "play"}),
+        "join": ("With no token: take an open seat", {"type": "join", "name": "Bob"}),
+        "join_with_entropy": (
+            "With no token: take an open seat, and add to the shuffle. Choose your own entropy.",
+            {"type": "join", "name": "Cy", "entropy": _EXAMPLE_ENTROPY},
+        ),
+        "reveal": (
+            "With the token of a seat whose `commitment` was the SHA-256 of `<game id>:<entropy>`",
+            {"type": "reveal", "entropy": _EXAMPLE_ENTROPY},
+        ),
+        "seat_a_bot": (
+            "With the host's token, in format 2: seat a bot",
+            {"type": "join", "bot": True},
+        ),
+        "resign": ("With a seat's token: resign", {"type": "resign"}),
+        "cancel": ("With the host's token, before the deal: cancel", {"type": "cancel"}),
+    }
+
     expected_version = typed.whole(0, LARGEST)
 
     @post_load
     def make(self, data: dict[str, Any], **_: Any) -> actions.Action:
         return actions.Action(**data)
+
+
+class Deal(Action):
+    type = typed.choice(["deal"], required=True)
+
+
+class Flip(Action):
+    type = typed.choice(["flip"], required=True)
+
+
+class Cancel(Action):
+    type = typed.choice(["cancel"], required=True)
 
 
 class Join(Action):
@@ -168,28 +228,32 @@ class Play(Action):
     rounds = typed.whole(1, LARGEST)
 
 
-def _schema_of(type: actions.ActionType) -> Action:
-    match type:
+def _schema_of(action: actions.ActionType) -> type[Action]:
+    match action:
         case "join":
-            return Join()
+            return Join
         case "reveal":
-            return Reveal()
-        case "resign":
-            return Resign()
+            return Reveal
+        case "deal":
+            return Deal
+        case "flip":
+            return Flip
         case "play":
-            return Play()
-        case "deal" | "flip" | "cancel":
-            return Action()
-    assert_never(type)
+            return Play
+        case "resign":
+            return Resign
+        case "cancel":
+            return Cancel
+    assert_never(action)
 
 
-_ACTIONS = {type: _schema_of(type) for type in get_args(actions.ActionType)}
-_TYPE = Body.from_dict({"type": typed.choice(_ACTIONS, required=True)})(unknown="exclude")
-ANY_ACTION = {"oneOf": [Action, Join, Reveal, Resign, Play]}
+ACTIONS = {type: _schema_of(type) for type in get_args(actions.ActionType)}
+_LOADERS = {type: schema() for type, schema in ACTIONS.items()}
+_TYPE = Body.from_dict({"type": typed.choice(ACTIONS, required=True)})(unknown="exclude")
 
 
 def load_action(body: Any) -> actions.Action:
-    action: actions.Action = _ACTIONS[_TYPE.load(body)["type"]].load(body)
+    action: actions.Action = _LOADERS[_TYPE.load(body)["type"]].load(body)
     return action
 
 
@@ -206,6 +270,10 @@ class GivenReceipt(Body):
 
 
 class Evidence(Body):
+    examples = {
+        "no_receipts": ("Put the receipts that a player kept in the list", {"receipts": []})
+    }
+
     receipts = typed.Few(fields.Nested(GivenReceipt), 0, MAX_RECEIPTS, load_default=list)
 
     @pre_load
@@ -221,6 +289,14 @@ class Evidence(Body):
 
 
 class Complaint(Body):
+    examples = {
+        "own": ("With a seat's token", {"claim": "My ace lost to a king.", "round": 1}),
+        "for_a_seat": (
+            "With a support, app or admin token",
+            {"claim": "By phone: they say that they never resigned.", "seat": 0},
+        ),
+    }
+
     claim = typed.prose(required=True)
     round = typed.whole(0, options.MAX_ROUNDS)
     receipts = typed.Few(fields.Nested(GivenReceipt), 0, MAX_RECEIPTS, load_default=list)
@@ -230,14 +306,34 @@ class Complaint(Body):
 
 
 class NewRuling(Body):
+    examples = {
+        "stands": ("The result stands", {"outcome": "stands", "reason": "Aces were low."}),
+        "void": (
+            "An ended game is void",
+            {"outcome": "void", "reason": "One person had both seats."},
+        ),
+    }
+
     outcome = typed.choice(("stands", "void"), required=True)
     reason = typed.prose(required=True)
 
 
 class Rematch(Body):
+    examples = {
+        "next_game": ("Put the new game's id in place of this one", {"game": "0-" + "a" * 20})
+    }
+
     game = typed.text(required=True)
 
 
 class NewPlayer(Body):
+    examples = {
+        "by_name": ("With no token: a name that is free", {"name": "Ann"}),
+        "for_an_app": (
+            "With an app's token: its own user",
+            {"name": "Ann", "external_id": "user-1"},
+        ),
+    }
+
     name = typed.name(required=True)
     external_id = typed.reference()

@@ -13,6 +13,7 @@ CODES = {
         "group_not_found",
         "webhook_not_found",
         "dispute_not_found",
+        "schema_not_found",
         "route_not_found",
     ),
     405: ("method_not_allowed",),

@@ -14,7 +14,7 @@ from service.api import fields as typed
 from service.api.bodies import Body
 from service.api.queries import MAX_WAIT, Query, page_size
 from service.api.replies import Event
-from service.api.shapes import flag, many, number, one, shape, text
+from service.api.shapes import flag, many, number, one, shape, text, time
 from service.webhooks import registry
 from service.webhooks.hosts import MAX_URL
 
@@ -44,6 +44,14 @@ class _DeliveryIds(typed.Few):
 
 
 class NewGroup(Body):
+    examples = {
+        "everything": ("Every event, from the oldest that is kept", {"ack_seconds": 60}),
+        "results": (
+            "Results from now on, parked after five attempts",
+            {"cursor": NOW, "types": ["game_ended"], "max_attempts": 5},
+        ),
+    }
+
     ack_seconds = typed.whole(1, 86_400, metadata={"description": "It is 30 in a new group."})
     cursor = typed.Parsed(
         lambda text: NOW if text.strip().lower() == NOW else cursor.from_text(text),
@@ -61,16 +69,27 @@ class NewGroup(Body):
 
 
 class Pull(Body):
+    examples = {"ten": ("Up to ten deliveries", {"consumer": "worker-1", "limit": 10})}
+
     consumer = typed.matching(*_NAME, required=True)
     limit = typed.whole(1, PAGE, load_default=100)
     wait = fields.Float(validate=validate.Range(0, MAX_WAIT), load_default=0)
 
 
 class Acknowledgement(Body):
+    examples = {"one": ("Put the ids that a pull gave in the list", {"ids": ["0:1798190000000-1"]})}
+
     ids = _DeliveryIds(typed.matching(DELIVERY_ID, "a delivery's id"), 0, PAGE, required=True)
 
 
 class NewWebhook(Body):
+    examples = {
+        "payouts": (
+            "Results and rulings. The service must run with --webhook-hosts 127.0.0.1",
+            {"url": "http://127.0.0.1:8001/webhook", "types": ["game_ended", "dispute_ruled"]},
+        )
+    }
+
     url = typed.text(required=True, metadata={"maxLength": MAX_URL})
     types = typed.Few(typed.choice(WEBHOOK_TYPES), 1, 100, required=True)
 
@@ -111,7 +130,7 @@ Webhook = shape(
     lag=number(),
     pending=number(),
     parked=number(),
-    missed_at=text(null=True),
+    missed_at=time(null=True),
 )
 
 
@@ -128,7 +147,7 @@ WebhookDeliveries = shape(
             id=text(),
             attempt=number(),
             error=text(null=True),
-            due_at=text(null=True),
+            due_at=time(null=True),
             event=fields.Dict(required=True),
         )
     ),

@@ -17,11 +17,12 @@ from service.api import bodies, queries, replies
 from service.api.context import RequestContext
 from service.api.replay_routes import audit
 from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
+from service.api.sections import DISPUTES
 from service.audit.receipts import Receipt
 from service.games.actions import holder
 from service.games.cache import Loaded
 
-routes = Routes("Disputes", "A player complains, support rules, and the journal records both.")
+routes = Routes(DISPUTES)
 
 _STAFF = ("support", "admin")
 _COMPLAINT, _RULING = bodies.Complaint(), bodies.NewRuling()

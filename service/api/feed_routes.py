@@ -22,9 +22,10 @@ from service.api.routing import (
     raw,
     respond,
 )
+from service.api.sections import FEED
 from service.live.follower import follow_feed, read_feed
 
-routes = Routes("Feed", "Every public event. These routes take a feed or admin token.")
+routes = Routes(FEED)
 _add = partial(routes.add, roles=("feed", "admin"))
 
 CLOUDEVENTS = "application/cloudevents-batch+json"

@@ -15,10 +15,11 @@ from service.api import bodies, replies
 from service.api.context import RequestContext
 from service.api.request_log import ABOUT
 from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
+from service.api.sections import PLAYING
 from service.games import actions
 from service.games.actions import Action
 
-routes = Routes("Playing", "Create a game, and act in it.")
+routes = Routes(PLAYING)
 
 _NEW_GAME = bodies.NewGame()
 _PLAIN_ACTIONS: dict[bytes, Action] = {}
@@ -67,7 +68,7 @@ def create_game(context: RequestContext) -> Response:
     "POST",
     "/v1/games/<game>/actions",
     replies.Acted,
-    body=bodies.ANY_ACTION,
+    body=bodies.Action,
     headers=[IDEMPOTENCY_KEY],
     refusals=[403, 404, 409, 429],
 )

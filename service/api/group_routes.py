@@ -11,9 +11,10 @@ from projections.game.views import View
 from service.api import delivery_schemas as schemas
 from service.api.context import RequestContext
 from service.api.routing import Routes, respond
+from service.api.sections import FEED
 from service.live.follower import poll
 
-routes = Routes("Groups", "Durable readers of the feed. These routes take a feed or admin token.")
+routes = Routes(FEED)
 _add = partial(routes.add, roles=("feed", "admin"), refusals=[404])
 
 _GROUP = "/v1/feed/groups/<name>"
@@ -63,9 +64,16 @@ def delete_group(context: RequestContext, name: str) -> Response:
     return Response(status=204)
 
 
-@_add("POST", f"{_GROUP}/pull", schemas.Deliveries, body=schemas.Pull, refusals=[404, 410])
+@_add(
+    "POST",
+    f"{_GROUP}/pull",
+    schemas.Deliveries,
+    body=schemas.Pull,
+    refusals=[404, 410],
+    is_read=True,
+)
 def pull(context: RequestContext, name: str) -> View:
-    """Take deliveries. One that is not acknowledged in time comes again, before new ones."""
+    """Take deliveries. One that is not acknowledged in time comes again, after new ones."""
     services, wanted = context.services, context.body(_PULL)
     fetch = partial(services.groups.pull, name, wanted["consumer"], wanted["limit"])
     deliveries = poll(

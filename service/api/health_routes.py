@@ -8,8 +8,9 @@ from projections.game.views import View
 from service.api import replies
 from service.api.context import RequestContext
 from service.api.routing import Routes, raw
+from service.api.sections import HEALTH
 
-routes = Routes("Health", "For load balancers and monitoring.")
+routes = Routes(HEALTH)
 
 
 @routes.add("GET", "/healthz", replies.Health)

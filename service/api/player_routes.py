@@ -8,8 +8,9 @@ from service.accounts.directory import Player
 from service.api import bodies, queries, replies
 from service.api.context import RequestContext, UnknownToken
 from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
+from service.api.sections import PLAYERS
 
-routes = Routes("Players", "Registered players, whose games count in the standings.")
+routes = Routes(PLAYERS)
 
 _NEW_PLAYER = bodies.NewPlayer()
 

@@ -16,8 +16,9 @@ from service.api import queries, replies
 from service.api.context import RequestContext
 from service.api.player_routes import player_view
 from service.api.routing import Routes
+from service.api.sections import PLAYERS
 
-routes = Routes("Standings", "Projections. `checkpoint` says how far each has read.")
+routes = Routes(PLAYERS)
 
 
 @routes.add("GET", "/v1/games", replies.GamePage, query=queries.Games)

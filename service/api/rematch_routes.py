@@ -6,10 +6,11 @@ from projections.game.views import View
 from service.api import bodies, replies
 from service.api.context import RequestContext
 from service.api.routing import Routes
+from service.api.sections import PLAYING
 from service.games import actions
 from service.games.cache import Loaded
 
-routes = Routes("Rematches", "After a game has ended.")
+routes = Routes(PLAYING)
 
 _REMATCH = bodies.Rematch()
 

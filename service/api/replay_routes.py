@@ -15,13 +15,14 @@ from service.api import bodies, queries, replies
 from service.api.context import RequestContext
 from service.api.game_routes import shown
 from service.api.routing import JSON, LAST_EVENT_ID, SSE, Routes, event_stream, preferred, raw
+from service.api.sections import EVIDENCE
 from service.audit import record
 from service.audit.audit import audit_lost, audit_stored
 from service.audit.narration import narrate
 from service.audit.receipts import Receipt
 from service.live.viewer import follow_game
 
-routes = Routes("Replay and evidence", "Whoever has a game's id may watch it and audit it.")
+routes = Routes(EVIDENCE)
 
 _EVIDENCE = bodies.Evidence()
 _WAYPOINTS = Waypoints()

@@ -8,7 +8,9 @@ from events.schema import event_types, format1
 from events.schema.journal import ENTRY_TYPES
 from projections import disputes
 from projections.game_index import STATUSES
-from service.api.shapes import flag, many, number, one, shape, text
+from service.accounts.tokens import StaffRole
+from service.api.codes import STATUS
+from service.api.shapes import flag, many, number, one, shape, text, time
 
 
 def _external_id() -> fields.String:
@@ -21,7 +23,7 @@ Problem = shape(
     type=text(),
     title=text(),
     status=number(),
-    code=text(),
+    code=text(*STATUS),
     detail=text(),
     errors=many(shape("FieldError", pointer=text(), detail=text()), required=False),
 )
@@ -31,16 +33,8 @@ Event = shape(
     game=text(),
     version=number(),
     type=text(*event_types.EVENT_TYPES),
-    time=text(),
-    data=fields.Dict(
-        required=True,
-        metadata={
-            "description": " ".join(
-                f"`{name}`: {', '.join(data.__struct_fields__)}."
-                for name, data in event_types.EVENT_TYPES.items()
-            )
-        },
-    ),
+    time=time(),
+    data=fields.Dict(required=True),
     hash=text(),
     hidden=fields.Dict(metadata={"description": "Only once the game has ended, or to an admin."}),
     personal=fields.Nested(shape("Personal", name=text(), salt=text())),
@@ -93,8 +87,8 @@ class ListedGame(Schema):
     rules = one(GameRules)
     turn_seconds = number(null=True)
     result = one(Result, null=True)
-    created_at = text()
-    ended_at = text(null=True)
+    created_at = time()
+    ended_at = time(null=True)
     seats = many(ListedSeat)
 
 
@@ -195,13 +189,13 @@ class ListedDispute(Schema):
     status = text(*disputes.STATUSES)
     claim = text(null=True)
     round = number(null=True)
-    opened_at = text()
+    opened_at = time()
     rulings = many(
         shape(
             "Ruling",
             outcome=text("stands", "void"),
             reason=text(null=True),
-            time=text(),
+            time=time(),
             actor=one(Actor),
         )
     )
@@ -218,13 +212,34 @@ JournalEntry = shape(
     "JournalEntry",
     version=number(),
     type=text(*ENTRY_TYPES),
-    time=text(),
+    time=time(),
     actor=one(Actor),
     data=fields.Dict(required=True),
     hash=text(),
 )
+DisputeOpenedData = shape(
+    "DisputeOpenedData",
+    dispute=text(),
+    game=text(),
+    seat=number(),
+    round=number(null=True),
+    text_digest=text(),
+    receipts_digest=fields.String(),
+)
+DisputeRuledData = shape(
+    "DisputeRuledData",
+    dispute=text(),
+    game=text(),
+    outcome=text("stands", "void"),
+    voided=flag(),
+    text_digest=text(),
+)
 JournalPage = shape("JournalPage", entries=many(JournalEntry), next=number(null=True))
-Me = shape("Me", role=text(), player=one(shape("OwnPlayer", id=text(), name=text()), null=True))
+Me = shape(
+    "Me",
+    role=text("game", "player", *get_args(StaffRole)),
+    player=one(shape("OwnPlayer", id=text(), name=text()), null=True),
+)
 Keys = shape("Keys", keys=many(shape("Key", key=text(), current=flag())))
 NextGame = shape("NextGame", game=text(null=True))
 GamePage = shape(
@@ -254,4 +269,18 @@ Statistics = shape(
     ),
     checkpoint=one(Checkpoint),
 )
+CloudEvent = shape(
+    "CloudEvent",
+    specversion=text(),
+    id=text(),
+    source=text(),
+    type=text(*(f"war.{type}" for type in event_types.EVENT_TYPES)),
+    subject=text(),
+    time=time(),
+    sequence=text(),
+    datacontenttype=text(),
+    dataschema=text(),
+    data=fields.Dict(required=True),
+)
+JsonSchema = {"type": "object", "additionalProperties": True}
 Health = shape("Health", status=text("ok"), warnings=many(text(), required=False))

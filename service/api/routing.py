@@ -4,16 +4,22 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from flask import Blueprint, Response, current_app, request
+from flask import Response, request
 from marshmallow import Schema
 from msgspec import json
 from werkzeug.datastructures import MIMEAccept
 
 from events.schema.ids import exact_id
+from service.api.bodies import Body
+from service.api.compression import compressed
 from service.api.context import MAX_BODY, RequestContext, UnknownToken
 from service.api.request_log import ROUTE
+from service.api.sections import Section
+from service.wiring import Services
 
 Handler: TypeAlias = Callable[..., Any]
+Shape: TypeAlias = type[Schema] | dict[str, Any]
+"""A marshmallow schema, or a JSON Schema."""
 
 JSON, SSE, NDJSON = "application/json", "text/event-stream", "application/x-ndjson"
 IDEMPOTENCY_KEY = {
@@ -36,10 +42,10 @@ class Route:
     method: str
     path: str
     handler: Handler
-    reply: type[Schema] | None
+    reply: Shape | None
     status: Sequence[int] = (200,)
     query: type[Schema] | None = None
-    body: Any = None
+    body: type[Body] | None = None
     body_required: bool = True
     max_body: int = MAX_BODY
     headers: Sequence[dict[str, Any]] = ()
@@ -50,36 +56,38 @@ class Route:
     takes_replaced_token: bool = False
     """If set, a token that is not known reaches the handler, which must check for that."""
     refusals: Sequence[int] = ()
+    is_read: bool = False
+    """Set for a POST that only gives events. Like a GET's, its reply may be compressed."""
 
 
 class Routes:
     """A group of routes, under one heading in the OpenAPI document."""
 
-    def __init__(self, name: str, description: str) -> None:
-        self.name, self.description = name, description
-        self.blueprint = Blueprint(name, __name__)
+    def __init__(self, section: Section) -> None:
+        self.section = section
         self.declared: list[Route] = []
 
     def add(
-        self, method: str, path: str, reply: type[Schema] | None, **declared: Any
+        self, method: str, path: str, reply: Shape | None, **declared: Any
     ) -> Callable[[Handler], Handler]:
         """Decorates a handler, which gets the request's context and its parameters."""
 
         def register(handler: Handler) -> Handler:
-            self.declared.append(route := Route(method, path, handler, reply, **declared))
-            self.blueprint.add_url_rule(path, handler.__name__, _view(route), methods=[method])
+            self.declared.append(Route(method, path, handler, reply, **declared))
             return handler
 
         return register
 
 
-def _view(route: Route) -> Callable[..., Response]:
+def view_of(route: Route, services: Services) -> Callable[..., Response]:
+    """Returns the function that Flask calls for a route."""
     parameters = route.query() if route.query else _NO_PARAMETERS
+    is_read = route.is_read or route.method == "GET"
 
     def view(**parts: Any) -> Response:
         http = request._get_current_object()  # type: ignore[attr-defined]
         http.environ[ROUTE] = route.path
-        context = RequestContext(current_app.extensions["services"], http, route.max_body)
+        context = RequestContext(services, http, route.max_body)
         if context.token_is_unknown and not route.takes_replaced_token:
             raise UnknownToken
         if route.roles:
@@ -92,7 +100,8 @@ def _view(route: Route) -> Callable[..., Response]:
         if route.query or http.query_string:
             parts |= context.query(parameters)
         result = route.handler(context, **parts)
-        return result if isinstance(result, Response) else respond(result, route.status[0])
+        response = result if isinstance(result, Response) else respond(result, route.status[0])
+        return compressed(response, http) if is_read else response
 
     return view
 

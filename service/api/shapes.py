@@ -11,6 +11,10 @@ def text(*choices: str, null: bool = False) -> fields.String:
     )
 
 
+def time(null: bool = False) -> fields.String:
+    return fields.String(required=True, allow_none=null, metadata={"format": "date-time"})
+
+
 def number(null: bool = False) -> fields.Integer:
     return fields.Integer(required=True, allow_none=null)
 

@@ -17,8 +17,9 @@ from projections.game.views import View
 from service.api import delivery_schemas as schemas
 from service.api.context import RequestContext
 from service.api.routing import Routes, respond
+from service.api.sections import WEBHOOKS
 
-routes = Routes("Webhooks", "Events sent to your own server. These routes take an admin token.")
+routes = Routes(WEBHOOKS)
 _add = partial(routes.add, roles=("admin",), refusals=[404])
 
 _WEBHOOK = "/v1/webhooks/<name>"

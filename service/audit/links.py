@@ -52,7 +52,7 @@ class Links:
         try:
             time = timestamps.from_text(text)
             well_written = timestamps.to_text(time) == text
-        except (AttributeError, ValueError, OverflowError):
+        except (AttributeError, TypeError, ValueError, OverflowError):
             well_written = False
         if not well_written:
             self._findings.add("times", version, "a time in UTC, to the millisecond", quote(text))

@@ -92,6 +92,6 @@ def parse_events(
             )
             if "personal" in view:
                 people.names[view["data"]["seat"]] = msgspec.convert(view["personal"], Personal)
-        except (AttributeError, LookupError, ValueError, msgspec.ValidationError):
+        except (AttributeError, LookupError, TypeError, ValueError, msgspec.ValidationError):
             raise ValueError(f"event {number} cannot be read") from None
     return events, people

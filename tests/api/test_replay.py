@@ -113,7 +113,7 @@ def test_no_route_shows_a_hidden_card_or_the_seed_of_a_running_game(app):
     ]
     app.call("PUT", "/v1/feed/groups/g", token=admin)
     dispute = app.post(f"{game.path}/disputes", {"claim": "x"}, game.seats[0])["dispute"]
-    parts = {"game": game.id, "player": player["id"], "name": "g"}
+    parts = {"game": game.id, "player": player["id"], "name": "g", "type": "cards_dealt"}
     paths, walked = app.get("/openapi.json")["paths"], set()
     for path, methods in paths.items():
         for number in range(game.view()["round"] + 1) if "number" in path else [0]:

@@ -8,9 +8,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from events.redis import topology
 from events.redis.client import RedisClient
+from service.api.app import create_app
 from service.monitoring.logs import JsonHandler
 from service.wiring import Services
-from tests.support.api import refusal
+from tests.support.api import Api, refusal
 from tests.support.process import Service
 from tests.support.redis_server import free_port
 
@@ -38,7 +39,8 @@ def test_only_the_origins_that_are_set_may_call(app):
 
 def test_without_redis_the_service_is_alive_and_not_ready(app):
     nowhere = RedisClient(topology.from_url(f"redis://127.0.0.1:{free_port()}", 1))
-    app.flask.extensions["services"] = Services(app.services.settings, nowhere)
+    flask = create_app(Services(app.services.settings, nowhere))
+    app = Api(httpx.Client(transport=httpx.WSGITransport(flask), base_url="http://127.0.0.1"))
     assert app.get("/healthz") == {"status": "ok"}
     assert "war_store_up 0" in app.call("GET", "/metrics").text
     for response in (app.call("GET", "/readyz"), app.call("POST", "/v1/games", TWO)):

@@ -220,7 +220,7 @@ def test_an_edited_snapshot_changes_no_result(app):
     app.store.call("SET", key, to_bytes(snapshot))
     app.project()
     assert game.view()["result"] == game.audit()["result"] == result
-    assert f"(seat {result['winner']}) won" in game.audit()["summary"]
+    assert f"(seat {result['winner'] + 1}) won" in game.audit()["summary"]
     assert app.get("/v1/stats")["wins_by_seat"][result["winner"]]["wins"] == 1
 
 

@@ -51,6 +51,9 @@ def test_a_player_downloads_it_and_checks_a_game_by_keyboard(chromium, visit, si
 
     with opened(chromium, path, color_scheme="dark") as verifier:
         page, keyboard = verifier.page, verifier.page.keyboard
+        # Playwright catches choosers only a moment after the first listener is added.
+        page.on("filechooser", lambda _: None)
+        page.evaluate("0")
         for name in ("record.json", "kept.json"):
             with page.expect_file_chooser() as chooser:
                 keyboard.press("Tab"), keyboard.press("Space")

@@ -1,12 +1,16 @@
+import asyncio
+import json
 import re
 import subprocess
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from statistics import mean
 
 import duckdb
 import pytest
 import redis
+from faststream.redis import RedisBroker, StreamSub
 
 from tests.clients.support import ROOT, SHORT, example, ndjson
 from tests.support.api import ok, public
@@ -137,3 +141,27 @@ def test_a_plain_redis_client_gets_the_public_events_and_sees_a_loss(outside, st
     stopped = run("redis_consumer", *arguments, env=environment())
     assert (stopped.returncode, stopped.stdout) == (1, "")
     assert "A restore or a failover lost events" in stopped.stderr
+
+
+def test_faststream_reads_the_feed_as_the_documented_user(outside):
+    token, received = outside.feed_token, []
+    ok(outside.call("PUT", "/v1/feed/groups/fast", {"cursor": "now"}, token))
+    expected = public(outside.played(rules=SHORT).events())
+    broker = RedisBroker(outside.analytics_url, logger=None)
+
+    @broker.subscriber(stream=StreamSub("war:{0}:feed", group="fast", consumer="one"))
+    async def handle(entry: dict):
+        received.append(json.loads(entry["event"]))
+
+    async def read():
+        async with broker, asyncio.timeout(20):
+            await broker.start()
+            while len(received) < len(expected):
+                await asyncio.sleep(0.02)
+
+    # Playwright keeps an event loop of its own running in the main thread.
+    with ThreadPoolExecutor() as threads:
+        threads.submit(asyncio.run, read()).result()
+    assert received == expected
+    group = outside.get("/v1/feed/groups/fast", token)
+    assert (group["lag"], group["pending"]) == (0, 0)

@@ -158,8 +158,8 @@ def test_the_doctor_says_what_it_could_not_check(redis, tmp_path, forbidden):
 def test_the_commands_that_the_docs_list_are_enough(redis, tmp_path):
     page = (Path(__file__).parents[2] / "docs/redis.md").read_text()
     rules = re.search(r"ACL SETUSER war on >\S+ ([^`]*)```", page)[1].replace("\\", "").split()
-    needed = {"+" + command.split()[0].lower() for command in permissions.SERVING}
-    assert needed - {rule.partition("|")[0] for rule in rules} == set()
+    names = [re.match(r"(XGROUP |XINFO )?\w+", command)[0] for command in permissions.SERVING]
+    assert {"+" + name.lower().replace(" ", "|") for name in names} - set(rules) == set()
     redis.client.execute_command("ACL", "SETUSER", "war", "reset", "on", ">hunter2", *rules)
     settings = {"archive_url": tmp_path / "archive", "rate_limit": 600, "feed_seconds": 0}
     with Service(tmp_path, redis_url=redis.login_url, workers=1, **settings) as service:

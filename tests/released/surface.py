@@ -30,7 +30,8 @@ def http(document):
         lines |= {route, f"{route} {place}"}
         for path, part in _parts(document, schema):
             lines.add(f"{route} {place}{path}")
-            lines |= {f"{route} {place}{path}={value}" for value in part.get("enum", ())}
+            values = [part["const"]] if "const" in part else part.get("enum", ())
+            lines |= {f"{route} {place}{path}={value}" for value in values}
     return lines
 
 

@@ -126,6 +126,18 @@ def test_a_poison_event_is_parked_outlives_retention_and_comes_again(app, redis_
     assert list(backlog.every_backlog(app.store)) == []
 
 
+def test_what_comes_again_comes_after_what_is_new_and_neither_starves(app):
+    consumer = Consumer(app, ack_seconds=1)
+    app.played(rules={"max_rounds": 5})
+    unacknowledged = consumer.pull(5)
+    consumer.let_time_run_out()
+    assert [d["attempt"] for d in consumer.pull(1)] == [1]
+    mixed = consumer.pull(4)
+    assert [d["attempt"] for d in mixed] == [1, 1, 2, 2]
+    again = mixed[2:] + consumer.pull()[-3:]
+    assert again == [delivery | {"attempt": 2} for delivery in unacknowledged]
+
+
 def test_an_idle_consumer_is_removed_unless_it_holds_something(app, redis_server):
     consumer = Consumer(app, ack_seconds=1)
     app.played(**SHORT)

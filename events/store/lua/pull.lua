@@ -1,4 +1,5 @@
--- Gives a consumer what was not acknowledged in time, and then what is new.
+-- Gives a consumer what is new, and what was not acknowledged in time. The second takes at most
+-- half of the room while there is more of the first, so that neither can hold the other up.
 -- Returns 'trimmed' or 'lost' if the group cannot go on, and otherwise
 -- {whether there may be more, id, attempt, event, id, attempt, event, ...}.
 local limit, ack_time, now = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
@@ -17,34 +18,38 @@ local function deliver_new(count)
   for _, entry in ipairs(new and new[1] and new[1][2] or {}) do deliver(entry[1], 1, entry[2][6]) end
 end
 
--- With no room at all, this still parks what has had its last attempt.
-local look_at = limit == 0 and SCAN or limit
-local overdue = group.pending > 0 and redis.call('XPENDING', feed, name, 'IDLE', ack_time, '-', '+', look_at)
-for _, late in ipairs(overdue or {}) do
-  local id, attempts = late[1], late[4]
-  local entry = redis.call('XRANGE', feed, id, id)[1]
-  if attempts >= max_attempts or not is_wanted(entry) then
-    if is_wanted(entry) then hold(id, attempts, nil, '', entry[2][6]) end
-    redis.call('XACK', feed, name, id)
-    reply[1] = 1
-  elseif room > 0 then
-    redis.call('XCLAIM', feed, name, consumer, 0, id)
-    deliver(id, attempts + 1, entry[2][6])
+-- Delivers again until `spare` places are left. With no room, it still parks what has had its
+-- last attempt.
+local function redeliver(spare)
+  local look_at = limit == 0 and SCAN or room - spare
+  if look_at == 0 then return end
+  local overdue = group.pending > 0 and redis.call('XPENDING', feed, name, 'IDLE', ack_time, '-', '+', look_at)
+  for _, late in ipairs(overdue or {}) do
+    local id, attempts = late[1], late[4]
+    local entry = redis.call('XRANGE', feed, id, id)[1]
+    if attempts >= max_attempts or not is_wanted(entry) then
+      if is_wanted(entry) then hold(id, attempts, nil, '', entry[2][6]) end
+      redis.call('XACK', feed, name, id)
+      reply[1] = 1
+    elseif room > spare then
+      redis.call('XCLAIM', feed, name, consumer, 0, id)
+      deliver(id, attempts + 1, entry[2][6])
+    end
+  end
+  -- These were parked once, and have been asked for again.
+  for _, id in ipairs(due_ids(now, look_at)) do
+    local attempts, _, event = look(id)
+    if attempts >= max_attempts then
+      hold(id, attempts, nil, '', event)
+      reply[1] = 1
+    elseif room > spare then
+      hold(id, attempts + 1, now + ack_time, '', event)
+      deliver(id, attempts + 1, event)
+    end
   end
 end
 
--- These were parked once, and have been asked for again.
-for _, id in ipairs(due_ids(now, look_at)) do
-  local attempts, _, event = look(id)
-  if attempts >= max_attempts then
-    hold(id, attempts, nil, '', event)
-    reply[1] = 1
-  elseif room > 0 then
-    hold(id, attempts + 1, now + ack_time, '', event)
-    deliver(id, attempts + 1, event)
-  end
-end
-
+redeliver(math.ceil(limit / 2))
 if room > 0 and not is_filtered then
   deliver_new(room)
 elseif room > 0 then
@@ -54,4 +59,5 @@ elseif room > 0 then
   end)
   if more then reply[1] = 1 end
 end
+if room > 0 then redeliver(0) end
 return reply

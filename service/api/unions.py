@@ -1,0 +1,63 @@
+"""The parts of the OpenAPI document that marshmallow cannot say: unions, told apart by `type`."""
+
+from typing import Any
+
+from events.schema.event_types import EVENT_TYPES
+from events.schema.journal import DISPUTE_TYPES
+from service.api import bodies, event_schemas
+from service.api.event_schemas import JsonSchema
+
+
+def ref(name: str) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def add_to(schemas: dict[str, JsonSchema]) -> None:
+    """Makes `Event`, `Action` and `WebhookMessage` unions, each with a member for every type."""
+    event, entry = schemas["Event"], schemas["JournalEntry"]
+    schemas["Event"] = _union({type: _title(type, "Event") for type in EVENT_TYPES})
+    for type in EVENT_TYPES:
+        schemas[_title(type, "Data")] = event_schemas.of_data(type)
+        schemas[_title(type, "Event")] = _narrowed(event, type, ref(_title(type, "Data")))
+    for type in DISPUTE_TYPES:
+        schemas[_title(type, "Event")] = _narrowed(entry, type, ref(_title(type, "Data")))
+
+    schemas["Action"] = _union({type: each.__name__ for type, each in bodies.ACTIONS.items()})
+    for type, action in bodies.ACTIONS.items():
+        schemas[action.__name__]["properties"]["type"] = _constant(type)
+
+    types = (*EVENT_TYPES, *DISPUTE_TYPES)
+    schemas["WebhookMessage"] = _union({type: _title(type, "Message") for type in types})
+    for type in types:
+        game = {"anyOf": [ref("ListedGame"), {"type": "null"}]}
+        schemas[_title(type, "Message")] = _object(
+            type=_constant(type),
+            timestamp={"type": "string", "format": "date-time"},
+            data=_object(event=ref(_title(type, "Event")), game=game),
+        )
+
+
+def _union(members: dict[str, str]) -> JsonSchema:
+    mapping = {type: ref(name)["$ref"] for type, name in members.items()}
+    return {
+        "oneOf": list(map(ref, members.values())),
+        "discriminator": {"propertyName": "type", "mapping": mapping},
+    }
+
+
+def _narrowed(envelope: JsonSchema, type: str, data: JsonSchema) -> JsonSchema:
+    return envelope | {
+        "properties": envelope["properties"] | {"type": _constant(type), "data": data}
+    }
+
+
+def _constant(type: str) -> JsonSchema:
+    return {"type": "string", "const": type}
+
+
+def _object(**properties: Any) -> JsonSchema:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _title(type: str, suffix: str) -> str:
+    return type.title().replace("_", "") + suffix

@@ -1,0 +1,124 @@
+"""The example shop, while the service and the receiver are killed again and again."""
+
+import os
+import random
+import runpy
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import ExitStack, closing
+from itertools import pairwise, permutations
+from pathlib import Path
+
+import httpx
+import psutil
+
+from service.runtime import children
+from tests.support.api import ok
+from tests.support.process import Service, environment
+from tests.support.redis_server import RedisServer, free_port
+from tests.support.waiting import eventually
+
+SHOP = Path(__file__).parents[2] / "examples" / "shop"
+CUSTOMERS = ["ann", "bob", "cy", "di", "ed", "zoë"]
+GAMES, SEASONS, HOOK = 15, 3, "/v1/webhooks/shop"
+ledger = runpy.run_path(str(SHOP / "ledger.py"))
+
+
+def payments(path):
+    with closing(sqlite3.connect(path, timeout=60)) as database:
+        database.executescript(ledger["SCHEMA"])
+        return database.execute("SELECT * FROM payments ORDER BY rowid").fetchall()
+
+
+def crash(service):
+    for process in [psutil.Process(service.process.pid), *service.descendants()]:
+        process.send_signal(signal.SIGKILL)
+    service.stop()
+
+
+def rule(service, admin, game, outcome):
+    path = f"/v1/games/{game}/disputes"
+    opened = service.get(path, admin)["disputes"] or [
+        service.post(path, {"claim": "Unfair", "seat": 0}, admin)["dispute"]
+    ]
+    service.post(
+        f"/v1/disputes/{opened[0]['id']}/ruling", {"outcome": outcome, "reason": "So"}, admin
+    )
+
+
+def test_the_ledger_ends_equal_to_the_leagues_table(tmp_path):
+    chance, books, port = random.Random(1), tmp_path / "shop.sqlite", free_port()
+    settings = {"closed": 1, "webhook_hosts": f"127.0.0.1:{port}", "partitions": 2}
+    with ExitStack() as stack:
+        redis = stack.enter_context(RedisServer(tmp_path / "redis"))
+        service = stack.enter_context(Service(tmp_path, redis_url=redis.url, **settings))
+        admin, url = service.token("admin"), f"http://127.0.0.1:{port}/webhook"
+        hook = {"url": url, "types": ["game_ended", "dispute_ruled"]}
+        env = environment(url=service.url, token=service.token("app")) | {
+            "WEBHOOK_SECRET": ok(service.call("PUT", HOOK, hook, admin))["secret"],
+            "SHOP_DATABASE": os.fspath(books),
+        }
+
+        def start(program, *arguments):
+            command = [sys.executable, SHOP / program, *map(str, arguments)]
+            process = children.start(command, env=env, stdout=subprocess.DEVNULL)
+            stack.callback(process.wait), stack.callback(process.kill)
+            return process
+
+        def resend():
+            service.post(f"{HOOK}/pending/retry", token=admin)
+            return [service.get(HOOK, admin)[field] for field in ("lag", "pending", "parked")]
+
+        def ended(season):
+            query = {"tag": f"league:{season}", "status": "ended"}
+            return service.get("/v1/games", admin, **query)["games"]
+
+        for season in range(SEASONS):
+            paid, receiver = len(payments(books)), start("receiver.py", port)
+            running = start("season.py", season, *CUSTOMERS, "--play")
+            eventually(lambda: resend() and len(payments(books)) > paid, 60)  # noqa: B023
+            time.sleep(chance.random() / 20)
+            receiver.kill(), receiver.wait()
+            receiver = start("receiver.py", port)
+            crash(service)
+            if season == 1:
+                redis.kill(), redis.start()
+            service.start()
+            assert running.wait(120) == 0
+            eventually(lambda: len(ended(season)) == GAMES)  # noqa: B023
+            for game in chance.sample(ended(season), 4):
+                for outcome in ("void", "stands", "void")[: chance.randint(1, 3)]:
+                    rule(service, admin, game["id"], outcome)
+            receiver.kill(), receiver.wait()
+
+        start("receiver.py", port)
+        eventually(lambda: resend() == [0, 0, 0], 60)
+        assert httpx.post(url, json={"type": "game_ended"}, trust_env=False).status_code == 401
+        table = Counter()
+        for season in range(SEASONS):
+            for row in service.get("/v1/standings", admin, league=season)["standings"]:
+                table[row["external_id"]] += row["wins"] * ledger["PRIZE"]
+
+    balances, by_game = Counter(), {}
+    for game, customer, amount in payments(books):
+        balances[customer] += amount
+        by_game.setdefault(game, []).append(amount)
+    assert balances == table
+    assert 0 < table.total() < SEASONS * GAMES * ledger["PRIZE"]
+    assert any(amount < 0 for amounts in by_game.values() for amount in amounts)
+    assert all(a == -b for amounts in by_game.values() for a, b in pairwise(amounts))
+
+
+def test_the_books_end_the_same_in_whatever_order_messages_come(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_DATABASE", os.fspath(books := tmp_path / "shop.sqlite"))
+    ended, voided, restored = (False, 0), (True, 7), (False, 9)
+    for messages, due in (([ended, ended, voided], 0), ([ended, voided, restored], 10)):
+        for number, order in enumerate(permutations(messages)):
+            game = f"{due} {number}"
+            for message in order:
+                ledger["settle"](game, "ann", *message)
+            assert sum(amount for id, _, amount in payments(books) if id == game) == due
