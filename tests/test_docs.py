@@ -13,6 +13,7 @@ import pytest
 from service.runtime import children
 from service.settings import Settings
 from tests.support.process import Service, environment
+from tests.support.redis_server import free_port
 from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[1]
@@ -30,11 +31,12 @@ def examples(page):
 )
 def test_a_pages_examples_run_in_order(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    with Service(tmp_path / "service", workers=1) as service:
+    with Service(tmp_path / "service", workers=1, webhook_hosts="127.0.0.1") as service:
         for _ in range(5):
             service.played()
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        script = examples(page).replace("http://127.0.0.1:8000", service.url)
+        script = examples(page).replace("8001", str(free_port()))
+        script = script.replace("http://127.0.0.1:8000", service.url)
         ran = subprocess.run(
             ["bash", "-e", "-o", "pipefail", "-c", script],
             cwd=tmp_path,
