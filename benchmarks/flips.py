@@ -55,9 +55,9 @@ def run(folder: Path) -> None:
         report.figure(name, rates[name], "a second")
         report.figure(f"{name}, 99th percentile", tails[name], "ms")
     report.ratio("flips a second, ours to the peer", rates["ours"], rates["the peer"], least=1.5)
-    report.ratio("flips a second, ours to the floor", rates["ours"], rates["the floor"], least=0.6)
+    report.ratio("flips a second, ours to the floor", rates["ours"], rates["the floor"], least=0.65)
     report.ratio("wandering, to the peer", rates[WANDERING], rates["the peer"], least=1.5)
-    report.ratio("wandering, to the floor", rates[WANDERING], rates["the floor"], least=0.6)
+    report.ratio("wandering, to the floor", rates[WANDERING], rates["the floor"], least=0.65)
     report.ratio("99th percentile, ours to the peer", tails["ours"], tails["the peer"], most=1)
 
 

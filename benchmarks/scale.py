@@ -61,11 +61,15 @@ def _fill(service: Service, games: int) -> float:
 def _requests(service: Service) -> dict[str, Callable[[], object]]:
     game, support = service.create("Needle", "Bob", **ENDLESS), service.token("support")
     game.play(rounds=300)
-    seats = cycle([0, 1])
+    seats, last = cycle([0, 1]), service.register("Haystack")
+    lost = service.create({"player": last["id"]}, "Bob")
+    lost.act("join", last["token"]), lost.deal(), lost.act("resign", last["token"])
+    eventually(lambda: service.get(f"/v1/players/{last['id']}")["rank"])
 
     return {
         "a flip": lambda: game.flip(next(seats)),
         "a replay": partial(game.get, version=1000),
         "the top of the standings": partial(service.get, "/v1/standings"),
+        "a rank at the bottom": partial(service.get, f"/v1/players/{last['id']}"),
         "finding by name": partial(service.get, "/v1/games", support, name="needle"),
     }

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
+from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, request
@@ -24,11 +25,12 @@ from service.api import (
     rematch_routes,
     replay_routes,
     schema_routes,
+    shortcut,
     webhook_routes,
 )
 from service.api.compression import compressed
 from service.api.request_log import Observed
-from service.api.routing import JSON, view_of
+from service.api.routing import JSON, Endpoint, endpoint_of
 from service.wiring import Services
 
 _ROUTES = [
@@ -52,26 +54,39 @@ _ROUTES = [
 def create_app(services: Services) -> Flask:
     settings = services.settings
     app = Flask(__name__, static_folder=None)
-    app.extensions["services"] = services
     app.url_map.strict_slashes = app.url_map.merge_slashes = False
-    app.register_error_handler(Exception, problems.respond)
+    refuse = partial(problems.respond, services.incidents)
+    app.register_error_handler(Exception, lambda error: refuse(error, request))
     app.register_blueprint(pages.blueprint)
-    for routes in _ROUTES:
-        for route in routes.declared:
-            view = view_of(route, services)
-            app.add_url_rule(route.path, route.handler.__name__, view, methods=[route.method])
     app.add_url_rule("/openapi.json", view_func=_openapi)
+    endpoints = {}
+    for route in (route for routes in _ROUTES for route in routes.declared):
+        endpoints[route.handler] = endpoint = endpoint_of(route, services)
+        view = partial(_with_request, endpoint)
+        app.add_url_rule(route.path, route.handler.__name__, view, methods=[route.method])
 
-    if origins := [origin.rstrip("/") for origin in re.findall(r"[^\s,]+", settings.cors_origins)]:
-        # flask-cors reads text as a pattern if it looks like one.
-        exact = (
-            "*" if "*" in origins else [re.compile(re.escape(origin) + r"\Z") for origin in origins]
-        )
-        exposed = ["Feed-Cursor", "Location", "Retry-After", "X-Request-Id"]
-        CORS(app, origins=exact, expose_headers=exposed, max_age=3600)
-    inner = _behind(settings.proxies, app.wsgi_app) if settings.proxies else app.wsgi_app
+    inner: WSGIApplication = app.wsgi_app
+    if origins := re.findall(r"[^\s,]+", settings.cors_origins):
+        _allow(origins, app)
+    else:
+        # flask-cors adds its headers inside Flask, so with it there is no shortcut.
+        inner = shortcut.for_actions(inner, endpoints[game_routes.act], refuse)
+    if settings.proxies:
+        inner = _behind(settings.proxies, inner)
     app.wsgi_app = Observed(inner, services.metrics, settings.log_level == "info")  # type: ignore[method-assign]
     return app
+
+
+def _with_request(endpoint: Endpoint, /, **parts: Any) -> Response:
+    # A live stream goes on using the request after Flask's proxy for it has let go.
+    return endpoint(request._get_current_object(), parts)  # type: ignore[attr-defined]
+
+
+def _allow(origins: list[str], app: Flask) -> None:
+    # flask-cors reads text as a pattern if it looks like one.
+    exact = [re.compile(re.escape(origin.rstrip("/")) + r"\Z") for origin in origins]
+    exposed = ["Feed-Cursor", "Location", "Retry-After", "X-Request-Id"]
+    CORS(app, origins="*" if "*" in origins else exact, expose_headers=exposed, max_age=3600)
 
 
 def _openapi() -> Response:

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from itertools import islice
 from typing import Any
 
-from flask import Response, current_app, request
+from flask import Request, Response
 from marshmallow import ValidationError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
@@ -16,6 +16,7 @@ from events.errors import Refused, Unavailable
 from service.accounts.limits import TooFast
 from service.api.codes import STATUS
 from service.api.request_log import CODE, REQUEST_ID
+from service.monitoring.incidents import Incidents
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -25,10 +26,10 @@ _REPEAT = " Try again, with the same Idempotency-Key if this was a POST."
 logger = logging.getLogger(__name__)
 
 
-def respond(error: Exception) -> Response:
+def respond(incidents: Incidents, error: Exception, request: Request) -> Response:
     errors, headers = None, {}
     if isinstance(error, Unavailable) and error.code in STATUS:
-        current_app.extensions["services"].incidents.report(error)
+        incidents.report(error)
         code, detail = error.code, error.detail + _REPEAT
     elif isinstance(error, Refused) and error.code in STATUS:
         code, detail = error.code, error.detail

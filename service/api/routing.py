@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from flask import Response, request
+from flask import Request, Response
 from marshmallow import Schema
 from msgspec import json
 from werkzeug.datastructures import MIMEAccept
@@ -18,6 +18,8 @@ from service.api.sections import Section
 from service.wiring import Services
 
 Handler: TypeAlias = Callable[..., Any]
+Endpoint: TypeAlias = Callable[[Request, dict[str, Any]], Response]
+"""Answers a request, given the variable parts of its path."""
 Shape: TypeAlias = type[Schema] | dict[str, Any]
 """A marshmallow schema, or a JSON Schema."""
 
@@ -79,13 +81,12 @@ class Routes:
         return register
 
 
-def view_of(route: Route, services: Services) -> Callable[..., Response]:
-    """Returns the function that Flask calls for a route."""
+def endpoint_of(route: Route, services: Services) -> Endpoint:
+    """Puts what a route declares around its handler: its roles, its query and its status."""
     parameters = route.query() if route.query else _NO_PARAMETERS
     is_read = route.is_read or route.method == "GET"
 
-    def view(**parts: Any) -> Response:
-        http = request._get_current_object()  # type: ignore[attr-defined]
+    def endpoint(http: Request, parts: dict[str, Any]) -> Response:
         http.environ[ROUTE] = route.path
         context = RequestContext(services, http, route.max_body)
         if context.token_is_unknown and not route.takes_replaced_token:
@@ -103,7 +104,7 @@ def view_of(route: Route, services: Services) -> Callable[..., Response]:
         response = result if isinstance(result, Response) else respond(result, route.status[0])
         return compressed(response, http) if is_read else response
 
-    return view
+    return endpoint
 
 
 def respond(value: Any, status: int = 200) -> Response:
