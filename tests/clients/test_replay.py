@@ -3,7 +3,11 @@ import termios
 
 import pytest
 from rich.cells import cell_len
+from rich.console import Console
 
+from service.audit.record import Record
+from service.cli.client.table.draw_screen import draw_screen
+from service.cli.client.table.playback import Playback
 from tests.clients.support import SHORT, Terminal, invoke, ndjson
 from tests.support.process import environment, war
 
@@ -43,6 +47,13 @@ def test_a_moment_is_a_round_a_time_or_the_end(game, replay):
         (["--at", time], {"at": time}),
     ]:
         assert json.loads(replay(game.id, "--json", *flags).stdout) == game.view(**query)
+    link = f"http://127.0.0.1:1/#/replay/{game.id}"
+    for typed, query in [
+        ([f"{link}/round/0"], {"round": 0}),
+        ([f"<{link}/5?utm=mail>"], {"version": 5}),
+        ([f"{link}/5", "--round", 2], {"round": 2}),
+    ]:
+        assert json.loads(replay(*typed, "--json").stdout) == game.view(**query)
 
 
 def test_a_rounds_cards_stay_on_the_table_with_its_account_and_both_hands(game, replay):
@@ -75,6 +86,16 @@ def test_the_table_is_80_columns_wide_for_any_number_of_seats(live, replay, seat
     lines = replay(game.id, "--step").stdout.splitlines()
     assert max(map(cell_len, lines)) == 80
     assert {cell_len(line) for line in lines if line.startswith(("│", "╭", "╰"))} == {80}
+
+
+def test_a_full_screen_keeps_what_happened_and_its_words_apart(live):
+    hands = ["10S AS 2S", "9S AH 2H", *(f"{rank}C {rank}D {rank}H" for rank in range(3, 9))]
+    game = live.played(*"ABCDEFGH", hands=hands, rules={"max_rounds": 2, "reshuffle": False})
+    playback = Playback(Record.parse(game.get("/record")), game.id)
+    at_war = playback.round_view(playback.wars[0])
+    *_, last = lines = draw_screen(Console(width=80), at_war, height=22).plain.splitlines()
+    assert last.startswith("War: A and B tie")
+    assert "won 10♠" in lines[13]
 
 
 def test_stepping_with_no_terminal_gives_each_round(game, replay):

@@ -48,7 +48,8 @@ def draw_screen(
         hands = hands[: max(0, room - 1)]
         room -= len(hands)
         while len(sentences) > 1 and len(wrapped(sentences)) > room:
-            del sentences[0]
+            # Of what is told about one event, the first sentence says the most.
+            del sentences[0 if len(sentences) > round_view.newest else -1]
         told = wrapped(sentences)
         if len(told) > room:
             told = sentences if room else []
@@ -89,4 +90,4 @@ def _hands(round_view: RoundView, width: int) -> Iterator[Text]:
 
 
 def _won(pile: Pile) -> list[Text]:
-    return [Text(" won", "dim"), *map(cards.label, pile)] if pile else []
+    return [Text("won ", "dim"), *map(cards.label, pile)] if pile else []

@@ -1,8 +1,10 @@
 """`war replay`."""
 
+import re
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
+from urllib.parse import unquote
 
 import click
 from msgspec import json
@@ -22,6 +24,7 @@ from service.cli.client.table.playback import Playback
 from service.cli.terminal import BadInput
 from service.cli.typed import names_a_file
 
+_MOMENT_IN_A_LINK = re.compile(r"#/replay/[^/]+/(?:round/(\d{1,9})|([1-9]\d{0,8}))\b")
 _KEYS = keys_line(
     ("← →", "event"),
     ("↑ ↓", "round"),
@@ -64,8 +67,11 @@ def replay(
 
     The game is an id, a link, or a record's file, which needs no service.
     """
-    if sum(moment is not None for moment in (version, number, time)) > 1:
+    moments = sum(moment is not None for moment in (version, number, time))
+    if moments > 1:
         raise click.UsageError("Give only one of --version, --round and --at.")
+    if not moments and (linked := _MOMENT_IN_A_LINK.search(unquote(unquote(game)))):
+        number, version = (int(part) if part else None for part in linked.groups())
     playback = Playback(_record(client, game), game)
     if number is not None:
         version = playback.after_round(number)

@@ -22,6 +22,8 @@ class RoundView:
         self.secrets = secrets
         self.round = 0
         self.account: list[str] = []
+        self.newest = 0
+        """How many sentences at the end of the account tell one event."""
         self.collected: PileCollected | None = None
         self._collected_from: GameState | None = None
         self._narrator = Narrator(people, secrets)
@@ -41,6 +43,7 @@ class RoundView:
             self.collected, self._collected_from = data, before
         sentences = [plain(sentence) for sentence in self._narrator.tell(event, before)]
         self.account += sentences
+        self.newest = len(sentences) or self.newest
         return sentences
 
     def laid(self, seat: int) -> Pile:
