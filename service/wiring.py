@@ -41,6 +41,7 @@ from service.monitoring.metrics import Metrics
 from service.operations.archiving import Archiver
 from service.operations.backup import Backup
 from service.operations.doctor.data import DataChecks
+from service.operations.doctor.deliveries import DeliveryChecks
 from service.operations.doctor.examination import Doctor
 from service.operations.erasure import Eraser
 from service.operations.exporting import Exporter
@@ -154,7 +155,8 @@ class Services:
             self.keyring,
             public_key,
         )
-        return Doctor(self.settings, self.admin, data, self.readiness, self.incidents)
+        deliveries = DeliveryChecks(self.webhooks, self.groups)
+        return Doctor(self.settings, self.admin, data, self.readiness, self.incidents, deliveries)
 
     def begin_backup(self) -> Backup:
         """The backup holds the store as it is at this call."""

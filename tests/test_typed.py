@@ -8,8 +8,10 @@ import pytest
 
 from events.schema import timestamps
 from events.schema.ids import exact_id, typed_game_id
+from service.runtime.preparation import prepare_store
+from service.settings import Settings
 from tests.clients.support import invoke
-from tests.support.app import SECRET
+from tests.support.app import SECRET, App
 from tests.support.process import Service
 
 CASES = json.loads((Path(__file__).parent / "cases" / "typed.json").read_text("utf-8"))
@@ -112,17 +114,63 @@ def test_commands_take_a_game_in_every_form(service, tmp_path):
         assert "No seat of yours in this game" in left.stderr
 
 
-def test_settings_with_windows_line_ends_are_the_same_settings(tmp_path):
+def test_settings_with_windows_line_ends_or_quotes_are_the_same_settings(tmp_path):
     with Service(tmp_path, workers=1, secret=SECRET) as service:
         game, keys = service.create(), service.get("/v1/keys")
     unset = {"redis_url": "", "archive_url": "", "partitions": "", "closed": ""}
     settings = {**service.settings, **unset, "host": "127.0.0.1", "log_level": "error"}
-    service.settings = {name: f" {value}\r" for name, value in settings.items()}
+    service.settings = {name: f" {value}\r" for name, value in settings.items()} | {
+        "data_dir": f'"{tmp_path / "data"}"\r',
+        "workers": "\N{ZERO WIDTH SPACE}1",
+        "cors_origins": "'HTTPS://Shop.Example:443/play?a=1, b.example localhost:3000'",
+    }
     with service:
+        for origin in ("https://shop.example", "https://b.example", "http://localhost:3000"):
+            reply = service.call("GET", "/v1/keys", headers={"Origin": origin})
+            assert reply.headers["Access-Control-Allow-Origin"] == origin
         assert (game.view()["id"], service.get("/v1/keys")) == (game.id, keys)
         listed = invoke("token", "list", f"--data-dir={tmp_path / 'data'}\r", "--json\r")
         assert json.loads(listed.stdout)["tokens"] == []
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data", "serve.log", "serve.out"]
+
+
+@pytest.mark.parametrize("untrimmed", [f"{SECRET}\n", f'"{SECRET}"\r'])
+def test_a_store_whose_key_was_made_from_an_untrimmed_secret_keeps_it(
+    real_store, redis_server, tmp_path, untrimmed
+):
+    App(real_store, tmp_path, secret=untrimmed)
+    served = prepare_store(Settings(redis_url=redis_server.url, secret=SECRET))
+    assert served.secret == untrimmed
+    there = ("--redis-url", redis_server.url, "--skip", "AppendFsync, games")
+    assert invoke("doctor", *there, "--secret", SECRET).exit_code == 0
+    assert "[secret]" in invoke("doctor", *there, "--secret", f"{SECRET}x").stdout
+
+
+def test_other_ids_and_names_are_read_as_they_are_pasted(app, redis_server):
+    there = ("--redis-url", redis_server.url)
+    player, token = app.post("/v1/players", {"name": "Ann"})["id"], app.token("feed")
+    link = f"<https://games.example/v1/players/{player.upper()}?from={GAME}>."
+    assert player in invoke("erase", "--player", link, *there).stdout
+    assert invoke("token", "revoke", f"Bearer {token.upper()}", *there).exit_code == 0
+    assert invoke("projections", "Game-Index", *there).exit_code == 0
+    assert "There is no check gmaes. There" in invoke("doctor", "--skip", "gmaes", *there).stderr
+
+
+@pytest.mark.parametrize(
+    ("flag", "value"),
+    [
+        ("--webhook-hosts", "*.shop.example"),
+        ("--webhook-hosts", "a.example;b.example"),
+        ("--webhook-hosts", "shop.example:http"),
+        ("--cors-origins", "https://shop.example:https"),
+        ("--host", "127.0.0.1:8000"),
+        ("--host", "http://127.0.0.1"),
+    ],
+)
+def test_a_setting_that_cannot_be_read_is_named(flag, value):
+    # With no secret it could not start, even if the value were let through.
+    refused = invoke("serve", flag, value, "--redis-url", "redis://127.0.0.1:1")
+    assert (refused.exit_code, f"{flag} or WAR_" in refused.stderr) == (2, True)
 
 
 def test_a_data_folder_whose_name_does_end_in_a_line_end_stays_in_use(tmp_path):
@@ -131,4 +179,4 @@ def test_a_data_folder_whose_name_does_end_in_a_line_end_stays_in_use(tmp_path):
     (tmp_path / "data").mkdir()
     listed = invoke("token", "list", "--data-dir", folder, "--json")
     assert json.loads(listed.stdout)["tokens"][0]["id"] == json.loads(made.stdout)["id"]
-    assert "data\\r', which exists with that blank or line end" in listed.stderr
+    assert "data\\r', which exists with that blank, line end or quote" in listed.stderr

@@ -1,15 +1,23 @@
-"""Reading what people type: the blanks around a value, and a game's id."""
+"""Reading what people type: the blanks around a value, ids, addresses, and one name of several."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 import click
 
-from events.schema.ids import typed_game_id
+from events.schema.ids import RANDOM_ID, typed_game_id
 from service.cli import terminal
 
 _OUR_VARIABLES = ("WAR_", "AWS_")
+_BLANKS = r"[\s\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]+"
+"""Blanks, and the marks of no width that come along with text copied from a page or a chat."""
+_AROUND = re.compile(rf"^{_BLANKS}|{_BLANKS}\Z")
+_QUOTED = re.compile(r"""(["'])((?:(?!\1).)*)\1""")
+_PLAIN_HTTP = re.compile(r"(localhost|[\d.]+|[\w.-]+:(?!443\b)\d+)(/|$)")
+_RANDOM_ID = re.compile(rf"(?<![a-z0-9-]){RANDOM_ID}(?![a-z0-9])")
 
 
 class GameId(click.ParamType[str]):
@@ -25,6 +33,27 @@ def no_game(text: str) -> str:
     return terminal.plain(f"{text} is neither a game's id nor a link that holds one.")
 
 
+def random_id_in(text: str) -> str:
+    """Returns the one id of a player or a dispute that a link or a sentence holds, or the text."""
+    found = set(_RANDOM_ID.findall(unquote(unquote(text)).lower()))
+    return found.pop() if len(found) == 1 else text
+
+
+def choice(text: str, names: Collection[str], noun: str) -> str:
+    """Returns the name that is meant, whatever its case, and with - or _ between its words."""
+    for name in names:
+        if name.replace("_", "-") == text.strip().lower().replace("_", "-"):
+            return name
+    raise terminal.BadInput(f"There is no {noun} {text}. There are: {', '.join(names)}.")
+
+
+def with_scheme(address: str) -> str:
+    """A site's address that has no scheme is HTTPS, unless it is local or names a port."""
+    if "://" in address:
+        return address
+    return f"{'http' if _PLAIN_HTTP.match(address) else 'https'}://{address}"
+
+
 def names_a_file(text: str) -> bool:
     """Whether something of this name exists. A link may be too long to be a name at all."""
     try:
@@ -34,10 +63,15 @@ def names_a_file(text: str) -> bool:
 
 
 def trim_variables() -> None:
-    """Trims the variables that hold settings. One that is left empty counts as not set."""
+    """Trims the variables that hold settings. One that is left empty counts as not set.
+
+    Quotes go too, which `docker run --env-file` and some other readers of env files leave on.
+    """
     for name, value in os.environ.items():
         if name.startswith(_OUR_VARIABLES):
-            os.environ[name] = _trimmed(value)
+            clean = _AROUND.sub("", value)
+            quoted = _QUOTED.fullmatch(clean)
+            os.environ[name] = _unless_a_file(value, quoted[2].strip() if quoted else clean)
 
 
 def trim_arguments(arguments: Sequence[str]) -> list[str]:
@@ -49,15 +83,16 @@ def trim_arguments(arguments: Sequence[str]) -> list[str]:
 
 
 def _trimmed(value: str) -> str:
-    """Drops the blanks that a paste, or a file with Windows line ends, leaves around a value.
+    """Drops the blanks that a paste, or a file with Windows line ends, leaves around a value."""
+    return _unless_a_file(value, _AROUND.sub("", value))
 
-    They stay if they are part of an existing file's or folder's name, since data may be in it.
-    """
-    clean = value.strip()
+
+def _unless_a_file(value: str, clean: str) -> str:
+    """Returns `clean`, unless a file or a folder is named `value`, since data may be in it."""
     if clean == value or not names_a_file(value.removeprefix("file://")):
         return clean
     terminal.note(
-        f"Using {value!r}, which exists with that blank or line end in its name. "
-        "Rename it while nothing runs on it, and the blank will be ignored."
+        f"Using {value!r}, which exists with that blank, line end or quote in its name. "
+        "Rename it while nothing runs on it, and that will be ignored."
     )
     return value

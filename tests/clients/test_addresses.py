@@ -20,6 +20,14 @@ def test_any_address_on_the_service_leads_to_it(live):
         assert json.loads(invoke("audit", typed, "--json").stdout)["game"] == game.id
 
 
+@pytest.mark.parametrize(
+    "typed", ["1", ":1", "1/v1", '"http://127.0.0.1:1"', "(127.0.0.1:1/v1).", "127.0.0.1:1/metrics"]
+)
+def test_a_port_alone_is_this_machines_and_punctuation_is_no_part_of_an_address(typed, monkeypatch):
+    monkeypatch.setattr(httpx, "get", lambda url, **options: httpx.Response(404))
+    assert service_url(typed) == "http://127.0.0.1:1"
+
+
 def test_a_service_that_is_under_such_a_path_keeps_it(live, monkeypatch):
     def gateway(url, **options):
         return live.http.get(url.removeprefix("http://127.0.0.1:1/v1"))

@@ -112,6 +112,7 @@ def test_the_default_worker_is_not_held_by_a_viewer_and_outlives_its_surrounding
         ({"secret": ""}, "set WAR_SECRET"),
         ({"secret": "another secret, also of 32 characters"}, "secret"),
         ({"partitions": "many"}, "WAR_PARTITIONS"),
+        ({"webhook_hosts": "*"}, "WAR_WEBHOOK_HOSTS, '*' is not a host"),
     ],
 )
 def test_a_wrong_setting_stops_it_with_one_line(app, redis_server, tmp_path, settings, cause):

@@ -1,11 +1,20 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
+from service.operations.doctor.examination import CHECKS
 from service.operations.doctor.servers import judge_server
-from tests.support.app import SECRET
+from service.runtime.preparation import prepare_store
+from service.settings import Settings
+from tests.apps.receiver import Receiver
+from tests.apps.test_webhooks import deliver
+from tests.clients.support import invoke
+from tests.support.app import SECRET, App
 from tests.support.process import Service, environment, war
 from tests.support.redis_server import RedisServer, free_port
+from tests.support.waiting import eventually
 
 
 def run(command, url, folder, *arguments, secret=SECRET):
@@ -26,6 +35,51 @@ def test_each_unsafe_setting_is_a_finding_that_says_what_to_do(tmp_path):
     assert all("Set `" in text for text in findings.values())
     assert (examined.returncode, served.returncode) == (1, 1)
     assert served.stderr == f"Error: {findings['eviction']}\n"
+
+
+def test_webhooks_and_groups_that_need_care_are_findings(real_store, redis_server, tmp_path):
+    def start(hosts):
+        prepare_store(Settings(redis_url=redis_server.url, secret=SECRET, webhook_hosts=hosts))
+
+    def findings():
+        there = ("--redis-url", redis_server.url, "--data-dir", tmp_path)
+        found = json.loads(invoke("doctor", "--json", "--skip=appendfsync", *there).stdout)
+        return [re.split(r"\. |, last", each["text"])[0] for each in found["findings"]]
+
+    app = App(real_store, tmp_path, webhook_hosts="127.0.0.1")
+    admin, group = app.token("admin"), "/v1/feed/groups/ledger"
+    start("127.0.0.1")
+    with Receiver() as failing, Receiver() as gone:
+        failing.subscribe(app, admin, "failing"), gone.subscribe(app, admin, "gone")
+        failing.answer, gone.answer = 500, 410
+        app.call(
+            "PUT", group, {"max_attempts": 1, "ack_seconds": 1, "types": ["game_ended"]}, admin
+        )
+        app.played(rules={"max_rounds": 1})
+        assert findings() == []
+        while not app.get("/v1/webhooks/failing", admin)["parked"]:
+            deliver(app, 24 * 3600)
+    app.post(f"{group}/pull", {"consumer": "one"}, admin)
+    eventually(lambda: app.get(f"{group}/parked", admin)["deliveries"])
+    assert findings() == [
+        "The webhook failing has parked deliveries: 1",
+        "The webhook gone is disabled, since its receiver answered 410",
+        "The group ledger has parked events: 1",
+    ]
+    start("")
+    app.services.webhooks.note(app.services.webhooks.get("gone"), "missed", app.clock.now)
+    host = gone.url.split("/")[2]
+    assert findings()[2:4] == [
+        f"The webhook gone sends nothing, since {host} is not in --webhook-hosts",
+        "The webhook gone missed events that the feed dropped",
+    ]
+
+
+def test_every_finding_has_a_name_that_skip_takes():
+    folder = Path(__file__).parents[2] / "service/operations/doctor"
+    source = "".join(path.read_text() for path in folder.glob("*.py"))
+    names = set(re.findall(r'(?:Finding|_forbidden)\(\s*"(\w+)"', source))
+    assert {"memory", "webhooks", "config"} <= names <= set(CHECKS)
 
 
 def test_an_old_server_is_refused(app):

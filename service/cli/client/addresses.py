@@ -5,11 +5,14 @@ from urllib.parse import unquote
 
 import httpx
 
+from service.cli.typed import with_scheme
+
 _ORIGIN = re.compile(r"https?://[\w.:@\[\]%-]+", re.IGNORECASE)
 _ORIGIN_WITH_NO_SCHEME = re.compile(r"[\w.-]+(:\d+)?(?=/(#/|v1/games/))")
-_LOCAL_HOST = re.compile(r"localhost|[\d.]+")
+_ONLY_A_PORT = re.compile(r":?(\d{1,5}(/.*)?)")
 _A_ROUTE = re.compile(
-    r"(.*)/(v1|docs|openapi\.json|index\.html|healthz|readyz)(/.*)?$", re.IGNORECASE
+    r"(.*)/(v1|docs|openapi\.json|(?:index|verifier)\.html|healthz|readyz|metrics)(/.*)?$",
+    re.IGNORECASE,
 )
 
 
@@ -18,7 +21,9 @@ def service_url(text: str) -> httpx.URL:
 
     Raises httpx.InvalidURL.
     """
-    text = re.split("[?#]", text.strip().strip("<>"))[0]
+    text = re.split("[?#]", text.strip())[0].lstrip("<(\"'").rstrip(">)\"'.,;")
+    if port := _ONLY_A_PORT.fullmatch(text):
+        text = f"127.0.0.1:{port[1]}"
     given = httpx.URL(text if "://" in text else f"http://{text}")
     path = _A_ROUTE.sub(r"\1", given.path)
     return given if path == given.path or _is_root(given) else given.copy_with(path=path)
@@ -30,7 +35,7 @@ def origin_of_link(link: str) -> str | None:
     if origins := _ORIGIN.findall(re.split("/game/|/replay/|/games/", link)[0]):
         return str(origins[-1])
     if bare := _ORIGIN_WITH_NO_SCHEME.match(link):
-        return f"{'http' if bare[1] or _LOCAL_HOST.fullmatch(bare[0]) else 'https'}://{bare[0]}"
+        return with_scheme(bare[0])
     return None
 
 

@@ -8,7 +8,7 @@ import click
 import msgspec
 from more_itertools import flatten
 
-from events.schema.ids import exact_id, typed_game_id
+from events.schema.ids import typed_game_id
 from projections.disputes import STATUSES
 from projections.game.views import View
 from service.audit.seat_names import seat_in_words
@@ -18,6 +18,7 @@ from service.cli.client.http import Client, client_options, game_path
 from service.cli.client.table.seats import KeptSeat, folder_option, owners_of
 from service.cli.client.verdicts import print_report, receipt_option
 from service.cli.terminal import plain
+from service.cli.typed import random_id_in
 
 _MOST_RECEIPTS = 100
 _name_option = click.option(
@@ -123,7 +124,7 @@ def rule(client: Client, id: str, outcome: str, reason: str, as_json: bool) -> N
 
 
 def _path(id: str) -> str:
-    return f"/v1/disputes/{quote(exact_id(id), safe='', errors='replace') or '-'}"
+    return f"/v1/disputes/{quote(random_id_in(id), safe='', errors='replace') or '-'}"
 
 
 def _use_kept_seat(client: Client, game: str, folder: Path, name: str | None) -> KeptSeat | None:

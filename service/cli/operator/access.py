@@ -74,7 +74,9 @@ def list_tokens(settings: Settings, as_json: bool) -> None:
 def revoke(settings: Settings, id_or_token: str, as_json: bool) -> None:
     """Revoke a token, given by its id or as itself."""
     with opened(settings) as services:
-        staff = services.staff.revoke(id_or_token.strip(), operator())
+        staff = services.staff.revoke(
+            id_or_token.lower().removeprefix("bearer ").strip(), operator()
+        )
     terminal.result(staff, f"Revoked the {staff.role} token {staff.id}.", as_json)
 
 

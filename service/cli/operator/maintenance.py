@@ -6,14 +6,15 @@ from pathlib import Path
 
 import click
 
-from events.schema.ids import exact_id
 from events.schema.names import clean_name
 from service.cli import terminal
 from service.cli.operator.options import opened, operator, rewrite_files, store_options
 from service.cli.terminal import Failure, count
-from service.cli.typed import GameId
+from service.cli.typed import GameId, choice, random_id_in
+from service.operations.doctor.examination import CHECKS
 from service.operations.doctor.finding import Finding
 from service.operations.erasure import SeveralPlayers
+from service.runtime.preparation import as_last_started
 from service.settings import Settings
 
 
@@ -32,9 +33,10 @@ class _Seconds(click.IntRange):
 @terminal.json_option
 @store_options
 def doctor(settings: Settings, skip: Sequence[str], as_json: bool) -> None:
-    """Check Redis, the data and the secret, and say what to do about each finding."""
+    """Check Redis, the data, the secret and deliveries, and say what to do about each finding."""
+    skip = [choice(name, CHECKS, "check") for names in skip for name in names.split(",")]
     with opened(settings, check_format=False) as services, terminal.progress("Checking") as step:
-        findings = services.doctor.examine(skip, step)
+        findings = as_last_started(services).doctor.examine(skip, step)
     left_out = [*skip]
     if not services.settings.secret:
         terminal.note("WAR_SECRET is not set, so the secret was not checked.")
@@ -123,7 +125,7 @@ def erase(
             erased = (
                 eraser.erase_name(name, operator(), games)
                 if name
-                else eraser.erase_player(exact_id(player or ""), operator())
+                else eraser.erase_player(random_id_in(player or ""), operator())
             )
         except SeveralPlayers as refusal:
             for each in refusal.players:

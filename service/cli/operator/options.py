@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import httpx
 import msgspec.inspect as inspect
 from msgspec.structs import replace
 
@@ -16,10 +18,11 @@ from events.errors import Refused
 from events.redis.admin import File
 from events.schema.journal import Actor
 from service.cli.terminal import BadInput, Failure
-from service.cli.typed import trim_variables
+from service.cli.typed import trim_variables, with_scheme
 from service.operations.doctor.data import newer_format
 from service.runtime import embedded, folder
 from service.settings import MIN_SECRET, Settings
+from service.webhooks.hosts import AllowedHosts
 from service.wiring import Services
 
 CliFunction = Callable[..., None]
@@ -135,16 +138,42 @@ def require_secret(settings: Settings) -> None:
 
 
 def _checked(settings: Settings) -> Settings:
-    settings = replace(settings, data_dir=str(Path(settings.data_dir).expanduser()))
+    settings = replace(
+        settings,
+        data_dir=str(Path(settings.data_dir).expanduser()),
+        cors_origins=",".join(map(_origin, re.findall(r"[^\s,]+", settings.cors_origins))),
+    )
     if 0 < len(settings.secret) < MIN_SECRET:
         raise BadInput(f"WAR_SECRET needs {MIN_SECRET} characters or more.")
     if settings.wait_replicas and not settings.redis_url:
         raise BadInput("The embedded Redis has no replicas to wait for. Pass --redis-url.")
     try:
+        AllowedHosts(settings.webhook_hosts)
+    except ValueError as error:
+        raise BadInput(
+            f"In --webhook-hosts or WAR_WEBHOOK_HOSTS, {error}. "
+            "List each by its whole name, such as shop.example,10.0.0.5:8080."
+        ) from None
+    if "/" in settings.host or settings.host.count(":") == 1:
+        raise BadInput(
+            "--host or WAR_HOST takes only an address, such as 0.0.0.0. The port is --port."
+        )
+    try:
         Services.connect(replace(settings, redis_url=settings.redis_url or "redis://"))
     except (ValueError, TypeError) as error:
         raise BadInput(f"The Redis or archive URL cannot be used: {error}.") from None
     return settings
+
+
+def _origin(address: str) -> str:
+    """Returns a page's address as a browser names its origin, which is what must match."""
+    if address in ("*", "null"):
+        return address
+    try:
+        url = httpx.URL(with_scheme(address.lower()))
+    except httpx.InvalidURL as error:
+        raise BadInput(f"In --cors-origins or WAR_CORS_ORIGINS, {address}: {error}") from None
+    return f"{url.scheme}://{url.netloc.decode()}"
 
 
 def _click_type(kind: inspect.Type) -> click.ParamType[Any]:

@@ -8,7 +8,8 @@ import click
 from projections.runner import NotCurrent
 from service.cli import terminal
 from service.cli.operator.options import opened, store_options
-from service.cli.terminal import BadInput, count
+from service.cli.terminal import count
+from service.cli.typed import choice
 from service.settings import Settings
 
 
@@ -20,9 +21,8 @@ def projections(settings: Settings, name: str | None, as_json: bool) -> None:
     """Show each projection's version, state and lag, or with NAME what that one holds."""
     with opened(settings) as services:
         runner = services.projections
-        if name is not None and name not in runner.names:
-            raise BadInput(f"There is no projection {name}. There are: {', '.join(runner.names)}.")
         if name is not None:
+            name = choice(name, runner.names, "projection")
             # With no service running, nothing else would build it. Otherwise it is shown as it is.
             with suppress(NotCurrent):
                 runner.require_current([name])

@@ -7,10 +7,18 @@ from events.errors import Unavailable
 from events.redis.admin import RedisAdmin
 from service.monitoring.incidents import Incidents
 from service.operations.doctor.data import DataChecks
+from service.operations.doctor.deliveries import DeliveryChecks
 from service.operations.doctor.finding import Finding, not_checked
-from service.operations.doctor.servers import examine_servers
+from service.operations.doctor.servers import SERVER_CHECKS, examine_servers
 from service.operations.readiness import Readiness
 from service.settings import Settings
+
+CHECKS = (
+    *SERVER_CHECKS,
+    *("format", "writes", "scripts", "restore", "secret", "archive", "feed", "projections"),
+    *("webhooks", "groups", "journal", "games"),
+)
+"""Every name that a finding can have."""
 
 _ADVICE = {
     "permission": "docs/redis.md lists the commands that the user needs.",
@@ -29,9 +37,10 @@ class Doctor:
         data: DataChecks,
         readiness: Readiness,
         incidents: Incidents,
+        deliveries: DeliveryChecks,
     ) -> None:
         self._settings, self._admin, self._data = settings, admin, data
-        self._readiness, self._incidents = readiness, incidents
+        self._readiness, self._incidents, self._deliveries = readiness, incidents, deliveries
 
     def examine(
         self, skip: Collection[str] = (), on_game: Callable[[], None] = lambda: None
@@ -55,6 +64,8 @@ class Doctor:
             "archive": self._data.archive,
             "feed": self._data.feed,
             "projections": self._data.projections,
+            "webhooks": self._deliveries.webhooks,
+            "groups": self._deliveries.groups,
         }
         if "journal" not in skip:
             checks["journal"] = self._data.journal

@@ -22,6 +22,11 @@ _SAFE_SETTINGS = {
 }
 _NEARLY_FULL = 0.9
 
+SERVER_CHECKS = (
+    *("info", "version", "cluster", "replica", "eviction", "appendonly", "memory", "replicas"),
+    *("unwaited_replicas", "config", *_SAFE_SETTINGS),
+)
+
 
 def examine_servers(admin: RedisAdmin, settings: Settings) -> Iterator[Finding]:
     """Hosted Redis often forbids CONFIG, and sometimes INFO."""
