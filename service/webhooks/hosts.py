@@ -6,6 +6,8 @@ import httpx
 
 MAX_URL = 2000
 
+_PORTS = range(1, 65536)
+
 
 class AllowedHosts:
     def __init__(self, listed: str) -> None:
@@ -23,7 +25,7 @@ class AllowedHosts:
         if url.userinfo:
             raise ValueError("Leave the user and password out. The signature says who sends.")
         host, port = _host(url), url.port or (443 if url.scheme == "https" else 80)
-        if not 0 < port < 65536:
+        if port not in _PORTS:
             raise ValueError("A port is 1 to 65535.")
         if not self._allowed & {(host, None), (host, port)}:
             raise ValueError(
@@ -34,13 +36,16 @@ class AllowedHosts:
 
 def _host_and_port(entry: str) -> tuple[str, int | None]:
     # People paste a URL, or an IPv6 address with no brackets.
-    authority = entry.rpartition("://")[2].partition("/")[0]
+    authority, _, path = entry.rpartition("://")[2].partition("/")
+    if path.isdigit() and "://" not in entry:
+        raise ValueError(f"{entry!a} is not a host, but a range of addresses")
     if authority.count(":") > 1 and "[" not in authority:
         authority = f"[{authority}]"
     try:
         # No port is the default of this scheme, so each one is kept.
         url = httpx.URL(f"any://{authority}")
-        if not url.userinfo and re.fullmatch(r"[\w.:-]+", host := _host(url)):
+        is_host = re.fullmatch(r"[\w:-]+(\.[\w:-]+)*", host := _host(url))
+        if is_host and not url.userinfo and (url.port is None or url.port in _PORTS):
             return host, url.port
     except (httpx.InvalidURL, ValueError):
         pass

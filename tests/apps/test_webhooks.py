@@ -306,7 +306,10 @@ def test_any_other_url_is_refused(url):
         LISTED.check(url)
 
 
-@pytest.mark.parametrize("entry", ["*", "*.example", "a@b.example", "shop.example:port"])
+@pytest.mark.parametrize(
+    "entry",
+    ["*", "*.example", "a@b.example", "shop.example:port", "a:0", "a:99999", "...", "10.0.0.0/8"],
+)
 def test_a_bad_entry_is_named(entry):
     with pytest.raises(ValueError, match="is not a host"):
         AllowedHosts(entry)

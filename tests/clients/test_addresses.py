@@ -53,3 +53,7 @@ def test_a_service_that_is_under_such_a_path_keeps_it(live, monkeypatch):
 )
 def test_a_link_says_where_the_service_is(link, origin):
     assert origin_of_link(link) == origin
+
+
+def test_a_token_may_be_pasted_with_its_scheme():
+    assert Client("http://127.0.0.1", " Bearer  war_feed_1\r").token == "war_feed_1"

@@ -39,7 +39,7 @@ class Client:
     """Raises Refused with the service's own code and detail."""
 
     def __init__(self, url: str, token: str | None = None) -> None:
-        self.token = token.strip() if token else None
+        self.token = re.sub(r"(?i)^bearer\s+", "", token.strip()) if token else None
         if self.token and not re.fullmatch("[!-~]+", self.token):
             raise BadInput("A token has only ASCII letters, digits, - and _.")
         try:
