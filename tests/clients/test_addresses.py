@@ -5,6 +5,7 @@ import httpx
 import pytest
 
 from service.cli.client.addresses import origin_of_link, service_url
+from service.cli.client.http import Client
 from tests.clients.support import SHORT, invoke
 
 GAME = "0-abcdefghijklmnopqrst"
