@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
+# The test tools are compiled only as far as they are used, so what is compiled must be kept.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint faults bench lock
 
 # HOST and PORT count only on the command line, since some shells set HOST to the machine's name.
@@ -10,8 +13,9 @@ given = $(if $(filter command line,$(origin $(1))),$(2) $($(1)))
 run: .venv/.run
 	@exec $(BIN)/war serve $(call given,HOST,--host) $(call given,PORT,--port)
 
+# One worker more than two cores, since many tests wait for a server. tests/conftest.py sets the order.
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -42,6 +46,6 @@ lock:
 
 .venv/.dev: .venv/.run
 	@echo "Installing the test tools ..." >&2
-	@$(PIP) install 'pip>=25.1'
-	@$(PIP) install --constraint constraints.txt --editable '.[parquet,s3]' --group dev
+	@$(PIP) install --no-compile 'pip>=25.1'
+	@$(PIP) install --no-compile --constraint constraints.txt --editable '.[parquet,s3]' --group dev
 	@touch $@

@@ -27,6 +27,22 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+# Slow files start first, so that no worker is left alone with one at the end. A folder's files stay
+# together, since they share services.
+_SLOW_FIRST = (
+    *("faults", "test_docs.py", "test_guides.py", "deployment", "browser", "clients", "apps"),
+    *("operations", "audit", "disputes", "released"),
+)
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        part = item.nodeid.removeprefix("tests/").partition("/")[0].partition("::")[0]
+        return _SLOW_FIRST.index(part) if part in _SLOW_FIRST else len(_SLOW_FIRST)
+
+    items.sort(key=place)
+
+
 @pytest.fixture
 def seeded(monkeypatch):
     """The same ids and seeds on every run, and so the same games."""

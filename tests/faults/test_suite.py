@@ -18,7 +18,7 @@ def mutate(tmp_path, monkeypatch):
     def replace(path, old, new):
         copy = tmp_path / "source"
         for package in ("events", "projections", "service"):
-            shutil.copytree(ROOT / package, copy / package, ignore=shutil.ignore_patterns("*.pyc"))
+            shutil.copytree(ROOT / package, copy / package)
         source = (copy / path).read_text()
         assert source.count(old) == 1, f"{path} has changed, and this mutation must follow it"
         (copy / path).write_text(source.replace(old, new))

@@ -67,7 +67,8 @@ class Service(Api):
             self.process = children.start([WAR, "serve"], env=env, stdout=output, stderr=log)
         self.url = eventually(self._address, 90)
         self.port = self.settings["port"] = httpx.URL(self.url).port
-        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        # It is plain HTTP, and loading the trusted certificates is slow.
+        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False, verify=False)
         return self
 
     def stop(self, how=signal.SIGTERM):
