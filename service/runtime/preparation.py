@@ -48,8 +48,9 @@ def as_last_started(services: Services) -> Services:
     # The doctor's own checks report a store that cannot be read.
     with suppress(Unavailable):
         hosts = services.metadata.get(_WEBHOOK_HOSTS) or ""
-        services = Services(replace(services.settings, webhook_hosts=hosts), services.redis)
-    return _with_the_stores_secret(services)
+        noted = replace(services.settings, webhook_hosts=hosts)
+        return _with_the_stores_secret(Services(noted, services.redis))
+    return services
 
 
 def _with_the_stores_secret(services: Services) -> Services:
