@@ -1,9 +1,10 @@
 import os
-import shutil
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.programs import required_program
 from tests.browser.visitor import INSECURE_HOST, PATIENCE, Visitor
 from tests.support.process import Service
 
@@ -21,10 +22,7 @@ FLAGS = [
 @pytest.fixture(scope="package")
 def chromium():
     names = [os.environ["CHROMIUM"]] if os.environ.get("CHROMIUM") else PROGRAMS
-    program = next(filter(None, map(shutil.which, names)), None)
-    if not program:
-        reason = f"The browser tests need Chromium: install it, or set CHROMIUM. Tried {names}."
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    program = required_program(names, "Install Chromium, or set CHROMIUM.")
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=FLAGS)
@@ -40,6 +38,12 @@ def site(chromium, tmp_path_factory):
 @pytest.fixture(scope="package")
 def support(site):
     return site.token("support")
+
+
+@pytest.fixture
+def phone(visit):
+    """Makes visitors with a touch screen."""
+    return partial(visit, has_touch=True, is_mobile=True)
 
 
 def is_conflict(error):
