@@ -2,7 +2,7 @@
 
 const KEY = "war:replay";
 
-/** `moment` is `{ version }` or `{ round }`. */
+/** `moment` is `{ version }`, `{ round }` or `{ live: true }`. */
 export function setBookmark(id, moment) {
   try {
     sessionStorage.setItem(`${KEY}:${id}`, JSON.stringify(moment));

@@ -16,21 +16,24 @@ import { newsOf } from "./news.js";
 import { addressOf, disputeWarning, gameHeader, rulesList } from "./parts.js";
 import { transport } from "./transport.js";
 
-// A moment is `{ round }` or `{ version }`.
-const routeTo = (id, { round, version }) =>
-  `replay/${id}/${round === undefined ? version : `round/${round}`}`;
+/** A moment is `{ round }`, `{ version }`, or `{ live: true }` for whatever is newest. */
+function routeTo(id, { round, version, live }) {
+  if (live) return `replay/${id}`;
+  return `replay/${id}/${round === undefined ? version : `round/${round}`}`;
+}
 
 export async function replayScreen(signal, id, version, round) {
   const game = await Game.open(id, signal);
   const linked = round ? { round: Number(round) } : version && { version: Number(version) };
-  const deal = { version: game.timeline.holdings[0]?.version ?? 1 };
+  const { latest, holdings } = game.timeline;
+  const usual = latest.result ? { version: holdings[0].version } : { live: true };
   return h(
     "div.replay",
     gameHeader(id, "replay", "Replay"),
-    presetWarning(game.timeline.latest.setup.hands),
+    presetWarning(latest.setup.hands),
     disputeWarning(game),
     newsOf(id, signal),
-    replayStage(game, linked ?? bookmarkOf(id) ?? deal, keepPlace(id, signal)),
+    replayStage(game, linked ?? bookmarkOf(id) ?? usual, keepPlace(id, signal)),
   );
 }
 
@@ -55,12 +58,12 @@ function keepPlace(id, signal) {
   };
 }
 
-/** Opens at the moment `start`, and calls `onMove` with each moment that it shows. */
+/** Opens at the moment `start`, and calls `onMove` with each moment that it goes to. */
 export function replayStage(game, start, onMove = () => {}) {
   const { id, signal, timeline } = game;
   const view = new TableView(timeline, { isReplay: true });
   const pacer = new Pacer(view, timeline, signal, show);
-  const controls = transport(game, pacer);
+  const controls = transport(game, pacer, onMove);
   const chart = holdingsChart(timeline, controls.seek);
   const account = accountPanel(game);
   const hands = handsPanel(timeline);
@@ -77,7 +80,6 @@ export function replayStage(game, start, onMove = () => {}) {
     hands.update(table);
     roundLink.box.value = addressOf(routeTo(id, { round: timeline.roundOf(version) }));
     momentLink.box.value = addressOf(routeTo(id, { version }));
-    onMove(controls.moment());
   }
 
   /** The end makes the hidden cards public, and the events in hand came without them. */
@@ -92,7 +94,7 @@ export function replayStage(game, start, onMove = () => {}) {
     show(timeline.event(pacer.table.version), pacer.table);
   });
   view.seatViewer(game.seat);
-  if (start.round === undefined) controls.seek(start.version);
+  if (start.round === undefined) controls.seek(start.version ?? timeline.length);
   else controls.goToRound(start.round);
   if (!timeline.event(1).hidden) learnHiddenCards();
   return h(

@@ -10,7 +10,8 @@ const ICONS = {
   "Next war": "M13 5l8 7-8 7zM3 5l8 7-8 7z",
 };
 
-export function transport(game, pacer) {
+/** `onMove` is called with the moment, in the form in which the viewer chose it. */
+export function transport(game, pacer, onMove) {
   const { timeline, signal } = game;
   const now = () => pacer.table.version;
   const isRunning = () => !timeline.latest.result;
@@ -34,7 +35,7 @@ export function transport(game, pacer) {
   function seek(wanted, round) {
     const version = Math.min(Math.max(wanted, 1), timeline.length);
     chosen = { version, round };
-    stop();
+    playback = null;
     pacer.jumpTo(version);
     if (version === timeline.length && isRunning() && round === undefined) start();
   }
@@ -63,6 +64,13 @@ export function transport(game, pacer) {
     if (play.textContent !== label) play.textContent = label;
     follow.hidden = !isRunning();
     follow.setAttribute("aria-pressed", String(Boolean(playback?.isLive)));
+    onMove(moment());
+  }
+
+  function moment() {
+    if (playback?.isLive) return { live: true };
+    const byRound = chosen.version === now() && chosen.round !== undefined;
+    return byRound ? { round: chosen.round } : { version: now() };
   }
 
   function onKey(event) {
@@ -100,11 +108,6 @@ export function transport(game, pacer) {
     element: h("div.transport", h("div.steppers", rounds.element, buttons, follow), slider),
     seek,
     goToRound: rounds.goTo,
-    /** `{ round }` if that is how the viewer came here, or else `{ version }`. */
-    moment: () =>
-      chosen.version === now() && chosen.round !== undefined
-        ? { round: chosen.round }
-        : { version: now() },
     update(description) {
       showPlayback();
       rounds.update(now());
