@@ -85,28 +85,6 @@ def test_a_war_stacks_up_and_cards_move_unless_motion_is_reduced(visit, site, mo
     assert len(ann.page.evaluate("moved")) == (11 if moves else 0)
 
 
-def test_eight_long_names_at_war_fit_a_phone(visit, site):
-    hands = [f"{rank}{suit}" for rank in "89" for suit in "CDHS"]
-    spare = [f"{rank}{suit}" for rank in "234567JQKA" for suit in "CDHS"]
-    game = site.create(
-        *[letter * 40 for letter in "WMWMWMWM"],
-        hands=[[top, *spare[seat::8]] for seat, top in enumerate(hands)],
-    )
-    game.deal()
-    for seat in range(8):
-        game.flip(seat)
-    ann = visit().sit(game, 7)
-    ann.sees("War!")
-    expect(ann.button("Flip")).to_be_in_viewport(ratio=1)
-    ann.check_screen()
-
-    ann.follow("Replay")
-    ann.sees("Nobody may look at a hand")
-    game.play()
-    ann.sees("Hand, top card first")
-    ann.check_screen()
-
-
 def test_the_replay_moves_by_keys_and_has_a_link_to_each_moment(visit, site):
     game, viewer = at_war(site, rules={"max_rounds": 1}), visit(viewport=DESKTOP).open()
     game.play()

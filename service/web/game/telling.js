@@ -1,8 +1,9 @@
 // What an event did and why, in a few words. A sentence is a list of texts and name elements.
 
+import { h } from "../lib/dom.js";
 import { held } from "./fold.js";
 import { titleOf } from "./names.js";
-import { cardName, count, outcome } from "./words.js";
+import { cardName, count, listOfNames, outcome } from "./words.js";
 
 // The default limit, which hardly a game reaches.
 const MOST_ROUNDS = 10_000;
@@ -43,7 +44,7 @@ export function tell(timeline, version) {
     case "cards_placed":
       return [who, ` lays ${count(data.count, "card")} face down`];
     case "pile_collected":
-      return [who, ` takes ${count(data.count, "card")}: `, whyWon(timeline, version)];
+      return tellCollection(timeline, version, "takes");
     case "pile_reshuffled":
       return [who, latest.setup.rules.reshuffle ? " shuffles their pile" : " picks up their pile"];
     case "player_eliminated":
@@ -59,7 +60,7 @@ export function tellWithVerdict(timeline, version) {
   const decides =
     timeline.event(version).type === "card_flipped" &&
     timeline.event(version + 1)?.type === "pile_collected";
-  return [tell(timeline, version), decides && `. ${capital(whyWon(timeline, version + 1))}`];
+  return [tell(timeline, version), decides && [" (", whyWon(timeline, version + 1), ")"]];
 }
 
 /** How the last round ended, if only bots have moved since. They flip before anyone can read it. */
@@ -69,7 +70,7 @@ export function tellLastRound(timeline, version) {
   while (isBots(timeline.event(last))) last -= 1;
   const { type } = timeline.event(last);
   if (last === version || timeline.event(version + 1)?.type === "pile_collected") return null;
-  if (type === "pile_collected") return ["Last round, ", tell(timeline, last)];
+  if (type === "pile_collected") return ["Last round, ", tellCollection(timeline, last, "took")];
   return ["cards_dealt", "player_eliminated"].includes(type) ? tell(timeline, last) : null;
 }
 
@@ -77,54 +78,68 @@ export function tellLastRound(timeline, version) {
 export function whyEnded(timeline, own) {
   const { result, setup } = timeline.latest;
   const exits = timeline.events.filter(({ type }) => type === "player_eliminated");
-  const decisive = ({ data }) =>
-    result.reason === "abandoned" ||
+  const matters = ({ data }) =>
+    data.seat === own ||
+    ["resigned", "timed_out"].includes(data.reason) ||
     (result.reason === "last_player" && data === exits.at(-1).data);
-  const told = exits.filter((exit) => exit.data.seat === own || decisive(exit));
+  const flips = timeline.events.filter(({ type }) => type === "card_flipped").map((e) => e.data);
   const limit = count(setup.rules.max_rounds, "round");
   return [
-    ...told.map((exit) => tellExit(timeline, exit)),
+    ...exits.filter(matters).map((exit) => tellExit(timeline, exit, own)),
     result.reason === "round_limit" && `After the limit of ${limit}, the most cards win.`,
     result.reason === "all_out" && "Nobody had enough cards to finish the last war.",
-    whoPlayedOut(timeline),
+    tellClock(timeline.latest, flips),
+    whoPlayedOut(result, flips),
   ].filter(Boolean);
 }
 
-function tellExit(timeline, { version, data: { round, reason } }) {
-  const lost = timeline.eventsOf(round).find(({ type }) => type === "pile_collected");
+function tellCollection(timeline, version, verb) {
+  const { data } = timeline.event(version);
+  const who = named(timeline.latest, data.seat);
+  return [who, ` ${verb} ${count(data.count, "card")}: `, whyWon(timeline, version)];
+}
+
+function tellExit(timeline, { version, data: { seat, round, reason } }, own) {
+  const events = timeline.eventsOf(round);
+  const lost = events.find(({ type }) => type === "pile_collected");
+  // At the speed "Instant", or after a reload, this card was never on the screen.
+  const flip = events.findLast(({ type, data }) => type === "card_flipped" && data.seat === seat);
   return [
     round > 0 && `In round ${round.toLocaleString("en")}, `,
     reason === "no_cards" && lost && [tell(timeline, lost.version), ". "],
     tell(timeline, version),
     ".",
+    seat === own && flip ? ` Your last flip was the ${cardName(flip.data.card)}.` : null,
   ];
 }
 
-/** Says so if the game's last flips were not made by the people in it. */
-function whoPlayedOut({ events, latest }) {
-  const flips = events.filter(({ type }) => type === "card_flipped").map(({ data }) => data);
-  const last = flips.findLastIndex(({ by }) => by !== "bot");
-  if (last < 0) return null;
-  const { by, round } = flips[last];
-  if (by === "player") {
-    const botsOnly = latest.result.rounds - round;
-    return botsOnly > 0 && `The bots played the last ${count(botsOnly, "round")} by themselves.`;
+function tellClock(table, flips) {
+  const late = flips.filter(({ by }) => by === "clock").map(({ seat }) => seat);
+  const made = `Time ran out, so the clock made ${count(late.length, "flip")} for `;
+  return late.length > 0 && [made, several(table, [...new Set(late)]), "."];
+}
+
+/** Says so if the host or the bots made the game's last flips. */
+function whoPlayedOut({ rounds }, flips) {
+  const last = flips.findLast(({ by }) => by !== "bot");
+  if (last?.by === "host") {
+    const since = flips.findLastIndex(({ by }) => by === "player" || by === "clock") + 1;
+    return `The host played the game out from round ${flips[since].round.toLocaleString("en")}.`;
   }
-  const since = flips[flips.findLastIndex((flip) => ![by, "bot"].includes(flip.by)) + 1].round;
-  const from = `from round ${since.toLocaleString("en")}`;
-  return by === "host"
-    ? `The host played the game out ${from}.`
-    : `Time ran out, so the clock made the flips ${from}.`;
+  const botsOnly = last ? rounds - last.round : 0;
+  return botsOnly > 0 && `The bots played the last ${count(botsOnly, "round")} by themselves.`;
 }
 
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
-const named = ({ seats }, seat) => titleOf({ ...seats[seat], registered: false });
+/** The seat's colour tells two long names apart where both are cut. */
+const named = ({ seats }, seat) =>
+  h(`span.named.colour-${seat}`, titleOf({ ...seats[seat], registered: false }));
 
 /** More than two are counted, so that the sentence fits on the table. */
 function several(table, seats) {
-  if (seats.length !== 2) return `${seats.length} players`;
-  return [named(table, seats[0]), " and ", named(table, seats[1])];
+  if (seats.length > 2) return `${seats.length} players`;
+  return listOfNames(seats, (seat) => named(table, seat));
 }
 
 /** The ranks of the cards that are compared, highest first. */

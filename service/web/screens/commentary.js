@@ -34,7 +34,7 @@ export function commentary(timeline) {
         event.version,
       );
       for (const each of unseen.filter(
-        ({ type }) => MILESTONES.has(type) || type === "pile_collected",
+        ({ type, data }) => MILESTONES.has(type) || type === "pile_collected" || data.by === "clock",
       )) {
         list.prepend(
           h(

@@ -11,6 +11,8 @@ import { seatNames } from "../game/words.js";
 import { speedField } from "./speed.js";
 import { turnClock } from "./turn-clock.js";
 
+const sideways = matchMedia("(orientation: landscape)");
+
 export function playPanel(game, pacer, log) {
   const { timeline, seat } = game;
   // aria-disabled, because a disabled button would lose the focus after every flip.
@@ -23,6 +25,7 @@ export function playPanel(game, pacer, log) {
     role: "switch",
     onchange: () => update(pacer.table),
   });
+  const clock = turnClock(game);
   const prompt = h("p.prompt");
   const resign = h("button.quiet", { onclick: oneAtATime(giveUp) }, "Resign");
   const finish = h(
@@ -68,15 +71,24 @@ export function playPanel(game, pacer, log) {
     prompted = turnOf(table);
   }
 
+  /** The page's headings, a warning or large text may have pushed the cards or Flip out of view. */
+  function bringIntoView() {
+    const leastNeededFirst = [clock, pacer.view.element, button];
+    for (const part of leastNeededFirst) part?.scrollIntoView({ block: "nearest" });
+  }
+
   const element = h(
     "div.panel.controls",
     h("div.turn", button, keepFlipping),
-    h("div", prompt, turnClock(game)),
+    clock,
+    prompt,
     h("p.hint.goal", goalOf(timeline.latest)),
     h("div.options", speedField(pacer), finish, resign),
   );
-  // Under large text or a warning, the page's headings may leave no room for both Flip and the cards.
-  requestAnimationFrame(() => button.scrollIntoView({ block: "nearest" }));
+  requestAnimationFrame(bringIntoView);
+  sideways.addEventListener("change", () => element.isConnected && bringIntoView(), {
+    signal: game.signal,
+  });
   return { element, update };
 }
 

@@ -34,6 +34,8 @@ export function resultPanel(game) {
       complaintLink(id),
     ),
   );
+  // On a phone it appears above the table, which may have been scrolled to.
+  requestAnimationFrame(() => element.querySelector("h2").scrollIntoView({ block: "nearest" }));
   return { element, update() {} };
 }
 
