@@ -27,6 +27,7 @@ from projections.runner import Runner
 from service.accounts.accounts import Accounts
 from service.accounts.keyring import Keyring
 from service.accounts.limits import RateLimits
+from service.accounts.repeats import Repeats
 from service.accounts.staff import StaffTokens
 from service.audit.receipts import Signer
 from service.disputes.disputes import Disputes
@@ -89,6 +90,7 @@ class Services:
 
         # The write side.
         self.accounts, self.keyring = Accounts(redis, journal), Keyring(redis)
+        self.repeats = Repeats(redis)
         self.limits = RateLimits(redis, settings.rate_limit, settings.secret, self.incidents.report)
         self.cache = StateCache(store)
         self.handler = CommandHandler(
@@ -114,7 +116,7 @@ class Services:
         self.readiness = Readiness(self.admin, metadata, self.incidents, self.projections.names)
         self.exporter = Exporter(store, self.projections, index)
         self.archiver = Archiver(store, self.streams, archive, self.schedule, metadata, now)
-        indexes = [journal.reindex, self.accounts.directory.rebuild, subscriptions.reschedule]
+        indexes = [journal.reindex, self.accounts.directory.rebuild, self.webhooks.reschedule]
         self.rebuilder = Rebuilder(store, indexes, self.projections, now)
         self.eraser = Eraser(
             self.accounts,

@@ -19,6 +19,11 @@ Source: TypeAlias = int | Literal["journal"]
 PLACE = r"[0-9]{1,4}:[0-9]{1,14}"
 """A place in a reader's parked deliveries: which backlog, and the last number seen in it."""
 
+MOST_PARKED = 100_000
+"""In one backlog. Beyond it, a delivery that has had its last attempt goes on being tried."""
+CLAIM_MILLISECONDS = 5000
+"""A worker renews its claims while it waits for answers. If it dies, they run out."""
+
 _PARKED = 2**52
 
 
@@ -28,6 +33,7 @@ def script(*names: str) -> Script:
 
 
 _CLAIM, _POSTPONE, _FINISH = script("claim"), script("postpone"), script("finish")
+_EXTEND = script("extend")
 _RETRY, _HELD, _RESCHEDULE = script("retry"), script("held"), script("reschedule")
 
 
@@ -39,7 +45,7 @@ class Held(NamedTuple):
     """Why the last attempt failed, if that is known."""
     event: bytes
     due: int | None = None
-    """When the next attempt is. None if it is parked, or under way."""
+    """When it is tried next, unless an attempt that is under way succeeds. None if it is parked."""
 
     @property
     def id(self) -> str:
@@ -48,17 +54,17 @@ class Held(NamedTuple):
 
 class Backlog:
     def __init__(self, redis: RedisClient, source: Source, reader: str) -> None:
-        self._redis, self.source = redis, source
+        self._redis, self.source, self.reader = redis, source, reader
         self.keys = [keys.BACKLOG(source, reader), keys.BACKLOG_DUE(source, reader)]
 
-    def claim(self, now: int, until: int) -> Held | None:
-        """Takes a delivery that is due. It is due again at `until`, in case the taker dies."""
-        found = self._redis.run(_CLAIM, self.keys, now, until)
+    def claim(self, now: int) -> Held | None:
+        """Takes a delivery that is due. It is due again soon, in case the taker dies."""
+        found = self._redis.run(_CLAIM, self.keys, now, now + CLAIM_MILLISECONDS)
         return found and Held(self.source, found[0].decode(), found[1], found[2].decode(), found[3])
 
-    def extend(self, entry_id: str, until: int) -> None:
+    def extend(self, entry_id: str, now: int) -> None:
         """Keeps a claim for longer. Returns once the replicas have the delivery and its event."""
-        self._redis.write("ZADD", self.keys[1], "XX", "GT", until, entry_id)
+        self._redis.run(_EXTEND, self.keys, entry_id, now + CLAIM_MILLISECONDS, wait=True)
 
     def postpone(self, entry_id: str, attempts: int, until: int | None, error: str) -> None:
         """With no time, the delivery is parked."""
@@ -75,8 +81,11 @@ class Backlog:
         return self._retry(str(_PARKED), "+inf", self.counts()[1], now)
 
     def retry_waiting(self, now: int) -> int:
-        """Makes what waits for a later attempt due now. Returns how many."""
-        return self._retry(f"({now}", f"({_PARKED}", self.counts()[0], now)
+        """Makes what waits for a later attempt due now. Returns how many.
+
+        What is due within a claim's time is left, since it may be under way.
+        """
+        return self._retry(f"({now + CLAIM_MILLISECONDS}", f"({_PARKED}", self.counts()[0], now)
 
     def waiting(self, limit: int) -> list[Held]:
         return self._held("-inf", f"({_PARKED}", limit)
@@ -91,6 +100,9 @@ class Backlog:
             due, ("ZCOUNT", due, "-inf", f"({_PARKED}"), ("ZCOUNT", due, _PARKED, "+inf")
         )
         return waiting, parked
+
+    def has_room_to_park(self) -> bool:
+        return self.counts()[1] < MOST_PARKED
 
     def discard_parked(self) -> int:
         discarded = 0

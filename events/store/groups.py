@@ -230,6 +230,7 @@ class Groups:
             [*keys.of_feed(partition), *held.keys],
             *(name, consumer, " ".join(settings.types or ()), room),
             *((settings.ack_seconds or 0) * 1000, self._now(), settings.max_attempts or ""),
+            backlog.MOST_PARKED,
         )
         if isinstance(reply, bytes):
             raise GroupExpired(lost=reply == b"lost")

@@ -1,19 +1,21 @@
 """A reader that the service itself delivers for, such as a webhook.
 
 It is a consumer group whose events go straight into its backlog, so a receiver that is down holds
-back no retention. It follows the journal in the same way.
+back no retention until that is full. It follows the journal in the same way.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Literal
 
 from msgspec import Struct, json
 
+from events.errors import Unavailable
 from events.redis import keys
 from events.redis.client import RedisClient
 from events.schema.ids import random_id
 from events.schema.journal import DISPUTE_TYPES
 from events.store import backlog
-from events.store.backlog import Backlog
+from events.store.backlog import Backlog, Source
 from events.store.cursor import Cursor, number, position
 from events.store.feed import Feed
 from events.store.groups import SUBSCRIPTION, Groups, is_subscription
@@ -28,6 +30,9 @@ _SET_ASIDE = backlog.script("standing", "group", "reader", "set_aside")
 _TAKE_ENTRIES = backlog.script("take_entries")
 _PLACES = keys.JOURNAL_READERS()
 _SCANS_AT_ONCE = 20
+
+Intake = Literal["done", "more", "full", "missed"]
+"""`missed` says that the feed's cap has dropped events that the reader had not reached."""
 
 
 class Start(Struct, frozen=True):
@@ -46,27 +51,38 @@ class Subscriptions:
         self._feed, self._meta = Feed(redis), Metadata(redis)
 
     def now(self) -> Start:
-        head = self._journal.head()
-        return Start(self._feed.end(), head.version if head else 0)
+        return Start(self._feed.end(), self._journal_end())
+
+    def ends(self, report: Callable[[Unavailable], None]) -> dict[Source, str]:
+        """Returns where each source ends. One that does not answer is reported, and left out."""
+        ends: dict[Source, str] = {}
+        sources: list[Source] = ["journal", *range(self._meta.partitions())]
+        for source in sources:
+            try:
+                ends[source] = (
+                    str(self._journal_end())
+                    if source == "journal"
+                    else self._feed.bounds(source)[1]
+                )
+            except Unavailable as failure:
+                report(failure)
+        return ends
 
     def backlogs(self, reader: str) -> list[Backlog]:
         return [Backlog(self._redis, "journal", reader), *self._groups.backlogs(reader)]
 
-    def take_in(self, reader: str, start: Start, types: Collection[str], now: int) -> bool:
-        """Moves new events of these types to the backlogs. Returns whether some were missed.
-
-        That happens when the feed's cap has dropped events that the reader had not reached.
-        """
-        self._take_entries(reader, start.journal, types, now)
-        missed, wanted = False, " ".join(types)
-        for partition, each in enumerate(self._groups.backlogs(reader)):
-            every_key = [*keys.of_feed(partition), *each.keys]
-            arguments = (reader, "", wanted, position(start.feed, partition), MOST_WAITING, now)
-            for _ in range(_SCANS_AT_ONCE):
-                if not (more := self._redis.run(_SET_ASIDE, every_key, *arguments)):
-                    break
-                missed |= more == b"missed"
-        return missed
+    def take_in(self, into: Backlog, start: Start, types: Collection[str], now: int) -> Intake:
+        """Moves its source's new events of these types to a reader's backlog."""
+        if into.source == "journal":
+            return self._take_entries(into, start.journal, types, now)
+        every_key = [*keys.of_feed(into.source), *into.keys]
+        place = position(start.feed, into.source)
+        arguments = (into.reader, "", " ".join(types), place, MOST_WAITING, now)
+        for _ in range(_SCANS_AT_ONCE):
+            intake: Intake = self._redis.run(_SET_ASIDE, every_key, *arguments).decode()
+            if intake != "more":
+                break
+        return intake
 
     def lag(self, reader: str, start: Start) -> int:
         """Counts the feed's events, of any type, that the reader has not yet looked at."""
@@ -92,24 +108,31 @@ class Subscriptions:
         self._groups.remove_from_feed(reader)
         self._redis.call("HDEL", _PLACES, reader)
 
-    def reschedule(self) -> None:
+    def reschedule(self, starts: Mapping[str, Start]) -> None:
         """Schedules every backlog again, groups' too, and forgets what a restore lost."""
         for each in backlog.every_backlog(self._redis):
             end = self.now()
             each.reschedule(
                 end.journal if each.source == "journal" else number(position(end.feed, each.source))
             )
-        for reader, place in self._redis.fields(_PLACES).items():
-            if int(place) > (last := self.now().journal):
+        for reader, start in starts.items():
+            place = self._redis.call("HGET", _PLACES, reader)
+            if int(place or start.journal) > (last := self._journal_end()):
                 self._redis.call("HSET", _PLACES, reader, last)
 
-    def _take_entries(self, reader: str, start: int, types: Collection[str], now: int) -> None:
-        place = self._redis.call("HGET", _PLACES, reader)
-        if entries := self._journal.page(int(place or start), PAGE, DISPUTE_TYPES):
-            wanted = (entry for entry in entries if entry.type in types)
-            self._redis.run(
-                _TAKE_ENTRIES,
-                [_PLACES, *Backlog(self._redis, "journal", reader).keys],
-                *(reader, place or "", entries[-1].version, now),
-                *(part for entry in wanted for part in (f"0-{entry.version}", json.encode(entry))),
-            )
+    def _journal_end(self) -> int:
+        head = self._journal.head()
+        return head.version if head else 0
+
+    def _take_entries(self, into: Backlog, start: int, types: Collection[str], now: int) -> Intake:
+        place = self._redis.call("HGET", _PLACES, into.reader)
+        if not (entries := self._journal.page(int(place or start), PAGE, DISPUTE_TYPES)):
+            return "done"
+        wanted = (entry for entry in entries if entry.type in types)
+        self._redis.run(
+            _TAKE_ENTRIES,
+            [_PLACES, *into.keys],
+            *(into.reader, place or "", entries[-1].version, now),
+            *(part for entry in wanted for part in (f"0-{entry.version}", json.encode(entry))),
+        )
+        return "more"

@@ -22,18 +22,19 @@ def connect() -> sqlite3.Connection:
     return database
 
 
-def settle(game: str, winner: str, voided: bool, ruling: int) -> None:
+def settle(game: str, winner: str | None, voided: bool, ruling: int) -> None:
     """Pays the difference between what a game's winner is due and what they have had.
 
     Messages come more than once, and in any order. `ruling` is the journal's version of the ruling
     that `voided` comes from, or 0. What is no newer than the books changes nothing.
+    `winner` is None once the service has erased them.
     """
     due = 0 if voided else PRIZE
     with closing(connect()) as database, database:
         database.execute("BEGIN IMMEDIATE")
-        known = database.execute("SELECT due, ruling FROM prizes WHERE game = ?", [game])
-        paid, newest = known.fetchone() or (0, -1)
-        if ruling <= newest:
+        known = database.execute("SELECT customer, due, ruling FROM prizes WHERE game = ?", [game])
+        winner, paid, newest = known.fetchone() or (winner, 0, -1)
+        if winner is None or ruling <= newest:
             return
         database.execute("REPLACE INTO prizes VALUES (?, ?, ?, ?)", [game, winner, due, ruling])
         if due != paid:

@@ -21,7 +21,8 @@ def receive() -> tuple[str, int]:
     except (WebhookVerificationError, ValueError):
         return "The signature is wrong.", 401
     event, game = message["data"]["event"], message["data"]["game"]
-    if winner := game and winner_in_a_league(game):
+    if game and has_a_prize(game):
+        winner = game["seats"][game["result"]["winner"]]["external_id"]
         if message["type"] == "dispute_ruled":
             ledger.settle(game["id"], winner, event["data"]["voided"], event["version"])
         else:
@@ -30,12 +31,10 @@ def receive() -> tuple[str, int]:
     return "", 204
 
 
-def winner_in_a_league(game: dict) -> str | None:
+def has_a_prize(game: dict) -> bool:
     """Only an app can tag a game, so the tag shows that it is one of the shop's own."""
-    if "league" not in game["tags"] or game["preset"] or not game["result"]:
-        return None
-    seat = game["result"]["winner"]
-    return None if seat is None else game["seats"][seat]["external_id"]
+    is_won = game["result"] is not None and game["result"]["winner"] is not None
+    return is_won and "league" in game["tags"] and not game["preset"]
 
 
 app.run("127.0.0.1", int(sys.argv[1]))

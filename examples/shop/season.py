@@ -57,11 +57,12 @@ parser.add_argument("customers", nargs="+")
 parser.add_argument("--play", action="store_true")
 season = parser.parse_args()
 
-for pair in itertools.combinations(season.customers, 2):
+for number, pair in enumerate(itertools.combinations(season.customers, 2), 1):
     fixture, players = " v ".join(pair), [player_of(customer) for customer in pair]
     order = {
         "seats": [{"player": id} for id, _ in players],
-        "tags": {"league": season.league, "fixture": fixture},
+        # Tags are public for ever, so they name nobody.
+        "tags": {"league": season.league, "fixture": str(number)},
         "rules": {"max_rounds": 25},
     }
     created = post("/v1/games", order, f"{season.league}: {fixture}")

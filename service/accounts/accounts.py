@@ -61,7 +61,7 @@ class Accounts:
         token = record.token(request, "player")
         player = Player(record.subject, name, tokens.digest_of(token), external_id)
         # Of two players whose names were once told apart, only one holds the claim to it.
-        is_taken = not external_id and any(not other.external_id for other in self.named(name))
+        is_taken = not external_id and self.directory.is_taken(name)
         stored = self._write(_REGISTER, request, record, player.for_scripts(), int(is_taken))
         if stored in _TAKEN:
             raise Refused(stored.decode(), _TAKEN[stored])

@@ -5,7 +5,7 @@ upgrade or a restore.
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from more_itertools import chunked
 from msgspec import Struct, json
@@ -35,6 +35,7 @@ class Player(Struct, omit_defaults=True):
         """The account, and all that points to it, as `account.lua` reads it."""
         key = name_key(self.name or "")
         words = sorted(set(words_of(self.name or "")))
+        kind = "shared" if self.external_id else "own"
         return json.encode(
             {
                 "id": self.id,
@@ -43,7 +44,10 @@ class Player(Struct, omit_defaults=True):
                 "external_id": self.external_id or "",
                 # A player with an external id keeps nobody else from their name.
                 "name": "" if self.external_id else key,
-                "members": [f"name|{key}\n{self.id}", *(f"word|{w}\n{self.id}" for w in words)],
+                "members": [
+                    f"name|{key}\n{kind}\n{self.id}",
+                    *(f"word|{w}\n{self.id}" for w in words),
+                ],
             }
         )
 
@@ -57,6 +61,11 @@ class Directory:
         """Returns the ids of everyone whose name is the same as this one."""
         self.complete()
         return [id for ids in self._starting(f"name|{name_key(name)}\n") for id in ids]
+
+    def is_taken(self, name: str) -> bool:
+        """Whether a player with no external id has the name."""
+        self.complete()
+        return any(self._starting(f"name|{name_key(name)}\nown\n"))
 
     def candidates(self, words: Sequence[str]) -> Iterator[list[str]]:
         """Yields pages of ids, of all whose name has a word that starts as the rarest of these."""
@@ -81,19 +90,25 @@ class Directory:
         return bool(self._redis.run(_IS_INDEXED, [PLAYERS, INDEX]))
 
     def _add_everyone(self) -> None:
-        # A name that was claimed under an older rule of sameness would outlive an erasure.
-        for pairs in self._pairs(keys.PLAYER_NAMES()):
-            rows = self._redis.call("HMGET", PLAYERS, *(id for _, id in pairs))
-            claims = (
-                name_key(json.decode(row, type=Player).name or "") if row else "" for row in rows
-            )
-            if stale := [
-                k for (k, _), claim in zip(pairs, claims, strict=True) if k != claim.encode()
-            ]:
-                self._redis.call("HDEL", keys.PLAYER_NAMES(), *stale)
+        # These would outlive an erasure: a name that was claimed under an older rule of sameness,
+        # and what a backup copied just before its player was erased.
+        self._sweep(keys.PLAYER_NAMES(), lambda player: name_key(player.name or ""))
+        self._sweep(keys.EXTERNAL_IDS(), lambda player: player.external_id or "")
         for pairs in self._pairs(PLAYERS):
             accounts = (json.decode(row, type=Player).for_scripts() for _, row in pairs)
             self._redis.run(_REINDEX, ACCOUNT_KEYS, *accounts)
+
+    def _sweep(self, key: str, claim_of: Callable[[Player], str]) -> None:
+        """Deletes each field that points to a player who does not claim it."""
+        for pairs in self._pairs(key):
+            rows = self._redis.call("HMGET", PLAYERS, *(id for _, id in pairs))
+            stale = [
+                field
+                for (field, _), row in zip(pairs, rows, strict=True)
+                if not row or field.decode() != claim_of(json.decode(row, type=Player))
+            ]
+            if stale:
+                self._redis.call("HDEL", key, *stale)
 
     def _pairs(self, key: str) -> Iterator[list[list[bytes]]]:
         cursor = None

@@ -148,7 +148,9 @@ WebhookDeliveries = shape(
             attempt=number(),
             error=text(null=True),
             due_at=time(null=True),
-            event=fields.Dict(required=True),
+            event=fields.Raw(
+                required=True, metadata={"allOf": [{"$ref": "#/components/schemas/WebhookEvent"}]}
+            ),
         )
     ),
     next=text(null=True),

@@ -1,5 +1,6 @@
 """Routes for the feed's consumer groups."""
 
+from collections.abc import Callable
 from functools import partial
 
 from flask import Response
@@ -7,10 +8,11 @@ from msgspec import Raw
 
 from events.store import backlog
 from events.store import cursor as cursors
+from events.store.backlog import Backlog
 from projections.game.views import View
 from service.api import delivery_schemas as schemas
 from service.api.context import RequestContext
-from service.api.routing import Routes, respond
+from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
 from service.api.sections import FEED
 from service.live.follower import poll
 
@@ -97,9 +99,15 @@ def list_parked(context: RequestContext, name: str, cursor: str | None, limit: i
     return {"deliveries": deliveries, "next": more and cursors.wrap(more)}
 
 
-@_add("POST", f"{_GROUP}/parked/retry", schemas.Retried)
+@_add("POST", f"{_GROUP}/parked/retry", schemas.Retried, headers=[IDEMPOTENCY_KEY])
 def retry_parked(context: RequestContext, name: str) -> View:
     """Deliver the parked events again. Each has `max_attempts` anew."""
-    services = context.services
-    backlogs = services.groups.park_overdue(name)
-    return {"retried": sum(each.retry_parked(services.now()) for each in backlogs)}
+    return retried(context, context.services.groups.park_overdue(name), Backlog.retry_parked)
+
+
+def retried(
+    context: RequestContext, backlogs: list[Backlog], retry: Callable[[Backlog, int], int]
+) -> View:
+    services, request = context.services, context.request(context.http.path.rstrip("/"), None)
+    counts = (retry(each, services.now()) for each in backlogs)
+    return {"retried": services.repeats.count_once(request, partial(sum, counts))}

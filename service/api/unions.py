@@ -27,6 +27,7 @@ def add_to(schemas: dict[str, JsonSchema]) -> None:
         schemas[action.__name__]["properties"]["type"] = _constant(type)
 
     types = (*EVENT_TYPES, *DISPUTE_TYPES)
+    schemas["WebhookEvent"] = _union({type: _title(type, "Event") for type in types})
     schemas["WebhookMessage"] = _union({type: _title(type, "Message") for type in types})
     for type in types:
         game = {"anyOf": [ref("ListedGame"), {"type": "null"}]}

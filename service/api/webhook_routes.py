@@ -16,7 +16,8 @@ from events.store.backlog import Backlog, Held
 from projections.game.views import View
 from service.api import delivery_schemas as schemas
 from service.api.context import RequestContext
-from service.api.routing import Routes, respond
+from service.api.group_routes import retried
+from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
 from service.api.sections import WEBHOOKS
 
 routes = Routes(WEBHOOKS)
@@ -84,11 +85,10 @@ def list_pending_deliveries(context: RequestContext, name: str, limit: int) -> V
     return _shown(nsmallest(limit, waiting, key=lambda held: held.due or 0), None)
 
 
-@_add("POST", f"{_WEBHOOK}/pending/retry", schemas.Retried)
+@_add("POST", f"{_WEBHOOK}/pending/retry", schemas.Retried, headers=[IDEMPOTENCY_KEY])
 def retry_pending_deliveries(context: RequestContext, name: str) -> View:
-    """Send now what waits for a later attempt."""
-    now = context.services.now()
-    return {"retried": sum(each.retry_waiting(now) for each in _backlogs(context, name))}
+    """Send now what would wait more than 5 seconds for its next attempt."""
+    return retried(context, _backlogs(context, name), Backlog.retry_waiting)
 
 
 @_add("GET", f"{_WEBHOOK}/parked", schemas.WebhookDeliveries, query=schemas.Parked)
@@ -99,11 +99,10 @@ def list_parked_deliveries(
     return _shown(*backlog.parked_page(_backlogs(context, name), cursor, limit))
 
 
-@_add("POST", f"{_WEBHOOK}/parked/retry", schemas.Retried)
+@_add("POST", f"{_WEBHOOK}/parked/retry", schemas.Retried, headers=[IDEMPOTENCY_KEY])
 def retry_parked_deliveries(context: RequestContext, name: str) -> View:
     """Send the parked deliveries again, each with a new day of retries."""
-    now = context.services.now()
-    return {"retried": sum(each.retry_parked(now) for each in _backlogs(context, name))}
+    return retried(context, _backlogs(context, name), Backlog.retry_parked)
 
 
 @_add("DELETE", f"{_WEBHOOK}/parked", schemas.Discarded)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from events.errors import Unavailable
-from events.store.backlog import Backlog, Held
+from events.store.backlog import Backlog, Held, Source
 from events.store.subscription import Subscriptions
 from service.webhooks import sender
 from service.webhooks.payloads import Payloads
@@ -32,9 +32,9 @@ PAUSES = (
 """Seconds before each retry, 25 hours in all. What fails after the last is parked."""
 AT_ONCE = 8
 """Attempts under way for one webhook in one worker. Each webhook has its own."""
-CLAIM_MILLISECONDS = 5000
-"""A worker renews its claims while it waits for answers. If it dies, they run out."""
 
+_RECHECK_MILLISECONDS = 10_000
+"""How long a source that has not grown is left unread. A failover may have put a reader back."""
 _GONE = 410
 
 logger = logging.getLogger(__name__)
@@ -53,38 +53,56 @@ class Dispatcher:
         """`count` is given a webhook's name and an attempt's outcome."""
         self._webhooks, self._subscriptions, self._payloads = webhooks, subscriptions, payloads
         self._now, self._count, self._report = now, count, report
-        self._under_way: dict[threading.Thread, tuple[str, Backlog, Held]] = {}
+        self._under_way: dict[threading.Thread, tuple[Backlog, Held]] = {}
+        self._ends: dict[Source, str] = {}
+        """Of the sources that answer. One that does not must hold up no other."""
+        self._read_to: dict[tuple[str, Source], str] = {}
+        self._period = 0
 
     def run(self) -> list[threading.Thread]:
         """Takes in new events, and starts a thread for each that is due and has room."""
         started = []
-        busy = Counter(reader for reader, _, _ in list(self._under_way.values()))
-        for webhook in self._webhooks.all():
-            if self._subscriptions.take_in(
-                webhook.reader, webhook.start, webhook.types, self._now()
-            ):
-                self._webhooks.note(webhook, "missed", self._now())
-                logger.error(
-                    "the webhook %s has missed events: the feed's cap passed it", webhook.name
-                )
+        busy = Counter(backlog.reader for backlog, _ in list(self._under_way.values()))
+        if webhooks := self._webhooks.all():
+            self._ends = self._subscriptions.ends(self._report)
+        if (period := self._now() // _RECHECK_MILLISECONDS) != self._period:
+            self._period, self._read_to = period, {}
+        for webhook in webhooks:
+            for backlog in self._backlogs(webhook):
+                self._take_in(webhook, backlog)
             for _ in range(AT_ONCE - busy[webhook.reader]):
                 if not (claim := self._claim(webhook)):
                     break
                 thread = threading.Thread(target=self._work, args=(webhook, *claim), daemon=True)
-                self._under_way[thread] = (webhook.reader, *claim)
+                self._under_way[thread] = claim
                 thread.start()
                 started.append(thread)
         return started
 
     def renew_claims(self) -> None:
-        for _, backlog, held in list(self._under_way.values()):
-            backlog.extend(held.entry_id, self._now() + CLAIM_MILLISECONDS)
+        for backlog, held in list(self._under_way.values()):
+            if backlog.source in self._ends:
+                backlog.extend(held.entry_id, self._now())
+
+    def _backlogs(self, webhook: Webhook) -> list[Backlog]:
+        return [each for each in self._webhooks.backlogs(webhook) if each.source in self._ends]
+
+    def _take_in(self, webhook: Webhook, backlog: Backlog) -> None:
+        place, end = (webhook.reader, backlog.source), self._ends[backlog.source]
+        if self._read_to.get(place) == end:
+            return
+        intake = self._subscriptions.take_in(backlog, webhook.start, webhook.types, self._now())
+        if intake == "done":
+            self._read_to[place] = end
+        elif intake == "missed":
+            self._webhooks.note(webhook, "missed", self._now())
+            logger.error("the webhook %s has missed events: the feed's cap passed it", webhook.name)
 
     def _claim(self, webhook: Webhook) -> tuple[Backlog, Held] | None:
         if self._webhooks.state(webhook) == "active":
-            backlogs, now = self._webhooks.backlogs(webhook), self._now()
+            backlogs = self._backlogs(webhook)
             for backlog in random.sample(backlogs, len(backlogs)):
-                if held := backlog.claim(now, now + CLAIM_MILLISECONDS):
+                if held := backlog.claim(self._now()):
                     return backlog, held
         return None
 
@@ -97,7 +115,7 @@ class Dispatcher:
                 if not current or not (claim := self._claim(current)):
                     return
                 webhook, (backlog, held) = current, claim
-                self._under_way[threading.current_thread()] = (webhook.reader, *claim)
+                self._under_way[threading.current_thread()] = claim
         except Unavailable as failure:
             self._report(failure)
         finally:
@@ -105,7 +123,7 @@ class Dispatcher:
 
     def _attempt(self, webhook: Webhook, backlog: Backlog, held: Held) -> None:
         # This waits for the replicas, so that nobody is paid for what a failover then loses.
-        backlog.extend(held.entry_id, self._now() + CLAIM_MILLISECONDS)
+        backlog.extend(held.entry_id, self._now())
         try:
             answer = sender.send(webhook.url, webhook.secret, *self._payloads.build(held.event))
         except Unavailable:
@@ -118,6 +136,8 @@ class Dispatcher:
             self._count(webhook.name, "delivered")
             return
         attempts, pause = held.attempts + 1, _pause(held.attempts, answer)
+        if not pause and not backlog.has_room_to_park():
+            pause = PAUSES[-1] * 1000
         backlog.postpone(held.entry_id, attempts, pause and self._now() + pause, answer.error)
         self._count(webhook.name, "failed" if pause else "parked")
         if answer.status == _GONE and self._webhooks.find(webhook.name) == webhook:

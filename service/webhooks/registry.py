@@ -17,7 +17,8 @@ from events.store.backlog import Backlog
 from events.store.subscription import Start, Subscriptions, new_reader
 from service.webhooks.hosts import AllowedHosts
 
-MAX_WEBHOOKS = 100
+MAX_WEBHOOKS = 20
+"""Each one reads the whole feed."""
 
 State = Literal["active", "disabled", "blocked"]
 """A receiver's 410 disables a webhook. It is blocked while its host is not listed."""
@@ -94,6 +95,10 @@ class Webhooks:
         readers = set(self._subscriptions.readers())
         for reader in readers - {webhook.reader for webhook in self.all()}:
             self._forget(reader)
+
+    def reschedule(self) -> None:
+        """Works out again when each delivery is due, as after a restore."""
+        self._subscriptions.reschedule({webhook.reader: webhook.start for webhook in self.all()})
 
     def backlogs(self, webhook: Webhook) -> list[Backlog]:
         return self._subscriptions.backlogs(webhook.reader)

@@ -59,7 +59,7 @@ def send(url: str, secret: str, id: str, body: bytes) -> Answer:
                 return Answer(f"There was no answer in {TIMEOUT_SECONDS} seconds.")
             if isinstance(error, httpx.RemoteProtocolError):
                 return Answer("The receiver hung up, or did not answer in HTTP.")
-            return Answer(f"The connection failed: {error or type(error).__name__}")
+            return Answer(f"The connection failed: {str(error) or type(error).__name__}")
     if reply.is_success:
         return Answer(None, reply.status_code)
     hint = " Redirects are not followed." if reply.is_redirect else ""

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from events.redis import keys
+from service.operations import backup_file
 from service.operations.reapplying import reapply
 from tests.support.api import refusal
 from tests.support.app import OPERATOR, App
@@ -132,3 +133,22 @@ def test_an_app_creates_free_of_the_limit(real_store, tmp_path):
         app.post("/v1/games", {"seats": [None, None]}, token)
     made = [app.call("POST", "/v1/games", {"seats": [None, None]}).status_code for _ in range(3)]
     assert made == [201, 201, 429]
+
+
+def test_an_external_id_that_was_erased_during_a_backup_is_not_restored(
+    app, redis_server, tmp_path
+):
+    admin, body = app.token("admin"), {"name": "Ann", "external_id": "ann@example.com"}
+    ann = app.post("/v1/players", body, admin)
+
+    def frames():
+        for frame in app.services.begin_backup().frames(""):
+            yield frame
+            if getattr(frame, "key", "") == keys.EXTERNAL_IDS():
+                app.services.eraser.erase_player(ann["id"], OPERATOR)
+
+    backup_file.write(tmp_path / "backup", 1, frames())
+    redis_server.client.flushall()
+    app.services.restorer.run(tmp_path / "backup", app.services.signer.public_key)
+    assert not redis_server.client.exists(keys.EXTERNAL_IDS())
+    assert app.post("/v1/players", body, admin)["id"] != ann["id"]

@@ -122,3 +122,5 @@ def test_the_books_end_the_same_in_whatever_order_messages_come(tmp_path, monkey
             for message in order:
                 ledger["settle"](game, "ann", *message)
             assert sum(amount for id, _, amount in payments(books) if id == game) == due
+    ledger["settle"]("erased", "ann", *ended), ledger["settle"]("erased", None, *voided)
+    assert payments(books)[-2:] == [("erased", "ann", 10), ("erased", "ann", -10)]

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from events.errors import Unavailable
 from events.redis import keys
 from events.schema import timestamps
 from events.store import subscription
@@ -37,7 +38,8 @@ def receiver():
 
 
 def deliver(app, after_seconds=0):
-    app.clock.advance(after_seconds)
+    if after_seconds:
+        app.clock.advance(after_seconds)
     for thread in app.services.dispatcher.run():
         thread.join()
 
@@ -126,7 +128,8 @@ def test_it_retries_for_a_day_parks_and_can_be_sent_again(app, receiver):
     assert 'war_webhook_attempts_total{outcome="parked",webhook="shop"} 1.0' in metrics
 
     receiver.answer = 200
-    assert app.post(f"{HOOK}/parked/retry", token=app.admin) == {"retried": 1}
+    for _ in range(2):
+        assert app.post(f"{HOOK}/parked/retry", token=app.admin, key="once") == {"retried": 1}
     deliver(app)
     assert len({message["id"] for message in receiver.received}) == 1
     assert (len(receiver.received), *status(app, "pending", "parked")) == (len(times) + 1, 0, 0)
@@ -171,6 +174,7 @@ def test_a_receiver_that_hangs_holds_up_no_other_and_keeps_its_claims(app, recei
         for _ in range(3):
             app.clock.advance(3)
             app.services.dispatcher.renew_claims()
+        assert app.post("/v1/webhooks/a-slow-one/pending/retry", token=app.admin) == {"retried": 0}
         slow.answer = 200
         deliver(app.node(**HOSTS))
         assert len({message["id"] for message in slow.received}) == len(slow.received) == 11
@@ -209,7 +213,7 @@ def test_a_full_backlog_leaves_events_in_the_feed_and_a_loss_is_said(app, receiv
 
     app.played(**SHORT)
     app.services.retention.trim(app.clock.now, 0, 1, app.services.feed.end())
-    deliver(app)
+    deliver(app), deliver(app)
     assert status(app, "missed_at", "lag") == (timestamps.to_text(app.clock.now), 0)
     assert 'war_webhook_needs_care{webhook="shop"} 1.0' in app.call("GET", "/metrics").text
 
@@ -239,13 +243,78 @@ def test_a_restore_keeps_what_waits_and_drops_what_the_backup_lacks(
     ]
 
 
+def test_one_that_was_made_during_a_backup_starts_at_the_backups_end(
+    app, receiver, redis_server, tmp_path
+):
+    before = [app.played(**SHORT) for _ in range(6)]
+    backup = app.services.begin_backup()
+    for _ in range(6):
+        app.played(**SHORT), app.token("feed")
+    receiver.subscribe(app, app.admin, types=["game_ended", "dispute_opened"])
+    backup_file.write(tmp_path / "backup", 1, backup.frames(""))
+    redis_server.client.flushall()
+    app.clock.advance(1)
+    app.services.restorer.run(tmp_path / "backup", app.services.signer.public_key)
+
+    app.post(f"{before[0].path}/disputes", {"claim": "No."}, before[0].seats[0])
+    after = app.played(**SHORT)
+    deliver(app)
+    assert sorted((m["type"], m["data"]["game"]["id"]) for m in receiver.received) == [
+        ("dispute_opened", before[0].id),
+        ("game_ended", after.id),
+    ]
+    assert status(app, "missed_at") == (None,)
+
+
+def test_a_partition_that_is_away_holds_up_no_other(app, receiver, seeded, monkeypatch):
+    receiver.subscribe(app, app.admin)
+    games, send = sorted(app.played(**SHORT).id for _ in range(8)), app.store.send
+
+    def refuse_one(key, *commands):
+        if keys.tag_of(key) == "0":
+            raise Unavailable("It is away.")
+        return send(key, *commands)
+
+    def received():
+        return sorted(message["data"]["game"]["id"] for message in receiver.received)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(app.store, "send", refuse_one)
+        deliver(app)
+    assert [] != received() == [id for id in games if id.startswith("1-")] != games
+    deliver(app)
+    assert received() == games
+
+
+def test_it_delivers_when_memory_is_full_and_reads_nothing_when_idle(app, receiver, redis_server):
+    receiver.subscribe(app, app.admin)
+    deliver(app), app.played(**SHORT)
+    redis_server.client.config_set("maxmemory", 1)
+    deliver(app)
+    assert len(receiver.received) == 1
+    redis_server.client.config_resetstat()
+    app.services.dispatcher.run()
+    assert "cmdstat_xinfo|groups" not in redis_server.client.info("commandstats")
+
+
+def test_with_no_room_to_park_it_goes_on_trying(app, receiver, monkeypatch):
+    monkeypatch.setattr(dispatcher, "PAUSES", (60,))
+    monkeypatch.setattr("events.store.backlog.MOST_PARKED", 1)
+    receiver.subscribe(app, app.admin)
+    receiver.answer = 500
+    for _ in range(2):
+        app.played(**SHORT), deliver(app), deliver(app, 70)
+    assert status(app, "pending", "parked") == (1, 1)
+
+
 def test_deleting_leaves_nothing_even_if_a_worker_was_reading(app, receiver, redis_server):
     receiver.subscribe(app, app.admin)
     (webhook,) = app.services.webhooks.all()
     app.played(**SHORT)
     assert app.call("DELETE", HOOK, token=app.admin).status_code == 204
     assert refusal(app.call("GET", HOOK, token=app.admin)) == (404, "webhook_not_found")
-    app.services.subscriptions.take_in(webhook.reader, webhook.start, webhook.types, 0)
+    for backlog in app.services.webhooks.backlogs(webhook):
+        app.services.subscriptions.take_in(backlog, webhook.start, webhook.types, 0)
     assert app.get("/v1/feed/groups", app.admin) == {"groups": []}
 
     receiver.subscribe(app, app.admin)

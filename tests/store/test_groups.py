@@ -131,11 +131,30 @@ def test_what_comes_again_comes_after_what_is_new_and_neither_starves(app):
     app.played(rules={"max_rounds": 5})
     unacknowledged = consumer.pull(5)
     consumer.let_time_run_out()
-    assert [d["attempt"] for d in consumer.pull(1)] == [1]
     mixed = consumer.pull(4)
     assert [d["attempt"] for d in mixed] == [1, 1, 2, 2]
     again = mixed[2:] + consumer.pull()[-3:]
     assert again == [delivery | {"attempt": 2} for delivery in unacknowledged]
+
+
+def test_in_pulls_of_one_they_take_turns(app):
+    consumer = Consumer(app, ack_seconds=1)
+    app.played(**SHORT)
+    consumer.pull(1)
+    consumer.let_time_run_out()
+    pulled = [delivery for _ in range(3) for delivery in consumer.pull(1)]
+    assert [(d["event"]["version"], d["attempt"]) for d in pulled] == [(2, 1), (1, 2), (3, 1)]
+
+
+def test_parking_works_when_memory_is_full_and_has_a_limit(app, redis_server, monkeypatch):
+    monkeypatch.setattr(backlog, "MOST_PARKED", 1)
+    consumer = Consumer(app, ack_seconds=1, max_attempts=1, types=["game_ended"])
+    app.played(**SHORT), app.played(**SHORT)
+    consumer.pull()
+    consumer.let_time_run_out()
+    redis_server.client.config_set("maxmemory", 1)
+    assert [d["attempt"] for d in consumer.pull(1)] == [2]
+    assert consumer.get()["parked"] == 1
 
 
 def test_an_idle_consumer_is_removed_unless_it_holds_something(app, redis_server):

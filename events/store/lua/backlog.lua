@@ -6,10 +6,17 @@ local PARKED, LONGEST_WAIT = 2 ^ 52, 2 * 86400000
 
 local function whole(number) return string.format('%.0f', number) end
 
+-- ZREM first, which a full Redis takes, so that it then takes the rest of the script too.
+-- Readers must go on there, since retention frees memory only behind them.
+local function schedule(id, score)
+  redis.call('ZREM', due, id)
+  redis.call('ZADD', due, whole(score), id)
+end
+
 -- With no time, it is parked.
 local function hold(id, attempts, time, error, event)
+  schedule(id, time or PARKED + number_of(id))
   redis.call('HSET', held, id, attempts .. (time and ' waiting ' or ' parked ') .. error .. '\n' .. event)
-  redis.call('ZADD', due, whole(time or PARKED + number_of(id)), id)
 end
 
 local function look(id)
