@@ -39,11 +39,14 @@ export function rulingList(rulings, by) {
 
 /** Returns the labelled element and its box, which a form will not send blank. */
 export function textField(label, text) {
-  const box = h("textarea", { required: true, maxlength: LONGEST_TEXT, rows: 5, dir: "auto" });
+  const box = h("textarea", { required: true, rows: 5, dir: "auto" });
   const room = h("small.room");
   function update() {
-    box.setCustomValidity(box.value.trim() ? "" : "Write a few words.");
-    room.textContent = `${box.value.length.toLocaleString("en")} of ${LONGEST_TEXT.toLocaleString("en")} characters`;
+    // `maxlength` would count UTF-16 units, and cut an emoji in half.
+    const { length } = [...box.value.trim()];
+    const excess = length > LONGEST_TEXT ? "This is too long. Shorten it." : "";
+    box.setCustomValidity(length ? excess : "Write a few words.");
+    room.textContent = `${length.toLocaleString("en")} of ${LONGEST_TEXT.toLocaleString("en")} characters`;
   }
   box.value = text;
   box.addEventListener("input", update);
