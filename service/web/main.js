@@ -1,15 +1,22 @@
 // Shows the screen that the address names. A game's id stays in the fragment, out of proxies' logs.
 
+import { attendTables } from "./game/attending.js";
+import { onSwitchElsewhere } from "./game/identity.js";
+import { withOwnSeat } from "./game/moving.js";
 import { h } from "./lib/dom.js";
-import { clearProblem, report } from "./lib/notices.js";
+import { clearNewsOf, clearProblem, report } from "./lib/notices.js";
 import { tidyAddress } from "./lib/typed.js";
 import { Refusal } from "./net/api.js";
 import { auditScreen } from "./screens/audit.js";
 import { disputeScreen } from "./screens/dispute.js";
 import { gameScreen } from "./screens/game.js";
+import { seatLinkScreen } from "./screens/hand-over.js";
 import { homeScreen } from "./screens/home.js";
 import { unlessLost } from "./screens/lost.js";
+import { announceGame } from "./screens/own-games.js";
+import { playerScreen } from "./screens/player.js";
 import { replayScreen } from "./screens/replay.js";
+import { signInLinkScreen } from "./screens/sign-in.js";
 import { standingsScreen } from "./screens/standings.js";
 import { statisticsScreen } from "./screens/statistics.js";
 import { supportDisputeScreen } from "./support/dispute.js";
@@ -18,18 +25,22 @@ import { forSupport } from "./support/frame.js";
 import { supportGameScreen } from "./support/game.js";
 import { queueScreen } from "./support/queue.js";
 
-// A screen takes a signal that aborts when the user leaves, and the parts of its address.
+// A screen takes a signal that aborts when the user leaves, and the parts of its address. It
+// returns its content, or the address to show in its place.
 const ROUTES = [
   [/^(?:#\/?)?$/, "Play", homeScreen],
   [/^#\/game\/([\w-]+)\/?$/, "Table", unlessLost(gameScreen)],
   [/^#\/replay\/([\w-]+)(?:\/(\d+)|\/round\/(\d+))?\/?$/, "Replay", unlessLost(replayScreen)],
-  [/^#\/audit\/([\w-]+)\/?$/, "Audit", auditScreen],
-  [/^#\/dispute\/([\w-]+)(?:\/(\d+))?\/?$/, "Dispute", disputeScreen],
+  [/^#\/audit\/([\w-]+)\/?$/, "Audit", withOwnSeat(auditScreen)],
+  [/^#\/dispute\/([\w-]+)(?:\/(\d+))?\/?$/, "Dispute", withOwnSeat(disputeScreen)],
+  [/^#\/account(?:\/([\w-]+))?\/?$/, "Account", playerScreen],
+  [/^#\/?(signin\b.*)/i, "Sign in", signInLinkScreen],
+  [/^#\/?(seat\b.*)/i, "Table", seatLinkScreen],
   [/^#\/support(?:\/(ruled))?\/?$/, "Support", forSupport(queueScreen)],
   [/^#\/support\/games(?:\?(.*))?$/, "Support", forSupport(finderScreen)],
   [/^#\/support\/game\/([\w-]+)\/?$/, "Support", forSupport(supportGameScreen)],
   [/^#\/support\/dispute\/([\w-]+)\/?$/, "Support", forSupport(supportDisputeScreen)],
-  [/^#\/standings$/, "Standings", standingsScreen],
+  [/^#\/standings(?:\/(.+?))?\/?$/, "Standings", standingsScreen],
   [/^#\/statistics$/, "Statistics", statisticsScreen],
   [/^/, "Not found", () => deadEnd("There is no such page. Check that the link is whole.")],
 ];
@@ -47,7 +58,9 @@ async function show() {
   document.title = `${title} · War`;
   markCurrentLink();
   clearProblem();
+  clearNewsOf(location.hash);
   main.replaceChildren(h("p.loading", "Loading…"));
+  attendTables(location.hash.match(/^#\/game\/([\w-]+)/)?.[1], announceGame, signal);
 
   let content;
   try {
@@ -57,6 +70,10 @@ async function show() {
     content = deadEnd(error.message);
   }
   signal.throwIfAborted();
+  if (typeof content === "string") {
+    history.replaceState(null, "", content);
+    return show();
+  }
   main.replaceChildren(content);
   scrollTo(0, 0);
   // A screen reader notices no new page unless the focus moves into it.
@@ -87,4 +104,5 @@ addEventListener("unhandledrejection", (event) => {
   if (!userLeft) report(event.reason.message);
 });
 addEventListener("hashchange", show);
+onSwitchElsewhere(show);
 show();

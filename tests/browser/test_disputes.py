@@ -21,7 +21,7 @@ def complain(visitor, claim):
 def sees_standing(visitor, name, wins, losses):
     def shown():
         visitor.open().open("standings").field("Find a player").fill(name)
-        with visitor.page.expect_response("**/standings?name=*"):
+        with visitor.page.expect_response("**/standings?search=*"):
             visitor.button("Find").click()
         expect(visitor.page.get_by_role("row")).to_have_count(2)
         cells = visitor.page.get_by_role("row", name=name).get_by_role("cell")

@@ -1,6 +1,12 @@
 """What the page works out for itself, against other implementations."""
 
+import json
 from hashlib import sha256
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+TYPED = json.loads((Path(__file__).parents[1] / "cases" / "typed.json").read_text())
 
 FOLD = """async ([events, versions]) => {
     const { Timeline } = await import("/web/game/timeline.js");
@@ -35,18 +41,66 @@ def test_sha256_agrees_with_hashlib(visit):
 
 def test_qr_codes_agree_with_another_encoder(visit):
     """The digests are of python-qrcode's squares, in byte mode at level L with mask 0."""
+    counting = "".join(f"{n:03}-" for n in range(60))
     expected = {
         "a" * 17: "a88ed35a6a2b326e",
         "a" * 18: "ef214b6178cf55a1",
         "a" * 53: "592fbc8fef4a03c9",
         "a" * 106: "e5a3ae4b06533121",
         "http://192.168.1.20:8000/#/game/0-pygceia3c726rwjyn4r5": "c42a911e3061fe4d",
+        counting[:107]: "795a7d37746b0c22",
+        counting[:154]: "16766fdd77061141",
+        counting[:192]: "89b7b78cc6689888",
+        counting[:230]: "d2609331b5d8ae0c",
     }
     visitor = visit().open()
     for text, digest in expected.items():
         grid = visitor.call("lib/qr.js", "qrCode", text)
         assert sha256(b"".join(map(bytes, grid))).hexdigest().startswith(digest)
-    assert visitor.call("lib/qr.js", "qrCode", "a" * 107) is None
+    assert visitor.call("lib/qr.js", "qrCode", "a" * 231) is None
+
+
+def test_a_games_id_is_read_as_people_type_it_and_as_mail_programs_leave_it(visit, site):
+    visitor, id = visit().open(), "0-abcdefghijklmnopqrst"
+    more = [
+        f"<https://games.example/#/game/{id}>",
+        "https://games.example/#/game/0-abcdefgh=\r\nijklmnopqrst",
+        "> https://games.example/#/game/0-abcdefgh\n> ijklmnopqrst",
+        f"https://check.example/?url=https%253A%252F%252Fg.example%252F%2523%252Fgame%252F{id}&x=1",
+        "0\u2013ABCDEFGH\u0130JKLMNOPQRST\u200b",
+    ]
+    for typed in TYPED["game_ids"]["typed"] + more:
+        assert visitor.call("lib/typed.js", "readGame", typed)["id"] == id, typed
+    for typed in ("", id[:-1], f"{id}u", "https://games.example/#/standings"):
+        assert visitor.call("lib/typed.js", "readGame", typed) is None, typed
+
+    game = site.create("Ann", None)
+    visitor.open(f"GAME/{game.id.upper()}.?utm_source=mail").sees("Join this game")
+    expect(visitor.page).to_have_url(f"{visitor.url}/#/game/{game.id}")
+
+
+def test_the_name_box_counts_characters_and_seats_that_look_alike_are_told_apart(visit, site):
+    ann = visit().open()
+    box = ann.field("Your name")
+
+    def fault(name):
+        box.clear()
+        ann.page.keyboard.insert_text(name)
+        return box.evaluate("(box) => box.validationMessage")
+
+    assert fault("🂡" * 41) == "A name has at most 40 characters, and this has 41."
+    assert fault(" " + "e\u0301" * 40) == ""
+    for name in TYPED["not_names"]["names"]:
+        assert fault(name) == "A name needs a character that can be seen."
+    assert fault("a" + "🂡" * 39) == ""
+    ann.button("Play a bot").click()
+    assert site.get(f"/v1/games/{ann.game}")["game"]["seats"][0]["name"] == "a" + "🂡" * 39
+
+    for kind, ends in (("same_name", [" (seat 1)", " (seat 2)"]), ("different_names", ["", ""])):
+        for pair in TYPED[kind]["pairs"]:
+            seats = [{"name": name, "kind": "guest"} for name in pair]
+            labels = ann.call("game/names.js", "labelSeats", seats)
+            assert [label["name"] for label in labels] == [pair[n] + ends[n] for n in (0, 1)]
 
 
 def crowded(site):

@@ -12,6 +12,7 @@ INSECURE_HOST = "cards.test"
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
 PATIENCE = 40_000
 PHONE = {"width": 360, "height": 700}
+TOUCH = {"has_touch": True, "is_mobile": True, "reduced_motion": "reduce"}
 DESKTOP = {"width": 1280, "height": 800}
 
 
@@ -42,6 +43,24 @@ class Visitor:
 
     def follow(self, link):
         self.page.get_by_role("link", name=link, exact=True).click()
+
+    def tap(self, *buttons):
+        for name in buttons:
+            self.button(name).tap()
+
+    def unfold(self, summary):
+        self.page.locator("summary", has_text=summary).click()
+
+    def link_in(self, box):
+        return self.page.get_by_role("textbox", name=box, exact=True).input_value()
+
+    def own_game(self, game):
+        """Its row under "Your games"."""
+        return self.page.locator(f'section:has(h2:text("Your games")) li:has([href$="{game}"])')
+
+    def arrive_as(self, player, game=None):
+        """By the link that a product's backend sends its user."""
+        return self.open(f"signin/{player['token']}" + (f"/{game.id}" if game else ""))
 
     def tab_to(self, control):
         expect(control).to_be_visible()

@@ -3,8 +3,12 @@
 import { get, post, Refusal } from "../net/api.js";
 import { followLive } from "../net/live.js";
 import { isLinked, vouchesFor } from "./chain.js";
-import { statusOf } from "./fold.js";
+import { statusOf, waitingFor } from "./fold.js";
+import { asPlayer, ownPlayer } from "./identity.js";
 import { keep, keepReceipt, kept } from "./kept.js";
+import { resumeSeat } from "./moving.js";
+import { explained } from "./resigning.js";
+import { summaryOf } from "./summary.js";
 import { Timeline } from "./timeline.js";
 
 export class Game extends EventTarget {
@@ -51,12 +55,13 @@ export class Game extends EventTarget {
 
   /** The key names the move, so that a retry, a reload or a second tab cannot make it twice. */
   async act(action, { key = action.type, as = "token" } = {}) {
-    const options = { key, token: kept(this.id)?.[as], signal: this.signal };
+    const token = kept(this.id)?.[as];
+    const send = () => post(`/games/${this.id}/actions`, action, { key, token, signal: this.signal });
     try {
-      this.#receive(await post(`/games/${this.id}/actions`, action, options));
+      this.#receive(await (token && token === ownPlayer()?.token ? asPlayer(send) : send()));
     } catch (error) {
       // Another player or the clock came first, and the stream brings what they did.
-      if (error.status !== 409) throw error;
+      if (error.status !== 409) throw explained(error);
     }
   }
 
@@ -77,6 +82,7 @@ export class Game extends EventTarget {
     const contradicted = earlier.find((receipt) => !vouchesFor(receipt, this.timeline.events));
     if (contradicted) keepReceipt(contradicted, { pin: true });
     this.disputed = Boolean(contradicted);
+    this.#resume();
     keepReceipt(page.receipt);
     this.#summarise();
   }
@@ -97,16 +103,25 @@ export class Game extends EventTarget {
       }
       if (!known) timeline.add(event);
     }
+    if (events.some(({ type }) => type === "player_joined")) this.#resume();
     keepReceipt(receipt);
     this.changed();
   }
 
+  #resume() {
+    const joins = this.timeline.latest.seats.map((seat) => seat.joined);
+    resumeSeat(this.id, joins, this.timeline.event(1).time);
+  }
+
   #summarise() {
-    const { seats, result, setup } = this.timeline.latest;
-    const names = seats.filter((seat) => seat.joined).map((seat) => seat.name);
-    const outcome = result && { winner: result.winner, drawn: result.drawn };
-    const preset = Boolean(setup.hands);
-    if (kept(this.id))
-      keep(this.id, { summary: { names, status: statusOf(this.timeline.latest), outcome, preset } });
+    const table = this.timeline.latest;
+    const summary = summaryOf({
+      status: statusOf(table),
+      seats: table.seats.map(({ given, joined, out }) => ({ name: given, kind: joined?.kind, out })),
+      waiting: waitingFor(table),
+      result: table.result,
+      preset: Boolean(table.setup.hands),
+    });
+    if (kept(this.id)) keep(this.id, { summary });
   }
 }

@@ -2,6 +2,7 @@
 //   host         the host's token
 //   joining      { key, name, counted } while a join is unanswered
 //   seat, token  once it is answered
+//   player       the id of the registered player whose seat it is. Nobody else is shown the game.
 //   entropy      what the seat committed to
 //   format       the game's, and from 2 on `resignSecret`, which alone resigns the seat
 //   receipts     some of the service's receipts, and `pinned`, the hashes of those never dropped
@@ -11,20 +12,40 @@
 //   news         { disputes, voided, lost, gone }, as the service last told them
 
 import { load, loadAll, remove, save } from "../lib/storage.js";
+import { ownPlayer, ownPlayerId } from "./identity.js";
 
 // A receipt vouches for all before it, so a few are enough. An audit's body holds about 150.
 const MOST_RECEIPTS = 32;
 const MOST_PINNED = 16;
 
-export const kept = (id) => load(`game:${id}`);
+/** A seat that was taken on another device has no token here, and is played with the player's. */
+export function kept(id) {
+  const game = load(keyOf(id));
+  const isResumed = game?.player && game.seat !== undefined && !game.token;
+  return isResumed ? { ...game, token: ownPlayer()?.token } : game;
+}
 
-export const keptGames = () => loadAll("game:").sort((a, b) => b.since - a.since);
+export function keptGames() {
+  const ids = new Set(loadAll("game:").map(({ id }) => id));
+  return [...ids]
+    .map(kept)
+    .filter(Boolean)
+    .sort((a, b) => b.since - a.since);
+}
 
-export const forget = (id) => remove(`game:${id}`);
+export const forget = (id) => remove(keyOf(id));
 
 export function keep(id, changes) {
-  const before = kept(id) ?? { id, since: Date.now(), receipts: [], pinned: [] };
-  save(`game:${id}`, { ...before, ...changes });
+  const key = keyOf(id);
+  const before = load(key) ?? { id, since: Date.now(), receipts: [], pinned: [] };
+  save(key, { ...before, ...changes });
+}
+
+/** Two players who share a browser may sit in one game. The second then has a key of their own. */
+function keyOf(id) {
+  const [first, second] = [`game:${id}`, `game:${id}:${ownPlayerId() ?? "guest"}`];
+  const owner = load(first)?.player;
+  return load(second) || (owner && owner !== ownPlayerId()) ? second : first;
 }
 
 /** Does nothing in a game that this browser only watches. */

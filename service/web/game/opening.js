@@ -14,7 +14,8 @@ export async function revealAndDeal(game) {
   const ready = () => statusOf(timeline.latest) === "ready";
 
   await game.until(() => statusOf(timeline.latest) !== "open" && game.seat !== null);
-  if (ready() && waitingFor(timeline.latest).includes(game.seat)) {
+  // A device that cannot work out the seat's entropy leaves the reveal to the one that took the seat.
+  if (ready() && waitingFor(timeline.latest).includes(game.seat) && kept(game.id).entropy) {
     const receipt = receiptForFullTable(game);
     if (!receipt) {
       report(

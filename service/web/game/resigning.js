@@ -2,6 +2,7 @@
 // secret resigns it. Games of format 1 have no such thing.
 
 import { sha256 } from "../lib/sha256.js";
+import { Refusal } from "../net/api.js";
 
 const commitmentTo = (id, secret) => sha256(`resign:${id}:${secret}`);
 
@@ -13,6 +14,17 @@ export const resignation = ({ resignSecret }) => ({
   type: "resign",
   ...(resignSecret && { secret: resignSecret }),
 });
+
+/** The service's refusal of a resignation with no secret, in a player's words. Others stay. */
+export function explained(error) {
+  if (error.code !== "wrong_secret") return error;
+  return new Refusal({
+    ...error,
+    detail:
+      "Only the device on which you took this seat has the secret that gives it up. " +
+      "Do it there, or choose “Continue on another device” there and open that link here.",
+  });
+}
 
 /** Whether the game is of the format that was joined, and the seat holds this browser's commitment. */
 export function holdsOwnCommitment(events, own) {

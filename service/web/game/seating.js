@@ -1,10 +1,11 @@
 // Creating a game, and taking a seat in one.
 
 import { randomHex } from "../lib/random.js";
-import { get, post, Refusal } from "../net/api.js";
+import { get, post } from "../net/api.js";
 import { commitmentTo } from "./chain.js";
-import { forgetPlayer, playerToken } from "./identity.js";
+import { asPlayer, playAs } from "./identity.js";
 import { forget, keep, keepReceipt, kept } from "./kept.js";
+import { entropyOf, resumeSeat } from "./moving.js";
 import { resignCommitment } from "./resigning.js";
 
 const FORMAT = 2;
@@ -24,16 +25,24 @@ export async function cancelGame(id) {
 }
 
 export async function join(id, identity) {
+  const player = identity.counted ? await playAs(identity.name) : null;
   if (kept(id)?.token) return;
   const format = kept(id)?.format ?? (await get(`/games/${id}`)).game.format;
   // Another tab may have joined meanwhile.
   if (kept(id)?.token) return;
   // Saved before it is sent: a seat whose entropy is lost can never reveal.
   if (!kept(id)?.joining) {
-    const secrets = { entropy: randomHex(), resignSecret: format > 1 ? randomHex() : null };
-    keep(id, { format, ...secrets, joining: { key: randomHex(), ...identity } });
+    const joining = { key: randomHex(), ...identity };
+    keep(id, { format, ...secretsFor(id, format, player), player: player?.id, joining });
   }
   await finishJoining(id);
+}
+
+function secretsFor(id, format, player) {
+  if (format < 2) return { entropy: randomHex(), resignSecret: null };
+  const resignSecret = randomHex();
+  const commitment = resignCommitment({ id, resignSecret }).resign_commitment;
+  return { entropy: player ? entropyOf(player, id, commitment) : randomHex(), resignSecret };
 }
 
 /** Sends the saved join. After a reload it is the same request, and gets the same seat. */
@@ -42,23 +51,19 @@ export async function finishJoining(id) {
   const { key, name, counted } = joining;
   const commitments = { commitment: commitmentTo(id, entropy), ...resignCommitment(kept(id)) };
   const body = { type: "join", ...commitments, ...(!counted && { name }) };
+  const send = (token) => post(`/games/${id}/actions`, body, { key, token });
   try {
-    const player = counted ? await playerToken(name) : null;
-    const { seat, token, receipt } = await post(`/games/${id}/actions`, body, {
-      key,
-      token: player,
-    });
+    if (counted) await playAs(name);
+    const { seat, token, receipt } = await (counted ? asPlayer(send) : send());
     keep(id, { seat, token, joining: null });
     keepReceipt(receipt, { pin: true });
   } catch (error) {
     // After a fault the seat may have been given, so the request is kept for another try.
     if (error.status === 500) throw error;
-    if (host) keep(id, { joining: null });
+    if (host) keep(id, { joining: null, entropy: null, resignSecret: null });
     else forget(id);
-    if (error.code !== "unknown_token") throw error;
-    forgetPlayer(name);
-    throw new Refusal({
-      detail: "The service no longer knows your name. Try again to register it anew.",
-    });
+    if (error.code !== "already_seated") throw error;
+    const { game } = await get(`/games/${id}`);
+    resumeSeat(id, game.seats, game.created_at);
   }
 }

@@ -21,7 +21,7 @@ export async function verify(id, events, own, signal, receipt) {
     { game: id, events, receipt },
     { receipts, firstHand: true, rest: () => sleep(0, signal) },
   );
-  const ownChecks = own?.token ? [checkShare(events, own, report), checkSecret(events, own)] : [];
+  const ownChecks = own?.token && own.entropy ? [checkShare(events, own, report), checkSecret(events, own)] : [];
   return [...checksOf(report), ...ownChecks.filter(Boolean)];
 }
 

@@ -56,7 +56,7 @@ export function confirmed(question, yes) {
 export function linkToCopy(label, link) {
   const box = h("input", { readonly: true, value: link, onfocus: () => box.select() });
   const outcome = h("p.hint", { role: "status" });
-  const button = h("button", { onclick: copy }, "Copy");
+  const button = h("button", { type: "button", onclick: copy }, "Copy");
 
   // navigator.clipboard is missing on plain HTTP, where this older command still works.
   function copy() {

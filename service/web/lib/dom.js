@@ -17,6 +17,15 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Fills only if that makes a difference, and keeps the focus on the control with its `data-key`. */
+export function refill(element, ...children) {
+  const next = fill(element.cloneNode(), children);
+  if (next.isEqualNode(element)) return;
+  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  element.replaceChildren(...next.childNodes);
+  if (key) element.querySelector(`[data-key="${key}"]`)?.focus({ preventScroll: true });
+}
+
 /** The Content-Security-Policy forbids style attributes, but not the style object. */
 export function setVariables(element, variables) {
   for (const [name, value] of Object.entries(variables)) {

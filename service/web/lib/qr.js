@@ -1,13 +1,18 @@
 // A QR code (ISO/IEC 18004), so that a friend can take an invitation off a screen with a camera.
-// A link needs only a corner of the standard: bytes, level L, versions 1 to 5, and one mask.
+// A link needs only a corner of the standard: bytes, level L, versions 1 to 9, and one mask.
 
-// Data and error-correction codewords, by version.
+// By version: the data and error-correction codewords of a block, the number of blocks, and from
+// version 7 on the version's number with its check bits.
 const VERSIONS = [
-  [19, 7],
-  [34, 10],
-  [55, 15],
-  [80, 20],
-  [108, 26],
+  [19, 7, 1],
+  [34, 10, 1],
+  [55, 15, 1],
+  [80, 20, 1],
+  [108, 26, 1],
+  [68, 18, 2],
+  [78, 20, 2, 0x07c94],
+  [97, 24, 2, 0x085bc],
+  [116, 30, 2, 0x09a99],
 ];
 // Level L and mask 0, with their check bits.
 const FORMAT = 0b111011111000100;
@@ -15,14 +20,18 @@ const FORMAT = 0b111011111000100;
 /** Rows of booleans, true for dark. Null if the text is too long. */
 export function qrCode(text) {
   const bytes = new TextEncoder().encode(text);
-  const index = VERSIONS.findIndex(([room]) => bytes.length + 2 <= room);
+  const index = VERSIONS.findIndex(([room, , count]) => bytes.length + 2 <= room * count);
   if (index < 0) return null;
-  const [room, spare] = VERSIONS[index];
-  const data = codewords(bytes, room);
-  const grid = patterns(21 + 4 * index);
-  weave(grid, [...data, ...errorCorrection(data, spare)]);
+  const [room, spare, count, versionBits] = VERSIONS[index];
+  const data = codewords(bytes, room * count);
+  const blocks = Array.from({ length: count }, (_, n) => data.slice(n * room, (n + 1) * room));
+  const corrections = blocks.map((block) => errorCorrection(block, spare));
+  const grid = patterns(21 + 4 * index, versionBits);
+  weave(grid, [...interleaved(blocks), ...interleaved(corrections)]);
   return grid;
 }
+
+const interleaved = (blocks) => blocks[0].flatMap((_, i) => blocks.map((block) => block[i]));
 
 // Four bits of mode come first, which shifts every byte by half.
 function codewords(bytes, room) {
@@ -53,7 +62,7 @@ function times(a, b) {
 }
 
 /** All that is not data. The rest is left null. */
-function patterns(size) {
+function patterns(size, versionBits) {
   const grid = Array.from({ length: size }, () => Array(size).fill(null));
   function rings(row, column, shades) {
     grid.forEach((cells, y) =>
@@ -68,6 +77,17 @@ function patterns(size) {
   rings(3, size - 4, "##.#.");
   rings(size - 4, 3, "##.#.");
   if (size > 21) rings(size - 7, size - 7, "#.#");
+  if (versionBits) {
+    const middle = (size - 1) / 2;
+    for (const other of [6, middle, size - 7]) {
+      rings(middle, other, "#.#");
+      rings(other, middle, "#.#");
+    }
+    for (let i = 0; i < 18; i++) {
+      const [near, far] = [Math.floor(i / 3), size - 11 + (i % 3)];
+      grid[near][far] = grid[far][near] = Boolean((versionBits >> i) & 1);
+    }
+  }
   for (let i = 0; i < 15; i++) {
     const dark = Boolean((FORMAT >> i) & 1);
     grid[i < 6 ? i : i < 8 ? i + 1 : size - 15 + i][8] = dark;

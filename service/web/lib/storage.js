@@ -28,6 +28,11 @@ export function remove(name) {
   if (savedNames().includes(name)) localStorage.removeItem(PREFIX + name);
 }
 
+/** Calls the listener when another tab has changed the value. */
+export function onChangeElsewhere(name, listener) {
+  addEventListener("storage", ({ key }) => key === PREFIX + name && listener());
+}
+
 export function loadAll(prefix) {
   const names = new Set([...savedNames(), ...unsaved.keys()]);
   return [...names]

@@ -45,7 +45,7 @@ async function attempt(method, path, { body, token, key, seconds = 20 }) {
     const response = await fetch(`/v1${path}`, {
       method,
       headers,
-      body: JSON.stringify(body),
+      body: body ? JSON.stringify(body) : undefined,
       cache: "no-store",
       signal: AbortSignal.timeout(seconds * 1000),
     });

@@ -11,10 +11,12 @@ import { finishJoining } from "../game/seating.js";
 import { Pacer } from "../table/pacer.js";
 import { TableView } from "../table/table.js";
 import { commentary } from "./commentary.js";
+import { handOver } from "./hand-over.js";
 import { lobbyPanel } from "./lobby.js";
 import { disputeWarning, gameHeader, rulesList } from "./parts.js";
 import { playPanel } from "./play.js";
 import { resultPanel } from "./result.js";
+import { leagueLink } from "./standings.js";
 
 // A panel is `{ element, update }`, and `update` is called with the table as it is shown.
 const PANELS = { open: lobbyPanel, ready: lobbyPanel, playing: playPanel, ended: resultPanel };
@@ -26,11 +28,9 @@ export async function gameScreen(signal, id) {
   const view = new TableView(timeline);
   const log = commentary(timeline);
   const slot = h("div");
-  const stage = h(
-    "div.stage",
-    view.element,
-    h("div.stack", slot, log.element, h("div.panel", rulesList(timeline.latest.setup))),
-  );
+  const { setup } = timeline.latest;
+  const about = h("div.panel", leagueLink(setup), rulesList(setup), handOver(game));
+  const stage = h("div.stage", view.element, h("div.stack", slot, log.element, about));
   const pacer = new Pacer(view, timeline, signal, (event, table) => {
     log.add(event);
     showPanel(table);

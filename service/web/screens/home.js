@@ -1,9 +1,12 @@
 import { field } from "../lib/controls.js";
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { readGame } from "../lib/typed.js";
+import { checkClosed, isClosed } from "../net/closed.js";
 import { card } from "../table/card.js";
-import { listedGames, ownGames } from "./game-lists.js";
+import { listedGames } from "./game-lists.js";
+import { CLOSED, signInLine } from "./name-fields.js";
 import { newGameForm } from "./new-game.js";
+import { ownGames } from "./own-games.js";
 import { go } from "./parts.js";
 
 const NO_ID = "There is no game's id in this. One is a number, a hyphen, and 20 letters and digits.";
@@ -18,12 +21,22 @@ export function homeScreen(signal) {
       h("p", "The higher card wins. A tie means war. And you can check every shuffle."),
     ),
   );
+  const start = h("div");
+  const drawStart = () => fill(start, isClosed() ? closedPanel() : newGameForm());
+  drawStart();
+  checkClosed(signal, drawStart);
+  const own = ownGames(signal);
   return h(
     "div.home",
     hero,
-    newGameForm(),
-    h("div.stack", listedGames(signal), ownGames(signal), replayForm()),
+    own.reminders,
+    start,
+    h("div.stack", own.element, listedGames(signal), replayForm()),
   );
+}
+
+function closedPanel() {
+  return h("section.panel", h("h2", "This service is closed"), h("p", CLOSED), signInLine());
 }
 
 function replayForm() {

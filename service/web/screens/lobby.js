@@ -1,97 +1,73 @@
 // Before the deal: a form for whoever has no seat, and the invitation for whoever has one.
 
-import { linkToCopy, oneAtATime } from "../lib/controls.js";
-import { fill, h, svg } from "../lib/dom.js";
-import { qrCode } from "../lib/qr.js";
-import { statusOf, waitingFor } from "../game/fold.js";
-import { cancelGame, join } from "../game/seating.js";
-import { count, seatNames } from "../game/words.js";
+import { confirmed, oneAtATime } from "../lib/controls.js";
+import { h, refill } from "../lib/dom.js";
+import { randomHex } from "../lib/random.js";
+import { statusOf } from "../game/fold.js";
+import { leaveGame } from "../game/leaving.js";
+import { joinForm, openSeats } from "./joining.js";
 import { presetWarning } from "./marks.js";
-import { addressOf, go, identityFields, identityFrom } from "./parts.js";
-
-const THIS_MACHINE = /^(localhost|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
+import { addressOf, go } from "./parts.js";
+import { linkToShare } from "./sharing.js";
+import { waitingNotice } from "./waiting.js";
 
 export function lobbyPanel(game) {
   const form = joinForm(game);
   const invite = invitation(game);
-  const progress = h("p", { role: "status", tabindex: -1 });
+  const waiting = waitingNotice(game);
+  const choices = h("div.buttons");
 
   function update(table) {
     const open = statusOf(table) === "open";
-    form.hidden = !open || game.seat !== null;
-    invite.hidden = !open || (game.seat === null && !game.isHost);
-    progress.toggleAttribute("data-focus", form.hidden);
-    fill(progress, describe(table));
+    form.element.hidden = !open || game.seat !== null;
+    if (!form.element.hidden) form.update();
+    invite.hidden = !openSeats(table).includes(null) || (game.seat === null && !game.isHost);
+    waiting.update(table, form.element.hidden);
+    refill(choices, botButtons(game, table), leaveButton(game, open));
   }
   const preset = presetWarning(game.timeline.latest.setup.hands);
-  return { element: h("div.panel", preset, form, invite, progress), update };
+  return { element: h("div.panel", preset, form.element, invite, waiting.element, choices), update };
 }
 
-function describe(table) {
-  const free = table.seats.filter((seat) => !seat.joined).length;
-  const reserved = table.seats.filter((seat) => !seat.joined && table.setup.reserved?.[seat.number]);
-  const held = reserved.length ? ` ${count(reserved.length, "seat")} reserved.` : "";
-  if (free) return `Waiting for ${count(free, "more player")}.${held}`;
-  const late = waitingFor(table);
-  return late.length
-    ? ["Shuffling. The page of ", seatNames(table, late), " must be open for this."]
-    : "Dealing…";
-}
-
-function joinForm(game) {
-  async function submit() {
-    await join(game.id, identityFrom(form));
-    game.changed();
-  }
-  const form = h(
-    "form.stack",
-    { onsubmit: oneAtATime(submit) },
-    h("h2", "Join this game"),
-    identityFields(),
-    h("button.primary", "Take a seat"),
-  );
-  return form;
-}
-
-function invitation({ id, isHost }) {
+function invitation({ id }) {
   const url = addressOf(`game/${id}`);
-  async function cancel() {
-    await cancelGame(id);
-    go("");
-  }
   return h(
     "div.stack",
     h("h2", "Invite your friends"),
-    linkToCopy("Invite link", url).element,
-    THIS_MACHINE.test(location.hostname)
-      ? h(
-          "p.warning",
-          "This link works only on this machine. For other devices, start the service with ",
-          h("code", "make run HOST=0.0.0.0"),
-          " and open this page at the machine's network address.",
-        )
-      : codeToScan(url),
-    h(
-      "div.buttons",
-      Boolean(navigator.share) &&
-        h("button", { onclick: () => navigator.share({ title: "Play War", url }) }, "Share"),
-      isHost && h("button.quiet", { onclick: oneAtATime(cancel) }, "Cancel game"),
-    ),
+    linkToShare("Invite link", url),
+    Boolean(navigator.share) &&
+      h("button", { onclick: () => navigator.share({ title: "Play War", url }) }, "Share"),
   );
 }
 
-function codeToScan(url) {
-  const grid = qrCode(url);
-  if (!grid) return null;
-  const squares = grid.flatMap((row, y) =>
-    row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")),
-  );
-  // A scanner needs a margin of four squares.
-  const viewBox = `-4 -4 ${grid.length + 8} ${grid.length + 8}`;
-  const label = "The invite link, as a code to scan";
-  return svg(
-    "svg.qr",
-    { viewBox, role: "img", "aria-label": label },
-    svg("path", { d: squares.join("") }),
-  );
+/** A host who has no seat is not offered them, since bots would take that one too. */
+function botButtons(game, table) {
+  const free = openSeats(table).filter((reserved) => !reserved).length;
+  if (!game.isHost || game.seat === null || table.setup.format < 2 || !free) return null;
+
+  function button(key, label, bots) {
+    async function seat() {
+      for (let n = 0; n < bots; n++) {
+        await game.act({ type: "join", bot: true }, { key: randomHex(), as: "host" });
+      }
+    }
+    return h("button", { onclick: oneAtATime(seat), "data-key": key }, label);
+  }
+  return [button("bot", "Add a bot", 1), free > 1 && button("bots", `Add ${free} bots`, free)];
+}
+
+function leaveButton(game, open) {
+  const cancels = open && game.isHost;
+  if (!cancels && game.seat === null) return null;
+  const [label, question, yes] = cancels
+    ? ["Cancel game", "Cancel this game?", "Yes, cancel it"]
+    : ["Leave the table", "Leave this table? It does not count as a loss.", "Yes, leave"];
+
+  async function leave() {
+    const effect = " The table closes, and anyone else at it is offered a new one.";
+    if (!(await confirmed(question + effect, yes))) return;
+    await leaveGame(game.id);
+    go("");
+  }
+  return h("button.quiet", { onclick: oneAtATime(leave), "data-key": "leave" }, label);
 }

@@ -1,8 +1,9 @@
 import { checkbox, field, oneAtATime, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { playerToken } from "../game/identity.js";
+import { playAs } from "../game/identity.js";
 import { cancelGame, createGame, join } from "../game/seating.js";
-import { go, identityFields, identityFrom } from "./parts.js";
+import { identityFields, identityFrom } from "./name-fields.js";
+import { go } from "./parts.js";
 
 const MOST_OPPONENTS = 7;
 
@@ -93,10 +94,11 @@ function ruleFields() {
 }
 
 async function start(form, friends, bots) {
-  const identity = identityFrom(form);
+  const identity = await identityFrom(form);
+  if (!identity) return;
   const values = new FormData(form);
   // A name that is taken should be refused before there is a game to clean up.
-  if (identity.counted) await playerToken(identity.name);
+  if (identity.counted) await playAs(identity.name);
   const id = await createGame({
     seats: [...Array(1 + friends).fill(null), ...Array(bots).fill({ bot: true })],
     listed: values.has("listed"),

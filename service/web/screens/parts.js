@@ -1,8 +1,6 @@
 // Pieces that several screens share.
 
-import { checkbox, field } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { lastIdentity, rememberIdentity } from "../game/identity.js";
 import { rulesInWords } from "../game/words.js";
 
 export const addressOf = (route) => `${location.origin}/#/${route}`;
@@ -10,6 +8,9 @@ export const addressOf = (route) => `${location.origin}/#/${route}`;
 export function go(route) {
   location.hash = `#/${route}`;
 }
+
+/** Shows the screen at this address anew. */
+export const showAgain = () => dispatchEvent(new HashChangeEvent("hashchange"));
 
 /** The heading of a game's three screens, with the links between them. */
 export function gameHeader(id, current, title) {
@@ -39,28 +40,4 @@ export function rulesList(setup) {
       rulesInWords(setup).map((rule) => h("li", rule)),
     ),
   );
-}
-
-export function identityFields() {
-  const { name, counted } = lastIdentity();
-  const box = h("input", {
-    name: "name",
-    value: name,
-    required: true,
-    maxlength: 40,
-    pattern: ".*\\S.*",
-    autocomplete: "nickname",
-    dir: "auto",
-  });
-  return [
-    field("Your name", box),
-    checkbox("Count my games in the standings", { name: "counted", checked: counted }),
-  ];
-}
-
-export function identityFrom(form) {
-  const values = new FormData(form);
-  const identity = { name: values.get("name").trim(), counted: values.has("counted") };
-  rememberIdentity(identity);
-  return identity;
 }

@@ -1,60 +1,125 @@
 import { dataTable, field, oneAtATime } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
+import { debounced } from "../lib/time.js";
+import { percentDecoded } from "../lib/typed.js";
 import { ownPlayerId } from "../game/identity.js";
-import { nameOf } from "../game/words.js";
+import { count, nameOf } from "../game/words.js";
 import { get } from "../net/api.js";
+import { isClosed } from "../net/closed.js";
+import { firstRows } from "../net/pages.js";
 
+const PAGE = 50;
 const HEADINGS = ["Player", "Won", "Lost", "Drawn", "Wars won"];
-const NOBODY =
-  "Nobody is here yet. Tick “Count my games in the standings” when you sit down, and finish a game.";
+const HOW_TO_ENTER =
+  " Tick “Count my games in the standings” when you sit down, and finish a game.";
 
-export async function standingsScreen(signal) {
-  const box = h("input", { type: "search", maxlength: 40, dir: "auto" });
-  const results = h("div", { "aria-live": "polite" });
-  const more = h(
-    "button",
-    { onclick: oneAtATime(() => load({ cursor: next }, players)) },
-    "Show more",
-  );
-  let players = [];
-  let next;
+export async function standingsScreen(signal, encodedLeague) {
+  const league = encodedLeague && (percentDecoded(encodedLeague) ?? encodedLeague);
+  const scope = league ? { league } : {};
+  const box = h("input", { type: "search", dir: "auto", oninput: debounced(300, signal, find) });
+  const results = h("div");
+  const note = h("p.hint", { role: "status" });
+  const more = h("button", { onclick: oneAtATime(() => load(wanted + PAGE)) }, "Show more");
+  let wanted;
+  let search = "";
+  let newest;
 
-  async function load(query, earlier = []) {
-    const page = await get(`/standings?${new URLSearchParams(query)}`, { signal });
-    players = [...earlier, ...page.standings];
-    next = page.next;
-    more.hidden = !next;
-    const rows = players.map((player, index) => row(player, query.name ? null : index + 1));
-    const empty = h("p.hint", query.name ? "No registered player has that name." : NOBODY);
-    fill(
-      results,
-      rows.length ? dataTable("Most wins first, then fewest losses", HEADINGS, rows) : empty,
-    );
+  async function load(size) {
+    const asked = Promise.all([playersFound(scope, search, size, signal), ownRow(scope, signal)]);
+    newest = asked;
+    const [{ rows, hasMore }, own] = await asked;
+    if (asked !== newest) return;
+    wanted = size;
+    more.hidden = !hasMore;
+    const isPinned = own && !search && !rows.some(({ id }) => id === own.id);
+    const shown = isPinned ? [...rows, own] : rows;
+    fill(results, shown.length > 0 && table(shown));
+    fill(note, search ? searchNote(rows, hasMore, league) : !rows.length && emptyNote(league));
   }
 
-  await load({});
-  const search = oneAtATime(() => load({ name: box.value.trim() }));
+  function find() {
+    search = box.value.trim();
+    return load(PAGE);
+  }
+
+  await load(PAGE);
   return h(
     "div.narrow.stack",
-    h("h1", "Standings"),
+    h("h1", league ? ["League: ", nameOf(league)] : "Standings"),
+    league &&
+      h(
+        "p.hint",
+        "Only this league's games count here. ",
+        h("a", { href: "#/standings" }, "See the standings of all games"),
+      ),
     h(
       "div.panel.standings",
       h(
         "form.inline",
-        { role: "search", onsubmit: search },
+        { role: "search", onsubmit: oneAtATime(find) },
         field("Find a player by name", box),
         h("button", "Find"),
       ),
+      note,
       results,
       more,
     ),
   );
 }
 
-function row({ id, name, wins, losses, draws, wars_won }, rank) {
+/** For a game that counts in a league. */
+export function leagueLink({ tags }) {
+  if (!tags?.league) return null;
+  const href = `#/standings/${encodeURIComponent(tags.league)}`;
+  return h("p", "League: ", h("a", { href }, nameOf(tags.league)));
+}
+
+async function playersFound(scope, search, size, signal) {
+  // A name such as "???" has no word to search by, and is found whole.
+  const filter = /[\p{L}\p{N}\p{S}]/u.test(search) ? { search } : search && { name: search };
+  try {
+    return await firstRows("standings", { ...scope, ...filter }, size, signal);
+  } catch (error) {
+    // What the service refuses as a name is nobody's.
+    if (!search || error.code !== "invalid_input") throw error;
+    return { rows: [], hasMore: false };
+  }
+}
+
+async function ownRow(scope, signal) {
+  if (!ownPlayerId()) return null;
+  try {
+    return await get(`/players/${ownPlayerId()}?${new URLSearchParams(scope)}`, { signal });
+  } catch (error) {
+    if (error.code !== "player_not_found") throw error;
+    return null;
+  }
+}
+
+function searchNote(rows, hasMore, league) {
+  if (rows.length) return `${hasMore ? "More than " : ""}${count(rows.length, "player")} found.`;
+  return league ? "Nobody in this league has that name." : "No registered player has that name.";
+}
+
+function emptyNote(league) {
+  if (league) return "No game of this league has been finished yet. If one has, check the link.";
+  return ["Nobody is here yet.", !isClosed() && HOW_TO_ENTER];
+}
+
+function table(players) {
+  const element = dataTable("Most wins first, then fewest losses", HEADINGS, players.map(row));
+  const own = players.findIndex(({ id }) => id === ownPlayerId());
+  element.tBodies[0].rows[own]?.classList.add("own");
+  return element;
+}
+
+/** A rank is drawn as a medal only with a win, or all who lost their one game might have one. */
+function row({ id, name, rank, wins, losses, draws, wars_won }) {
   const player = h(
     "span.player",
-    rank && h("span.rank", { "data-rank": rank }, rank),
+    rank
+      ? h("span.rank", { "data-rank": wins > 0 && rank }, rank.toLocaleString("en"))
+      : h("span.rank", { role: "img", "aria-label": "No rank yet", title: "No rank yet" }, "–"),
     nameOf(name ?? "An erased player"),
     id === ownPlayerId() && h("small", "you"),
   );

@@ -1,6 +1,7 @@
 // Who is signed in for support. The token stays in this tab, and leaves it only in a header.
 
 import { get, post, Refusal } from "../net/api.js";
+import { showAgain } from "../screens/parts.js";
 
 const KEY = "war:support";
 const ROLES = ["support", "admin"];
@@ -59,7 +60,7 @@ async function withToken(options, request) {
 /** Shows the support screen at this address anew, for whoever is signed in now. */
 function change(next) {
   store(next);
-  if (location.hash.startsWith("#/support")) dispatchEvent(new HashChangeEvent("hashchange"));
+  if (location.hash.startsWith("#/support")) showAgain();
 }
 
 function store(next) {

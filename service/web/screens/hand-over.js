@@ -1,0 +1,36 @@
+// "Continue on another device": the link that carries a seat, and the screen that it opens.
+
+import { kept } from "../game/kept.js";
+import { seatRoute, takeOverSeat } from "../game/moving.js";
+import { h } from "../lib/dom.js";
+import { readGame } from "../lib/typed.js";
+import { addressOf } from "./parts.js";
+import { foldedSecret, linkToShare } from "./sharing.js";
+
+export function handOver(game) {
+  const element = foldedSecret("Continue on another device", () => offer(kept(game.id)));
+  const update = () => element.toggleAttribute("hidden", game.seat === null);
+  game.onChange(update);
+  update();
+  return element;
+}
+
+function offer(own) {
+  const route = seatRoute(own);
+  if (!route) {
+    const link = h("a", { href: "#/account" }, "Sign in there");
+    return h("p", link, ", and this game is under “Your games”.");
+  }
+  return [
+    h("p.hint", "Open this on your other device. Whoever has it can play and resign for you."),
+    linkToShare("Link to your seat", addressOf(route)),
+  ];
+}
+
+export async function seatLinkScreen(signal, link) {
+  const game = readGame(link);
+  const address = game ? `#/game/${game.id}` : "#/";
+  history.replaceState(null, "", address);
+  await takeOverSeat(link, signal);
+  return address;
+}

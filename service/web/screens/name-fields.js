@@ -1,0 +1,76 @@
+// Who takes a seat: the name box, and the choice between a guest and a registered player.
+
+import { findHeld, lastIdentity, ownPlayer, rememberIdentity } from "../game/identity.js";
+import { appearanceOf, titleOf } from "../game/names.js";
+import { nameOf } from "../game/words.js";
+import { checkbox, confirmed, field } from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+
+const LONGEST_NAME = 40;
+const CONTROLS = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/u;
+
+export const CLOSED =
+  "Games and players are set up by the site that runs it. To play, open the link that it gave you. " +
+  "Anyone with a game's link can still watch, replay and audit it.";
+
+export const playerTitle = ({ name }) => titleOf({ called: name, registered: true });
+
+/** It has no `maxlength`, which counts UTF-16 units and would cut an emoji in half. */
+export function nameField(name = "") {
+  const box = h("input", {
+    name: "name",
+    value: name,
+    required: true,
+    autocomplete: "nickname",
+    dir: "auto",
+    oninput: check,
+  });
+  function check() {
+    box.setCustomValidity(box.value && faultIn(box.value.trim().normalize("NFC")));
+  }
+  check();
+  return field("Your name", box);
+}
+
+function faultIn(name) {
+  const { length } = [...name];
+  if (length > LONGEST_NAME) {
+    return `A name has at most ${LONGEST_NAME} characters, and this has ${length}.`;
+  }
+  if (CONTROLS.test(name)) return "A name cannot hold control characters, such as a tab.";
+  return appearanceOf(name) ? "" : "A name needs a character that can be seen.";
+}
+
+/** With a game's id, signing in leads back to that game. */
+export function signInLine(game) {
+  const player = ownPlayer();
+  const link = (label) => h("a", { href: game ? `#/account/${game}` : "#/account" }, label);
+  return player && !player.refused
+    ? h("p.hint", "Signed in as ", playerTitle(player), ". ", link("Not you?"))
+    : h("p.hint", "Registered already? ", link("Sign in"));
+}
+
+export function identityFields(game) {
+  const { name, counted } = lastIdentity();
+  return [
+    nameField(name),
+    checkbox("Count my games in the standings", { name: "counted", checked: counted }),
+    signInLine(game),
+  ];
+}
+
+/** Null if the user goes back, rather than register a second name by a slip of the finger. */
+export async function identityFrom(form) {
+  const values = new FormData(form);
+  const identity = { name: values.get("name").trim(), counted: values.has("counted") };
+  const player = ownPlayer();
+  if (identity.counted && player && !player.refused && !(await findHeld(identity.name))) {
+    const question = [
+      ["You are signed in as ", nameOf(player.name), ". Register ", nameOf(identity.name)],
+      " as another player, with standings of their own?",
+    ];
+    if (!(await confirmed(question, "Register"))) return null;
+  }
+  rememberIdentity(identity);
+  return identity;
+}

@@ -1,0 +1,122 @@
+// The Account screen: who is signed in, and how they get back in on any device.
+
+import { heldPlayers, hold, ownPlayer, playAs, SIGNED_OUT, switchTo } from "../game/identity.js";
+import { checkSignIn, codeOf, replaceCode, signOut } from "../game/signing-in.js";
+import { nameOf } from "../game/words.js";
+import { confirmed, linkToCopy, oneAtATime } from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+import { checkClosed, isClosed } from "../net/closed.js";
+import { CLOSED, nameField, playerTitle } from "./name-fields.js";
+import { addressOf, showAgain } from "./parts.js";
+import { foldedSecret, linkToShare } from "./sharing.js";
+import { signInForm } from "./sign-in.js";
+
+/** With a game's id, it leads back to that game. */
+export async function playerScreen(signal, game) {
+  await Promise.all([checkClosed(signal), ownPlayer() && checkSignIn(signal)]);
+  const player = ownPlayer();
+  const isSignedIn = player && !player.refused;
+  return h(
+    "div.narrow.stack",
+    h("h1", "Account"),
+    game && h("a", { href: `#/game/${game}` }, "Back to the game"),
+    player && whoPanel(player),
+    isSignedIn && keysPanel(player),
+    othersPanel(player),
+    signInForm(isSignedIn ? "Sign in as someone else" : "Sign in", game),
+    !isSignedIn && (isClosed() ? h("p.panel", "This service is closed. ", CLOSED) : registerForm()),
+  );
+}
+
+function whoPanel(player) {
+  async function leave() {
+    const question = player.saved
+      ? "Sign out? You need your recovery code or a sign-in link to get back in."
+      : "Sign out? You have not saved your recovery code. Without it, this name is lost for good.";
+    if (!player.refused && !(await confirmed(question, "Yes, sign out"))) return;
+    signOut();
+    showAgain();
+  }
+  return h(
+    "section.panel",
+    h("div.inline.who", h("h2", playerTitle(player)), h("button", { onclick: leave }, "Sign out")),
+    player.refused
+      ? h("p.warning", SIGNED_OUT)
+      : h("p.hint", "Your games count in the standings, and follow you to any device."),
+  );
+}
+
+function keysPanel(player) {
+  const link = addressOf(`signin/${codeOf(player)}`);
+  async function replace() {
+    const question =
+      "Replace your code? The old code and every old sign-in link stop working, and your other " +
+      "devices must sign in again.";
+    if (!(await confirmed(question, "Replace it"))) return;
+    await replaceCode();
+    showAgain();
+  }
+  const reminder = h(
+    "p.warning",
+    { hidden: Boolean(player.saved) },
+    "Save your recovery code. If this browser is cleared, it is the only way back to your name.",
+  );
+  function noteSaved() {
+    hold(player.id, { saved: true });
+    reminder.hidden = true;
+  }
+  return h(
+    "section.panel",
+    h("h2", "Keep your name"),
+    reminder,
+    foldedSecret("Show my recovery code", () => recoveryCode(player, link, noteSaved)),
+    foldedSecret("Sign in on another device", () => linkToShare("Sign-in link", link)),
+    h("p.hint", "Whoever has the code or the link can play as you. If one gets out, replace it."),
+    h("div", h("button", { onclick: oneAtATime(replace) }, "Replace my code")),
+  );
+}
+
+function recoveryCode(player, link, onclick) {
+  const groups = codeOf(player).toUpperCase().match(/.{5}/g);
+  const text = `War: ${player.name}\n\nRecovery code: ${groups.join(" ")}\nSign-in link: ${link}\n`;
+  const href = `data:text/plain;charset=utf-8,${encodeURIComponent(text)}`;
+  return [
+    h("p.recovery-code", { "aria-hidden": "true" }, groups.map((group) => h("span", `${group} `))),
+    linkToCopy("Recovery code", groups.join(" ")).element,
+    h(
+      "div.buttons",
+      h("a.button", { href, download: "war-recovery-code.txt", onclick }, "Download it"),
+      h("button", { onclick }, "I have saved it"),
+    ),
+  ];
+}
+
+function othersPanel(player) {
+  const others = heldPlayers().filter(({ id }) => id !== player?.id);
+  function button({ id, name }) {
+    function onclick() {
+      switchTo(id);
+      showAgain();
+    }
+    return h("button", { onclick }, h("span", "Switch to ", nameOf(name)));
+  }
+  return (
+    others.length > 0 &&
+    h("section.panel", h("h2", "Also in this browser"), h("div.buttons", others.map(button)))
+  );
+}
+
+function registerForm() {
+  async function submit() {
+    await playAs(new FormData(form).get("name").trim());
+    showAgain();
+  }
+  const form = h(
+    "form.panel",
+    { onsubmit: oneAtATime(submit) },
+    h("h2", "Register a name"),
+    h("div.inline", nameField(), h("button", "Register")),
+    h("p.hint", "A registered name is yours alone, and its games count in the standings."),
+  );
+  return form;
+}

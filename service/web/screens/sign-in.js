@@ -1,0 +1,84 @@
+// Signing in: by a link, or with a recovery code.
+
+import { ownPlayer } from "../game/identity.js";
+import { identify, signIn } from "../game/signing-in.js";
+import { nameOf } from "../game/words.js";
+import { field, oneAtATime } from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+import { readGame } from "../lib/typed.js";
+import { Refusal } from "../net/api.js";
+
+/** The link leaves the address bar, and the tab's history, before anything is asked. */
+export async function signInLinkScreen(signal, link) {
+  const game = readGame(link)?.id;
+  history.replaceState(null, "", game ? `#/account/${game}` : "#/account");
+  let player;
+  try {
+    player = await identify(link, signal);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return failure(error, game);
+  }
+  // Anyone can send a link, so none takes the place of a player without asking.
+  if (ownPlayer() && ownPlayer().id !== player.id) return choice(player, game);
+  signIn(player);
+  return destination(game);
+}
+
+export function signInForm(title, game) {
+  const box = h("input", {
+    required: true,
+    autocomplete: "off",
+    autocapitalize: "none",
+    spellcheck: "false",
+  });
+  async function submit() {
+    signIn(await identify(box.value));
+    location.replace(destination(game ?? readGame(box.value)?.id));
+  }
+  return h(
+    "form.panel",
+    { onsubmit: oneAtATime(submit) },
+    h("h2", title),
+    h("div.inline", field("Recovery code or sign-in link", box), h("button.primary", "Sign in")),
+    h("p.hint", "Both are under Account, on a device where you are signed in."),
+  );
+}
+
+const destination = (game) => (game ? `#/game/${game}` : "#/");
+
+function choice(player, game) {
+  const present = nameOf(ownPlayer().name);
+  const goOn = () => location.replace(destination(game));
+  function accept() {
+    signIn(player);
+    goOn();
+  }
+  return h(
+    "div.panel.narrow",
+    h("h1", "This link is for another player"),
+    h("p", "This browser is signed in as ", present, ". You can switch back under Account."),
+    h(
+      "div.buttons",
+      h("button.primary", { onclick: accept }, h("span", "Continue as ", nameOf(player.name))),
+      h("button", { onclick: goOn }, "Stay as I am"),
+    ),
+  );
+}
+
+function failure(error, game) {
+  const player = ownPlayer();
+  const isSignedIn = player && !player.refused;
+  const onward = isSignedIn ? "Open the game" : "Watch the game";
+  return h(
+    "div.narrow.stack",
+    h(
+      "div.panel",
+      h("h1", "This sign-in link does not work"),
+      h("p", error.message, " Get a new link from where you got this one."),
+      isSignedIn && h("p", "You are still signed in as ", nameOf(player.name), "."),
+      h("a.button", { href: destination(game) }, game ? onward : "Back to the start"),
+    ),
+    !isSignedIn && signInForm("Sign in another way", game),
+  );
+}

@@ -1,0 +1,60 @@
+"""Ranks, search, the player's own row, and leagues."""
+
+from playwright.sync_api import expect
+
+from tests.browser.visitor import TOUCH
+from tests.support.api import Game
+from tests.support.waiting import eventually
+
+LEAGUE = "Spring 26/27?"
+ADDRESS = "standings/Spring%2026%2F27%3F"
+
+
+def beat(site, app, winner, losers):
+    seats = [{"player": player["id"]} for player in (winner, *losers)]
+    game = Game(site, site.post("/v1/games", {"seats": seats, "tags": {"league": LEAGUE}}, app))
+    for player in (winner, *losers):
+        game.act("join", player["token"])
+    before = wins(site, winner)
+    game.deal()
+    for seat in game.seats[1:]:
+        game.act("resign", seat)
+    eventually(lambda: wins(site, winner) > before)
+    return game
+
+
+def wins(site, player):
+    return site.get(f"/v1/players/{player['id']}", league=LEAGUE)["wins"]
+
+
+def test_a_leagues_equals_share_a_rank_and_nobody_is_dropped_when_the_list_moves(visit, site):
+    app = site.token("app")
+    winners = [site.register(f"Winner {n}") for n in range(7)]
+    losers = [site.register(f"Léa Loser{n:02}") for n in range(49)]
+    for n, winner in enumerate(winners):
+        game = beat(site, app, winner, losers[7 * n : 7 * n + 7])
+    *_, climber, last = sorted(losers, key=lambda player: player["id"])
+
+    ann = visit(**TOUCH).arrive_as(last, game)
+    ann.follow(LEAGUE)
+    expect(ann.page).to_have_url(f"{ann.url}/#/{ADDRESS}")
+    ranks, own = ann.page.locator(".rank"), ann.page.get_by_role("row", name=f"{last['name']} you")
+    expect(ranks).to_have_text(["1"] * 7 + ["8"] * 44)
+    expect(own).to_be_in_viewport(ratio=0.9)
+    expect(ann.page.locator("[data-rank]")).to_have_count(7)
+    ann.check_screen()
+
+    for _ in range(2):
+        beat(site, app, climber, winners[:1])
+    ann.tap("Show more")
+    expect(ranks).to_have_text(["1"] + ["2"] * 6 + ["8"] + ["9"] * 48)
+    expect(ann.page.get_by_role("row").nth(1)).to_contain_text(climber["name"])
+    expect(own).to_have_count(1)
+
+    ann.field("Find a player").fill(f"lea {climber['name'][4:].upper()}")
+    expect(ranks).to_have_text(["1"])
+    ann.field("Find a player").fill("win")
+    ann.sees("7 players found.")
+    ann.field("Find a player").fill("?")
+    ann.sees("Nobody in this league has that name.")
+    ann.open("standings/autumn").sees("No game of this league has been finished yet.")
