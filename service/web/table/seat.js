@@ -35,7 +35,7 @@ export class SeatView {
       this.element.classList.toggle(mark, on);
     }
     fill(this.#name, seat.joined ? titleOf(seat) : name).title = name;
-    fill(this.#tally, tally(seat, dealt, own));
+    fill(this.#tally, tally(seat, dealt, own, marks.awaited));
     showPile(this.hand, seat.hand.length, "in the hand");
     showPile(this.discard, seat.discard.length, "in the discard pile");
     return this.#lay(turnOver ? seat.laid : seat.faces, seat.faces);
@@ -60,11 +60,12 @@ export class SeatView {
   }
 }
 
-function tally(seat, dealt, own) {
+function tally(seat, dealt, own, awaited) {
   if (seat.out) return "out";
   if (dealt) return [h("b", held(seat)), held(seat) === 1 ? " card" : " cards"];
   if (!seat.joined) return "waiting";
-  return own ? "you" : "ready";
+  if (own) return "you";
+  return awaited ? "waited for" : "ready";
 }
 
 function pile(kind) {
