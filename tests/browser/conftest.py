@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.programs import required_program
-from tests.browser.visitor import INSECURE_HOST, PATIENCE, Visitor
+from tests.browser.visitor import INSECURE_HOST, PATIENCE, TOUCH, Visitor
 from tests.support.process import Service
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
@@ -43,7 +43,7 @@ def support(site):
 @pytest.fixture
 def phone(visit):
     """Makes visitors with a touch screen."""
-    return partial(visit, has_touch=True, is_mobile=True)
+    return partial(visit, **TOUCH)
 
 
 def is_conflict(error):

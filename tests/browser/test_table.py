@@ -145,7 +145,7 @@ def test_the_last_flip_is_shown_before_the_bots_play_on_to_the_end(phone, site):
 
 def test_every_tap_counts_while_cards_move_or_a_flip_is_under_way(phone, site):
     game = dealt(site, "Ann", BOT, **ENDLESS)
-    ann = phone().sit(game, 0)
+    ann = phone(reduced_motion="no-preference").sit(game, 0)
     ann.sees("Your turn.")
     box = ann.button("Flip").bounding_box()
     # With the page's timers stopped, the first flip's cards never come to rest.
@@ -172,6 +172,8 @@ def test_taps_in_an_outage_count_only_for_their_own_round(
         ann.page.context.set_offline(True)
         ann.button("Flip").tap()
         ann.sees("The connection is lost")
+        for _ in range(2):
+            ann.button("Flip").tap(force=True)
         if round_is_played_meanwhile:
             game.play(rounds=1)
         ann.page.context.set_offline(False)
@@ -232,7 +234,7 @@ def test_text_of_twice_the_size_breaks_no_tab_and_leaves_flip_beside_the_cards(p
 
 
 def test_seven_tabs_with_running_games_all_play_and_follow(phone, site):
-    first = phone(reduced_motion="reduce")
+    first = phone()
     tabs = [first, *(first.new_tab() for _ in range(6))]
     games = [dealt(site, **ENDLESS) for _ in tabs]
     for tab, game in zip(tabs, games, strict=True):

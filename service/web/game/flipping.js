@@ -1,8 +1,10 @@
 // A seat's flips. Each tap counts for the turn that is open when it is made, and for no other.
 
+import { isConnectionLost } from "../lib/notices.js";
 import { get } from "../net/api.js";
 
-// Taps wait this long for the flip before theirs. After an outage, the player sees the table first.
+// Taps wait this long for the flip before theirs, and not at all in an outage. After one, the
+// player sees the table first.
 const LONGEST_WAIT = 2000;
 
 /** A seat flips at most once in each round and depth of war, so these name a turn. */
@@ -29,7 +31,7 @@ export class Flipper {
   }
 
   async tap() {
-    if (this.#sending) this.#tapsWaiting += 1;
+    if (this.#sending) this.#tapsWaiting = isConnectionLost() ? 0 : this.#tapsWaiting + 1;
     else if (this.ready) await this.#send((turn) => this.#flipOnlyIn(turn));
   }
 

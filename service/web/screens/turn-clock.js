@@ -1,6 +1,7 @@
 // The time that is left before the clock flips for whoever is waited for.
 
 import { h, setVariables } from "../lib/dom.js";
+import { timeLeft } from "../lib/time.js";
 import { serviceNow } from "../net/clock.js";
 
 const TICK = 250;
@@ -31,11 +32,4 @@ export function turnClock({ timeline, signal }) {
 
   tick();
   return element;
-}
-
-function timeLeft(seconds) {
-  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  if (hours >= 24) return `${Math.floor(hours / 24)} d ${hours % 24} h`;
-  if (hours) return `${hours} h ${minutes} min`;
-  return minutes ? `${minutes} min ${seconds % 60} s` : `${seconds} s`;
 }
