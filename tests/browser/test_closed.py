@@ -31,6 +31,9 @@ def test_a_backends_user_plays_by_a_link_and_a_stranger_is_told_why_not(visit, s
 
     second.arrive_as(bob, game).tap("Take a seat")
     second.sees("A seat is reserved for Sam.")
+    # On another device the link resumes the seat, but does not bring its secrets.
+    third = visit(**TOUCH).arrive_as(bob, game)
+    third.sees("Your share of the shuffle is on the device where you took this seat.")
     first.open(f"game/{game.id}").sees("Every open seat is reserved")
 
     fresh = {"token": site.post(f"/v1/players/{ann['id']}/token", token=app)["token"]}
@@ -45,8 +48,6 @@ def test_a_backends_user_plays_by_a_link_and_a_stranger_is_told_why_not(visit, s
     first.flip()
     first.sees("Waiting for Sam (seat 2).")
 
-    # On another device, the link resumes the seat.
-    third = visit(**TOUCH).arrive_as(bob, game)
     third.flip()
     first.tap("Resign", "Yes, resign")
     third.sees("You win the game")

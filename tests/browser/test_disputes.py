@@ -123,6 +123,11 @@ def test_a_form_that_missed_an_open_dispute_gives_way_to_it_and_keeps_its_text(
 ):
     game = site.played(rules={"max_rounds": 2})
     ann = visit().sit(game, 0).open(f"dispute/{game.id}")
+    ann.field("What went wrong?").fill("🂡" * 2000)
+    ann.sees("2,000 of 2,000 characters")
+    expect(ann.page.locator("textarea:valid")).to_have_value("🂡" * 2000)
+    ann.page.keyboard.type("!")
+    expect(ann.page.locator("textarea:invalid")).to_be_visible()
     ann.field("What went wrong?").fill("Second thoughts")
     tab = ann.new_tab().open(f"dispute/{game.id}")
     expect(tab.field("What went wrong?")).to_have_value("Second thoughts")

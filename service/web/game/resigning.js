@@ -21,8 +21,8 @@ export function explained(error) {
   return new Refusal({
     ...error,
     detail:
-      "Only the device on which you took this seat has the secret that gives it up. " +
-      "Do it there, or choose “Continue on another device” there and open that link here.",
+      "Only the device on which you took this seat can give it up. " +
+      "“Continue on another device”, there, lets this one do it too.",
   });
 }
 

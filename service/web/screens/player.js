@@ -93,12 +93,13 @@ function recoveryCode(player, link, onclick) {
 
 function othersPanel(player) {
   const others = heldPlayers().filter(({ id }) => id !== player?.id);
-  function button({ id, name }) {
+  function button({ id, name, refused }) {
     function onclick() {
       switchTo(id);
       showAgain();
     }
-    return h("button", { onclick }, h("span", "Switch to ", nameOf(name)));
+    const label = h("span", "Switch to ", nameOf(name), Boolean(refused) && " (no longer accepted)");
+    return h("button", { onclick }, label);
   }
   return (
     others.length > 0 &&
