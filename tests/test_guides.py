@@ -24,6 +24,9 @@ def follow(tmp_path, monkeypatch):
     for package in ("events", "projections", "service"):
         shutil.copytree(ROOT / package, copy / package, ignore=shutil.ignore_patterns("*.pyc"))
     shutil.copy(ROOT / "pyproject.toml", copy)
+    # It saves checking the libraries again. mypy compares each file's hash with the cached one.
+    if (ROOT / ".mypy_cache").exists():
+        shutil.copytree(ROOT / ".mypy_cache", tmp_path.parent / "mypy", dirs_exist_ok=True)
 
     def follow(page):
         text = (ROOT / "docs" / page).read_text()

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from urllib.parse import quote
 
+import platformdirs
 import pytest
 
 from events.schema import timestamps
@@ -180,3 +181,11 @@ def test_a_data_folder_whose_name_does_end_in_a_line_end_stays_in_use(tmp_path):
     listed = invoke("token", "list", "--data-dir", folder, "--json")
     assert json.loads(listed.stdout)["tokens"][0]["id"] == json.loads(made.stdout)["id"]
     assert "data\\r', which exists with that blank, line end or quote" in listed.stderr
+
+
+def test_a_path_may_start_with_a_tilde_that_the_shell_left(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(platformdirs.user_cache_path()))
+    monkeypatch.setenv("HOME", str(tmp_path)), monkeypatch.chdir(tmp_path)
+    assert invoke("token", "create", "--role", "feed", "--data-dir=~/data").exit_code == 0
+    assert invoke("backup", "~/kept.backup", "--data-dir=~/data").exit_code == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["data", "kept.backup"]

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import click
@@ -27,6 +28,13 @@ class GameId(click.ParamType[str]):
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
         return typed_game_id(value) or self.fail(no_game(value), param, ctx)
+
+
+class UserPath(click.Path):
+    """A path that may start with `~`, which a shell leaves as it is in `--flag=~/file`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111
 
 
 def no_game(text: str) -> str:

@@ -132,7 +132,7 @@ def _use_kept_seat(client: Client, game: str, folder: Path, name: str | None) ->
     found = typed_game_id(game)
     if not found:
         return None
-    kept = KeptSeat.find(folder.expanduser(), found, owners_of(client, name), lock=False)
+    kept = KeptSeat.find(folder, found, owners_of(client, name), lock=False)
     if kept and not client.token:
         client.token = kept.secrets.token
     return kept

@@ -11,6 +11,7 @@ from service.cli import terminal
 from service.cli.operator.journal import apply_saved, read_saved, saved_journal
 from service.cli.operator.options import opened, operator, require_secret, store_options
 from service.cli.terminal import count
+from service.cli.typed import UserPath
 from service.operations import backup_file
 from service.operations import restore as restoring
 from service.runtime import folder
@@ -25,7 +26,7 @@ _BACK_AGAIN = (
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=UserPath(dir_okay=False, path_type=Path))
 @terminal.json_option
 @store_options
 def backup(settings: Settings, file: Path, as_json: bool) -> None:
@@ -51,7 +52,7 @@ def backup(settings: Settings, file: Path, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=UserPath(exists=True, dir_okay=False, path_type=Path))
 @click.option(
     "--journal",
     "saved",

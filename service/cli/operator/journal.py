@@ -12,12 +12,12 @@ from service import json_input
 from service.cli import terminal
 from service.cli.operator.options import opened, operator, rewrite_files, store_options
 from service.cli.terminal import BadInput, Failure, count
-from service.cli.typed import GameId
+from service.cli.typed import GameId, UserPath
 from service.operations.reapplying import reapply
 from service.settings import Settings
 from service.wiring import Services
 
-saved_journal = click.Path(exists=True, dir_okay=False, path_type=Path)
+saved_journal = UserPath(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()

@@ -26,6 +26,7 @@ from service.cli.client.analytics.feed import (
 from service.cli.client.analytics.formats import Format
 from service.cli.client.http import Client, client_options
 from service.cli.terminal import BadInput, Failure
+from service.cli.typed import UserPath
 
 
 @click.command()
@@ -40,12 +41,12 @@ from service.cli.terminal import BadInput, Failure
 @click.option(
     "--output",
     "-o",
-    type=click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path),
+    type=UserPath(dir_okay=False, allow_dash=True, readable=False, path_type=Path),
     help="The file, which appears only when it is whole.  [default: standard output]",
 )
 @click.option(
     "--into",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=UserPath(file_okay=False, path_type=Path),
     help="A folder, to which each run adds only what is new.",
 )
 @click.option(

@@ -23,6 +23,7 @@ from service.cli.client.analytics.formats import lines
 from service.cli.client.analytics.history import FeedPage
 from service.cli.client.http import Client, client_options
 from service.cli.terminal import BadInput
+from service.cli.typed import UserPath
 
 _WAIT_SECONDS = 25
 _LONGEST_CURSOR = 32 * 1024
@@ -40,7 +41,7 @@ def cursor_file_option(purpose: str) -> Callable[[Callable[..., None]], Callable
         "--cursor-file",
         envvar="WAR_CURSOR_FILE",
         show_envvar=True,
-        type=click.Path(dir_okay=False, path_type=Path),
+        type=UserPath(dir_okay=False, path_type=Path),
         callback=_regular_file,
         help=purpose,
     )

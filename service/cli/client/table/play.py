@@ -88,7 +88,7 @@ def play(
     interactive = screen.is_interactive() and not as_json and not resign
     if not (interactive or auto or resign):
         raise click.UsageError("Keys need a terminal, and no --json. Pass --auto.")
-    player = _seated(client, game, name, resign, folder.expanduser(), setup)
+    player = _seated(client, game, name, resign, folder, setup)
     if pause is None:
         pause = _PAUSE_ON_A_SCREEN if interactive else 0
     loop, console = PlayLoop(player, auto, pause), screen.console()

@@ -22,13 +22,14 @@ from service import json_input
 from service.audit.receipts import Receipt
 from service.cli.client.http import Client
 from service.cli.terminal import BadInput, Failure
+from service.cli.typed import UserPath
 
 FOLDER = platformdirs.user_data_path("war") / "games"
 folder_option = click.option(
     "--folder",
     envvar="WAR_FOLDER",
     show_envvar=True,
-    type=click.Path(file_okay=False, path_type=Path),
+    type=UserPath(file_okay=False, path_type=Path),
     default=FOLDER,
     show_default=True,
     help="Where seats, receipts and records are kept.",
