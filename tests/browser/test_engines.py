@@ -71,6 +71,7 @@ def test_a_game_with_a_friend_is_played_replayed_audited_and_offered_again(engin
         driver.execute_script(NOTE_ERRORS)
         ann.sees("Waiting for Bob.")
         ann.sees_version(site.post(f"{path}/actions", {"type": "flip"}, bob)["game"]["version"])
+        ann.find("//option[.='Instant']").click()
         ann.press("Play to the end")
         ann.press("Play it out")
         ann.sees("The host played the game out")

@@ -51,6 +51,7 @@ def test_the_table_states_the_goal_and_says_why_a_round_was_won_and_a_war_lost(p
     expect(clock).to_have_text(re.compile(r"The clock flips in 9 min \d+ s"))
     expect(clock).not_to_have_text(clock.inner_text())
 
+    ann.field("Speed").select_option(label="Instant")
     ann.button("Flip").tap()
     expect(ann.page.locator(".caption")).to_have_text("Last round, Ann took 2 cards: jack beats 7")
     ann.button("Flip").tap()
@@ -155,6 +156,7 @@ def test_every_tap_counts_while_cards_move_or_a_flip_is_under_way(phone, site):
         ann.page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     eventually(lambda: len(rounds_flipped_in(game)) == 10)
     expect(ann.page.locator(".headline")).to_have_text("Round 1")
+    ann.field("Speed").select_option(label="Instant")
     ann.page.clock.resume()
     ann.sees_version(game.view()["version"])
     assert rounds_flipped_in(game) == list(range(1, 11))

@@ -6,8 +6,8 @@ const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 export function flyFrom(pile, card, duration, delay = 0) {
   const turn = card.classList.contains("up") ? 180 : 0;
   const frames = [
-    { transform: `${onto(pile, card)} perspective(40em) rotateY(${turn}deg)` },
-    { transform: "translate(0, 0) scale(1) perspective(40em) rotateY(0deg)" },
+    { transform: `${onto(pile, card)} rotateY(${turn}deg)` },
+    { transform: "translate(0, 0) scale(1) rotateY(0deg)" },
   ];
   animate(card, frames, { duration, delay, easing: "ease-out", fill: "backwards" });
 }
