@@ -15,10 +15,12 @@ service = httpx.Client(base_url=os.environ.get("WAR_URL", "http://127.0.0.1:8000
 def post(path, body, headers=None):
     while (reply := service.post(path, json=body, headers=headers)).status_code == 429:
         time.sleep(int(reply.headers["Retry-After"]))
-    return reply.raise_for_status().json()
+    return reply.json() if reply.is_success else sys.exit(reply.json()["detail"])
 
 
+# A closed service needs an app's token.
+own = {"Authorization": f"Bearer {token}"} if (token := os.environ.get("WAR_TOKEN")) else {}
 for _ in range(int(sys.argv[1])):
-    created = post("/v1/games", {"seats": ["Ann", "Bob"]})
+    created = post("/v1/games", {"seats": ["Ann", "Bob"]}, own)
     host = {"Authorization": f"Bearer {created['tokens']['host']}"}
     post(f"/v1/games/{created['game']['id']}/actions", {"type": "play"}, host)

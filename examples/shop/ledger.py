@@ -11,6 +11,7 @@ PRIZE = 10
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS customers (id TEXT PRIMARY KEY, player TEXT, token TEXT);
+CREATE TABLE IF NOT EXISTS fixtures (id TEXT PRIMARY KEY, game TEXT, host TEXT);
 CREATE TABLE IF NOT EXISTS prizes (game TEXT PRIMARY KEY, customer TEXT, due INT, ruling INT);
 CREATE TABLE IF NOT EXISTS payments (game TEXT, customer TEXT, amount INT);
 """

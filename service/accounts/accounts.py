@@ -66,6 +66,15 @@ class Accounts:
         if stored in _TAKEN:
             raise Refused(stored.decode(), _TAKEN[stored])
         record = RequestRecord.matching(stored, request)
+        if (
+            record.subject != player.id
+            and (first := self.player(record.subject))
+            and not first.name
+        ):
+            raise Refused(
+                "idempotency_key_reused",
+                "The player whom this Idempotency-Key registered has been erased. Use a new key.",
+            )
         return record.subject, record.token(request, "player")
 
     def replace_token(self, player_id: str, caller: Caller, request: Request) -> str:

@@ -152,3 +152,10 @@ def test_an_external_id_that_was_erased_during_a_backup_is_not_restored(
     app.services.restorer.run(tmp_path / "backup", app.services.signer.public_key)
     assert not redis_server.client.exists(keys.EXTERNAL_IDS())
     assert app.post("/v1/players", body, admin)["id"] != ann["id"]
+
+
+def test_a_repeat_does_not_pass_for_registering_an_erased_player_again(app):
+    ann = app.post("/v1/players", {"name": "Ann"}, key=KEY)
+    app.services.eraser.erase_player(ann["id"], OPERATOR)
+    again = app.call("POST", "/v1/players", {"name": "Ann"}, key=KEY)
+    assert refusal(again) == (422, "idempotency_key_reused")

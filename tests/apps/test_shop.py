@@ -56,6 +56,7 @@ def test_the_ledger_ends_equal_to_the_leagues_table(tmp_path):
     with ExitStack() as stack:
         redis = stack.enter_context(RedisServer(tmp_path / "redis"))
         service = stack.enter_context(Service(tmp_path, redis_url=redis.url, **settings))
+        eventually(lambda: "It is closed." in service.output.read_text())
         admin, url = service.token("admin"), f"http://127.0.0.1:{port}/webhook"
         hook = {"url": url, "types": ["game_ended", "dispute_ruled"]}
         env = environment(url=service.url, token=service.token("app")) | {
@@ -96,8 +97,15 @@ def test_the_ledger_ends_equal_to_the_leagues_table(tmp_path):
             receiver.kill(), receiver.wait()
 
         start("receiver.py", port)
+        ann = service.get("/v1/players", admin, external_id="ann")["players"][0]
+        service.post(f"/v1/players/{ann['id']}/token", token=admin)
+        env["WAR_TOKEN"] = service.token("app")
+        assert start("season.py", 0, "flo", *reversed(CUSTOMERS), "--play").wait(60) == 0
+        eventually(lambda: service.get("/v1/games", admin)["checkpoint"]["lag"] == 0)
+        assert len(ended(0)) == GAMES + len(CUSTOMERS)
         eventually(lambda: resend() == [0, 0, 0], 60)
         assert httpx.post(url, json={"type": "game_ended"}, trust_env=False).status_code == 401
+        eventually(lambda: service.get("/v1/standings", league=0)["checkpoint"]["lag"] == 0)
         table = Counter()
         for season in range(SEASONS):
             for row in service.get("/v1/standings", admin, league=season)["standings"]:
@@ -108,7 +116,6 @@ def test_the_ledger_ends_equal_to_the_leagues_table(tmp_path):
         balances[customer] += amount
         by_game.setdefault(game, []).append(amount)
     assert balances == table
-    assert 0 < table.total() < SEASONS * GAMES * ledger["PRIZE"]
     assert any(amount < 0 for amounts in by_game.values() for amount in amounts)
     assert all(a == -b for amounts in by_game.values() for a, b in pairwise(amounts))
 

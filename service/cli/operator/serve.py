@@ -2,6 +2,7 @@
 
 import socket
 import sys
+from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from service.settings import Settings
 _WELCOME = """War is running at {url}{network}
 Open that address to play, or /docs for the API. Ctrl-C stops it.
 
+"""
+_CLOSED = "It is closed. To create games and players, get a token: war token create --role app\n"
+_FIRST_STEPS = """\
 Create a game, play it out, and replay it. Take ID and HOST_TOKEN from the first reply:
 
   curl {url}/v1/games -d '{{"seats": ["Ann", "Bob"]}}'
@@ -29,19 +33,23 @@ Create a game, play it out, and replay it. Take ID and HOST_TOKEN from the first
 def serve(settings: Settings) -> None:
     """Run the whole service, on its own Redis unless --redis-url is given."""
     require_secret(settings)
-    supervisor.serve(settings, _welcome)
+    supervisor.serve(settings, partial(_welcome, settings.closed))
     if sys.stdout.isatty() and not settings.redis_url:
         click.echo(f"\nStopped. The games are kept in {Path(settings.data_dir).absolute()}.")
 
 
-def _welcome(host: str, port: int) -> None:
+def _welcome(closed: bool, host: str, port: int) -> None:
     everywhere = ip_address(host).is_unspecified
     name = "127.0.0.1" if everywhere else f"[{host}]" if ":" in host else host
     own = _own_addresses() if everywhere else []
     network = "".join(
         f"\nTo play with friends on your network, open http://{address}:{port}" for address in own
     )
-    click.echo(_WELCOME.format(url=f"http://{name}:{port}", network=network))
+    click.echo(
+        (_WELCOME + (_CLOSED if closed else _FIRST_STEPS)).format(
+            url=f"http://{name}:{port}", network=network
+        )
+    )
 
 
 def _own_addresses() -> list[str]:
