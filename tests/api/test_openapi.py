@@ -18,6 +18,8 @@ def test_schemathesis_finds_no_500_and_no_reply_outside_the_document(service, tm
     service.call("PUT", "/v1/feed/groups/fuzzed", token=admin)
     (tmp_path / "schemathesis.toml").write_text(
         f'[parameters]\n"path.game" = "{game.id}"\n"query.wait" = 0\n"body.wait" = 0\n'
+        # Trying each field's bounds would wait out a long poll.
+        '[[operations]]\ninclude-operation-id = "pull"\nphases.coverage.enabled = false\n'
     )
     fuzzed = subprocess.run(
         [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json",

@@ -133,7 +133,8 @@ def test_no_route_shows_a_hidden_card_or_the_seed_of_a_running_game(app):
     ) as live:
         streamed = next(text for text in live.iter_text() if "receipt" in text)
 
-    only_refused = {path.rpartition("/")[2] for path in paths.keys() - walked}
+    # Only an admin, who may see the cards, has webhooks.
+    only_refused = {p.rpartition("/")[2] for p in paths.keys() - walked if "webhooks" not in p}
     assert only_refused == {"actions", "rematch", "players", "ack", "ruling"}
     text = streamed + "".join(reply.text for reply in replies)
     assert seed not in text

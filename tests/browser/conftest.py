@@ -8,13 +8,15 @@ from tests.browser.programs import required_program
 from tests.browser.visitor import INSECURE_HOST, PATIENCE, TOUCH, Visitor
 from tests.support.process import Service
 
-PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell takes a third less CPU.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--no-first-run",
     "--disable-quic",
+    "--disable-gpu",
     f"--host-resolver-rules=MAP {INSECURE_HOST} 127.0.0.1",
 ]
 

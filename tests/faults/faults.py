@@ -153,7 +153,7 @@ class Faults:
             token, direct = service.token("feed"), ("--redis-url", rig.redis_url)
             _succeed(service.war("backup", backup, *direct, timeout=PATIENCE_SECONDS))
             service.start().create()
-            lost = service.get("/v1/history", token, limit=1)["cursor"]
+            lost = service.get("/v1/feed", token, cursor="now")["cursor"]
             service.stop()
             self._redis.client.flushall()
             _succeed(service.war("restore", backup, *direct, timeout=PATIENCE_SECONDS))

@@ -21,7 +21,10 @@ export async function verify(id, events, own, signal, receipt) {
     { game: id, events, receipt },
     { receipts, firstHand: true, rest: () => sleep(0, signal) },
   );
-  const ownChecks = own?.token && own.entropy ? [checkShare(events, own, report), checkSecret(events, own)] : [];
+  // A device that only has a player's token made no commitment of its own.
+  const ownChecks = own?.token && (own.entropy || own.resignSecret)
+    ? [own.entropy && checkShare(events, own, report), checkSecret(events, own)]
+    : [];
   return [...checksOf(report), ...ownChecks.filter(Boolean)];
 }
 
