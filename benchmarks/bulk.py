@@ -83,14 +83,14 @@ class Store:
 
     def jobs(self) -> Iterator[Job]:
         for form in FORMATS:
-            yield Job(f"`war export` to {form}", partial(self.export, form), 0.45, turns=2)
+            yield Job(f"`war export` to {form}", partial(self.export, form), 0.45, turns=3)
         yield Job("the feed as NDJSON", partial(self.read_feed, "identity"), 0.7, turns=3)
         yield Job("the feed as NDJSON, compressed", partial(self.read_feed, "gzip"), None)
-        yield Job("a group", self.consume, 0.2)
+        yield Job("a group", self.consume, 0.2, turns=3)
         yield Job("`war restore`", self.restore, 0.15)
         yield Job("`war archive`", partial(self.war, "archive"), 0.12)
         for form in FORMATS:
-            yield Job(f"`war export` to {form}, archived", partial(self.export, form), 0.3)
+            yield Job(f"`war export` to {form}, archived", partial(self.export, form), 0.3, turns=3)
 
     def floor(self) -> None:
         """redis-py reads the feed, a thousand entries at a time, and writes the lines to a file."""

@@ -43,7 +43,8 @@ def check_depth(value: Any, room: int = MAX_DEPTH) -> None:
         if not room:
             raise NotJson(f"it is nested more than {MAX_DEPTH} levels deep")
         for item in value.values() if isinstance(value, dict) else value:
-            check_depth(item, room - 1)
+            if type(item) is not str:
+                check_depth(item, room - 1)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -25,6 +25,8 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
+# The events of one action share a time.
+@lru_cache(maxsize=16)
 def to_text(milliseconds: int) -> str:
     seconds, rest = divmod(milliseconds, 1000)
     return f"{_second_to_text(seconds)}.{rest:03}Z"

@@ -8,7 +8,6 @@ from contextlib import suppress
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from more_itertools import chunked
 from msgspec import UNSET, Raw, Struct, UnsetType
 
 from events.errors import Refused
@@ -178,7 +177,7 @@ class Groups:
                 )
                 deliveries += [
                     Delivery(f"{partition}:{id.decode()}", attempt, Raw(event))
-                    for id, attempt, event in chunked(found, 3)
+                    for id, attempt, event in zip(found[::3], found[1::3], found[2::3], strict=True)
                 ]
                 # What has been found is waiting to be acknowledged, so it is not held up for long.
                 if deliveries:
@@ -200,10 +199,12 @@ class Groups:
     def acknowledge(self, name: str, ids: Iterable[str]) -> int:
         self._settings(name)
         by_partition = defaultdict(list)
-        for prefix, _, entry_id in (id.partition(":") for id in ids):
-            by_partition[int(prefix)].append(entry_id)
+        for id in ids:
+            prefix, entry_id = id.split(":")
+            by_partition[prefix].append(entry_id)
         total = 0
-        for partition, entry_ids in by_partition.items():
+        for prefix, entry_ids in by_partition.items():
+            partition = int(prefix)
             total += (pending := self._redis.call("XACK", keys.FEED(partition), name, *entry_ids))
             if pending < len(entry_ids):
                 total += Backlog(self._redis, partition, name).finish(*entry_ids)

@@ -18,7 +18,7 @@ PAGE = 1000
 OnRead: TypeAlias = Callable[[int], None]
 """Told how many events are about to be decoded. It may raise, to refuse the work."""
 
-_WORK_SECONDS = 0.004
+_WORK_SECONDS = 0.006
 _PAUSE_SECONDS = 0.0005
 """Not 0, with which gevent would not look for new requests."""
 

@@ -1,17 +1,19 @@
 """A backup on disk: gzip around a run of MessagePack frames, each led by its length."""
 
 import gzip
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import msgspec
+from isal import igzip, isal_zlib
 from msgspec import Struct, msgpack
 
 from events import disk
 from events.errors import Refused
 from events.schema.formats import FORMATS
+
+_InflateError = cast(type[Exception], isal_zlib.error)
 
 MAGIC = b"war-backup-"
 """Followed by the newest format of any game in the store, and a line break."""
@@ -78,7 +80,7 @@ def read(path: Path) -> Iterator[Frame]:
     """
     decode, frame = msgpack.Decoder(Frame).decode, None
     try:
-        with gzip.open(path) as file:
+        with igzip.open(path) as file:  # type: ignore[no-untyped-call]
             magic = file.readline(len(MAGIC) + 10)
             if magic not in [b"%b%d\n" % (MAGIC, format) for format in FORMATS]:
                 newer = magic.startswith(MAGIC)
@@ -93,7 +95,7 @@ def read(path: Path) -> Iterator[Frame]:
                 yield frame
     except EOFError:
         raise _bad(path, "it is cut short") from None
-    except (gzip.BadGzipFile, zlib.error, msgspec.DecodeError, ValueError):
+    except (gzip.BadGzipFile, _InflateError, msgspec.DecodeError, ValueError):
         raise _bad(path, "it is damaged, or is not a backup") from None
     if not isinstance(frame, End):
         raise _bad(path, "it is cut short")

@@ -3,12 +3,14 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec import Raw, json
+
 from events.errors import Damaged, NoSuchGame, Unavailable
 from events.schema.people import People
 from events.store.cursor import Cursor
 from events.store.event_store import EventStore
 from projections import game_index
-from projections.game.views import View, event_view
+from projections.game.views import event_view
 from projections.game_index import LISTED, UNLISTED, GameIndex
 from projections.read_model import ReadModel
 from projections.runner import Runner
@@ -18,12 +20,14 @@ PLACE = rf"{game_index.POSITION}/[0-9]{{1,9}}"
 
 LARGEST_PAGE = 10_000
 
+_encode = json.Encoder().encode
 _GAMES_AT_ONCE = 50
 _PAST_THE_END = 10**9 - 1
 
 
 class ExportPage(NamedTuple):
-    events: list[View]
+    events: list[Raw]
+    """As JSON. Encoding a whole page at once would hold other requests up."""
     place: str | None
     """Where the next page starts."""
     damaged: list[str]
@@ -58,7 +62,7 @@ class Exporter:
         games, more = game_index.find(
             self._index, [LISTED, UNLISTED], _GAMES_AT_ONCE, before=before
         )
-        views: list[View] = []
+        views: list[Raw] = []
         damaged = dict.fromkeys([] if place else self._index.skipped())
         for game in games:
             version = int(given) if game.position == position else 0
@@ -69,7 +73,7 @@ class Exporter:
                     version += 1
                     if event.version != version:
                         raise Damaged(game.id, version, "the event is missing")
-                    views.append(event_view(event, people, secrets=False))
+                    views.append(Raw(_encode(event_view(event, people, False))))
             except (Damaged, NoSuchGame):
                 damaged[game.id] = None
             if len(views) == limit:

@@ -8,6 +8,8 @@ from datetime import datetime
 import duckdb
 import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from service.cli.client.analytics import formats
 from service.cli.client.analytics.columns import COLUMNS, row_type
@@ -78,5 +80,22 @@ def test_duckdb_finds_a_value_that_only_the_last_row_has(form, source, tmp_path)
 def test_parquet_loses_no_row_between_its_groups(tmp_path):
     batches = [[{"round": n} for n in range(at, at + 60_000)] for at in (0, 60_000, 120_000)]
     write("parquet", path := tmp_path / "all.parquet", {"round": "integer"}, *batches)
-    assert duckdb.sql(f"SELECT list(round) FROM '{path}'").fetchall() == [([*range(180_000)],)]
+    assert duckdb.sql(f"FROM '{path}'").fetchall() == [(n,) for n in range(180_000)]
     assert duckdb.sql(f"SELECT count(*) FROM parquet_metadata('{path}')").fetchall() == [(2,)]
+
+
+PIECES = st.sampled_from(["a", "7", "null", ",", '"', "[", "]", "-", "=", " ", "\n", "ë"])
+TEXTS = st.lists(PIECES, max_size=4).map("".join)
+
+
+@settings(max_examples=400)
+@given(st.tuples(*[st.none() | st.integers(0, 9) | TEXTS] * 2))
+def test_a_csv_reader_gets_every_value_back(values):
+    file, columns = io.BytesIO(), {"first": "text", "second": "text"}
+    with formats.csv(file, columns) as add:
+        add([row_type(*columns)(*values)])
+    _, cells = csv.reader(io.StringIO(file.getvalue().decode(), newline=""))
+    assert not any(cell.startswith(("=", "-")) for cell in cells)
+    assert [cell.removeprefix("'") for cell in cells] == [
+        "" if value is None else str(value) for value in values
+    ]

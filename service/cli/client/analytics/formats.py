@@ -1,7 +1,7 @@
 """Writing rows as NDJSON, CSV, Parquet or an Excel workbook, a batch at a time."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from tempfile import TemporaryDirectory
@@ -26,6 +26,8 @@ _ROWS_IN_A_GROUP = 100_000
 _FORMULA_STARTS = tuple("=+-@\t\r\n'＝＋－＠")
 # Some spreadsheets also split at a semicolon or a space, and a formula could follow that.
 _NEEDS_QUOTES = re.compile(r'[",;\s]')
+_PLAIN_ARRAY = re.compile(rb'\[[,0-9]*+(?:"[0-9A-Za-z][0-9A-Za-z_:.-]*+"[,0-9]*+)*+\]')
+"""Whole numbers, and texts that need neither quotes nor an apostrophe in front."""
 
 lines = json.Encoder().encode_lines
 
@@ -37,11 +39,19 @@ def ndjson(file: IO[bytes], columns: Columns) -> Iterator[Write]:
 
 @contextmanager
 def csv(file: IO[bytes], columns: Columns) -> Iterator[Write]:
-    def write_lines(rows: Iterable[Iterable[str]]) -> None:
-        file.write("\r\n".join([*map(",".join, rows), ""]).encode())
+    def write(rows: Sequence[Row]) -> None:
+        # Nearly every row is its JSON array without the brackets, quotes and nulls.
+        arrays = lines(list(map(astuple, rows))).replace(b",null", b",").splitlines()
+        written = (
+            array.translate(None, b'["]')
+            if _PLAIN_ARRAY.fullmatch(array)
+            else ",".join(map(_cell, astuple(row))).encode()
+            for row, array in zip(rows, arrays, strict=True)
+        )
+        file.write(b"\r\n".join([*written, b""]))
 
-    write_lines([columns])
-    yield lambda rows: write_lines(zip(*map(_cells, _by_column(rows, columns)), strict=True))
+    file.write(f"{','.join(columns)}\r\n".encode())
+    yield write
 
 
 @contextmanager
@@ -128,11 +138,6 @@ def _by_column(rows: Sequence[Row], columns: Columns) -> Iterator[Sequence[Any]]
     """Yields each column's values, with lists and objects as JSON text."""
     for kind, values in zip(columns.values(), zip(*map(astuple, rows), strict=True), strict=True):
         yield [None if v is None else _json(v) for v in values] if kind == "json" else values
-
-
-def _cells(values: Sequence[Any]) -> Iterable[str]:
-    """Most of a column's values repeat, and each is worked out once."""
-    return map({value: _cell(value) for value in set(values)}.__getitem__, values)
 
 
 def _cell(value: object) -> str:
