@@ -2,13 +2,32 @@
 
 import errno
 import fcntl
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+_STEP = 4 * 2**20
+
+
+class _SteadyFile(io.FileIO):
+    """Goes to the disk as it grows. One large fsync at its end would hold up Redis's own."""
+
+    _unsent = 0
+
+    def write(self, content: Any, /) -> int:
+        written = super().write(content)
+        self._unsent += written
+        if self._unsent >= _STEP and hasattr(os, "posix_fadvise"):
+            # Linux starts writing these pages out, and does not wait for that.
+            os.posix_fadvise(self.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            self._unsent = 0
+        return written
 
 
 @contextmanager
@@ -42,7 +61,7 @@ def _locked(draft: Path) -> BinaryIO:
         with suppress(FileNotFoundError):
             if os.path.samestat(os.fstat(descriptor), draft.stat()):
                 os.ftruncate(descriptor, 0)
-                return os.fdopen(descriptor, "wb")
+                return io.BufferedWriter(_SteadyFile(descriptor, "wb"))
         os.close(descriptor)
 
 

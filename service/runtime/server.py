@@ -6,6 +6,8 @@ Nothing that uses a socket or a lock may be imported here at the top, before gev
 import logging
 import os
 import sys
+import time
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +63,9 @@ class Server(BaseApplication):  # type: ignore[misc]
 
         # gunicorn refuses a malformed request by itself, in HTML, and has no hook for that.
         util.write_error = write_to_socket
+        # It also works out the Date header for each reply, at a fiftieth of a flip's time.
+        date_at = lru_cache(maxsize=1)(util.http_date)
+        util.http_date = lambda seconds=None: date_at(seconds or int(time.time()))
         # A cleaner of the temp directory may have removed it a moment ago.
         Path(os.environ[FOLDER_VARIABLE]).mkdir(mode=0o700, parents=True, exist_ok=True)
         self.services = Services.connect(self._settings)
