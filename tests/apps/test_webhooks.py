@@ -297,7 +297,8 @@ def test_it_delivers_when_memory_is_full_and_reads_nothing_when_idle(app, receiv
     assert "cmdstat_xinfo|groups" not in redis_server.client.info("commandstats")
 
 
-def test_with_no_room_to_park_it_goes_on_trying(app, receiver, monkeypatch):
+def test_with_no_room_to_park_it_goes_on_trying(real_store, tmp_path, receiver, monkeypatch):
+    app = with_admin(App(real_store, tmp_path, partitions=1, **HOSTS))
     monkeypatch.setattr(dispatcher, "PAUSES", (60,))
     monkeypatch.setattr("events.store.backlog.MOST_PARKED", 1)
     receiver.subscribe(app, app.admin)
