@@ -24,11 +24,11 @@ class RawKeys:
         elif self._redis.call("EXISTS", kind()):
             yield kind()
 
-    def read_hash(self, key: str) -> Iterator[list[bytes]]:
+    def read_hash(self, key: str, count: int = PAGE) -> Iterator[list[bytes]]:
         """Yields pages of fields and values."""
         cursor = None
         while cursor != b"0":
-            cursor, fields = self._redis.call("HSCAN", key, cursor or 0, "COUNT", PAGE)
+            cursor, fields = self._redis.call("HSCAN", key, cursor or 0, "COUNT", count)
             yield fields
 
     def read_expiring(self, key: str) -> tuple[bytes, int] | None:

@@ -59,11 +59,7 @@ class Subscriptions:
         sources: list[Source] = ["journal", *range(self._meta.partitions())]
         for source in sources:
             try:
-                ends[source] = (
-                    str(self._journal_end())
-                    if source == "journal"
-                    else self._feed.bounds(source)[1]
-                )
+                ends[source] = self._end(source)
             except Unavailable as failure:
                 report(failure)
         return ends
@@ -111,14 +107,15 @@ class Subscriptions:
     def reschedule(self, starts: Mapping[str, Start]) -> None:
         """Schedules every backlog again, groups' too, and forgets what a restore lost."""
         for each in backlog.every_backlog(self._redis):
-            end = self.now()
-            each.reschedule(
-                end.journal if each.source == "journal" else number(position(end.feed, each.source))
-            )
+            each.reschedule(number(self._end(each.source)))
         for reader, start in starts.items():
             place = self._redis.call("HGET", _PLACES, reader)
             if int(place or start.journal) > (last := self._journal_end()):
                 self._redis.call("HSET", _PLACES, reader, last)
+
+    def _end(self, source: Source) -> str:
+        """Returns the id of a source's last entry, as a backlog would have it."""
+        return f"0-{self._journal_end()}" if source == "journal" else self._feed.bounds(source)[1]
 
     def _journal_end(self) -> int:
         head = self._journal.head()

@@ -53,7 +53,7 @@ class Accounts:
         return None
 
     def has_done(self, request: Request) -> bool:
-        return bool(request.id and self._redis.call("EXISTS", _request_key(request)))
+        return bool(request.id and self._redis.call("EXISTS", request_key(request)))
 
     def register(self, name: str, external_id: str | None, request: Request) -> tuple[str, str]:
         """Returns the player's id and token. A repeat of the request gets the same."""
@@ -149,12 +149,12 @@ class Accounts:
         self, script: Script, request: Request, record: RequestRecord, *arguments: bytes | int
     ) -> bytes:
         seconds = REQUEST_SECONDS if request.id else 0
-        every_key = [*ACCOUNT_KEYS, _request_key(request)]
+        every_key = [*ACCOUNT_KEYS, request_key(request)]
         stored = self._redis.run(
             script, every_key, record.to_bytes(), seconds, *arguments, wait=True
         )
         return stored or b""
 
 
-def _request_key(request: Request) -> str:
+def request_key(request: Request) -> str:
     return keys.REQUEST(keys.tag_of(PLAYERS), request.id)

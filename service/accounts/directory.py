@@ -14,6 +14,7 @@ from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.schema.names import name_key, words_of
 from events.store.history import PAGE
+from events.store.raw import RawKeys
 
 PLAYERS, INDEX = keys.PLAYERS(), keys.PLAYER_INDEX()
 ACCOUNT_KEYS = [PLAYERS, INDEX, keys.PLAYER_NAMES(), keys.PLAYER_TOKENS(), keys.EXTERNAL_IDS()]
@@ -111,11 +112,8 @@ class Directory:
                 self._redis.call("HDEL", key, *stale)
 
     def _pairs(self, key: str) -> Iterator[list[list[bytes]]]:
-        cursor = None
-        while cursor != b"0":
-            cursor, fields = self._redis.call("HSCAN", key, cursor or 0, "COUNT", 200)
-            if fields:
-                yield list(chunked(fields, 2))
+        pages = RawKeys(self._redis).read_hash(key, 200)
+        return (list(chunked(fields, 2)) for fields in pages if fields)
 
     def _starting(self, start: str) -> Iterator[list[str]]:
         low, high = _bounds(start)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from events.redis import keys
 from events.redis.client import RedisClient
 from events.store.event_store import REQUEST_SECONDS
+from service.accounts.accounts import request_key
 from service.accounts.idempotency import Request, RequestRecord
 
 
@@ -21,7 +21,7 @@ class Repeats:
         """
         if not request.id:
             return work()
-        key = keys.REQUEST(keys.tag_of(keys.PLAYERS()), request.id)
+        key = request_key(request)
         if earlier := self._redis.call("GET", key):
             return RequestRecord.matching(earlier, request).last
         record = replace(request.begin(""), last=work())

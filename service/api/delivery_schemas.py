@@ -7,18 +7,19 @@ from marshmallow import ValidationError, fields, validate
 
 from events.schema.event_types import EVENT_TYPES
 from events.schema.journal import DISPUTE_TYPES
-from events.store import backlog, cursor
+from events.store import backlog
 from events.store.groups import DELIVERY_ID
 from events.store.history import PAGE
 from service.api import fields as typed
 from service.api.bodies import Body
+from service.api.feed_schemas import NOW, cursor_or_now
 from service.api.queries import MAX_WAIT, Query, page_size
 from service.api.replies import Event
 from service.api.shapes import flag, many, number, one, shape, text, time
+from service.api.unions import ref
 from service.webhooks import registry
 from service.webhooks.hosts import MAX_URL
 
-NOW = "now"
 WEBHOOK_TYPES = (*EVENT_TYPES, *DISPUTE_TYPES)
 
 _NAME = ("[A-Za-z0-9][A-Za-z0-9._:@-]{0,99}", "1 to 100 ASCII letters, digits and . _ : @ -")
@@ -54,7 +55,7 @@ class NewGroup(Body):
 
     ack_seconds = typed.whole(1, 86_400, metadata={"description": "It is 30 in a new group."})
     cursor = typed.Parsed(
-        lambda text: NOW if text.strip().lower() == NOW else cursor.from_text(text),
+        cursor_or_now,
         metadata={"description": "Starts the group here, or moves it. `now` is the feed's end."},
     )
     types = typed.Few(
@@ -148,9 +149,7 @@ WebhookDeliveries = shape(
             attempt=number(),
             error=text(null=True),
             due_at=time(null=True),
-            event=fields.Raw(
-                required=True, metadata={"allOf": [{"$ref": "#/components/schemas/WebhookEvent"}]}
-            ),
+            event=fields.Raw(required=True, metadata={"allOf": [ref("WebhookEvent")]}),
         )
     ),
     next=text(null=True),

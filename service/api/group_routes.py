@@ -12,6 +12,7 @@ from events.store.backlog import Backlog
 from projections.game.views import View
 from service.api import delivery_schemas as schemas
 from service.api.context import RequestContext
+from service.api.feed_schemas import NOW
 from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
 from service.api.sections import FEED
 from service.live.follower import poll
@@ -43,7 +44,7 @@ def put_group(context: RequestContext, name: str) -> Response:
     """Make a durable consumer group, or change one. A setting that is left out stays."""
     schemas.check_name(name)
     services, settings = context.services, context.body(_NEW_GROUP, optional=True)
-    if settings.get("cursor") == schemas.NOW:
+    if settings.get("cursor") == NOW:
         settings["cursor"] = services.feed.end()
     is_new, moved = services.groups.put(name, **settings), "cursor" in settings
     # A consumer may put its group at every start, and that changes nothing worth an entry.

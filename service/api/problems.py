@@ -58,13 +58,15 @@ def respond(incidents: Incidents, error: Exception, request: Request) -> Respons
     elif status in (429, 503):
         headers["Retry-After"] = str(error.seconds if isinstance(error, TooFast) else 1)
     request.environ[CODE] = code
-    return Response(_body(status, code, detail, errors), status, headers, content_type=MEDIA_TYPE)
+    return Response(body_of(status, code, detail, errors), status, headers, content_type=MEDIA_TYPE)
 
 
 def write_to_socket(client: socket.socket, status: int, reason: str, message: str) -> None:
     """For a request so malformed that it never reaches the app."""
     code = "bad_request" if status < 500 else "internal_error"
-    body = _body(status, code, "The request is not valid HTTP, or its URL or headers are too long.")
+    body = body_of(
+        status, code, "The request is not valid HTTP, or its URL or headers are too long."
+    )
     head = (
         f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\nConnection: close\r\nContent-Type: "
         f"{MEDIA_TYPE}\r\n"
@@ -85,7 +87,7 @@ def flatten(messages: Any, pointer: str = "") -> Iterator[dict[str, str]]:
         yield {"pointer": pointer, "detail": str(messages)}
 
 
-def _body(status: int, code: str, detail: str, errors: list[dict[str, str]] | None = None) -> str:
+def body_of(status: int, code: str, detail: str, errors: list[dict[str, str]] | None = None) -> str:
     problem = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,

@@ -13,7 +13,7 @@ from werkzeug import Response
 
 from events.errors import Refused
 from service.api.app import create_app
-from service.api.problems import MEDIA_TYPE, write_to_socket
+from service.api.problems import MEDIA_TYPE, body_of, write_to_socket
 from service.live.hub import Hub
 from service.monitoring import logs
 from service.runtime.jobs import BackgroundJobs
@@ -24,8 +24,7 @@ from service.wiring import Services
 
 _BRIEF_SECONDS = 0.1
 _NOT_READY = Response(
-    '{"type": "about:blank", "title": "Service Unavailable", "status": 503, '
-    '"code": "store_unavailable", "detail": "This worker cannot use the store yet."}\n',
+    body_of(503, "store_unavailable", "This worker cannot use the store yet."),
     503,
     {"Retry-After": "1"},
     content_type=MEDIA_TYPE,
