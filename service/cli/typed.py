@@ -31,9 +31,16 @@ class GameId(click.ParamType[str]):
 
 
 class UserPath(click.Path):
-    """A path that may start with `~`, which a shell leaves as it is in `--flag=~/file`."""
+    """A path that may start with `~`, which a shell leaves as it is in `--flag=~/file`.
+
+    `-` is never a file's name. That file is `./-`.
+    """
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "-" and not self.allow_dash:
+            self.fail("it cannot be standard input or output. For that name, say ./-", param, ctx)
+        if value != "-" and Path(value) == Path("-"):
+            value = Path(value).absolute()
         return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111
 
 

@@ -9,9 +9,9 @@ import msgspec
 from isal import igzip, isal_zlib
 from msgspec import Struct, msgpack
 
-from events import disk
 from events.errors import Refused
 from events.schema.formats import FORMATS
+from service.operations.user_files import Piped, writing
 
 _InflateError = cast(type[Exception], isal_zlib.error)
 
@@ -67,20 +67,21 @@ Frame: TypeAlias = Secret | Hash | Expiring | Entries | FeedEnd | Archived | End
 
 
 def write(path: Path, format: int, frames: Iterable[Frame]) -> None:
-    with disk.replacing(path) as file, gzip.GzipFile("", "wb", 3, file) as packed:
+    with writing(path) as file, gzip.GzipFile("", "wb", 3, file) as packed:
         packed.write(b"%b%d\n" % (MAGIC, format))
         for frame in map(msgpack.encode, frames):
             packed.write(len(frame).to_bytes(4) + frame)
 
 
-def read(path: Path) -> Iterator[Frame]:
+def read(path: Path | Piped) -> Iterator[Frame]:
     """Yields the frames.
 
     The checksum comes last, so only reading them all proves the file whole.
     """
     decode, frame = msgpack.Decoder(Frame).decode, None
+    source = path.from_start() if isinstance(path, Piped) else path
     try:
-        with igzip.open(path) as file:  # type: ignore[no-untyped-call]
+        with igzip.open(source) as file:  # type: ignore[no-untyped-call]
             magic = file.readline(len(MAGIC) + 10)
             if magic not in [b"%b%d\n" % (MAGIC, format) for format in FORMATS]:
                 newer = magic.startswith(MAGIC)
@@ -101,5 +102,5 @@ def read(path: Path) -> Iterator[Frame]:
         raise _bad(path, "it is cut short")
 
 
-def _bad(path: Path, cause: str) -> Refused:
+def _bad(path: Path | Piped, cause: str) -> Refused:
     return Refused("bad_backup", f"{path} cannot be restored: {cause}.")

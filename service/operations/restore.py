@@ -14,11 +14,12 @@ from events.store.raw import RawKeys
 from service.accounts.keyring import Keyring
 from service.operations import backup_file as frames
 from service.operations.rebuild import Rebuilder
+from service.operations.user_files import Piped
 
 _WRITTEN_BY_A_START = (keys.METADATA, keys.PUBLIC_KEYS, keys.JOURNAL)
 
 
-def inspect(path: Path) -> tuple[int, str]:
+def inspect(path: Path | Piped) -> tuple[int, str]:
     """Reads the whole file, so that damage shows before anything is written.
 
     Returns the number of games, and the secret if the backup holds one.
@@ -58,7 +59,9 @@ class Restorer:
                 "Restore into a new data folder or an empty Redis.",
             )
 
-    def run(self, path: Path, public_key: str, on_game: Callable[[], None] = lambda: None) -> None:
+    def run(
+        self, path: Path | Piped, public_key: str, on_game: Callable[[], None] = lambda: None
+    ) -> None:
         """Restores the backup. `public_key` becomes current, and the backup's keys stay valid."""
         self.require_empty()
         self._metadata.set("restoring", "1")

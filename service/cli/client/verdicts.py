@@ -26,16 +26,17 @@ from service.cli import terminal
 from service.cli.client.files import read_receipts, read_record
 from service.cli.client.http import Client, client_options, game_path
 from service.cli.terminal import BadInput, plain
-from service.cli.typed import names_a_file
+from service.cli.typed import UserPath, names_a_file
 
 _RECEIPTS_IN_A_BODY = 150
 _COLOURS = {"verified": "bold green", "consistent": "bold yellow", "failed": "bold red"}
 
+_saved = UserPath(allow_dash=True, readable=False, path_type=Path)
 receipt_option = click.option(
     "--receipt",
     "receipt_files",
     multiple=True,
-    type=Path,
+    type=_saved,
     metavar="FILE",
     help="Receipts that a player kept, or a reply that holds one. May be repeated.",
 )
@@ -45,7 +46,7 @@ _round_option = click.option(
 
 
 @click.command()
-@click.argument("file", type=Path)
+@click.argument("file", type=_saved)
 @receipt_option
 @click.option(
     "--key",

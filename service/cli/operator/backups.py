@@ -10,9 +10,9 @@ from events.errors import Unavailable
 from service.cli import terminal
 from service.cli.operator.journal import apply_saved, read_saved, saved_journal
 from service.cli.operator.options import opened, operator, require_secret, store_options
-from service.cli.terminal import count
+from service.cli.terminal import BadInput, Failure, count
 from service.cli.typed import UserPath
-from service.operations import backup_file
+from service.operations import backup_file, user_files
 from service.operations import restore as restoring
 from service.runtime import folder
 from service.settings import Settings
@@ -26,11 +26,21 @@ _BACK_AGAIN = (
 
 
 @click.command()
-@click.argument("file", type=UserPath(dir_okay=False, path_type=Path))
+@click.argument(
+    "file", type=UserPath(dir_okay=False, allow_dash=True, readable=False, path_type=Path)
+)
 @terminal.json_option
 @store_options
 def backup(settings: Settings, file: Path, as_json: bool) -> None:
-    """Write everything to one file, while games go on. Guard it: it holds hidden cards."""
+    """Write everything to one file, while games go on. Guard it: it holds hidden cards.
+
+    With - for FILE, it goes to standard output.
+    """
+    piped = user_files.is_standard_output(file)
+    if piped and as_json:
+        raise BadInput("--json needs a file, or the summary would be mixed with the backup.")
+    if piped and sys.stdout.isatty():
+        raise BadInput("A backup is not for a terminal. Name a file, or pipe it on.")
     with opened(settings) as services, terminal.progress("Backing up") as step:
         try:
             services.journal.record("backup_taken", operator())
@@ -41,18 +51,22 @@ def backup(settings: Settings, file: Path, as_json: bool) -> None:
             services.begin_backup(),
             "" if settings.secret else folder.kept_secret(settings),
         )
-        backup_file.write(file, taken.format, taken.frames(secret, step))
-    terminal.result(
-        {"games": taken.games, "file": str(file)},
-        f"Wrote {count(taken.games, 'game')} to {file}.",
-        as_json,
-    )
+        try:
+            backup_file.write(file, taken.format, taken.frames(secret, step))
+        except BrokenPipeError:
+            raise Failure("The backup is not whole: its reader closed the pipe.") from None
+    games = count(taken.games, "game")
+    if piped:
+        terminal.note(f"Wrote {games} to standard output.")
+    else:
+        summary = {"games": taken.games, "file": str(file)}
+        terminal.result(summary, f"Wrote {games} to {file}.", as_json)
     terminal.note_damaged(taken.damaged)
     sys.exit(bool(taken.damaged))
 
 
 @click.command()
-@click.argument("file", type=UserPath(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=UserPath(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
 @click.option(
     "--journal",
     "saved",
@@ -62,10 +76,11 @@ def backup(settings: Settings, file: Path, as_json: bool) -> None:
 @terminal.json_option
 @store_options
 def restore(settings: Settings, file: Path, saved: Path | None, as_json: bool) -> None:
-    """Fill an empty store from a backup."""
+    """Fill an empty store from a backup. With - for FILE, it comes from standard input."""
     require_secret(settings)
     entries = read_saved(saved) if saved else None
-    games, secret = restoring.inspect(file)
+    source = click.get_current_context().with_resource(user_files.rereadable(file))
+    games, secret = restoring.inspect(source)
     with opened(settings, create=True) as empty:
         empty.restorer.require_empty()
         secret = settings.secret or folder.keep_secret(
@@ -73,7 +88,7 @@ def restore(settings: Settings, file: Path, saved: Path | None, as_json: bool) -
         )
         services = Services(replace(empty.settings, secret=secret), empty.redis)
         with terminal.progress("Restoring", games) as step:
-            services.restorer.run(file, services.signer.public_key, step)
+            services.restorer.run(source, services.signer.public_key, step)
         services.journal.record("store_restored", operator(), games=games, with_journal=bool(saved))
         terminal.note(_BACK_AGAIN if entries is None else apply_saved(services, entries)[1])
         if settings.redis_url and not settings.archive_url and services.archive.is_claimed():

@@ -1,13 +1,14 @@
 """`war export`."""
 
+import gzip
 import signal
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import click
 from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
@@ -27,6 +28,9 @@ from service.cli.client.analytics.formats import Format
 from service.cli.client.http import Client, client_options
 from service.cli.terminal import BadInput, Failure
 from service.cli.typed import UserPath
+from service.operations.user_files import DASH, is_standard_output, writing
+
+_OTHER_PACKINGS = (".7z", ".br", ".bz2", ".lz4", ".tgz", ".xz", ".zip", ".zst")
 
 
 @click.command()
@@ -42,7 +46,8 @@ from service.cli.typed import UserPath
     "--output",
     "-o",
     type=UserPath(dir_okay=False, allow_dash=True, readable=False, path_type=Path),
-    help="The file, which appears only when it is whole.  [default: standard output]",
+    help="The file, which appears only when it is whole. With .gz, it is compressed.  "
+    "[default: standard output]",
 )
 @click.option(
     "--into",
@@ -81,7 +86,7 @@ def export(
     layout, tables = Layout(**asked), [table for table in TABLES if table in tables]
     if into and (output or layout.names or layout.nested):
         raise BadInput("--into goes with none of --output, --names and --nested.")
-    output = None if output == Path("-") else output
+    output = None if output and is_standard_output(output) else output
     if as_json and not (output or into):
         raise BadInput("--json needs --output, or the summary would be mixed with the events.")
     if output and cursor_file and output.resolve() == cursor_file.resolve():
@@ -118,6 +123,10 @@ def _to_file(
     client: Client, path: Path | None, tables: Sequence[Table], form: Format | None, layout: Layout
 ) -> tuple[Exporter, dict[str, object]]:
     form = form or _format_of(path)
+    if path and path.suffix.lower() in _OTHER_PACKINGS:
+        raise BadInput(f"An export is not packed as {path.suffix}. Take .gz, or pipe it on.")
+    if _is_gzip(path) and form in ("parquet", "xlsx"):
+        raise BadInput(f"{form.capitalize()} is compressed already. Leave out the .gz.")
     if len(tables) > 1:
         raise BadInput("A file holds one table. For several, pass --into and a folder.")
     if path is None and form in ("parquet", "xlsx") and sys.stdout.isatty():
@@ -175,16 +184,17 @@ def _exporting(
     with ExitStack() as stack:
         writers = {}
         for table, path in paths.items():
-            file = stack.enter_context(_opened(path))
+            file = stack.enter_context(writing(path or DASH))
+            if _is_gzip(path):
+                file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 3, file)))
             file.write(BOM_UTF8 * layout.bom)
             writers[table] = stack.enter_context(formats.WRITERS[form](file, layout.columns(table)))
         shown = None not in paths.values() or not sys.stdout.isatty()
         yield Exporter(client, layout, writers, stack.enter_context(_tally(shown)))
-    sys.stdout.flush()
 
 
 def _format_of(output: Path | None) -> Format:
-    ending = output.suffix.lower() if output else ""
+    ending = Path(output.name.lower().removesuffix(".gz")).suffix if output else ""
     if ending and ending not in formats.ENDINGS:
         raise BadInput(
             f"The ending {ending} names no format. Pass --format ndjson, csv, parquet or xlsx."
@@ -192,13 +202,8 @@ def _format_of(output: Path | None) -> Format:
     return formats.ENDINGS.get(ending, "ndjson")
 
 
-def _opened(output: Path | None) -> AbstractContextManager[IO[bytes]]:
-    if output is None:
-        return nullcontext(sys.stdout.buffer)
-    # A pipe or a device must be written to, and never replaced.
-    if output.exists() and not output.is_file():
-        return output.open("wb")
-    return replacing(output.resolve())
+def _is_gzip(output: Path | None) -> bool:
+    return output is not None and output.suffix.lower() == ".gz"
 
 
 @contextmanager

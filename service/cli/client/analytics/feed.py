@@ -24,6 +24,7 @@ from service.cli.client.analytics.history import FeedPage
 from service.cli.client.http import Client, client_options
 from service.cli.terminal import BadInput
 from service.cli.typed import UserPath
+from service.operations.user_files import is_replaceable
 
 _WAIT_SECONDS = 25
 _LONGEST_CURSOR = 32 * 1024
@@ -52,7 +53,7 @@ def note_outage(trouble: str | None) -> None:
 
 
 def _regular_file(context: click.Context, parameter: Any, path: Path | None) -> Path | None:
-    if path and path.exists() and not path.is_file():
+    if path and not is_replaceable(path):
         raise click.BadParameter("it is replaced at each write, so it must be a regular file.")
     return path
 
