@@ -50,11 +50,11 @@ class Builder:
             # A commit is refused if an erasure came between. Those games are then read again.
             while left := [t for t in left if self._is_sound(t, generations[t])]:
                 changes = self._projector.project(left, dict.fromkeys(some), renew_leases)
-                seen, left = self._feed.end(), []
+                seen = self._feed.end()
                 for target, own in changes.items():
                     with target.isolated():
-                        if not target.model.commit(target.checkpoint, own.writes(), cursor, seen):
-                            left.append(target)
+                        if target.model.commit(target.checkpoint, own.writes(), cursor, seen):
+                            left.remove(target)
 
         renew_leases()
         # Whatever is appended from here on is in the feed, whenever its game is read.

@@ -48,9 +48,11 @@ class Follower:
                 target.model.mark_broken(start, "it may count rulings that Redis has lost")
                 return
             entries = self._journal.page(int(version or 0), _EVENTS_AT_ONCE, types)
-            changes = self._projector.project_entries(target, entries) if entries else None
-            if changes is None:
+            if not entries:
                 return
+            changes = self._projector.project_entries(target, entries)
+            if changes is None:
+                continue
             if target.lost_a_game and target.model.is_live:
                 # Only a rebuild can take out what can no longer be read.
                 target.model.mark_broken(start, "a game that it has counted cannot be read")

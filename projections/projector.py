@@ -57,6 +57,16 @@ class Target:
             place = f"{Path(frame.filename).name}, line {frame.lineno}"
             self.failure = f"{type(error).__name__} in {place}{where}."
 
+    def forgive_if_overtaken(self) -> None:
+        """Forgets a projection's failure if another worker has moved the checkpoint meanwhile.
+
+        The projection may then have been given an event with rows that already hold it. A real
+        failure comes again on the next try.
+        """
+        with self.isolated():
+            if self.failure and self.model.checkpoint().stamp != self.checkpoint.stamp:
+                self.failure = None
+
 
 class Projector:
     def __init__(self, store: EventStore) -> None:
@@ -69,7 +79,10 @@ class Projector:
         games: Mapping[str, int | None],
         on_game: Callable[[], None] = lambda: None,
     ) -> dict[Target, Changes]:
-        """Returns what each game, up to its version or else to its end, changes in each target."""
+        """Returns what each game, up to its version or else to its end, changes in each target.
+
+        A target is left out if it has failed, or has to try again from its new checkpoint.
+        """
         changes = {}
         for target in targets:
             with target.isolated():
@@ -77,7 +90,8 @@ class Projector:
         of_games = {target: own for target, own in changes.items() if target.projection.handles}
         for game, until in games.items() if of_games else ():
             try:
-                self._project_game(self._store.read(game), until, of_games)
+                if until != 0:
+                    self._project_game(self._store.read(game), until, of_games)
             except (Damaged, NoSuchGame, Unavailable) as error:
                 if isinstance(error, Unavailable) and error.cause != "wrong_type":
                     raise
@@ -85,28 +99,34 @@ class Projector:
                 for own in of_games.values():
                     own.skip(game)
             on_game()
-        return {target: own for target, own in changes.items() if not target.failure}
+        whole = {target: own for target, own in changes.items() if not target.failure}
+        for target in targets:
+            target.forgive_if_overtaken()
+        return whole
 
     def project_entries(self, target: Target, entries: Sequence[JournalEntry]) -> Changes | None:
-        """Returns what these entries change, with whatever their games have that is new."""
+        """Like `project`, for these entries and whatever their games have that is new."""
         games = dict.fromkeys(entry.data["game"] for entry in entries if "game" in entry.data)
-        # The states are read first, so none is newer than the events that the target is given.
-        states = {game: self._state(game) for game in games if target.projection.handles}
-        changes = self.project([target], games).get(target)
-        for entry in entries if changes else ():
+        newest = {game: self._newest(game) for game in games if target.projection.handles}
+        # A game may go on meanwhile, and the target must get the events of just these states.
+        versions = {game: now.version if now else 0 for game, now in newest.items()}
+        changes = self.project([target], games | versions).get(target)
+        if changes is None:
+            return None
+        for entry in entries:
+            now = newest.get(entry.data.get("game", ""))
             with target.isolated(f", at entry {entry.version} of the journal"):
-                if changes and not target.failure:
-                    state = states.get(entry.data.get("game", ""))
-                    target.projection.handle_entry(entry, state, changes)
-        target.lost_a_game = any(
-            state is None and changes and changes.version(game) for game, state in states.items()
-        )
-        return None if target.failure else changes
+                target.projection.handle_entry(entry, now.state if now else None, changes)
+            if target.failure:
+                target.forgive_if_overtaken()
+                return None
+        target.lost_a_game = any(not now and changes.version(game) for game, now in newest.items())
+        return changes
 
-    def _state(self, game: str) -> GameState | None:
+    def _newest(self, game: str) -> Snapshot | None:
         with suppress(Damaged, NoSuchGame):
             history = self._store.read(game)
-            return replay.at_version(history, history.version).state
+            return replay.at_version(history, history.version)
         return None
 
     def _project_game(

@@ -1,0 +1,76 @@
+"""Two workers take in the same events, and one of them stores its changes first."""
+
+import pytest
+
+from projections.changes import Changes
+from tests.projections.test_runner import (
+    SHORT,
+    Flips,
+    Fussy,
+    flips_in,
+    run_jobs,
+    shown,
+    states,
+    with_also,
+)
+from tests.support.app import OPERATOR
+
+
+@pytest.fixture
+def overtake(monkeypatch):
+    """Runs a function once, after a worker has read a checkpoint and before it reads any row."""
+
+    def arrange(name, rival):
+        begin, waiting = Changes.__init__, [rival]
+
+        def late(self, model, games):
+            if waiting and f":{name}:" in model.key_names()[0]:
+                waiting.pop()()
+            begin(self, model, games)
+
+        monkeypatch.setattr(Changes, "__init__", late)
+        return waiting
+
+    return arrange
+
+
+def commit_nothing(model):
+    start = model.checkpoint()
+    assert model.commit(start, [], start.cursor, start.seen)
+
+
+def test_a_worker_that_loses_the_race_for_a_dispute_reports_no_failure(app, overtake, caplog):
+    game = app.played(**SHORT)
+    app.project()
+    app.services.journal.record(
+        "dispute_opened", OPERATOR, dispute="a" * 20, game=game.id, seat=0, round=None
+    )
+    waiting = overtake("disputes", app.node().services.projections.follow)
+    app.services.projections.follow()
+    assert (waiting, caplog.messages, states(app)["disputes"]) == ([], [], "current")
+    assert shown(app, "disputes") == {"open": 1}
+
+
+@pytest.mark.parametrize("copy", ["live", "shadow"])
+def test_events_that_raised_in_a_lost_race_are_taken_in_again(app, monkeypatch, caplog, copy):
+    node, handle = with_also(app, Flips), Flips.handle
+    run_jobs(node) if copy == "live" else None
+    game = app.played(**SHORT)
+
+    def overtaken(*_):
+        monkeypatch.setattr(Flips, "handle", handle)
+        commit_nothing(getattr(node.services.read_models, copy)("flips"))
+        raise KeyError
+
+    monkeypatch.setattr(Flips, "handle", overtaken)
+    run_jobs(node)
+    assert (caplog.messages, states(node)["flips"]) == ([], "current")
+    assert shown(node) == flips_in([game], -1)
+
+
+def test_a_real_failure_shows_though_its_first_try_lost_a_race(app, overtake):
+    run_jobs(node := with_also(app, Fussy))
+    app.played(rules={"max_rounds": 2})
+    waiting = overtake("fussy", lambda: commit_nothing(node.services.read_models.live("fussy")))
+    run_jobs(node)
+    assert (waiting, states(node)["fussy"]) == ([], "failing")
