@@ -26,6 +26,7 @@ from events.schema.journal import JournalEntry
 from events.schema.names import is_found_by, name_key, words_of
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
+from projections import early_voids
 from projections.changes import Changes
 from projections.game.state import GameState
 from projections.game.views import View
@@ -144,11 +145,16 @@ class GameIndex(Projection):
     keeps_names = True
 
     def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
-        _replace(Listing.of(game.state, game.people), changes)
+        listing = Listing.of(game.state, game.people)
+        listing.voided = bool(listing.result) and early_voids.take(listing.id, changes)
+        _replace(listing, changes)
 
     def handle_entry(self, entry: JournalEntry, state: GameState | None, changes: Changes) -> None:
-        if listing := changes.get(entry.data["game"], Listing):
-            changes.put(listing.id, replace(listing, voided=entry.data["voided"]))
+        game, voided = entry.data["game"], entry.data["voided"]
+        if (listing := changes.get(game, Listing)) and listing.result:
+            changes.put(game, replace(listing, voided=voided))
+        else:
+            early_voids.note(game, voided, changes)
 
     def erase_names(self, game: str, seats: Collection[int], changes: Changes) -> None:
         if listing := changes.get(game, Listing):

@@ -9,6 +9,7 @@ from abc import abstractmethod
 from events.schema.event_types import GameEnded
 from events.schema.journal import JournalEntry
 from events.schema.recorded import RecordedEvent
+from projections import early_voids
 from projections.changes import Changes
 from projections.game.state import GameState
 from projections.projection import GameSoFar, Projection
@@ -23,11 +24,15 @@ class ResultsProjection(Projection):
         """Adds a game that counts if `sign` is 1, and takes it out again if it is -1."""
 
     def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
-        if game.state.result and game.state.counts:
+        if early_voids.take(event.game, changes):
+            changes.put(event.game, True)
+        elif game.state.result and game.state.counts:
             self.count(game.state, game.state.result, changes, 1)
 
     def handle_entry(self, entry: JournalEntry, state: GameState | None, changes: Changes) -> None:
         game, voided = entry.data["game"], entry.data["voided"]
-        if state and state.result and state.counts and voided != bool(changes.get(game, bool)):
+        if not (state and state.result):
+            early_voids.note(game, voided, changes)
+        elif state.counts and voided != bool(changes.get(game, bool)):
             changes.put(game, voided or None)
             self.count(state, state.result, changes, -1 if voided else 1)

@@ -10,10 +10,12 @@ from events.redis import keys
 from service.accounts.idempotency import Request
 from tests.deployment.cluster import PARTITIONS, Cluster
 from tests.deployment.nodes import app_at, is_ready, store_at, two_nodes
+from tests.disputes.test_disputes import opened, rule
 from tests.faults.checks import Inspection
 from tests.faults.client import new_key
 from tests.faults.crowd import Crowd
-from tests.support.api import refusal
+from tests.projections.test_early_voids import VOID, findings_on, league_game, told
+from tests.support.api import ok, refusal
 from tests.support.waiting import eventually
 
 
@@ -126,3 +128,25 @@ def test_standings_on_another_master_forget_a_game_that_a_failover_lost(cluster,
     assert not wins()
     game.play()
     assert wins()
+
+
+def test_a_void_outlives_a_failover_that_lost_the_games_end(cluster, tmp_path):
+    app = app_at(cluster.url, tmp_path)
+    if cluster.holders(keys.FEED(0)) == cluster.holders(keys.JOURNAL()):
+        with cluster.migrating(keys.JOURNAL()):
+            pass
+    game, support = league_game(app), app.token("support")
+    master, replica = cluster.holders(keys.FEED(0))
+    with replica.cut_off_from(master):
+        game.play()
+        ok(rule(app, support, opened(game, game.seats[0]), "void"))
+        assert told(app, game) == VOID
+        master.kill()
+    replica("CLUSTER", "FAILOVER", "TAKEOVER")
+    cluster.settle(), app.project()
+
+    assert "void, but are running" in findings_on(app, game.id)[0]
+    game.play()
+    assert (told(app, game), findings_on(app, game.id)) == (VOID, [])
+    app.services.rebuilder.run()
+    assert told(app, game) == VOID

@@ -90,7 +90,7 @@ class DataChecks:
                 yield Finding("feed", text + _AFTER_A_TORN_WRITE)
 
     def journal(self) -> Iterator[Finding]:
-        """Reads the whole journal, and checks its chain, what lies beside it, and its index."""
+        """Reads the whole journal, and checks its chain, what lies beside it, index and voids."""
         head, indexed = self._journal.head(), self._journal.read()
         try:
             if self._journal.has_lost_its_end():
@@ -109,6 +109,28 @@ class DataChecks:
                 f"The journal has been altered: {error}. Compare it with a backup or a saved copy."
             )
             yield Finding("journal", text)
+            return
+        yield from self._voids_with_no_end()
+
+    def _voids_with_no_end(self) -> Iterator[Finding]:
+        rulings = self._journal.read(0, ["dispute_ruled"])
+        voided = {entry.data["game"]: entry.data["voided"] for entry in rulings}
+        if games := [game for game, void in voided.items() if void and self._lacks_its_end(game)]:
+            yield Finding(
+                "journal",
+                f"These games are void, but are running or missing: {_named(games)}. A failover or "
+                "a restore has lost their ends. Each is void again when it ends. To withdraw a "
+                "void, rule `stands` on its dispute.",
+            )
+
+    def _lacks_its_end(self, game: str) -> bool:
+        try:
+            return not self._store.read(game).ended
+        except NoSuchGame:
+            return True
+        except Damaged:
+            # The checks of the games and of the projections report it.
+            return False
 
     def projections(self) -> Iterator[Finding]:
         for status in self._projections.statuses():
