@@ -52,6 +52,8 @@ CODES = {
         "archive_unavailable",
         "game_busy",
         "too_many_viewers",
+        "too_many_bodies",
+        "too_many_connections",
     ),
 }
 STATUS = {code: status for status, codes in CODES.items() for code in codes}

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from typing import Any
 
 from flask import Request as FlaskRequest
+from gevent import Timeout, monkey
 from marshmallow import Schema, ValidationError, fields
 
 from events.errors import NoSuchGame, Refused, Unavailable
@@ -15,12 +16,15 @@ from service import json_input
 from service.accounts import tokens
 from service.accounts.idempotency import UNKEYED, Request
 from service.accounts.limits import RateLimiter
+from service.accounts.revocations import Revocations
 from service.accounts.tokens import ANYONE, Caller
 from service.api.fields import Repeated
 from service.api.request_log import ROUTE
+from service.live.admission import SMALL_BODY
 from service.wiring import Services
 
 MAX_BODY = 64 * 1024
+BODY_SECONDS = 30
 MIN_ANONYMOUS_KEY = 16
 
 _IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
@@ -36,15 +40,29 @@ class UnknownToken(Refused):
 
 
 class RequestContext:
-    def __init__(self, services: Services, request: FlaskRequest, max_body: int = MAX_BODY) -> None:
-        self._max_body = max_body
+    def __init__(
+        self, services: Services, request: FlaskRequest, max_body: int, revocations: Revocations
+    ) -> None:
         self.services = services
         self.http = request
+        self._revocations = revocations
         self._token = _bearer(request.environ.get("HTTP_AUTHORIZATION"))
+        # The body comes first: a client can hold it back until its token has been stopped.
+        self._content = b"" if request.method in ("GET", "HEAD") else self._read_body(max_body)
         caller = self._identify()
         self.caller, self.token_is_unknown = caller or ANYONE, caller is None
         self.limiter = self.new_limiter()
-        self._content: bytes | None = None
+
+    @property
+    def has_players_token(self) -> bool:
+        """Whether the token has the form of a registered player's, be it known or not."""
+        return self._token.startswith(tokens.make("player", b""))
+
+    def confirm_token(self) -> None:
+        """Raises UnknownToken if the token has been stopped since. A game's tokens never are."""
+        caller = self.caller
+        if (caller.is_staff or caller.player) and self._revocations.is_stopped(caller.token_digest):
+            raise UnknownToken
 
     def require(self, *roles: str, what: str = "This route") -> None:
         wanted = f"{what} takes {_a_token_of(roles)}."
@@ -82,14 +100,15 @@ class RequestContext:
             self.services.incidents.report(failure)
 
     def while_allowed(self, stream: Generator[bytes, None, None]) -> Iterator[bytes]:
-        """Passes an event stream on, and ends it once the caller's staff token is revoked."""
-        with closing(stream), suppress(Unavailable):
+        """Passes an event stream on until the caller's token is stopped.
+
+        A stream with nothing to send yields empty parts, so that the token is still looked at.
+        """
+        with closing(stream), suppress(Unavailable, UnknownToken):
             for part in stream:
-                if self.caller.is_staff and not self.services.accounts.identify(
-                    self.caller.token_digest
-                ):
-                    return
-                yield part
+                self.confirm_token()
+                if part:
+                    yield part
 
     def new_limiter(self) -> RateLimiter:
         return self.services.limits.limiter(self.http.remote_addr or "", self.caller)
@@ -100,8 +119,14 @@ class RequestContext:
 
     def admit(self) -> ExitStack:
         """Takes a place among those who hold a connection open. Closing the result frees it."""
-        address = self.services.limits.payer_at(self.http.remote_addr or "")
-        return self.services.admission.admit(None if self.caller.is_staff else address)
+        return self.services.admission.admit(None if self.caller.is_staff else self._address())
+
+    def hold_body(self, size: int) -> ExitStack:
+        """Counts a body against the address's share of memory, until the result is closed."""
+        return self.services.admission.bodies.take(self._address(), size)
+
+    def _address(self) -> str:
+        return self.services.limits.payer_at(self.http.remote_addr or "")
 
     def query(self, schema: Schema) -> dict[str, Any]:
         """Loads the query string. An empty value counts as left out, and a list may use commas."""
@@ -121,22 +146,24 @@ class RequestContext:
         return loaded
 
     def content(self) -> bytes:
-        """The whole body. gunicorn hands over one that was cut off with no error."""
-        if self._content is None:
-            self._content = self._read_body()
         return self._content
 
-    def _read_body(self) -> bytes:
+    def _read_body(self, max_body: int) -> bytes:
+        """Returns the whole body. gunicorn hands over one that was cut off with no error."""
         announced = self.http.content_length or 0
-        too_large = announced > self._max_body
-        try:
-            content: bytes = (
-                b"" if too_large else self.http.environ["wsgi.input"].read(self._max_body + 1)
-            )
-        except (OSError, ValueError):
-            raise _cut_off() from None
-        if too_large or len(content) > self._max_body:
-            raise Refused("body_too_large", f"A body is at most {self._max_body} bytes.")
+        if announced > max_body:
+            raise _too_large(max_body)
+        size = max_body if "HTTP_TRANSFER_ENCODING" in self.http.environ else announced
+        # Only under gevent can a read be interrupted.
+        seconds = BODY_SECONDS if monkey.is_module_patched("socket") else None
+        with self.hold_body(size) if size > SMALL_BODY else nullcontext():
+            try:
+                with Timeout(seconds, TimeoutError):
+                    content: bytes = self.http.environ["wsgi.input"].read(max_body + 1)
+            except (OSError, ValueError):
+                raise _cut_off() from None
+        if len(content) > max_body:
+            raise _too_large(max_body)
         if len(content) < announced:
             raise _cut_off()
         return content
@@ -197,8 +224,15 @@ def _a_token_of(roles: Sequence[str]) -> str:
     return f"{'an' if roles[0][0] == 'a' else 'a'} {' or '.join(roles)} token"
 
 
+def _too_large(max_body: int) -> Refused:
+    return Refused("body_too_large", f"A body is at most {max_body} bytes.")
+
+
 def _cut_off() -> Refused:
-    return Refused("bad_request", "The body did not arrive whole. Send it again.")
+    return Refused(
+        "bad_request",
+        f"The body did not arrive whole. Send it again, within {BODY_SECONDS} seconds.",
+    )
 
 
 def _bearer(header: str | None) -> str:

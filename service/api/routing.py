@@ -10,11 +10,13 @@ from msgspec import json
 from werkzeug.datastructures import MIMEAccept
 
 from events.schema.ids import exact_id
+from service.accounts.revocations import Revocations
 from service.api.bodies import Body
 from service.api.compression import compressed
 from service.api.context import MAX_BODY, RequestContext, UnknownToken
 from service.api.request_log import ROUTE
 from service.api.sections import Section
+from service.live.admission import SMALL_BODY
 from service.wiring import Services
 
 Handler: TypeAlias = Callable[..., Any]
@@ -56,7 +58,7 @@ class Route:
     roles: Sequence[str] = ()
     """Whose token it takes. With none, it takes anyone's, or no token."""
     takes_replaced_token: bool = False
-    """If set, a token that is not known reaches the handler, which must check for that."""
+    """If set, a player's token that is not known reaches the handler, which must check for that."""
     refusals: Sequence[int] = ()
     is_read: bool = False
     """Set for a POST that only gives events. Like a GET's, its reply may be compressed."""
@@ -85,26 +87,38 @@ def endpoint_of(route: Route, services: Services) -> Endpoint:
     """Puts what a route declares around its handler: its roles, its query and its status."""
     parameters = route.query() if route.query else _NO_PARAMETERS
     is_read = route.is_read or route.method == "GET"
+    revocations = Revocations(services.redis)
 
     def endpoint(http: Request, parts: dict[str, Any]) -> Response:
         http.environ[ROUTE] = route.path
-        context = RequestContext(services, http, route.max_body)
-        if context.token_is_unknown and not route.takes_replaced_token:
+        context = RequestContext(services, http, route.max_body, revocations)
+        if context.token_is_unknown and not (
+            route.takes_replaced_token and context.has_players_token
+        ):
             raise UnknownToken
         if route.roles:
             context.require(*route.roles)
-        if route.method != "GET":
-            # Refuses a body that was cut off, even where the route would not read it.
-            context.content()
         for name in parts.keys() & _IDS:
             parts[name] = exact_id(parts[name])
         if route.query or http.query_string:
             parts |= context.query(parameters)
         result = route.handler(context, **parts)
         response = result if isinstance(result, Response) else respond(result, route.status[0])
-        return compressed(response, http) if is_read else response
+        return _reply_to_read(context, response) if is_read else response
 
     return endpoint
+
+
+def _reply_to_read(context: RequestContext, response: Response) -> Response:
+    """Withholds what a stopped token has read, and counts the memory that a slow reader holds."""
+    if response.mimetype == SSE:
+        return response
+    context.confirm_token()
+    response = compressed(response, context.http)
+    size = response.calculate_content_length() or 0
+    if size > SMALL_BODY and not context.caller.is_staff:
+        response.call_on_close(context.hold_body(size).close)
+    return response
 
 
 def respond(value: Any, status: int = 200) -> Response:

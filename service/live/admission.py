@@ -1,4 +1,4 @@
-"""Who may hold a connection open in a worker, as a live viewer or in a long poll."""
+"""Limits what slow or waiting clients hold in a worker, so that one address cannot take it all."""
 
 import threading
 from collections import Counter
@@ -7,39 +7,58 @@ from contextlib import ExitStack
 from events.errors import Unavailable
 
 PLACES = 8000
-"""The rest of a worker's connections are kept for ordinary requests."""
+"""For live viewers and long polls. The rest of a worker's connections are for ordinary requests."""
 KEPT_FOR_STAFF = 500
-PER_ADDRESS = 1000
+BODY_BYTES = 256 << 20
+"""For the bodies of requests that are still arriving, and of replies that are still being read."""
+SMALL_BODY = 16 << 10
+"""A body up to this size is not counted, since the limit on connections bounds those."""
 
 
-class Admission:
-    def __init__(self, addresses_are_limited: bool) -> None:
-        """With the rate limit off, one address may be a proxy, and gets half of the places."""
-        self._per_address = PER_ADDRESS if addresses_are_limited else PLACES // 2
+class Shares:
+    """Counts how much of one resource each address holds."""
+
+    def __init__(self, what: str, code: str, total: int, per_address: int) -> None:
+        self._what, self._code = what, code
+        self._most, self._per_address = total, per_address
         self._held: Counter[str | None] = Counter()
         self._total = 0
         self._lock = threading.Lock()
 
-    def admit(self, address: str | None) -> ExitStack:
-        """Takes a place, for staff if `address` is None. Closing the result gives it back."""
-        with self._lock:
-            if self._total >= PLACES - (KEPT_FOR_STAFF if address else 0):
-                raise _full("This node has all the live viewers it can hold.")
-            if address and self._held[address] >= self._per_address:
-                raise _full("This address has its share of live viewers. Close some.")
-            self._held[address] += 1
-            self._total += 1
-        place = ExitStack()
-        place.callback(self._leave, address)
-        return place
+    def take(self, address: str | None, amount: int = 1, spare: int = 0) -> ExitStack:
+        """Takes `amount` until the result is closed. With no address, only the total limits it.
 
-    def _leave(self, address: str | None) -> None:
+        Raises Unavailable if the address has its share already, or only `spare` is left in all.
+        """
         with self._lock:
-            self._total -= 1
-            self._held[address] -= 1
+            if self._total >= self._most - spare:
+                raise Unavailable(f"This node has all the {self._what} it can hold.", self._code)
+            if address and self._held[address] >= self._per_address:
+                detail = f"This address has its share of {self._what}. Close some."
+                raise Unavailable(detail, self._code)
+            self._held[address] += amount
+            self._total += amount
+        taken = ExitStack()
+        taken.callback(self._give_back, address, amount)
+        return taken
+
+    def _give_back(self, address: str | None, amount: int) -> None:
+        with self._lock:
+            self._total -= amount
+            self._held[address] -= amount
             if not self._held[address]:
                 del self._held[address]
 
 
-def _full(detail: str) -> Unavailable:
-    return Unavailable(detail, "too_many_viewers")
+class Admission:
+    def __init__(self, addresses_are_limited: bool) -> None:
+        """An address gets an eighth. With the rate limit off it may be a proxy, and gets half."""
+        parts = 8 if addresses_are_limited else 2
+        self._places = Shares("live viewers", "too_many_viewers", PLACES, PLACES // parts)
+        self.bodies = Shares(
+            "unfinished requests and replies", "too_many_bodies", BODY_BYTES, BODY_BYTES // parts
+        )
+
+    def admit(self, address: str | None) -> ExitStack:
+        """Takes a place to wait in, for staff if `address` is None. Closing the result frees it."""
+        return self._places.take(address, spare=KEPT_FOR_STAFF if address else 0)

@@ -176,7 +176,7 @@ def test_a_request_that_has_written_is_not_refused(app):
 
 
 def test_each_address_has_a_share_of_the_viewers_and_staff_have_places_kept(app, monkeypatch):
-    for name, value in {"PLACES": 4, "KEPT_FOR_STAFF": 1, "PER_ADDRESS": 2}.items():
+    for name, value in {"PLACES": 16, "KEPT_FOR_STAFF": 13}.items():
         monkeypatch.setattr(admission, name, value)
     node, events = app.node(rate_limit=600, proxies=1), f"{app.create().path}/events"
     staff = {"Authorization": f"Bearer {app.token('feed')}"}
@@ -189,7 +189,8 @@ def test_each_address_has_a_share_of_the_viewers_and_staff_have_places_kept(app,
         with ExitStack() as viewers:
             assert [watch("192.0.2.1") for _ in range(3)] == [200, 200, 503]
             assert [watch("192.0.2.2") for _ in range(2)] == [200, 503]
-            assert [watch("192.0.2.1", "/v1/feed", **staff) for _ in range(2)] == [200, 503]
+            kept = [watch("192.0.2.1", "/v1/feed", **staff) for _ in range(14)]
+            assert kept == [200] * 13 + [503]
 
 
 def test_a_minute_that_began_while_the_clock_was_ahead_ends(app, redis_server):
