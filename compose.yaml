@@ -23,7 +23,7 @@ services:
       - >-
         sh /mend-aof.sh /data && exec docker-entrypoint.sh redis-server
         --appendonly yes --appendfsync always --aof-load-truncated no --save ''
-        --maxmemory-policy noeviction
+        --maxmemory ${REDIS_MAXMEMORY:-1gb} --maxmemory-policy noeviction
     volumes:
       - redis:/data
       - ./deploy/mend-aof.sh:/mend-aof.sh:ro

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
+from redis import Redis
 
 from service.runtime.aof import drop_torn_write
 from tests.support.api import public
@@ -16,6 +18,7 @@ from tests.support.redis_server import RedisServer, free_port, newest_aof, progr
 from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
+EXEC = b"*1\r\n$4\r\nEXEC\r\n"
 SCRIPT = "redis.call('XADD', 's', '*', 'f', ARGV[1]) redis.call('SET', 'k', ARGV[1])"
 LOOKS_LIKE_AN_END = "redis.call('HSET', 'h', 'exec', 'Exec', 'f', ARGV[1], 'EXEC', 'x')"
 
@@ -40,7 +43,8 @@ def written(tmp_path):
 @pytest.mark.parametrize("zeros", ["none", "to the write's end", "a page"])
 def test_wherever_the_file_is_cut_the_whole_writes_remain(tmp_path, written, mend, step, zeros):
     content, ends = written
-    for cut in range(ends[-1], ends[0] - 1, -step):
+    in_the_last_command = range(ends[-1] - len(EXEC), ends[-1])
+    for cut in {*range(ends[-1], ends[0] - 1, -step), *in_the_last_command}:
         whole, following = max(e for e in ends if e <= cut), min(e for e in ends if e >= cut)
         tail = {"none": 0, "to the write's end": following - cut, "a page": 4096}[zeros]
         newest_aof(tmp_path).write_bytes(content[:cut] + bytes(tail))
@@ -51,7 +55,7 @@ def test_wherever_the_file_is_cut_the_whole_writes_remain(tmp_path, written, men
 @pytest.mark.parametrize("mend", [drop_torn_write, mend_by_script])
 def test_damage_before_the_end_never_costs_the_writes_after_it(tmp_path, written, mend):
     content, ends = written
-    left_open = content[: ends[1] - len(b"*1\r\n$4\r\nEXEC\r\n")] + content[ends[1] :]
+    left_open = content[: ends[1] - len(EXEC)] + content[ends[1] :]
     overlong = content.replace(b"$4\r\nXADD", b"$9999\r\nXADD", 1)
     for damaged in (left_open, overlong, content[: ends[0]] + b"rubbish" + content[ends[0] :]):
         newest_aof(tmp_path).write_bytes(damaged)
@@ -60,6 +64,34 @@ def test_damage_before_the_end_never_costs_the_writes_after_it(tmp_path, written
     newest_aof(tmp_path).write_bytes(left_open + content[ends[0] : ends[1] - 30])
     mend(tmp_path)
     assert newest_aof(tmp_path).read_bytes() == left_open
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"), [("appendonlydir", "war.aof"), (".my logs", 'é "type i".aof')]
+)
+def test_the_script_finds_the_file_whatever_redis_calls_it(tmp_path, folder, name):
+    with RedisServer(tmp_path, appenddirname=folder, appendfilename=name) as redis:
+        redis.client.bgrewriteaof()
+        eventually(lambda: not (tmp_path / folder / f"{name}.1.incr.aof").exists())
+        redis.client.eval(SCRIPT, 0, "whole"), redis.client.eval(SCRIPT, 0, "torn")
+        redis.kill()
+        file = tmp_path / folder / f"{name}.2.incr.aof"
+        file.write_bytes(file.read_bytes()[:-1])
+        mend_by_script(tmp_path)
+        assert redis.start().client.get("k") == b"whole"
+
+
+def test_the_script_takes_a_new_folder_and_refuses_a_missing_one(tmp_path, capfd):
+    mend_by_script(tmp_path)
+    with pytest.raises(subprocess.CalledProcessError):
+        mend_by_script(tmp_path / "mistyped")
+    assert "mistyped" in capfd.readouterr().err
+
+
+def test_the_documented_systemd_line_leaves_the_sandbox_but_does_not_mend_as_root():
+    """Debian's unit has `NoExecPaths=/`, which only a leading `+` lifts."""
+    line = re.search(r"^ExecStartPre=(.*)", (ROOT / "docs/redis.md").read_text(), re.MULTILINE)[1]
+    assert line.startswith("+/usr/sbin/runuser -u redis -- ")
 
 
 def tear_the_last_play(folder, zeros=0):
@@ -138,6 +170,8 @@ def test_the_compose_files_redis_mends_and_is_set_up_as_the_doctor_wants(tmp_pat
         try:
             url = f"redis://127.0.0.1:{port}"
             eventually(lambda: war("doctor", "--redis-url", url).returncode == 0)
+            with Redis.from_url(url) as client:
+                assert client.info("memory")["maxmemory"] == 1 << 30
         finally:
             redis.kill()
     assert newest_aof(tmp_path).read_bytes() == content[: ends[-2]]
