@@ -4,6 +4,7 @@ from typing import Literal
 
 Cause = Literal[
     "unreachable",
+    "busy",
     "login",
     "permission",
     "read_only",
@@ -16,6 +17,11 @@ Cause = Literal[
     "command",
     "archive",
 ]
+
+
+def without_arguments(error: str) -> str:
+    """Redis quotes an unknown command's arguments, which may be hidden cards or a user's text."""
+    return error.partition(", with args")[0]
 
 
 class Refused(Exception):
@@ -45,8 +51,7 @@ class Unavailable(Refused):
         if self.cause == "disk_full" and "NOREPLICAS" in str(self.__cause__):
             # That is only how the embedded Redis is made to refuse.
             return ""
-        # Redis quotes an unknown command's arguments, and those may be hidden cards.
-        return str(self.__cause__ or "").partition(", with args")[0][:300]
+        return without_arguments(str(self.__cause__ or ""))[:300]
 
 
 class NoSuchGame(Refused):

@@ -2,13 +2,14 @@
 
 from redis import exceptions as errors
 
-from events.errors import Cause, Unavailable
+from events.errors import Cause, Unavailable, without_arguments
 
 DISK_FULL = "Redis's disk is full, so nothing can be written. Games can still be read."
 
 _NO_ROOM = ("No space left", "quota exceeded", "File too large")
 _DETAILS: dict[Cause, str] = {
     "unreachable": "Redis is not available.",
+    "busy": "Redis answers nothing until another client's long script or command ends (BUSY).",
     "login": "Redis refuses the service's user name or password (WRONGPASS).",
     "permission": "Redis does not let the service's user run a command that it needs (NOPERM).",
     "read_only": "This Redis is a replica, and takes no writes (READONLY).",
@@ -35,7 +36,9 @@ def explain(error: Exception, embedded: bool = False) -> Unavailable:
 
 
 def _cause(error: Exception) -> Cause:
-    text = str(error)
+    text = without_arguments(str(error))
+    if text.startswith("BUSY "):
+        return "busy"
     if isinstance(error, errors.OutOfMemoryError) or "OOM command not allowed" in text:
         return "memory_full"
     if isinstance(error, errors.AuthenticationError) or "invalid username-password" in text:

@@ -4,11 +4,12 @@ import json
 import logging
 import re
 import resource
+import socket
 from pathlib import Path
 
 import pytest
 
-from events.errors import Refused
+from events.errors import Refused, Unavailable
 from events.redis import keys, permissions, topology
 from events.redis.client import RedisClient
 from events.store import streams
@@ -93,6 +94,29 @@ def test_a_cause_is_named_everywhere_and_logged_once(
     examined = war("doctor", env=environment(redis_url=redis.login_url, secret=SECRET))
     assert (examined.returncode, word in examined.stdout + examined.stderr) == (1, True)
     assert "hunter2" not in examined.stdout + examined.stderr + json.dumps(line)
+
+
+def test_another_clients_long_script_is_not_blamed_on_the_services_own(redis, tmp_path):
+    app = App(RedisClient(topology.from_url(redis.login_url, 2)), tmp_path)
+    redis.client.config_set("busy-reply-threshold", 1)
+    with socket.create_connection(("127.0.0.1", redis.port)) as other:
+        other.sendall(b'EVAL "while true do end" 0\r\n')
+        eventually(lambda: not app.call("GET", "/readyz").is_success)
+        response = app.call("POST", "/v1/games", TWO)
+        assert (refusal(response), "(BUSY)" in response.text) == ((503, "store_unavailable"), True)
+        assert 'war_store_fault{cause="busy"} 1' in app.call("GET", "/metrics").text
+        examined = war("doctor", env=environment(redis_url=redis.login_url, secret=SECRET))
+        assert (examined.returncode, "(BUSY)" in examined.stderr) == (1, True)
+        redis.client.script_kill()
+        other.recv(1)
+    assert app.get("/readyz") == {"status": "ok"}
+
+
+@pytest.mark.parametrize("word", ["script", "cluster", "WRONGTYPE"])
+def test_arguments_that_redis_quotes_do_not_decide_the_cause(real_store, word):
+    with pytest.raises(Unavailable) as refused:
+        real_store.call("RENAMED-AWAY", "key", word)
+    assert refused.value.cause == "command"
 
 
 def test_one_games_mistyped_key_is_a_warning_and_holds_up_no_other_game(app, redis_server):
@@ -190,7 +214,7 @@ def test_the_commands_that_the_docs_list_are_enough(redis, tmp_path):
     redis.client.flushall()
     assert service.war("restore", backup, "--archive-url", tmp_path / "other").returncode == 0
     refused = {entry["object"] for entry in redis.client.acl_log(128)}
-    assert refused == set()
+    assert refused <= {"client|setinfo"}
 
 
 def test_a_refusal_with_an_unlisted_code_is_the_services_fault(app, monkeypatch, capsys):

@@ -26,12 +26,15 @@ def run(command, url, folder, *arguments, secret=SECRET):
 def test_each_unsafe_setting_is_a_finding_that_says_what_to_do(tmp_path):
     unsafe = {"appendonly": "no", "appendfsync": "everysec", "maxmemory_policy": "allkeys-lru"}
     with RedisServer(tmp_path, **unsafe) as redis:
+        only_in_newer_servers = redis.client.config_get("aof-load-corrupt-tail-max-size")
+        for name in only_in_newer_servers:
+            redis.client.config_set(name, 4096)
         examined, served = (
             run("doctor", redis.url, tmp_path, "--json"),
             run("serve", redis.url, tmp_path),
         )
     findings = {f["check"]: f["text"] for f in json.loads(examined.stdout)["findings"]}
-    assert findings.keys() == {"eviction", "appendonly", "appendfsync"}
+    assert findings.keys() == {"eviction", "appendonly", "appendfsync", *only_in_newer_servers}
     assert all("Set `" in text for text in findings.values())
     assert (examined.returncode, served.returncode) == (1, 1)
     assert served.stderr == f"Error: {findings['eviction']}\n"

@@ -20,6 +20,7 @@ CHECKS = (
 )
 """Every name that a finding can have."""
 
+_NO_ANSWER = ("unreachable", "busy", "login")
 _ADVICE = {
     "permission": "docs/redis.md lists the commands that the user needs.",
     "disk_full": "Make room on it, or stop the service and move the data to a larger one.",
@@ -78,7 +79,7 @@ class Doctor:
                     if finding.check == "format":
                         return
             except Unavailable as failure:
-                if failure.cause in ("unreachable", "login"):
+                if failure.cause in _NO_ANSWER:
                     raise
                 yield not_checked(name, f"the {name}", failure, "Put that right, and check again.")
 
@@ -87,7 +88,7 @@ class Doctor:
             for warning in self._readiness.require_writable():
                 yield Finding("writes", f"{warning} Until that ends, writes get 503.")
         except Unavailable as failure:
-            if failure.cause in ("unreachable", "login"):
+            if failure.cause in _NO_ANSWER:
                 raise
             advice = _ADVICE.get(failure.cause or "", "")
             said = f"Redis said: {failure.said}" if failure.said and not advice else ""

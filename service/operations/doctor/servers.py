@@ -7,6 +7,10 @@ from events.redis.admin import RedisAdmin
 from service.operations.doctor.finding import Finding, not_checked
 from service.settings import Settings
 
+_CORRUPT_TAIL = "aof-load-corrupt-tail-max-size"
+"""Older servers have no such setting, and are safe without it."""
+_HALF_AN_ACTION = "a crash in mid-write can bring half an action back, over acknowledged events"
+_MEND = ", and run deploy/mend-aof.sh before each start of Redis"
 _SAFE_SETTINGS = {
     "appendfsync": ("always", "a crash can lose acknowledged events", ""),
     "no-appendfsync-on-rewrite": (
@@ -14,11 +18,8 @@ _SAFE_SETTINGS = {
         "a crash during a rewrite can lose acknowledged events",
         "",
     ),
-    "aof-load-truncated": (
-        "no",
-        "a crash in mid-write can bring half an action back, over acknowledged events",
-        ", and run deploy/mend-aof.sh before each start of Redis",
-    ),
+    "aof-load-truncated": ("no", _HALF_AN_ACTION, _MEND),
+    _CORRUPT_TAIL: ("0", _HALF_AN_ACTION, _MEND),
 }
 _NEARLY_FULL = 0.9
 
@@ -101,10 +102,10 @@ def _judge_replicas(connected: int, waited_for: int) -> Iterator[Finding]:
 
 def _judge_settings(stated: dict[str, str]) -> Iterator[Finding]:
     for name, (safe, risk, also) in _SAFE_SETTINGS.items():
-        if name not in stated:
+        if name not in stated and name != _CORRUPT_TAIL:
             text = f"Could not check `{name}`, which this Redis does not show. It must be `{safe}`."
             yield Finding(name, text, unchecked=True)
-        elif stated[name] != safe:
+        elif stated.get(name, safe) != safe:
             text = f"Redis has `{name} {stated[name]}`, so {risk}. Set `{name} {safe}`{also}."
             yield Finding(name, text)
 
