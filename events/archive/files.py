@@ -1,8 +1,10 @@
 """Named files in a folder or an S3-compatible bucket. A write is whole and durable on return."""
 
 import socket
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from hashlib import md5
 from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import unquote
@@ -120,8 +122,11 @@ class Bucket:
         return bytes(found["Body"].read()), {"IfMatch": found["ETag"]}
 
     def _put(self, name: str, content: bytes, **condition: str) -> None:
+        """With a checksum, so that the store refuses a damaged upload. Object Lock demands one."""
+        checksum = b64encode(md5(content, usedforsecurity=False).digest()).decode()
+        key = self._prefix + name
         self._client.put_object(
-            Bucket=self._bucket, Key=self._prefix + name, Body=content, **condition
+            Bucket=self._bucket, Key=key, Body=content, ContentMD5=checksum, **condition
         )
 
     def _list(self, prefix: str, part: str) -> Iterator[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """An archive that is away gives no verdict, and writers of one file do not undo each other."""
 
 import threading
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -8,6 +9,7 @@ import boto3
 import pytest
 from moto.server import ThreadedMotoServer
 
+from events.archive import files
 from events.archive.packing import Packed
 from events.errors import Refused
 from service.operations.erasure import Eraser
@@ -48,6 +50,20 @@ def archive(app):
 
 def kept_names(app, game):
     return [personal.name for personal in app.services.archive.get(game.id).people.names.values()]
+
+
+def test_each_write_to_a_bucket_has_a_checksum_that_any_store_takes(bucket, monkeypatch):
+    session, sent = boto3.Session(), []
+    session.events.register("before-send.s3.PutObject", lambda request, **_: sent.append(request))
+    monkeypatch.setattr(boto3, "DEFAULT_SESSION", session)
+    place = files.at(f"s3://{bucket.name}")
+    place.write("a/b", b""), place.update("a/b", lambda old: b"abc")
+    # RFC 1321's digests of these two texts.
+    assert [b64decode(request.headers["Content-MD5"]).hex() for request in sent] == [
+        "d41d8cd98f00b204e9800998ecf8427e",
+        "900150983cd24fb0d6963f7d28e17f72",
+    ]
+    assert not any("Content-Encoding" in request.headers for request in sent)
 
 
 @pytest.mark.parametrize("mount_point_stays", [False, True])
