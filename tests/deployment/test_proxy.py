@@ -83,6 +83,12 @@ def test_each_event_arrives_before_the_next_is_made(nginx):
             assert next(events)["id"] == str(version)
 
 
+def test_the_metrics_are_kept_from_the_public(nginx, behind):
+    for path in ("/metrics", "/metrics/", "/%6detrics"):
+        assert "war_store_up" in behind.call("GET", path).text
+        assert nginx.call("GET", path).status_code == 404
+
+
 def test_nginxs_request_id_is_in_the_reply_and_the_log(nginx, behind):
     request_id = nginx.call("GET", "/healthz").headers["X-Request-Id"]
     assert len(request_id) == 32
