@@ -1,11 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+PIP = $(BIN)/python -m pip --quiet --disable-pip-version-check
 
 # The test tools are compiled only as far as they are used, so what is compiled must be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint faults bench lock
+.PHONY: run test lowest lint faults bench lock
 
 # HOST and PORT count only on the command line, since some shells set HOST to the machine's name.
 given = $(if $(filter command line,$(origin $(1))),$(2) $($(1)))
@@ -14,8 +14,14 @@ run: .venv/.run
 	@exec $(BIN)/war serve $(call given,HOST,--host) $(call given,PORT,--port)
 
 # One worker more than two cores, since many tests wait for a server. tests/conftest.py sets the order.
+PYTEST := pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/$(PYTEST) $(ARGS)
+
+# The same tests, on the lowest version of each library that pyproject.toml allows.
+lowest: .venv-lowest/.dev
+	.venv-lowest/bin/$(PYTEST) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -48,4 +54,13 @@ lock:
 	@echo "Installing the test tools ..." >&2
 	@$(PIP) install --no-compile 'pip>=25.1'
 	@$(PIP) install --no-compile --constraint constraints.txt --editable '.[parquet,s3]' --group dev
+	@touch $@
+
+# Each `name>=version` becomes `name==version`, so a lowest version that cannot be installed fails.
+.venv-lowest/.dev: BIN := .venv-lowest/bin
+.venv-lowest/.dev: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	sed -En 's/.*"([A-Za-z0-9_.-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' $< >$(@D)/lowest.txt
+	$(PIP) install --no-compile 'pip>=25.1'
+	$(PIP) install --no-compile --constraint $(@D)/lowest.txt --editable '.[parquet,s3]' --group dev
 	@touch $@
