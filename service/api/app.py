@@ -58,7 +58,8 @@ def create_app(services: Services) -> Flask:
     refuse = partial(problems.respond, services.incidents)
     app.register_error_handler(Exception, lambda error: refuse(error, request))
     app.register_blueprint(pages.blueprint)
-    app.add_url_rule("/openapi.json", view_func=_openapi)
+    for path, webhooks in (("/openapi.json", True), ("/openapi-without-webhooks.json", False)):
+        app.add_url_rule(path, path, partial(_openapi, webhooks))
     endpoints = {}
     for route in (route for routes in _ROUTES for route in routes.declared):
         endpoints[route.handler] = endpoint = endpoint_of(route, services)
@@ -89,13 +90,13 @@ def _allow(origins: list[str], app: Flask) -> None:
     CORS(app, origins="*" if "*" in origins else exact, expose_headers=exposed, max_age=3600)
 
 
-def _openapi() -> Response:
-    return compressed(Response(_document(), content_type=JSON), request)
+def _openapi(webhooks: bool) -> Response:
+    return compressed(Response(_document(webhooks), content_type=JSON), request)
 
 
 @cache
-def _document() -> bytes:
-    return json.encode(openapi.document(_ROUTES))
+def _document(webhooks: bool) -> bytes:
+    return json.encode(openapi.document(_ROUTES, webhooks))
 
 
 def _behind(proxies: int, app: WSGIApplication) -> WSGIApplication:

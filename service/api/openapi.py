@@ -29,7 +29,8 @@ _REFERRED_TO: tuple[type[Schema], ...] = (
 _VARIABLE = re.compile(r"<(?:int\(max=(?P<most>\d+)\):)?(?P<name>\w+)>")
 
 
-def document(groups: Sequence[Routes]) -> dict[str, Any]:
+def document(groups: Sequence[Routes], webhooks: bool = True) -> dict[str, Any]:
+    """openapi-generator writes a broken client from a document that has a `webhooks` section."""
     spec = APISpec(
         "War",
         version("war-service"),
@@ -53,7 +54,7 @@ def document(groups: Sequence[Routes]) -> dict[str, Any]:
             )
     whole = spec.to_dict()
     unions.add_to(whole["components"]["schemas"])
-    return whole | {"webhooks": transports.webhooks()}
+    return whole | {"webhooks": transports.webhooks()} if webhooks else whole
 
 
 def _path_parameter(variable: re.Match[str]) -> dict[str, Any]:

@@ -27,18 +27,33 @@ def run(service, tmp_path):
     return run
 
 
-def test_a_python_client_plays_a_game(service, run):
-    run("openapi-python-client", "generate", "--path=openapi.json", "--meta=none",
-        "--output-path=war_client", "--fail-on-warning")  # fmt: skip
-    game, winner, *flipped = run(sys.executable, PROGRAMS / "play.py", service.url).split()
+def require(program):
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs {program}.")
+
+
+def check_the_game_of(program, service, run):
+    game, winner, *flipped = run(sys.executable, PROGRAMS / program, service.url).split()
     events = service.get(f"/v1/games/{game}/events")["events"]
     assert winner == str(events[-1]["data"]["winner"])
     assert flipped == [event["data"]["card"] for event in events if "card" in event["data"]]
 
 
+def test_a_python_client_plays_a_game(service, run):
+    run("openapi-python-client", "generate", "--path=openapi.json", "--meta=none",
+        "--output-path=war_client", "--fail-on-warning")  # fmt: skip
+    check_the_game_of("play.py", service, run)
+
+
+def test_openapi_generators_client_plays_a_game(service, run):
+    require("java")
+    run("openapi-generator-cli", "generate", "-g", "python", "--package-name", "war_client",
+        "-i", f"{service.url}/openapi-without-webhooks.json")  # fmt: skip
+    check_the_game_of("play_openapi_generator.py", service, run)
+
+
 def test_a_typescript_client_type_checks(run, tmp_path):
-    if not shutil.which("npm"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("This test needs npm.")
+    require("npm")
     shutil.copy(PROGRAMS / "play.ts", tmp_path)
     run("npm", "install", "--prefix=.", "--no-audit", "--no-fund", "--prefer-offline", *PACKAGES)
     run("node_modules/.bin/openapi-typescript", "openapi.json", "--output", "war.d.ts")

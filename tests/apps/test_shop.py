@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import runpy
 import signal
 import sqlite3
@@ -15,7 +16,9 @@ from pathlib import Path
 
 import httpx
 import psutil
+import pytest
 
+from events.schema.digests import digest
 from service.runtime import children
 from tests.support.api import ok
 from tests.support.process import Service, environment
@@ -118,6 +121,52 @@ def test_the_ledger_ends_equal_to_the_leagues_table(tmp_path):
     assert balances == table
     assert any(amount < 0 for amounts in by_game.values() for amount in amounts)
     assert all(a == -b for amounts in by_game.values() for a, b in pairwise(amounts))
+
+
+def test_the_deadline_ends_every_game_whoever_stays_away(app, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("SHOP_DATABASE", os.fspath(tmp_path / "shop.sqlite"))
+    monkeypatch.setenv("WAR_TOKEN", app.token("app"))
+    monkeypatch.syspath_prepend(SHOP)
+    monkeypatch.setattr("backend.service", app.http)
+
+    def run(program, *arguments):
+        monkeypatch.setattr(sys, "argv", [program, *arguments])
+        runpy.run_path(str(SHOP / program))
+
+    def deadline():
+        with pytest.raises(SystemExit) as ended:
+            run("deadline.py", "spring")
+        said = dict(line.split(" ", 1) for line in capsys.readouterr().out.splitlines())
+        assert said.keys() == links.keys()
+        return ended.value.code, [said[game] for game in links]
+
+    def act(game, player, type, **fields):
+        app.post(f"/v1/games/{game}/actions", {"type": type, **fields}, links[game][player])
+
+    run("season.py", "autumn", "ann", "bob"), capsys.readouterr()
+    run("season.py", "spring", "ann", "bob", "cy", "di")
+    links = {}
+    for token, game in re.findall(r"signin/(.*)/(.*)", capsys.readouterr().out):
+        links.setdefault(game, []).append(token)
+    _, one_came, both_came, dealt, late, silent = links
+    act(one_came, 0, "join")
+    for game in (both_came, dealt):
+        act(game, 0, "join"), act(game, 1, "join")
+    act(dealt, 0, "deal")
+    for game in (late, silent):
+        act(game, 0, "join", commitment=digest(f"{game}:{'e' * 16}")), act(game, 1, "join")
+    (absent,) = app.get(f"/v1/games/{silent}")["game"]["waiting"]
+
+    code, said = deadline()
+    assert (code, said[:2]) == (1, ["cancelled"] * 2)
+    assert said[-1] == f"waits for seats [{absent}]"
+    act(late, 0, "reveal", entropy="e" * 16)
+    app.clock.advance(600), app.jobs.run_clock()
+    code, said = deadline()
+    assert (code, said[-1]) == (0, "abandoned")
+    assert set(said[2:-1]) <= {"round_limit", "last_player"}
+    gone = app.get(f"/v1/games/{silent}/events")["events"][-2]["data"]
+    assert (gone["seat"], gone["reason"]) == (absent, "timed_out")
 
 
 def test_the_books_end_the_same_in_whatever_order_messages_come(tmp_path, monkeypatch):
