@@ -95,6 +95,15 @@ class RedisClient:
                 "A slot moved, or a primary was replaced, while all keys were listed."
             )
 
+    def require_no_failover(self) -> None:
+        """Raises Unavailable if what was just read may have come from a replaced primary."""
+        try:
+            failing_over = self._topology.is_failing_over()
+        except _FAILURES as error:
+            raise self._unavailable(error) from error
+        if failing_over:
+            raise Unavailable("Redis is changing to another primary.")
+
     def _insist(self, attempt: Callable[..., _T], *arguments: Any) -> _T:
         give_up = 0.0
         try:

@@ -7,7 +7,7 @@ redis-py asks Sentinel only when it connects, so here every Sentinel is asked al
 import threading
 import time
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import redis
@@ -17,6 +17,8 @@ from events.redis.node import Node
 Address: TypeAlias = tuple[str, int]
 
 _SECONDS_BETWEEN_QUESTIONS = 0.2
+_SECONDS_OF_DOUBT = 2
+"""For this long after a move, a request may have begun by reading the old primary."""
 
 
 class _Answer(NamedTuple):
@@ -38,6 +40,7 @@ class Sentinels:
         self._errors: dict[Node, Exception] = {}
         self._address: Address | None = None
         self._primary: Node | None = None
+        self._doubt_until = 0.0
         self._first_round = {sentinel: threading.Event() for sentinel in sentinels}
         self._asking = self._started = False
         self._lock = threading.Lock()
@@ -62,6 +65,15 @@ class Sentinels:
             if self._primary:
                 self._primary.close()
 
+    def is_failing_over(self) -> bool:
+        """Asks afresh, since another worker may have had the news first. Skips silent Sentinels."""
+        self._current()
+        fresh = {each: self._answer(each) for each in self._sentinels if each not in self._errors}
+        with self._lock:
+            answers = (self._answers | fresh).values()
+            replaced = bool(answers) and self._newest(answers) != self._address
+            return replaced or time.monotonic() < self._doubt_until
+
     def _current(self) -> Node:
         if not self._started:
             self._start()
@@ -85,31 +97,40 @@ class Sentinels:
     def ask(self, sentinel: Node) -> None:
         """Takes one Sentinel's answer, and moves to the primary if that is news."""
         try:
+            self._take(sentinel, self._answer(sentinel))
+        except redis.RedisError as error:
+            with self._lock:
+                self._errors[sentinel] = error
+        finally:
+            self._first_round[sentinel].set()
+
+    def _answer(self, sentinel: Node) -> _Answer:
+        try:
             # MASTER's own address changes only when the whole failover is over.
             state, (host, port) = sentinel.send(
                 ("SENTINEL", "MASTER", self._name),
                 ("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._name),
             )
             epoch = int(state[state.index(b"config-epoch") + 1])
-            self._take(sentinel, _Answer(epoch, (host.decode(), int(port))))
-        except (redis.RedisError, TypeError, ValueError) as error:
-            with self._lock:
-                self._errors[sentinel] = error
-        finally:
-            self._first_round[sentinel].set()
+            return _Answer(epoch, (host.decode(), int(port)))
+        except (redis.ResponseError, TypeError, ValueError) as error:
+            raise redis.ConnectionError(str(error)) from error
+
+    def _newest(self, answers: Iterable[_Answer]) -> Address:
+        return max(answers, key=lambda a: (a.epoch, a.primary == self._address)).primary
 
     def _take(self, sentinel: Node, answer: _Answer) -> None:
         with self._lock:
             self._errors.pop(sentinel, None)
             self._answers[sentinel] = answer
-            newest = max(
-                self._answers.values(), key=lambda a: (a.epoch, a.primary == self._address)
-            )
-            if newest.primary != self._address:
-                old, self._primary = self._primary, self._connect(*newest.primary)
-                self._address = newest.primary
+            newest = self._newest(self._answers.values())
+            if newest != self._address:
+                old, self._primary = self._primary, self._connect(*newest)
+                self._address = newest
                 if old:
                     old.close()
+                if old and self._started:
+                    self._doubt_until = time.monotonic() + _SECONDS_OF_DOUBT
 
 
 def _follow(owner: "weakref.ref[Sentinels]", sentinel: Node) -> None:

@@ -42,6 +42,9 @@ class Topology(Protocol):
     def refresh(self) -> None:
         """Called after a failure, since the primary may now be elsewhere."""
 
+    def is_failing_over(self) -> bool:
+        """Whether recent reads may have gone to a primary that has been replaced."""
+
 
 class OnePrimary:
     """A single server."""
@@ -63,6 +66,9 @@ class OnePrimary:
 
     def refresh(self) -> None:
         self._node.close()
+
+    def is_failing_over(self) -> bool:
+        return False
 
 
 class Cluster:
@@ -107,6 +113,10 @@ class Cluster:
             finally:
                 self._next_discovery = time.monotonic() + _SECONDS_BETWEEN_DISCOVERIES
                 self._discovering.release()
+
+    def is_failing_over(self) -> bool:
+        """The new master itself tells the old one, which then redirects every command."""
+        return False
 
     def _map(self) -> RedisCluster:
         if self._client is None:

@@ -55,7 +55,7 @@ def create_app(services: Services) -> Flask:
     settings = services.settings
     app = Flask(__name__, static_folder=None)
     app.url_map.strict_slashes = app.url_map.merge_slashes = False
-    refuse = partial(problems.respond, services.incidents)
+    refuse = partial(problems.respond, services.redis, services.incidents)
     app.register_error_handler(Exception, lambda error: refuse(error, request))
     app.register_blueprint(pages.blueprint)
     for path, webhooks in (("/openapi.json", True), ("/openapi-without-webhooks.json", False)):

@@ -13,6 +13,7 @@ from marshmallow import ValidationError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from events.errors import Refused, Unavailable
+from events.redis.client import RedisClient
 from service.accounts.limits import TooFast
 from service.api.codes import STATUS
 from service.api.request_log import CODE, REQUEST_ID
@@ -21,13 +22,22 @@ from service.monitoring.incidents import Incidents
 MEDIA_TYPE = "application/problem+json"
 
 _MOST_ERRORS = 20
+_FINAL = (401, 403, 404, 409, 410)
+"""Refusals that rest on what Redis holds, and that a client has no reason to try again."""
 _REPEAT = " Try again, with the same Idempotency-Key if this was a POST."
 
 logger = logging.getLogger(__name__)
 
 
-def respond(incidents: Incidents, error: Exception, request: Request) -> Response:
+def respond(
+    redis: RedisClient, incidents: Incidents, error: Exception, request: Request
+) -> Response:
     errors, headers = None, {}
+    if isinstance(error, Refused) and STATUS.get(error.code) in _FINAL:
+        try:
+            redis.require_no_failover()
+        except Unavailable as doubt:
+            error = doubt
     if isinstance(error, Unavailable) and error.code in STATUS:
         incidents.report(error)
         code, detail = error.code, error.detail + _REPEAT

@@ -8,6 +8,7 @@ from tests.deployment.nodes import app_at, store_at
 from tests.deployment.servers import LOGIN, Server
 from tests.faults.client import new_key
 from tests.support.api import ok, refusal
+from tests.support.waiting import eventually
 
 BEHIND = (503, "replicas_behind")
 
@@ -217,3 +218,13 @@ def test_a_repeat_that_meets_a_failover_halfway_is_neither_refused_nor_given_ano
         assert refusal(game.send("flip", game.seats[0], key="a key")) == (503, "store_unavailable")
     flipped = game.flip(0, key="a key")["events"][0]
     assert (flipped["data"]["seat"], flipped["version"]) == (0, 5 + version_is_reused)
+
+
+def test_only_waiting_for_all_replicas_refuses_a_write_that_the_promoted_one_lacks(pair, tmp_path):
+    """Sentinel's first step is to promote one replica. The other still confirms writes."""
+    with Server(tmp_path / "other", None, f"replicaof 127.0.0.1 {pair.primary.port}") as other:
+        eventually(lambda: other.replication()["master_link_status"] == "up")
+        some, every = (app_at(pair.url, tmp_path, replicas=count) for count in (1, 2))
+        pair.replica("REPLICAOF", "NO", "ONE")
+        assert not pair.replica("EXISTS", keys.of_game(some.create().id).stream)
+        assert refusal(every.call("POST", "/v1/games", {"seats": ["Ann", "Bob"]})) == BEHIND

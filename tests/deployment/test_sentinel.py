@@ -7,9 +7,10 @@ from events.redis import keys
 from tests.deployment.nodes import app_at, is_ready, store_at, two_nodes
 from tests.deployment.sentinel import NAME, Watched
 from tests.deployment.servers import MARK
+from tests.disputes.test_disputes import opened
 from tests.faults.checks import Inspection
 from tests.faults.crowd import Crowd
-from tests.support.api import refusal
+from tests.support.api import ok, refusal
 from tests.support.process import war
 from tests.support.waiting import eventually
 
@@ -93,3 +94,45 @@ def test_writes_follow_sentinel_though_the_old_primary_still_takes_them(tmp_path
         stream = keys.of_game(app.create().id).stream
         assert old.is_primary()
         assert (old("EXISTS", stream), new("EXISTS", stream)) == (0, 1)
+
+
+def test_a_node_that_lags_a_failover_denies_nothing_that_exists(tmp_path, monkeypatch):
+    monkeypatch.setattr("events.redis.sentinel._SECONDS_BETWEEN_QUESTIONS", 3600)
+    monkeypatch.setattr("events.redis.sentinel._SECONDS_OF_DOUBT", 3600)
+    with Watched(tmp_path / "redis") as watched:
+        with watched.sentinels[0].paused():
+            late = app_at(watched.url, tmp_path)
+            assert refusal(late.call("GET", "/v1/games/0-none")) == (404, "game_not_found")
+        admin, undealt = late.token("admin"), late.create()
+        watched.roles()[0].wait_for_replica(), watched.fail_over()
+
+        early = app_at(watched.url, tmp_path, webhook_hosts="127.0.0.1")
+        game, player = early.played(rules={"max_rounds": 1}), early.register("Cy")
+        ok(early.call("PUT", "/v1/feed/groups/new", {}, admin))
+        hook = {"url": "http://127.0.0.1:9/", "types": ["game_ended"]}
+        ok(early.call("PUT", "/v1/webhooks/new", hook, admin))
+        ok(early.call("POST", f"{undealt.path}/actions", {"type": "deal"}, undealt.host))
+        reads = [
+            (game.path, None),
+            (game.path, game.host),
+            (undealt.path, player["token"]),
+            (f"{undealt.path}?version=4", None),
+            (f"/v1/players/{player['id']}", None),
+            (f"/v1/disputes/{opened(game, game.seats[0])['id']}", admin),
+            ("/v1/feed/groups/new", admin),
+            ("/v1/webhooks/new", admin),
+            (f"/v1/feed?cursor={early.feed(admin)[1]}", admin),
+        ]
+
+        def statuses():
+            return [late.call("GET", path, token=token).status_code for path, token in reads]
+
+        assert statuses() == [503] * len(reads)
+        assert refusal(undealt.send("flip", undealt.seats[0])) == (503, "store_unavailable")
+
+        sentinels = late.store._topology
+        sentinels.ask(sentinels._sentinels[-1])
+        assert statuses() == [200] * len(reads)
+        missing = late.call("GET", "/v1/games/0-none")
+        assert missing.status_code == 503, "it may have begun on the old primary"
+        assert early.call("GET", "/v1/games/0-none").status_code == 404
