@@ -77,7 +77,7 @@ class Services:
         self.feed, self.groups = Feed(redis), Groups(redis, now)
         self.journal = journal = Journal(redis, now)
         self.subscriptions = subscriptions = Subscriptions(redis, self.groups, journal)
-        self.webhooks = Webhooks(redis, subscriptions, AllowedHosts(settings.webhook_hosts))
+        self.webhooks = Webhooks(redis, subscriptions, AllowedHosts(settings.webhook_hosts), now)
         self.retention = Retention(redis, self.groups)
 
         # The read side.

@@ -37,6 +37,7 @@ GROUPS = Key("war:{meta}:groups", "hash", "primary")
 GROUP_OPTIONS = Key("war:{meta}:group-options", "hash", "primary")
 WEBHOOKS = Key("war:{meta}:webhooks", "hash", "primary")
 WEBHOOK_MISHAPS = Key("war:{meta}:webhook-mishaps", "hash", "primary")
+WEBHOOKS_RESERVED = Key("war:{meta}:webhooks-reserved", "zset", "transient")
 INCIDENT = Key("war:{meta}:incident:<cause>", "string", "transient")
 
 # Accounts. A backup copies them in this order, so no name or token points to a missing player.

@@ -95,6 +95,17 @@ class NewWebhook(Body):
     types = typed.Few(typed.choice(WEBHOOK_TYPES), 1, 100, required=True)
 
 
+class Rotation(Body):
+    examples = {"an_hour": ("The old secret signs too for an hour", {"overlap_seconds": 3600})}
+
+    overlap_seconds = typed.whole(
+        0,
+        604_800,
+        load_default=86_400,
+        metadata={"description": "How long the old secret signs too. Take 0 if it has leaked."},
+    )
+
+
 class Limit(Query):
     limit = page_size(PAGE)
 
@@ -132,6 +143,8 @@ Webhook = shape(
     pending=number(),
     parked=number(),
     missed_at=time(null=True),
+    paused_until=time(null=True),
+    overlap_until=time(null=True),
 )
 
 

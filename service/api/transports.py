@@ -57,7 +57,8 @@ def webhooks() -> dict[str, Any]:
     signed = {
         "webhook-id": "The event's hash. It is the same at each attempt, so drop repeats by it.",
         "webhook-timestamp": "The time of this attempt, in seconds since 1970.",
-        "webhook-signature": "`v1,` and an HMAC under the webhook's secret.",
+        "webhook-signature": "`v1,` and an HMAC under the webhook's secret. While an old secret "
+        "signs too, a blank and a second signature follow.",
     }
     operation = {
         "operationId": "receive_webhook",
@@ -73,7 +74,10 @@ def webhooks() -> dict[str, Any]:
         "responses": {
             "2XX": {"description": f"Delivered, if it comes within {TIMEOUT_SECONDS} seconds."},
             "410": {"description": "Disables the webhook."},
-            "default": {"description": "It is tried again. `Retry-After` is honoured."},
+            "default": {
+                "description": "It is tried again. `Retry-After` is honoured. A 429, 502 or 504, "
+                "or a 503 with `Retry-After`, pauses all of the webhook's messages."
+            },
         },
     }
     return {"delivery": {"post": operation}}

@@ -1,6 +1,6 @@
 """Routes that set up webhooks, and show and resend what they could not deliver."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from heapq import nsmallest
 
@@ -13,18 +13,20 @@ from events.schema import timestamps
 from events.store import backlog
 from events.store import cursor as cursors
 from events.store.backlog import Backlog, Held
+from events.store.journal import NewEntry
 from projections.game.views import View
 from service.api import delivery_schemas as schemas
 from service.api.context import RequestContext
 from service.api.group_routes import retried
 from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
 from service.api.sections import WEBHOOKS
+from service.webhooks.registry import Webhook
 
 routes = Routes(WEBHOOKS)
 _add = partial(routes.add, roles=("admin",), refusals=[404])
 
 _WEBHOOK = "/v1/webhooks/<name>"
-_NEW_WEBHOOK = schemas.NewWebhook()
+_NEW_WEBHOOK, _ROTATION = schemas.NewWebhook(), schemas.Rotation()
 
 
 @_add("GET", "/v1/webhooks", schemas.Webhooks, refusals=[])
@@ -54,13 +56,41 @@ def put_webhook(context: RequestContext, name: str) -> Response:
     except ValueError as error:
         raise ValidationError({"url": [str(error)]}) from None
     types = list(dict.fromkeys(body["types"]))
+    services.webhooks.reserve(name)
     # First, since a webhook gives out names. The rest of its URL may be a secret.
     services.journal.record(
         "webhook_put", context.caller.actor, webhook=name, host=httpx.URL(url).host, types=types
     )
     webhook, is_new = services.webhooks.put(name, url, types)
-    status = services.webhooks.status(webhook)._asdict()
-    return respond({**status, "secret": webhook.secret}, 201 if is_new else 200)
+    return respond(_with_secret(context, webhook), 201 if is_new else 200)
+
+
+@_add(
+    "POST",
+    f"{_WEBHOOK}/secret",
+    schemas.WebhookWithSecret,
+    body=schemas.Rotation,
+    body_required=False,
+    headers=[IDEMPOTENCY_KEY],
+)
+def rotate_webhook_secret(context: RequestContext, name: str) -> View:
+    """Give a webhook a new secret. For a while, each message is signed with the old one too.
+
+    A repeat with the same `Idempotency-Key` changes nothing, and gives the secret as it stands.
+    """
+    services, body = context.services, context.body(_ROTATION, optional=True)
+    request = context.request(f"/v1/webhooks/{name}/secret", body)
+
+    def decide() -> NewEntry:
+        webhook = services.webhooks.get(name)
+        put = {"webhook": name, "host": httpx.URL(webhook.url).host, "types": webhook.types}
+        rotation = {"replaced_secret": webhook.secret_id, **body}
+        return NewEntry("webhook_put", context.caller.actor, put | rotation)
+
+    # A repeat gets the first entry, which names a secret that has gone if that try got through.
+    entry = services.journal.append(decide, request.id, request.body.hex())
+    rotated = services.webhooks.rotate(name, entry.data["replaced_secret"], body["overlap_seconds"])
+    return _with_secret(context, rotated)
 
 
 @_add("GET", _WEBHOOK, schemas.Webhook)
@@ -87,8 +117,8 @@ def list_pending_deliveries(context: RequestContext, name: str, limit: int) -> V
 
 @_add("POST", f"{_WEBHOOK}/pending/retry", schemas.Retried, headers=[IDEMPOTENCY_KEY])
 def retry_pending_deliveries(context: RequestContext, name: str) -> View:
-    """Send now what would wait more than 5 seconds for its next attempt."""
-    return retried(context, _backlogs(context, name), Backlog.retry_waiting)
+    """Send now what would wait more than 5 seconds for its next attempt, and end a pause."""
+    return _sent_now(context, name, Backlog.retry_waiting)
 
 
 @_add("GET", f"{_WEBHOOK}/parked", schemas.WebhookDeliveries, query=schemas.Parked)
@@ -101,8 +131,8 @@ def list_parked_deliveries(
 
 @_add("POST", f"{_WEBHOOK}/parked/retry", schemas.Retried, headers=[IDEMPOTENCY_KEY])
 def retry_parked_deliveries(context: RequestContext, name: str) -> View:
-    """Send the parked deliveries again, each with a new day of retries."""
-    return retried(context, _backlogs(context, name), Backlog.retry_parked)
+    """Send the parked deliveries again, each with a new day of retries, and end a pause."""
+    return _sent_now(context, name, Backlog.retry_parked)
 
 
 @_add("DELETE", f"{_WEBHOOK}/parked", schemas.Discarded)
@@ -112,6 +142,18 @@ def discard_parked_deliveries(context: RequestContext, name: str) -> View:
     if discarded:
         context.record_if_room("deliveries_discarded", webhook=name, count=discarded)
     return {"discarded": discarded}
+
+
+def _with_secret(context: RequestContext, webhook: Webhook) -> View:
+    return {**context.services.webhooks.status(webhook)._asdict(), "secret": webhook.secret}
+
+
+def _sent_now(context: RequestContext, name: str, retry: Callable[[Backlog, int], int]) -> View:
+    webhooks = context.services.webhooks
+    webhook = webhooks.get(name)
+    reply = retried(context, webhooks.backlogs(webhook), retry)
+    webhooks.pauses.lift(webhook.reader)
+    return reply
 
 
 def _backlogs(context: RequestContext, name: str) -> list[Backlog]:

@@ -10,6 +10,7 @@ from events.errors import Unavailable
 from events.store.backlog import Backlog, Held, Source
 from events.store.subscription import Subscriptions
 from service.webhooks import sender
+from service.webhooks.pauses import LONGEST_SECONDS
 from service.webhooks.payloads import Payloads
 from service.webhooks.registry import Webhook, Webhooks
 from service.webhooks.sender import Answer
@@ -70,7 +71,9 @@ class Dispatcher:
         for webhook in webhooks:
             for backlog in self._backlogs(webhook):
                 self._take_in(webhook, backlog)
-            for _ in range(AT_ONCE - busy[webhook.reader]):
+            # After a pause, one attempt finds out whether the receiver is well again.
+            room = 1 if self._webhooks.pauses.find(webhook.reader) else AT_ONCE
+            for _ in range(room - busy[webhook.reader]):
                 if not (claim := self._claim(webhook)):
                     break
                 thread = threading.Thread(target=self._work, args=(webhook, *claim), daemon=True)
@@ -99,7 +102,8 @@ class Dispatcher:
             logger.error("the webhook %s has missed events: the feed's cap passed it", webhook.name)
 
     def _claim(self, webhook: Webhook) -> tuple[Backlog, Held] | None:
-        if self._webhooks.state(webhook) == "active":
+        pause = self._webhooks.pauses.find(webhook.reader)
+        if not (pause and pause.holds(self._now())) and self._webhooks.state(webhook) == "active":
             backlogs = self._backlogs(webhook)
             for backlog in random.sample(backlogs, len(backlogs)):
                 if held := backlog.claim(self._now()):
@@ -124,13 +128,16 @@ class Dispatcher:
     def _attempt(self, webhook: Webhook, backlog: Backlog, held: Held) -> None:
         # This waits for the replicas, so that nobody is paid for what a failover then loses.
         backlog.extend(held.entry_id, self._now())
+        overlap = webhook.overlap(self._now())
+        secrets = [webhook.secret, overlap.secret] if overlap else [webhook.secret]
         try:
-            answer = sender.send(webhook.url, webhook.secret, *self._payloads.build(held.event))
+            answer = sender.send(webhook.url, secrets, *self._payloads.build(held.event))
         except Unavailable:
             raise
         except Exception:  # It is counted as an attempt, so that it is parked in the end.
             logger.exception("a delivery of the webhook %s could not be made", webhook.name)
             answer = Answer("The service failed. Its log says why.")
+        self._pace(webhook, answer)
         if answer.error is None:
             backlog.finish(held.entry_id)
             self._count(webhook.name, "delivered")
@@ -146,10 +153,16 @@ class Dispatcher:
         elif not pause:
             logger.warning("the webhook %s has parked a delivery: %s", webhook.name, answer.error)
 
+    def _pace(self, webhook: Webhook, answer: Answer) -> None:
+        if not answer.slows_sender:
+            self._webhooks.pauses.forget_if_over(webhook.reader, self._now())
+        elif self._webhooks.find(webhook.name) == webhook:
+            self._webhooks.pauses.extend(webhook.reader, self._now(), answer.retry_after)
+
 
 def _pause(earlier_attempts: int, answer: Answer) -> int | None:
     """Returns the milliseconds until the next attempt, or None if this was the last."""
     if earlier_attempts >= len(PAUSES):
         return None
     seconds = PAUSES[earlier_attempts] * random.uniform(1, 1.1)
-    return round(1000 * max(seconds, min(answer.retry_after, 24 * _HOUR)))
+    return round(1000 * max(seconds, min(answer.retry_after, LONGEST_SECONDS)))

@@ -2,7 +2,7 @@
 
 import secrets
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct, json
@@ -10,12 +10,14 @@ from msgspec.structs import replace
 
 from events.errors import Refused
 from events.redis import keys
-from events.redis.client import RedisClient
+from events.redis.client import RedisClient, Script
 from events.schema import timestamps
+from events.schema.digests import digest
 from events.store import backlog
 from events.store.backlog import Backlog
 from events.store.subscription import Start, Subscriptions, new_reader
 from service.webhooks.hosts import AllowedHosts
+from service.webhooks.pauses import SWAP, Pauses
 
 MAX_WEBHOOKS = 20
 """Each one reads the whole feed."""
@@ -25,6 +27,13 @@ State = Literal["active", "disabled", "blocked"]
 Mishap = Literal["disabled", "missed"]
 
 _WEBHOOKS, _MISHAPS = keys.WEBHOOKS(), keys.WEBHOOK_MISHAPS()
+_RESERVED, _RESERVE = keys.WEBHOOKS_RESERVED(), Script("service", "reserve_webhook")
+_RESERVED_MILLISECONDS = 60_000
+
+
+class OldSecret(Struct, frozen=True):
+    secret: str
+    until: int
 
 
 class Webhook(Struct, frozen=True):
@@ -35,6 +44,16 @@ class Webhook(Struct, frozen=True):
     reader: str
     """Its name in the feed. A webhook that is deleted and made again gets another."""
     start: Start
+    old_secret: OldSecret | None = None
+
+    @property
+    def secret_id(self) -> str:
+        """What the journal calls the secret. Nothing can be signed with it."""
+        return digest(self.secret)[:12]
+
+    def overlap(self, now: int) -> OldSecret | None:
+        """Returns the secret that was replaced, while it still signs."""
+        return self.old_secret if self.old_secret and now < self.old_secret.until else None
 
 
 class Status(NamedTuple):
@@ -47,6 +66,8 @@ class Status(NamedTuple):
     parked: int
     missed_at: str | None
     """When the feed's cap last dropped events that it had not looked at."""
+    paused_until: str | None
+    overlap_until: str | None
 
     @property
     def needs_care(self) -> bool:
@@ -55,22 +76,42 @@ class Status(NamedTuple):
 
 class Webhooks:
     def __init__(
-        self, redis: RedisClient, subscriptions: Subscriptions, hosts: AllowedHosts
+        self,
+        redis: RedisClient,
+        subscriptions: Subscriptions,
+        hosts: AllowedHosts,
+        now: Callable[[], int],
     ) -> None:
         self._redis, self._subscriptions, self.hosts = redis, subscriptions, hosts
+        self._now, self.pauses = now, Pauses(redis)
+
+    def reserve(self, name: str) -> None:
+        """Holds a place for `put`, so that the journal in between tells of none that is refused."""
+        now = self._now()
+        arguments = (name, MAX_WEBHOOKS, now, now + _RESERVED_MILLISECONDS)
+        if not self._redis.run(_RESERVE, [_WEBHOOKS, _RESERVED], *arguments):
+            raise Refused("too_many_webhooks", f"There are {MAX_WEBHOOKS} webhooks. Delete one.")
 
     def put(self, name: str, url: str, types: Sequence[str]) -> tuple[Webhook, bool]:
         """Makes a webhook that starts now, or changes and enables one. Says whether it is new."""
-        if not self.find(name) and self._redis.call("HLEN", _WEBHOOKS) >= MAX_WEBHOOKS:
-            raise Refused("too_many_webhooks", f"There are {MAX_WEBHOOKS} webhooks. Delete one.")
-        secret = f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
-        reader = new_reader()
-        new = Webhook(name, url, list(types), secret, reader, self._subscriptions.now())
-        self._redis.write("HSETNX", _WEBHOOKS, name, json.encode(new))
-        webhook = replace(self.get(name), url=new.url, types=new.types)
-        self._redis.write("HSET", _WEBHOOKS, name, json.encode(webhook))
+        new = Webhook(name, url, list(types), _secret(), new_reader(), self._subscriptions.now())
+        webhook = self._change(name, lambda old: replace(old or new, url=url, types=new.types))
+        self._redis.call("ZREM", _RESERVED, name)
+        self.pauses.lift(webhook.reader)
         self._redis.write("HDEL", _MISHAPS, *_fields(webhook.reader))
-        return webhook, webhook.reader == reader
+        return webhook, webhook.reader == new.reader
+
+    def rotate(self, name: str, secret_id: str, overlap_seconds: int) -> Webhook:
+        """Replaces this secret, unless that has been done. It still signs during the overlap."""
+
+        def rotated(old: Webhook | None) -> Webhook:
+            if (webhook := old or self.get(name)).secret_id != secret_id:
+                return webhook
+            until = self._now() + overlap_seconds * 1000
+            kept = OldSecret(webhook.secret, until) if overlap_seconds else None
+            return replace(webhook, secret=_secret(), old_secret=kept)
+
+        return self._change(name, rotated)
 
     def find(self, name: str) -> Webhook | None:
         row = self._redis.call("HGET", _WEBHOOKS, name)
@@ -115,6 +156,8 @@ class Webhooks:
         return "disabled" if self._time_of(webhook, "disabled") else "active"
 
     def status(self, webhook: Webhook) -> Status:
+        now, pause = self._now(), self.pauses.find(webhook.reader)
+        overlap = webhook.overlap(now)
         return Status(
             webhook.name,
             webhook.url,
@@ -123,10 +166,20 @@ class Webhooks:
             self._subscriptions.lag(webhook.reader, webhook.start),
             *backlog.totals(self.backlogs(webhook)),
             self._time_of(webhook, "missed"),
+            timestamps.to_text(pause.end) if pause and pause.holds(now) else None,
+            timestamps.to_text(overlap.until) if overlap else None,
         )
 
     def statuses(self) -> list[Status]:
         return [self.status(webhook) for webhook in self.all()]
+
+    def _change(self, name: str, change: Callable[[Webhook | None], Webhook]) -> Webhook:
+        """Stores what `change` returns, and asks it again if another change came first."""
+        while True:
+            row = self._redis.call("HGET", _WEBHOOKS, name)
+            new = change(row and json.decode(row, type=Webhook))
+            if self._redis.run(SWAP, [_WEBHOOKS], name, row or "", json.encode(new), wait=True):
+                return new
 
     def _time_of(self, webhook: Webhook, mishap: Mishap) -> str | None:
         time = self._redis.call("HGET", _MISHAPS, f"{webhook.reader}:{mishap}")
@@ -134,7 +187,12 @@ class Webhooks:
 
     def _forget(self, reader: str) -> None:
         self._redis.call("HDEL", _MISHAPS, *_fields(reader))
+        self.pauses.lift(reader)
         self._subscriptions.delete(reader)
+
+
+def _secret() -> str:
+    return f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
 
 
 def _fields(reader: str) -> list[str]:

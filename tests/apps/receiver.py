@@ -9,14 +9,17 @@ import standardwebhooks
 class Receiver:
     """`answer` is a status, (status, headers), or a function that takes the request's handler."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.secret, self.answer, self.received = None, 204, []
+        self.signed = []
+        """Each body with its headers, whether or not its signature is right."""
         self.released = threading.Event()
         receiver = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
+                receiver.signed.append((body, dict(self.headers)))
                 message = standardwebhooks.Webhook(receiver.secret).verify(body, dict(self.headers))
                 receiver.received.append(message | {"id": self.headers["webhook-id"]})
                 answer = receiver.answer
@@ -35,7 +38,10 @@ class Receiver:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler, bind_and_activate=False)
         self._server.request_queue_size = 64
         self._server.server_bind(), self._server.server_activate()
-        self.url = f"http://127.0.0.1:{self._server.server_port}/hook"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.port = self._server.server_port
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/hook"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()

@@ -31,6 +31,9 @@ def setting_of(app, operation, name, body):
     admin = app.token("admin")
     if operation in ("create_game", "register_player"):
         return {}, app.token("app") if name in ("tagged", "for_an_app") else None
+    if operation == "rotate_webhook_secret":
+        app.services.webhooks.put("one", "http://127.0.0.1/never-sent", ["game_ended"])
+        return {"name": "one"}, admin
     if operation in ("put_group", "pull", "acknowledge", "put_webhook"):
         ok(app.call("PUT", "/v1/feed/groups/one", token=admin))
         return {"name": "one"}, admin

@@ -77,6 +77,7 @@ TABLE = [
     (f"PUT {HOOK}", lambda world: world.WEBHOOK, {"admin"}),
     (f"GET {HOOK}", None, {"admin"}),
     (f"DELETE {HOOK}", None, {"admin"}),
+    (f"POST {HOOK}/secret", None, {"admin"}),
     (f"GET {HOOK}/pending", None, {"admin"}),
     (f"POST {HOOK}/pending/retry", None, {"admin"}),
     (f"GET {HOOK}/parked", None, {"admin"}),

@@ -34,11 +34,12 @@ def shell(service, tmp_path):
     return run
 
 
+# /dev/stdout is a link like the one here. As root, a fault would replace the machine's own.
 @pytest.mark.parametrize(
     "script",
     [
         "war backup - > got; test ! -e ./-",
-        "war backup /dev/stdout | cat > got",
+        "ln -s /dev/fd/1 stdout; war backup stdout | cat > got",
         "war backup >(cat > got); wait $!",
         "mkfifo pipe; timeout 30 cat pipe > got & war backup pipe; test -p pipe; wait $!",
         "ln -s got link; war backup link; test -L link",
@@ -69,7 +70,7 @@ def test_a_restore_from_a_pipe_checks_it_all_before_it_writes(shell, tmp_path):
 def test_an_export_is_packed_by_its_ending_and_appended_where_the_shell_appends(shell, tmp_path):
     shell(
         "war export -o a.csv.gz --format csv; war export -o b.CSV.GZ; "
-        "echo first > log; war export --format csv -o /dev/stdout >> log"
+        "echo first > log; war export --format csv -o /dev/fd/1 >> log"
     ).check_returncode()
     first, plain = (tmp_path / "log").read_bytes().split(b"\n", 1)
     assert (first, plain[:5]) == (b"first", b"game,")

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 import httpx
 
 from service.cli.typed import with_scheme
+from service.trust import authorities
 
 _ORIGIN = re.compile(r"https?://[\w.:@\[\]%-]+", re.IGNORECASE)
 _ORIGIN_WITH_NO_SCHEME = re.compile(r"[\w.-]+(:\d+)?(?=/(#/|v1/games/))")
@@ -42,6 +43,7 @@ def origin_of_link(link: str) -> str | None:
 def _is_root(url: httpx.URL) -> bool:
     """A gateway may really have the service under a path such as /v1."""
     try:
-        return "keys" in httpx.get(f"{str(url).rstrip('/')}/v1/keys", timeout=5).json()
+        reply = httpx.get(f"{str(url).rstrip('/')}/v1/keys", timeout=5, verify=authorities())
+        return "keys" in reply.json()
     except (httpx.HTTPError, ValueError, TypeError):
         return False

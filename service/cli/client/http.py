@@ -18,6 +18,7 @@ from events.errors import Refused
 from events.schema.ids import typed_game_id
 from service.cli.client.addresses import origin_of_link, service_url
 from service.cli.terminal import BadInput
+from service.trust import authorities
 
 LOST = "The connection to the service is lost. Trying again."
 
@@ -44,7 +45,8 @@ class Client:
             raise BadInput("A token has only ASCII letters, digits, - and _.")
         try:
             base = service_url(url)
-            self.http = httpx.Client(base_url=base, timeout=httpx.Timeout(45, connect=5))
+            timeout = httpx.Timeout(45, connect=5)
+            self.http = httpx.Client(base_url=base, timeout=timeout, verify=authorities())
         except httpx.InvalidURL as error:
             raise BadInput(f"--url cannot be read: {error}") from None
         if self.http.base_url.host in _THIS_MACHINE:

@@ -1,0 +1,63 @@
+"""How a receiver slows a whole webhook down. It is kept in Redis, so every worker heeds it."""
+
+from typing import NamedTuple
+
+from msgspec import json
+
+from events.redis import keys
+from events.redis.client import RedisClient, Script
+
+LONGEST_SECONDS = 24 * 3600
+"""A receiver that asks for more gets this."""
+SWAP = Script("service", "swap")
+
+_SHORTEST, _LONGEST_UNASKED = 1000, 10_000
+_CLOCKS_DIFFER = 60_000
+_MISHAPS = keys.WEBHOOK_MISHAPS()
+
+
+class Pause(NamedTuple):
+    """It stays after its end, until the receiver has answered in a way that asks for none."""
+
+    trouble_since: int
+    start: int
+    end: int
+
+    def holds(self, now: int) -> bool:
+        """One that has not started yet is from a clock that was ahead."""
+        return self.start - _CLOCKS_DIFFER <= now < self.end
+
+
+class Pauses:
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
+
+    def find(self, reader: str) -> Pause | None:
+        row = self._redis.call("HGET", _MISHAPS, _field(reader))
+        return row and json.decode(row, type=Pause)
+
+    def extend(self, reader: str, now: int, asked_seconds: float) -> None:
+        """Pauses as asked, or else for as long as the trouble has lasted, which doubles it."""
+        while True:
+            old = self.find(reader)
+            since = min(old.trouble_since, now) if old else now
+            unasked = min(max(now - since, _SHORTEST), _LONGEST_UNASKED)
+            asked = round(1000 * min(asked_seconds, LONGEST_SECONDS))
+            new = Pause(since, now, now + (asked if asked > 0 else unasked))
+            if (old and old.holds(now) and old.end >= new.end) or self._swap(reader, old, new):
+                return
+
+    def forget_if_over(self, reader: str, now: int) -> None:
+        if (pause := self.find(reader)) and not pause.holds(now):
+            self._swap(reader, pause, None)
+
+    def lift(self, reader: str) -> None:
+        self._redis.call("HDEL", _MISHAPS, _field(reader))
+
+    def _swap(self, reader: str, *old_and_new: Pause | None) -> bool:
+        rows = (json.encode(pause) if pause else b"" for pause in old_and_new)
+        return bool(self._redis.run(SWAP, [_MISHAPS], _field(reader), *rows))
+
+
+def _field(reader: str) -> str:
+    return f"{reader}:paused"
