@@ -4,7 +4,7 @@ The index is one sorted set that is ordered by text. A game has one member for e
 can be asked for: `<audience>|<status>|<term>|<created><id>`. So every query is a few ranges.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import product, zip_longest
 from typing import Any, TypeAlias
 
@@ -26,6 +26,7 @@ from events.schema.journal import JournalEntry
 from events.schema.names import is_found_by, name_key, words_of
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
+from events.turns import taking_turns
 from projections import early_voids
 from projections.changes import Changes
 from projections.game.state import GameState
@@ -40,6 +41,8 @@ POSITION = r"[0-9]{15}[0-9]{1,4}-[a-z2-7]{20}"
 _STARTS = (1, 3)
 """The lengths at which the start of a word is indexed. A search checks the rest itself."""
 _SEARCHED_AT_ONCE = 500
+_MEMBER_BYTES = 170
+"""What a member of the index takes in Redis."""
 
 ListedSeat: TypeAlias = tuple[str | None, Kind | None, str | None]
 """A seat's name, kind and registered player."""
@@ -125,8 +128,7 @@ class Listing(Struct, array_like=True):
 
     def members(self) -> set[str]:
         names, players = self.names(), self.players()
-        starts = [word[:n] for name in names for word in words_of(name) for n in _STARTS]
-        terms = ["", *map(_name_term, names), *map(_start_term, starts)]
+        terms = ["", *map(_name_term, names), *map(_start_term, _starts(names))]
         terms += map(_tag_term, self.tags.items())
         pairs = {*product([LISTED if self.listed else UNLISTED, *players], terms)}
         # Whoever may find every game of a player asks as that player's audience.
@@ -171,6 +173,12 @@ def _replace(new: Listing, changes: Changes) -> None:
     changes.index(*new.members())
 
 
+def index_bytes(names: Collection[str], players: int) -> int:
+    """Returns at most what the index takes for a game with these names and registered players."""
+    terms = 1 + players + len(names) + len(_starts(names))
+    return _MEMBER_BYTES * terms * (1 + players)
+
+
 class Filter(Struct, frozen=True):
     """What a game must have. The index answers one of these, and the rest are checked by row."""
 
@@ -209,11 +217,13 @@ def find(
     since: int | None = None,
     until: int | None = None,
     before: str | None = None,
+    on_rows: Callable[[int], None] = lambda rows: None,
     **filters: Any,
 ) -> tuple[list[Listing], str | None]:
     """A page of games, newest first, and the position to ask `before` for the next.
 
     With `search`, or more than one filter, a page can be short, or empty, and still have a next.
+    `on_rows` is told how many games are about to be read, and may raise to refuse that.
     """
     if (player := filters.get("player")) and (UNLISTED in audiences or player in audiences):
         audiences, filters["player"] = [player], None
@@ -227,8 +237,9 @@ def find(
     found = model.index_ranges(((prefix + low, prefix + high) for prefix in prefixes), limit + 1)
     positions = {member.rpartition("|")[2] for member in found}
     page = sorted(positions, reverse=True)[:limit]
+    on_rows(len(page))
     games = model.rows([position[15:] for position in page], Listing)
-    kept = [game for game in games if game and wish.matches(game)]
+    kept = [game for game in taking_turns(games) if game and wish.matches(game)]
     if len(kept) > wanted:
         return kept[:wanted], kept[wanted - 1].position
     return kept, page[-1] if len(positions) > limit else None
@@ -241,6 +252,10 @@ def everything(model: ReadModel, audiences: Sequence[str], name: str | None) -> 
         yield from page
         if before is None:
             return
+
+
+def _starts(names: Collection[str]) -> set[str]:
+    return {word[:n] for name in names for word in words_of(name) for n in _STARTS}
 
 
 def _prefix(audience: str, status: str, term: str) -> str:

@@ -84,6 +84,7 @@ CREATED_BY = Key("war:{<request>}:creates", "string", "primary")
 # One address, and keys that are written to and never kept.
 WORK_DONE = Key("war:{<payer>}:limit", "string", "transient")
 BYTES_STORED = Key("war:{<payer>}:stored", "string", "transient")
+BYTES_KEPT = Key("war:{<payer>}:kept", "string", "transient")
 SCRATCH = Key("war:{<tag>}:scratch", "string", "transient")
 
 # One projection. Its read model has the copy `live`, and `shadow` while it is rebuilt.

@@ -1,7 +1,5 @@
 """One game's events, as far as the game had gone when it was read."""
 
-import sys
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -11,6 +9,7 @@ from events.errors import Damaged
 from events.schema.event_types import GameEnded
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
+from events.turns import taking_turns
 
 PAGE = 1000
 """The most events that are read, or shown, at once."""
@@ -19,8 +18,6 @@ OnRead: TypeAlias = Callable[[int], None]
 """Told how many events are about to be decoded. It may raise, to refuse the work."""
 
 _WORK_SECONDS = 0.006
-_PAUSE_SECONDS = 0.0005
-"""Not 0, with which gevent would not look for new requests."""
 
 
 class History(ABC):
@@ -56,17 +53,14 @@ class History(ABC):
         It lets other requests in meanwhile.
         """
         until = self.version if until is None else min(until, self.version)
-        # A command has its thread to itself, and a pause would only slow it.
-        shares_thread = "gevent.monkey" in sys.modules
-        pause_at = time.monotonic() + _WORK_SECONDS
+        return taking_turns(self._events(after, until), _WORK_SECONDS)
+
+    def _events(self, after: int, until: int) -> Iterator[RecordedEvent]:
         while after < until:
             start = after
             for event in self._page(after, until):
                 yield event
                 after = event.version
-                if shares_thread and after % 50 == 0 and time.monotonic() > pause_at:
-                    time.sleep(_PAUSE_SECONDS)
-                    pause_at = time.monotonic() + _WORK_SECONDS
             if after == start:
                 raise Damaged(self.game, after + 1, "the event is missing")
 

@@ -22,6 +22,7 @@ from events.schema.journal import ENTRY_TYPES, Actor, EntryType, JournalEntry
 from events.store import codec
 from events.store.event_store import REQUEST_SECONDS
 from events.store.history import PAGE
+from events.store.raw import RawKeys
 
 _APPEND = Script("events.store", "journal_append")
 _FIND = Script("events.store", "journal_find")
@@ -39,6 +40,17 @@ class NewEntry(NamedTuple):
     """Free text. The entry gets its salted digest, as `text_digest`."""
     receipts: bytes = b""
     """JSON. The entry gets its digest, as `receipts_digest`."""
+    notice: str = ""
+    """A second free text, with its digest as `notice_digest`."""
+    erased: Collection[str] = ()
+    """Which of `text` and `notice` get their digest, and are not stored."""
+    time: str = ""
+    """When it happened, if that is not now."""
+
+
+def notice_id(version: int) -> int:
+    """Where an entry's notice lies among the texts. A backup of any release copies a number."""
+    return -version
 
 
 class Journal:
@@ -79,6 +91,16 @@ class Journal:
         found = self._redis.call("XRANGE", _ENTRIES, version, version)
         return bool(found) and _entry(found[0]).hash == hash
 
+    def require(self, version: int, hash: str | None) -> None:
+        """Raises Refused unless a reader who has read up to this entry can go on from there."""
+        head = self.head()
+        if version > (head.version if head else 0) or (hash and not self.has(version, hash)):
+            raise Refused(
+                "cursor_expired",
+                f"The journal has no such entry {version}. A restore or a failover may have lost "
+                "it. Read the journal again from its start, and replace what you have stored.",
+            )
+
     def page(
         self, after: int, limit: int, types: Collection[str] = ENTRY_TYPES, about: str = ""
     ) -> list[JournalEntry]:
@@ -110,11 +132,24 @@ class Journal:
         stored = self._redis.call("HMGET", _TEXTS, *versions) if versions else []
         return [text and text.decode().partition(":")[2] for text in stored]
 
+    def every_text(self) -> Iterator[tuple[int, str]]:
+        """Yields each text that is not erased, with the number that it lies under."""
+        for fields in RawKeys(self._redis).read_hash(_TEXTS):
+            for id, text in chunked(fields, 2):
+                yield int(id), text.decode().partition(":")[2]
+
+    def entry(self, version: int) -> JournalEntry:
+        return _entry(self._redis.call("XRANGE", _ENTRIES, version, version)[0])
+
     def is_whole_beside(self, entry: JournalEntry) -> bool:
-        """Whether the entry's text, unless it is erased, and its receipts match their digests."""
-        for key, field in ((_TEXTS, "text_digest"), (_RECEIPTS, "receipts_digest")):
+        """Whether the entry's texts, unless erased, and its receipts match their digests."""
+        for key, id, field in (
+            (_TEXTS, entry.version, "text_digest"),
+            (_TEXTS, notice_id(entry.version), "notice_digest"),
+            (_RECEIPTS, entry.version, "receipts_digest"),
+        ):
             if field in entry.data:
-                stored = self._redis.call("HGET", key, entry.version)
+                stored = self._redis.call("HGET", key, id)
                 erased = stored is None and key == _TEXTS
                 if (
                     not erased
@@ -141,21 +176,20 @@ class Journal:
         self, head: JournalEntry | None, new: NewEntry, request: str
     ) -> JournalEntry | None:
         version, previous = (head.version + 1, head.hash) if head else (1, "")
-        text, data = new.text and f"{secrets.token_hex(16)}:{new.text}", dict(new.data)
-        if text:
-            data["text_digest"] = digest(text)
-        if new.receipts:
-            data["receipts_digest"] = digest(new.receipts.decode())
-        entry = JournalEntry(
-            version, new.type, timestamps.to_text(self._now()), new.actor, data, ""
-        )
+        text, notice = (t and f"{secrets.token_hex(16)}:{t}" for t in (new.text, new.notice))
+        beside = {"text": text, "notice": notice, "receipts": new.receipts.decode()}
+        data = new.data | {f"{name}_digest": digest(each) for name, each in beside.items() if each}
+        time = new.time or timestamps.to_text(self._now())
+        entry = JournalEntry(version, new.type, time, new.actor, data, "")
         entry = replace(entry, hash=entry.hash_after(previous))
         stored = self._redis.run(
             _APPEND,
             [_ENTRIES, _INDEX, _TEXTS, _RECEIPTS],
             *(version, f'"hash":"{previous}"', json.encode(entry), secrets.token_hex(8), request),
-            text,
-            new.receipts,
+            *(
+                "" if name in new.erased else beside[name]
+                for name in ("text", "receipts", "notice")
+            ),
             *_members(entry, request),
             wait=True,
         )

@@ -1,14 +1,40 @@
-"""What one address has used, over all nodes: work in this minute, and bytes stored in this day."""
+"""What one address has used, over all nodes: work, bytes stored, and bytes kept for good."""
 
 import time
+from typing import NamedTuple
 
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 
 UNIT = 1000
 """Work is counted in thousandths of the rate limit's unit. Reading an event costs one."""
+NO_LIMIT = 2**53
 
 _SPEND = Script("service", "spend")
+_TURN_SECONDS = 0.0002
+"""For each thousandth of a unit. That is about ten times as long as the work takes."""
+
+
+class Usage(NamedTuple):
+    work: int = 0
+    stored: int = 0
+    """Bytes in Redis."""
+    kept: int = 0
+    """Those of the stored bytes that neither archiving nor retention will ever free."""
+
+
+_WINDOW_SECONDS = Usage(work=60, stored=86_400, kept=365 * 86_400)
+
+
+class _Counter:
+    def __init__(self, seconds: int) -> None:
+        self.seconds, self.total, self.owed, self.ends = seconds, 0, 0, 0.0
+
+    def owe(self, amount: int) -> None:
+        if (now := time.monotonic()) >= self.ends:
+            self.total, self.ends = 0, now + self.seconds
+        self.total += amount
+        self.owed += amount
 
 
 class Allowance:
@@ -16,33 +42,42 @@ class Allowance:
 
     def __init__(self, redis: RedisClient, payer: str) -> None:
         self._redis = redis
-        self._keys = [keys.WORK_DONE(payer), keys.BYTES_STORED(payer)]
-        self._owed = self._owed_bytes = 0
-        self._used = self._stored = 0
-        self._minute_ends = self._day_ends = 0.0
+        self._keys = [keys.WORK_DONE(payer), keys.BYTES_STORED(payer), keys.BYTES_KEPT(payer)]
+        self._counters = [_Counter(seconds) for seconds in _WINDOW_SECONDS]
+        self._next_turn = 0.0
 
-    def owe(self, cost: int, stored_bytes: int) -> None:
-        """Charges for work that has been done."""
-        self._owed += cost
-        self._owed_bytes += stored_bytes
-        if self._owed >= UNIT:
-            self.spend(0, 0)
+    def owe(self, usage: Usage) -> None:
+        """Charges whatever the totals are."""
+        for counter, amount in zip(self._counters, usage, strict=True):
+            if amount:
+                counter.owe(amount)
+        if self._counters[0].owed >= UNIT:
+            self.spend(Usage(), Usage())
 
-    def spend(self, cost: int, ceiling: int) -> bool:
-        """Charges in advance, unless the minute has reached `ceiling`. Returns whether it did."""
-        owed, owed_bytes = self._owed, self._owed_bytes
-        self._owed = self._owed_bytes = 0
-        allowed, self._used, minute_left, self._stored, day_left = self._redis.run(
-            _SPEND, self._keys, owed, owed_bytes, cost, ceiling
-        )
-        now = time.monotonic()
-        self._minute_ends, self._day_ends = now + minute_left / 1000, now + day_left / 1000
+    def spend(self, cost: Usage, ceilings: Usage) -> bool:
+        """Charges in advance, unless a total has reached its ceiling. Returns whether it did."""
+        arguments: list[int] = []
+        for counter, amount, ceiling in zip(self._counters, cost, ceilings, strict=True):
+            arguments += (counter.seconds, counter.owed, amount, ceiling)
+            counter.owed = 0
+        allowed, *totals = self._redis.run(_SPEND, self._keys, *arguments)
+        for counter, (total, left) in zip(self._counters, totals, strict=True):
+            counter.total, counter.ends = total + counter.owed, time.monotonic() + left / 1000
         return bool(allowed)
 
-    def seconds_over(self, ceiling: float) -> float:
-        """For how long the minute's work stays at `ceiling` or above, as far as is known here."""
-        return max(0, self._minute_ends - time.monotonic()) if self._used >= ceiling else 0
+    def seconds_over(self, ceilings: Usage) -> list[float]:
+        """For how long each total stays at its ceiling or above, as far as is known here."""
+        return [
+            max(0, counter.ends - time.monotonic()) if counter.total >= ceiling else 0
+            for counter, ceiling in zip(self._counters, ceilings, strict=True)
+        ]
 
-    def seconds_over_bytes(self, ceiling: float) -> float:
-        """The same for the day's bytes."""
-        return max(0, self._day_ends - time.monotonic()) if self._stored >= ceiling else 0
+    def wait_for_turn(self, work: int) -> None:
+        """Queues behind this address's earlier turns. A lone request does not wait.
+
+        However many connections the address has, its turns take a tenth of the worker's time.
+        """
+        now = time.monotonic()
+        start = max(now, self._next_turn)
+        self._next_turn = start + work * _TURN_SECONDS
+        time.sleep(min(start - now, _WINDOW_SECONDS.work))

@@ -25,7 +25,6 @@ from service.api import (
     rematch_routes,
     replay_routes,
     schema_routes,
-    shortcut,
     webhook_routes,
 )
 from service.api.compression import compressed
@@ -55,23 +54,24 @@ def create_app(services: Services) -> Flask:
     settings = services.settings
     app = Flask(__name__, static_folder=None)
     app.url_map.strict_slashes = app.url_map.merge_slashes = False
-    refuse = partial(problems.respond, services.redis, services.incidents)
-    app.register_error_handler(Exception, lambda error: refuse(error, request))
+    app.register_error_handler(Exception, lambda error: problems.respond(services, error, request))
     app.register_blueprint(pages.blueprint)
     for path, webhooks in (("/openapi.json", True), ("/openapi-without-webhooks.json", False)):
         app.add_url_rule(path, path, partial(_openapi, webhooks))
-    endpoints = {}
-    for route in (route for routes in _ROUTES for route in routes.declared):
-        endpoints[route.handler] = endpoint = endpoint_of(route, services)
-        view = partial(_with_request, endpoint)
-        app.add_url_rule(route.path, route.handler.__name__, view, methods=[route.method])
+    declared = {route.handler.__name__: route for routes in _ROUTES for route in routes.declared}
+    for name, route in declared.items():
+        view = partial(_with_request, endpoint_of(route, services))
+        app.add_url_rule(route.path, name, view, methods=[route.method])
+
+    @app.before_request
+    def charge_for_a_page() -> None:
+        """Charges for a file or a 404. A declared route charges by itself, by its token."""
+        if request.endpoint not in declared:
+            services.limits.limiter(request.remote_addr or "").admit()
 
     inner: WSGIApplication = app.wsgi_app
     if origins := re.findall(r"[^\s,]+", settings.cors_origins):
         _allow(origins, app)
-    else:
-        # flask-cors adds its headers inside Flask, so with it there is no shortcut.
-        inner = shortcut.for_actions(inner, endpoints[game_routes.act], refuse)
     if settings.proxies:
         inner = _behind(settings.proxies, inner)
     app.wsgi_app = Observed(inner, services.metrics, settings.log_level == "info")  # type: ignore[method-assign]

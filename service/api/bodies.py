@@ -149,12 +149,6 @@ def _entropy(**options: Any) -> fields.String:
     return typed.matching(ENTROPY, "16 to 128 ASCII letters, digits, - or _", **options)
 
 
-def _sha256() -> fields.String:
-    return typed.matching(
-        "[0-9a-fA-F]{64}", "a SHA-256, as 64 hex digits", lambda text: text.strip().lower()
-    )
-
-
 class Action(Body):
     examples = {
         "deal": ("With the host's or a seat's token: deal", {"type": "deal"}),
@@ -201,8 +195,8 @@ class Join(Action):
     type = typed.choice(["join"], required=True)
     name = typed.name()
     entropy = _entropy()
-    commitment = _sha256()
-    resign_commitment = _sha256()
+    commitment = typed.sha256()
+    resign_commitment = typed.sha256()
     bot = typed.Flag(metadata={"description": "With the host's token, seats a bot."})
 
     @validates_schema
@@ -310,12 +304,17 @@ class NewRuling(Body):
         "stands": ("The result stands", {"outcome": "stands", "reason": "Aces were low."}),
         "void": (
             "An ended game is void",
-            {"outcome": "void", "reason": "One person had both seats."},
+            {
+                "outcome": "void",
+                "reason": "You were right.",
+                "notice": "One person had both seats.",
+            },
         ),
     }
 
     outcome = typed.choice(("stands", "void"), required=True)
     reason = typed.prose(required=True)
+    notice = typed.prose()
 
 
 class Rematch(Body):

@@ -15,7 +15,7 @@ from events.store.history import History
 from service import json_input
 from service.accounts import tokens
 from service.accounts.idempotency import UNKEYED, Request
-from service.accounts.limits import RateLimiter
+from service.accounts.limits import BYTES_PER_COST, RateLimiter
 from service.accounts.revocations import Revocations
 from service.accounts.tokens import ANYONE, Caller
 from service.api.fields import Repeated
@@ -170,6 +170,7 @@ class RequestContext:
 
     def json(self, content: bytes) -> Any:
         """Parses the body as JSON whatever its content type, since `curl -d` calls it a form."""
+        self.limiter.on_read(len(content) // BYTES_PER_COST)
         try:
             value = json_input.parse_json(
                 json_input.text_of(content, self.http.mimetype_params.get("charset"))

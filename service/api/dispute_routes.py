@@ -6,6 +6,7 @@ from flask import Response
 from marshmallow import ValidationError
 
 from events.errors import Damaged, NoSuchGame, Refused, Unavailable, UnknownFormat
+from events.schema.ids import is_game_id
 from events.schema.journal import DISPUTE_TYPES, ENTRY_TYPES, Actor
 from events.schema.people import HOST
 from events.store import cursor as cursors
@@ -13,6 +14,7 @@ from projections import disputes
 from projections.disputes import Dispute, DisputeList
 from projections.game import replay
 from projections.game.views import View
+from service.accounts.limits import ROW_COST
 from service.api import bodies, queries, replies
 from service.api.context import RequestContext
 from service.api.replay_routes import audit
@@ -61,7 +63,7 @@ def open_dispute(context: RequestContext, game: str) -> Response:
         receipts,
         actor,
         request,
-        context.limiter.create_once,
+        context.limiter.create,
     )
     response = respond(_shown(context, dispute), 201)
     response.headers["Location"] = f"/v1/disputes/{dispute.id}"
@@ -77,7 +79,18 @@ def list_disputes_of_game(context: RequestContext, game: str) -> View:
     found = services.disputes.of_game(game)
     if own is None and not found:
         context.open(game)
+    context.limiter.on_read(len(found) * ROW_COST)
     return {"disputes": services.disputes.views([d for d in found if own in (None, d.seat)])}
+
+
+@routes.add("GET", "/v1/games/<game>/rulings", replies.Rulings, refusals=[404, 409, 429])
+def list_rulings(context: RequestContext, game: str) -> View:
+    """A game's rulings, oldest first. `voided` says whether the game was void after each."""
+    found = context.services.disputes.rulings(game) if is_game_id(game) else []
+    context.limiter.on_read(len(found) * ROW_COST)
+    if not found:
+        context.open(game)
+    return {"rulings": found}
 
 
 @routes.add("GET", "/v1/disputes", replies.DisputePage, query=queries.Disputes, roles=_STAFF)
@@ -120,6 +133,7 @@ def rule_on_dispute(context: RequestContext, id: str) -> View:
     """Rule that the game stands, or is void. A later ruling replaces this one.
 
     A void game counts in no standings or statistics. Its events and its record do not change.
+    `reason` is for whoever complained, and `notice` for everyone with the game's id.
     """
     ruling, services = context.body(_RULING), context.services
     dispute = services.disputes.get(id)
@@ -128,9 +142,8 @@ def rule_on_dispute(context: RequestContext, id: str) -> View:
         if ruling["outcome"] == "void" and not context.open(dispute.game).ended:
             raise Refused("game_not_ended", "Only an ended game can be void. Wait for its end.")
     request = context.request(f"/v1/disputes/{dispute.id}/ruling", ruling)
-    ruled = services.disputes.rule(
-        dispute, ruling["outcome"], ruling["reason"], context.caller.actor, request
-    )
+    texts = {"text": ruling["reason"], "notice": ruling.get("notice", "")}
+    ruled = services.disputes.rule(dispute, ruling["outcome"], texts, context.caller.actor, request)
     return _shown(context, ruled)
 
 
@@ -140,14 +153,22 @@ def rule_on_dispute(context: RequestContext, id: str) -> View:
     replies.JournalPage,
     query=queries.Journal,
     roles=("admin", "support", "app", "feed"),
+    refusals=[410],
 )
 def read_journal(
-    context: RequestContext, after: int, limit: int, type: list[str], game: str = ""
+    context: RequestContext,
+    after: int,
+    limit: int,
+    type: list[str],
+    game: str = "",
+    hash: str | None = None,
 ) -> View:
     """What was done to the service, and by whom.
 
-    An admin token reads all of it, and the others only the entries about disputes.
+    An admin token reads all of it, and the others only the entries about disputes. Send
+    the `hash` of the entry `after`, to get 410 if a restore or a failover has lost that entry.
     """
+    context.services.journal.require(after, hash)
     allowed = ENTRY_TYPES if context.caller.role == "admin" else DISPUTE_TYPES
     types = [each for each in allowed if not type or each in type]
     found = context.services.journal.page(after, limit + 1, types, game)

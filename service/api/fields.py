@@ -14,6 +14,7 @@ from events.schema.ids import RANDOM_ID, exact_id
 from events.schema.names import MAX_LENGTH, clean_name, is_control, words_of
 from events.schema.options import MAX_TAG_VALUE, MAX_TAGS, check_reference, check_tags
 from events.store import cursor
+from events.turns import taking_turns
 
 MAX_PROSE = 2000
 
@@ -48,7 +49,7 @@ class Few(fields.List[Any]):
 
     def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> list[Any]:
         if isinstance(value, list):
-            self._length(value)
+            value = taking_turns(self._length(value))
         return super()._deserialize(value, *arguments, **options)
 
 
@@ -178,6 +179,12 @@ def matching(
         return clean(text)
 
     return Parsed(parse, metadata={"pattern": f"^{pattern}$"}, **options)
+
+
+def sha256() -> Parsed:
+    return matching(
+        "[0-9a-fA-F]{64}", "a SHA-256, as 64 hex digits", lambda text: text.strip().lower()
+    )
 
 
 def position(pattern: str, **options: Any) -> Parsed:

@@ -19,14 +19,14 @@ def check_health(context: RequestContext) -> View:
     return {"status": "ok"}
 
 
-@routes.add("GET", "/readyz", replies.Health)
+@routes.add("GET", "/readyz", replies.Health, cost=100)
 def check_readiness(context: RequestContext) -> View:
     """Whether Redis would take a write too. A refusal's `detail` names the cause."""
     warnings = context.services.readiness.check()
     return {"status": "ok", **({"warnings": warnings} if warnings else {})}
 
 
-@routes.add("GET", "/metrics", None, media=["text/plain"])
+@routes.add("GET", "/metrics", None, media=["text/plain"], cost=1000)
 def scrape_metrics(context: RequestContext) -> Response:
     """Prometheus metrics, summed over this node's workers."""
     failure = None

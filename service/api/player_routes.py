@@ -3,6 +3,7 @@
 from flask import Response
 
 from events.errors import Refused
+from events.schema.names import words_of
 from projections.game.views import View
 from service.accounts.directory import Player
 from service.api import bodies, queries, replies
@@ -13,6 +14,7 @@ from service.api.sections import PLAYERS
 routes = Routes(PLAYERS)
 
 _NEW_PLAYER = bodies.NewPlayer()
+_INDEXED_WORD_BYTES = 150
 
 
 @routes.add(
@@ -37,7 +39,7 @@ def register_player(context: RequestContext) -> Response:
         context.require("app", "admin", what="Setting `external_id`")
     request = context.request("/v1/players", body if external_id else name)
     if not accounts.has_done(request):
-        context.limiter.create()
+        context.limiter.create(len(words_of(name)) * _INDEXED_WORD_BYTES)
     id, token = accounts.register(name, external_id, request)
     response = respond(
         {**player_view(context, Player(id, name, "", external_id)), "token": token}, 201

@@ -13,11 +13,10 @@ from marshmallow import ValidationError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from events.errors import Refused, Unavailable
-from events.redis.client import RedisClient
 from service.accounts.limits import TooFast
 from service.api.codes import STATUS
 from service.api.request_log import CODE, REQUEST_ID
-from service.monitoring.incidents import Incidents
+from service.wiring import Services
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -29,17 +28,15 @@ _REPEAT = " Try again, with the same Idempotency-Key if this was a POST."
 logger = logging.getLogger(__name__)
 
 
-def respond(
-    redis: RedisClient, incidents: Incidents, error: Exception, request: Request
-) -> Response:
+def respond(services: Services, error: Exception, request: Request) -> Response:
     errors, headers = None, {}
     if isinstance(error, Refused) and STATUS.get(error.code) in _FINAL:
         try:
-            redis.require_no_failover()
+            services.redis.require_no_failover()
         except Unavailable as doubt:
             error = doubt
     if isinstance(error, Unavailable) and error.code in STATUS:
-        incidents.report(error)
+        services.incidents.report(error)
         code, detail = error.code, error.detail + _REPEAT
     elif isinstance(error, Refused) and error.code in STATUS:
         code, detail = error.code, error.detail

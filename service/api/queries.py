@@ -78,6 +78,7 @@ class Disputes(Query):
 
 class Journal(Query):
     after = _number(load_default=0)
+    hash = typed.sha256()
     limit = page_size(PAGE)
     type = fields.List(typed.choice(ENTRY_TYPES), load_default=list)
     game = typed.matching(f"[0-9]{{1,4}}-{RANDOM_ID}", "a game's id", exact_id)

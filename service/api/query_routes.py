@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from events.schema.names import is_found_by, words_of
+from events.schema.options import MAX_SEATS
 from events.store import cursor as cursors
+from events.turns import taking_turns
 from projections import game_index, leagues, statistics
 from projections.game.views import View
 from projections.projection import Projection
@@ -12,6 +14,7 @@ from projections.read_model import ReadModel
 from projections.standings import Standings, Table
 from service.accounts.accounts import NoSuchPlayer
 from service.accounts.directory import Player
+from service.accounts.limits import ROW_COST
 from service.api import queries, replies
 from service.api.context import RequestContext
 from service.api.player_routes import player_view
@@ -20,8 +23,10 @@ from service.api.sections import PLAYERS
 
 routes = Routes(PLAYERS)
 
+_SEARCHED_NAME_COST = 7
 
-@routes.add("GET", "/v1/games", replies.GamePage, query=queries.Games)
+
+@routes.add("GET", "/v1/games", replies.GamePage, query=queries.Games, refusals=[429])
 def find_games(context: RequestContext, limit: int, **filters: Any) -> View:
     """Find games, newest first.
 
@@ -37,7 +42,14 @@ def find_games(context: RequestContext, limit: int, **filters: Any) -> View:
     elif context.caller.player:
         audiences.append(context.caller.player)
     model, progress = _read_model(context, game_index.GameIndex)
-    games, more = game_index.find(model, audiences, limit, **filters)
+    cost = MAX_SEATS * _SEARCHED_NAME_COST if "search" in filters else ROW_COST
+    games, more = game_index.find(
+        model,
+        audiences,
+        limit,
+        on_rows=lambda rows: context.limiter.on_read(rows * cost),
+        **filters,
+    )
     views = [game.view() for game in games]
     if context.caller.finds_anyone:
         context.services.accounts.add_external_ids(views)
@@ -48,7 +60,9 @@ def find_games(context: RequestContext, limit: int, **filters: Any) -> View:
     }
 
 
-@routes.add("GET", "/v1/players/<player>", replies.Player, query=queries.League, refusals=[404])
+@routes.add(
+    "GET", "/v1/players/<player>", replies.Player, query=queries.League, refusals=[404, 429]
+)
 def show_player(context: RequestContext, player: str, league: str | None = None) -> View:
     """A registered player's rank, wins, losses, draws and wars won, in all or in one league."""
     found = context.services.accounts.player(player)
@@ -83,7 +97,7 @@ def list_standings(
     return {"standings": rows, "next": more and cursors.wrap(more), "checkpoint": progress}
 
 
-@routes.add("GET", "/v1/stats", replies.Statistics)
+@routes.add("GET", "/v1/stats", replies.Statistics, cost=75)
 def show_statistics(context: RequestContext) -> View:
     """Lengths, wars and wins, over games that were shuffled, dealt and finished."""
     model, progress = _read_model(context, statistics.Statistics)
@@ -111,10 +125,13 @@ def _players_called(
     for ids in [accounts.directory.named(name)] if name else accounts.directory.candidates(words):
         context.limiter.on_read(len(ids))
         if len(words) > (0 if name else 1):
-            ids = [p.id for p in accounts.players(ids) if p and is_found_by(p.name or "", words)]
+            context.limiter.on_read(len(ids) * _SEARCHED_NAME_COST)
+            players = taking_turns(accounts.players(ids))
+            ids = [p.id for p in players if p and is_found_by(p.name or "", words)]
         yield ids
 
 
 def _rows(context: RequestContext, table: Table, players: list[Player]) -> list[View]:
+    context.limiter.on_read(len(players) * ROW_COST)
     rows = table.rows([player.id for player in players])
     return [player_view(context, player) | row for player, row in zip(players, rows, strict=True)]

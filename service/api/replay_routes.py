@@ -10,7 +10,7 @@ from events.schema.ids import is_game_id
 from projections.game import moments, replay
 from projections.game.views import View, event_view
 from projections.game.waypoints import Waypoints
-from service.accounts.limits import LARGE_READ
+from service.accounts.limits import LARGE_READ, RECEIPT_COST
 from service.api import bodies, queries, replies
 from service.api.context import RequestContext
 from service.api.game_routes import shown
@@ -168,13 +168,19 @@ def list_keys(context: RequestContext) -> View:
 
 
 def audit(context: RequestContext, game: str, receipts: Sequence[Receipt]) -> View:
+    context.limiter.on_read(len(receipts) * RECEIPT_COST)
     keys, is_void = context.services.keyring.all(), context.services.disputes.is_void
     try:
         history = context.open(game)
     except (Damaged, NoSuchGame) as loss:
-        return audit_lost(game, loss, receipts, keys, is_game_id(game) and is_void(game))
-    context.limiter.replay(history.version)
-    return audit_stored(history, receipts, keys, is_void(game), context.limiter.on_read)
+        report = audit_lost(game, loss, receipts, keys, is_game_id(game) and is_void(game))
+    else:
+        context.limiter.replay(history.version)
+        report = audit_stored(history, receipts, keys, is_void(game), context.limiter.on_read)
+    if report["verdict"] == "failed":
+        # A replaced primary lacks the newest events, which would look like fraud.
+        context.services.redis.require_no_failover()
+    return report
 
 
 def _last_event_id(context: RequestContext, otherwise: int) -> int:

@@ -195,6 +195,7 @@ class ListedDispute(Schema):
             "Ruling",
             outcome=text("stands", "void"),
             reason=text(null=True),
+            notice=text(null=True),
             time=time(),
             actor=one(Actor),
         )
@@ -206,6 +207,18 @@ class Dispute(ListedDispute):
 
 
 OneDispute = shape("OneDispute", dispute=one(Dispute))
+Rulings = shape(
+    "Rulings",
+    rulings=many(
+        shape(
+            "PublicRuling",
+            outcome=text("stands", "void"),
+            voided=flag(),
+            time=time(),
+            notice=text(null=True),
+        )
+    ),
+)
 DisputesOfGame = shape("DisputesOfGame", disputes=many(ListedDispute))
 DisputePage = shape("DisputePage", disputes=many(ListedDispute), next=text(null=True))
 JournalEntry = shape(
@@ -225,6 +238,7 @@ DisputeOpenedData = shape(
     round=number(null=True),
     text_digest=text(),
     receipts_digest=fields.String(),
+    restored_from=fields.String(),
 )
 DisputeRuledData = shape(
     "DisputeRuledData",
@@ -233,6 +247,8 @@ DisputeRuledData = shape(
     outcome=text("stands", "void"),
     voided=flag(),
     text_digest=text(),
+    notice_digest=fields.String(),
+    restored_from=fields.String(),
 )
 JournalPage = shape("JournalPage", entries=many(JournalEntry), next=number(null=True))
 Me = shape(

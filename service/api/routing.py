@@ -10,6 +10,7 @@ from msgspec import json
 from werkzeug.datastructures import MIMEAccept
 
 from events.schema.ids import exact_id
+from service.accounts.limits import REQUEST_COST
 from service.accounts.revocations import Revocations
 from service.api.bodies import Body
 from service.api.compression import compressed
@@ -60,6 +61,8 @@ class Route:
     takes_replaced_token: bool = False
     """If set, a player's token that is not known reaches the handler, which must check for that."""
     refusals: Sequence[int] = ()
+    cost: int = REQUEST_COST
+    """What it is charged whatever it is asked, in events read. Work that varies is charged too."""
     is_read: bool = False
     """Set for a POST that only gives events. Like a GET's, its reply may be compressed."""
 
@@ -92,6 +95,7 @@ def endpoint_of(route: Route, services: Services) -> Endpoint:
     def endpoint(http: Request, parts: dict[str, Any]) -> Response:
         http.environ[ROUTE] = route.path
         context = RequestContext(services, http, route.max_body, revocations)
+        context.limiter.admit(route.cost)
         if context.token_is_unknown and not (
             route.takes_replaced_token and context.has_players_token
         ):

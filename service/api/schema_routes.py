@@ -10,7 +10,7 @@ from service.api.sections import FEED
 routes = Routes(FEED)
 
 
-@routes.add("GET", "/v1/schemas/<type>", replies.JsonSchema, refusals=[404])
+@routes.add("GET", "/v1/schemas/<type>", replies.JsonSchema, refusals=[404], cost=100)
 def show_schema(context: RequestContext, type: str) -> event_schemas.JsonSchema:
     """The JSON Schema (2020-12) of one event type's `data`. It holds for every format."""
     # A CloudEvent's type has this in front.

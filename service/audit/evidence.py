@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
+from events.turns import taking_turns
 from projections.game.views import View
 from service.audit.findings import Findings, quote
 from service.audit.receipts import Receipt
@@ -28,7 +29,7 @@ def weigh(
 ) -> list[View]:
     """`keys` are the service's own. Offline they are not known, and any key is trusted."""
     statuses = []
-    for receipt in receipts:
+    for receipt in taking_turns(receipts):
         if not receipt.is_genuine():
             statuses.append("forged")
         elif keys is not None and receipt.key.lower() not in keys:

@@ -1,25 +1,27 @@
 """Opens disputes and rules on them. Each is decided on the game's entries in the journal."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 from msgspec import json
 from msgspec.structs import replace
 
 from events.errors import Refused
 from events.schema.ids import RANDOM_ID, is_game_id, random_id
-from events.schema.journal import DISPUTE_TYPES, Actor
-from events.schema.names import words_of
-from events.store.journal import Journal, NewEntry
-from projections.disputes import Dispute, Ruling, fold
+from events.schema.journal import DISPUTE_TYPES, Actor, EntryType, JournalEntry
+from events.store.journal import Journal, NewEntry, notice_id
+from projections.disputes import Dispute, fold
 from projections.game.views import View
 from service.accounts.idempotency import Request
 from service.audit.receipts import Receipt
+from service.disputes.texts import Texts, ids_of
 
 
 class Disputes:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
+        self.texts = Texts(journal)
 
     def open(
         self,
@@ -30,9 +32,10 @@ class Disputes:
         receipts: Sequence[Receipt],
         actor: Actor,
         request: Request,
-        admit: Callable[[], None],
+        admit: Callable[[int], None],
     ) -> Dispute:
-        """`admit` may refuse a dispute that would be new. A repeat does not reach it."""
+        """`admit` is told the bytes that a new dispute takes, and may refuse. A repeat is free."""
+        kept = json.encode(list(map(_without_free_text, receipts))) if receipts else b""
 
         def decide() -> NewEntry:
             for earlier in self.of_game(game):
@@ -41,30 +44,46 @@ class Disputes:
                         "dispute_open",
                         f"This seat has an open dispute, {earlier.id}. Wait for its ruling.",
                     )
-            admit()
+            admit(len(claim.encode()) + len(kept))
             data = {"dispute": random_id(), "game": game, "seat": seat, "round": round}
-            kept = json.encode(list(map(_without_free_text, receipts))) if receipts else b""
-            return NewEntry("dispute_opened", actor, data, claim, kept)
+            return NewEntry(
+                "dispute_opened", actor, data, receipts=kept, **self._kept(game, text=claim)
+            )
 
         entry = self._journal.append(decide, request.id, request.body.hex())
         return self.get(entry.data["dispute"])
 
     def rule(
-        self, dispute: Dispute, outcome: str, reason: str, actor: Actor, request: Request
+        self, dispute: Dispute, outcome: str, texts: dict[str, str], actor: Actor, request: Request
     ) -> Dispute:
+        """`texts` has the reason as `text`, and may have a `notice`."""
+
         def decide() -> NewEntry:
-            others = (other for other in self.of_game(dispute.game) if other.id != dispute.id)
-            data = {
-                "dispute": dispute.id,
-                "game": dispute.game,
-                "outcome": outcome,
-                # The entry records what follows for the game, so that no reader need work it out.
-                "voided": outcome == "void" or any(other.voids for other in others),
-            }
-            return NewEntry("dispute_ruled", actor, data, reason)
+            data = self._ruling(dispute.game, dispute.id, outcome)
+            return NewEntry("dispute_ruled", actor, data, **self._kept(dispute.game, **texts))
 
         self._journal.append(decide, request.id, request.body.hex())
         return self.get(dispute.id)
+
+    def restore(self, opened: JournalEntry, ruled: JournalEntry) -> None:
+        """Makes a ruling from a saved journal again, with its dispute, actor and time.
+
+        It does nothing if the store has that ruling already, or a later one on that dispute.
+        """
+        id, game = ruled.data["dispute"], ruled.data["game"]
+        entries = list(self._journal.read(0, DISPUTE_TYPES, id))
+        if any(_origin(each) == _origin(ruled) or each.time > ruled.time for each in entries):
+            return
+
+        def again(entry: JournalEntry, changes: View) -> NewEntry:
+            # A saved journal has no texts, which then read as erased, and no receipts.
+            data = entry.data | changes | {"restored_from": _origin(entry)}
+            data.pop("receipts_digest", None)
+            return NewEntry(cast(EntryType, entry.type), entry.actor, data, time=entry.time)
+
+        if not entries:
+            self._journal.append(lambda: again(opened, {}))
+        self._journal.append(lambda: again(ruled, self._ruling(game, id, ruled.data["outcome"])))
 
     def get(self, id: str) -> Dispute:
         entries = self._journal.read(0, DISPUTE_TYPES, id) if re.fullmatch(RANDOM_ID, id) else ()
@@ -83,9 +102,9 @@ class Disputes:
         return json.decode(self._journal.receipts(dispute.version) or b"[]", type=list[Receipt])
 
     def views(self, disputes: Sequence[Dispute]) -> list[View]:
-        """Returns the disputes as they are shown, with their claims and reasons."""
-        versions = [each.version for dispute in disputes for each in _with_rulings(dispute)]
-        texts = dict(zip(versions, self._journal.texts(versions), strict=True))
+        """Returns the disputes as they are shown, with their claims, reasons and notices."""
+        ids = ids_of(disputes)
+        texts = dict(zip(ids, self._journal.texts(ids), strict=True))
         return [
             {
                 "id": dispute.id,
@@ -99,6 +118,7 @@ class Disputes:
                     {
                         "outcome": r.outcome,
                         "reason": texts[r.version],
+                        "notice": texts[notice_id(r.version)],
                         "time": r.time,
                         "actor": r.actor,
                     }
@@ -108,24 +128,34 @@ class Disputes:
             for dispute in disputes
         ]
 
-    def erase(self, game: str, seats: Collection[int], names: Collection[str]) -> None:
-        """Erases these seats' claims, and every other text about the game that has a name in it."""
-        disputes = self.of_game(game)
-        own = {dispute.version for dispute in disputes if dispute.seat in seats}
-        versions = [each.version for dispute in disputes for each in _with_rulings(dispute)]
-        phrases = [f" {' '.join(words_of(name))} " for name in names]
-        self._journal.erase_texts(
-            [
-                version
-                for version, text in zip(versions, self._journal.texts(versions), strict=True)
-                if version in own
-                or any(p in f" {' '.join(words_of(text or ''))} " for p in phrases if p.strip())
-            ]
-        )
+    def rulings(self, game: str) -> list[View]:
+        """Returns what anyone with the game's id may know of its rulings, oldest first."""
+        entries = list(self._journal.read(0, ["dispute_ruled"], game))
+        notices = self._journal.texts([notice_id(entry.version) for entry in entries])
+        return [
+            {
+                "outcome": entry.data["outcome"],
+                "voided": entry.data["voided"],
+                "time": entry.time,
+                "notice": notice,
+            }
+            for entry, notice in zip(entries, notices, strict=True)
+        ]
+
+    def _ruling(self, game: str, id: str, outcome: str) -> View:
+        others = (other for other in self.of_game(game) if other.id != id)
+        # The entry records what follows for the game, so that no reader need work it out.
+        voided = outcome == "void" or any(other.voids for other in others)
+        return {"dispute": id, "game": game, "outcome": outcome, "voided": voided}
+
+    def _kept(self, game: str, **texts: str) -> dict[str, Any]:
+        """Marks each text that names someone who was erased from the game, to be left out."""
+        return {**texts, "erased": self.texts.naming_the_erased(game, texts)}
 
 
-def _with_rulings(dispute: Dispute) -> list[Dispute | Ruling]:
-    return [dispute, *dispute.rulings]
+def _origin(entry: JournalEntry) -> str:
+    """The hash that an entry had when it was first written, however often it was restored."""
+    return str(entry.data.get("restored_from", entry.hash))
 
 
 def _without_free_text(receipt: Receipt) -> Receipt:

@@ -11,10 +11,13 @@ from typing import TypeAlias
 
 from events.errors import NoSuchGame, Refused, Unavailable
 from events.schema.ids import new_game_id
+from events.schema.people import People
 from events.schema.recorded import RecordedEvent
 from events.store.event_store import Conflict, EventStore
 from events.store.history import PAGE, History
 from projections.game import replay
+from projections.game.state import GameState
+from projections.game_index import Listing, index_bytes
 from service.accounts.idempotency import Request, RequestRecord
 from service.accounts.limits import RateLimiter
 from service.accounts.tokens import Caller
@@ -60,7 +63,7 @@ class CommandHandler:
         self.repository = partial(Repository, store, cache, now)
 
     def create(self, order: NewGame, request: Request, limiter: RateLimiter) -> Outcome:
-        game = self._id_for(request, limiter)
+        game = self._id_for(order, request, limiter)
         repository = self.repository(game, request, limiter.on_read)
         plan = plan_game(game, order, partial(repository.record.token, request, game), self._now())
         with suppress(Conflict):
@@ -79,14 +82,17 @@ class CommandHandler:
             record, now = repository.record, max(self._now(), loaded.snapshot.time)
             if record.first:
                 # The request has written before: this is a repeat, or a long action's next batch.
-                return plan_rest(record, loaded, now)
+                if plan := plan_rest(record, loaded, now):
+                    limiter.before_writing_more(len(plan.decision.events))
+                return plan
             plan = plan_action(action, caller, loaded, partial(record.token, request, game), now)
-            limiter.before_writing(len(plan.decision.events))
+            limiter.before_writing(
+                len(plan.decision.events), bool(request.id), _growth(loaded, plan)
+            )
             return plan
 
         first_page: list[RecordedEvent] = []
         while batch := self.handle(repository, decide):
-            limiter.after_writing(len(batch.events))
             if batch.events[0].version == batch.record.first:
                 first_page = batch.events[:PAGE]
             if batch.record.done and first_page:
@@ -139,13 +145,27 @@ class CommandHandler:
                 return history
         raise Unavailable("Redis has just lost an earlier try of this request.")
 
-    def _id_for(self, request: Request, limiter: RateLimiter) -> str:
+    def _id_for(self, order: NewGame, request: Request, limiter: RateLimiter) -> str:
         """Returns a new game's id, or for a repeat the id that its first try reserved."""
         game = new_game_id(self._partitions)
         if request.id and (earlier := self._store.created_by(request.id)):
             return earlier
-        limiter.create()
+        names = [seat.name for seat in order.seats if seat and seat.name]
+        limiter.create(index_bytes(names, len(list(filter(None, order.reserved())))))
         return self._store.reserve_id(request.id, game) if request.id else game
+
+
+def _growth(loaded: Loaded, plan: Plan) -> int:
+    """Returns the bytes by which someone who joins makes the index of games grow."""
+    if not plan.newcomers:
+        return 0
+
+    def size(state: GameState, people: People) -> int:
+        listing = Listing.of(state, people)
+        return index_bytes(listing.names(), len(listing.players()))
+
+    after = size(plan.decision.state, loaded.people | plan.newcomers)
+    return after - size(loaded.snapshot.state, loaded.people)
 
 
 def _busy() -> Unavailable:

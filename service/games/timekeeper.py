@@ -99,7 +99,7 @@ class Timekeeper:
         repository.forget()
         while batch := self._handler.handle(repository, partial(self._decide, grace)):
             limiter.after_writing(len(batch.events))
-            if batch.record.done:
+            if batch.record.done or limiter.clock_must_wait():
                 return
 
     def _decide(self, grace: Grace, loaded: Loaded) -> Plan | None:

@@ -1,20 +1,22 @@
--- Charges an address for its minute's work and its day's bytes. What it owes is always added.
--- The cost of work that is yet to be done is added only if the minute's total is under `ceiling`.
--- Returns {whether it was, the minute's total and milliseconds left, the same for the day}.
-local minute, day = KEYS[1], KEYS[2]
-local owed, bytes, cost, ceiling = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
-
+-- Charges an address. KEYS are its counters, and ARGV has for each: its window in seconds, what is
+-- owed, the cost of work that is yet to be done, and the ceiling below which that work is allowed.
+-- Returns {whether it is allowed, then each counter's total and the milliseconds left of it}.
 local function add(key, amount, seconds)
   -- It was made while the clock was ahead, and would last as long as that jump.
   if redis.call('PTTL', key) > seconds * 1000 then redis.call('DEL', key) end
-  if amount == 0 then return tonumber(redis.call('GET', key) or 0) end
+  if amount == '0' then return tonumber(redis.call('GET', key) or 0) end
   local total = redis.call('INCRBY', key, amount)
-  if total == amount then redis.call('EXPIRE', key, seconds) end
+  if total == tonumber(amount) then redis.call('EXPIRE', key, seconds) end
   return total
 end
 
-local used = add(minute, owed, 60)
-local allowed = used < tonumber(ceiling)
-if allowed then used = add(minute, cost, 60) end
-local written = add(day, bytes, 86400)
-return {allowed and 1 or 0, used, redis.call('PTTL', minute), written, redis.call('PTTL', day)}
+local reply = {1}
+for i, key in ipairs(KEYS) do
+  local seconds, owed, _, ceiling = unpack(ARGV, 4 * i - 3, 4 * i)
+  if add(key, owed, seconds) >= tonumber(ceiling) then reply[1] = 0 end
+end
+for i, key in ipairs(KEYS) do
+  local seconds, _, cost = unpack(ARGV, 4 * i - 3, 4 * i)
+  reply[i + 1] = {add(key, reply[1] == 1 and cost or '0', seconds), redis.call('PTTL', key)}
+end
+return reply

@@ -103,7 +103,8 @@ class Backup:
         for key in (keys.JOURNAL_TEXTS(), keys.JOURNAL_RECEIPTS()):
             for fields in self._raw.read_hash(key):
                 # One frame each, since an entry's receipts can take 64 KiB.
-                yield from (Hash(key, pair) for pair in chunked(fields, 2) if int(pair[0]) <= last)
+                pairs = chunked(fields, 2)
+                yield from (Hash(key, pair) for pair in pairs if abs(int(pair[0])) <= last)
 
     def _copies(self, kind: Key) -> Iterator[Frame]:
         for key in self._raw.names(kind):

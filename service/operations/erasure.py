@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -30,6 +30,10 @@ _ACCOUNT_KEYS = (keys.PLAYER_NAMES, keys.EXTERNAL_IDS, keys.PLAYERS, keys.PLAYER
 class Erased(Struct):
     games: list[str]
     player: str | None = None
+    texts: int = 0
+    """Claims, reasons and notices that had the name in them."""
+    doubtful: list[str] = []
+    """Disputes with a text that only resembles the name, and was kept."""
     still_registered: list[str] = []
     """Players whose seats lost the name, and whose accounts have it still."""
     damaged: list[str] = []
@@ -60,6 +64,10 @@ class _Erasure(NamedTuple):
     seats: dict[str, dict[int, str]]
     """By game, the name of each of their seats. It is filled in once the account is gone."""
     erased: Erased
+    name: str | None = None
+    """If the erasure goes by name. Texts are then searched for it even where no seat has it."""
+    only_games: Collection[str] = ()
+    loose: bool = False
 
 
 class Eraser:
@@ -88,15 +96,19 @@ class Eraser:
         # A new key that holds names and has no step here stops the service from starting.
         self._steps = list(dict.fromkeys(steps[kind] for kind in keys.ALL if kind.holds_names))
 
-    def erase_player(self, player_id: str, actor: Actor) -> Erased:
+    def erase_player(self, player_id: str, actor: Actor, loose: bool = False) -> Erased:
         """Erases a registered player's name and token, and no guest of the same name."""
         account = self._accounts.player(player_id)
         if account is None:
             raise NoSuchPlayer
         games = partial(game_index.everything, self._index, [player_id], None)
-        return self._erase(actor, account, games, lambda _, name, seated: seated == player_id)
+        return self._erase(
+            actor, account, games, lambda _, name, seated: seated == player_id, loose=loose
+        )
 
-    def erase_name(self, name: str, actor: Actor, only_games: Collection[str] = ()) -> Erased:
+    def erase_name(
+        self, name: str, actor: Actor, only_games: Collection[str] = (), loose: bool = False
+    ) -> Erased:
         """Erases everyone of this name, the registered player too, or only those in some games.
 
         Raises Refused, and erases nothing, if the name means several registered players.
@@ -114,7 +126,15 @@ class Eraser:
         if len(meant) > 1:
             raise SeveralPlayers(meant)
         account = meant[0] if meant and not only_games else None
-        return self._erase(actor, account, games, lambda _, seated, player: name_key(seated) == key)
+        return self._erase(
+            actor,
+            account,
+            games,
+            lambda _, seated, player: name_key(seated) == key,
+            name=name,
+            only_games=only_games,
+            loose=loose,
+        )
 
     def erase_seats(self, game: str, seats: Collection[int], actor: Actor) -> None:
         """Erases some seats of one game, if the store has it."""
@@ -148,11 +168,12 @@ class Eraser:
         account: Player | None,
         games: Callable[[], Iterable[Listing]],
         is_them: Callable[[int, str, str | None], bool],
+        **search: Any,
     ) -> Erased:
         self._archive.require()
         self._projections.require_current(self._projections.keeping_names())
         erased = Erased([], account.id if account else None)
-        erasure = _Erasure(actor, account, games, is_them, {}, erased)
+        erasure = _Erasure(actor, account, games, is_them, {}, erased, **search)
         for step in self._steps:
             step(erasure)
         erased.damaged = sorted({*erased.damaged, *self._index.skipped()})
@@ -172,13 +193,20 @@ class Eraser:
                     erasure.seats.setdefault(game.id, {})[number] = name
                     players.add(player)
             if seats := erasure.seats.get(game.id):
-                self._journal.record("name_erased", erasure.actor, game=game.id, seats=list(seats))
+                self._disputes.texts.record_erasure(erasure.actor, game.id, seats)
         erased.games = list(erasure.seats)
         erased.still_registered = sorted(id for id in players if id and id != erased.player)
 
     def _from_disputes(self, erasure: _Erasure) -> None:
+        texts, erased = self._disputes.texts, erasure.erased
         for game, seats in erasure.seats.items():
-            self._disputes.erase(game, seats.keys(), seats.values())
+            texts.erase_claims(game, seats.keys())
+        names = {name for seats in erasure.seats.values() for name in seats.values()}
+        games: Collection[str] | None = erasure.seats.keys()
+        if erasure.name:
+            # On a second run no seat has the name, nor says whether it had a capital.
+            names, games = names or {erasure.name.title()}, erasure.only_games or None
+        erased.texts, erased.doubtful = texts.sweep(names, games, erasure.loose)
 
     def _from_games(self, erasure: _Erasure) -> None:
         for game, seats in erasure.seats.items():

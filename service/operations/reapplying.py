@@ -1,4 +1,4 @@
-"""After a restore, revokes and erases again what a saved journal says was, since the backup."""
+"""After a restore, does again what a saved journal says was done since the backup."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from events.schema.journal import Actor, JournalEntry
 from events.store.journal import Journal
 from service.accounts.accounts import Accounts
 from service.accounts.staff import NoSuchToken, StaffTokens
+from service.disputes.disputes import Disputes
 from service.operations.erasure import Eraser
 
 
@@ -17,13 +18,17 @@ def reapply(
     tokens: StaffTokens,
     accounts: Accounts,
     eraser: Eraser,
+    disputes: Disputes,
     actor: Actor,
 ) -> Counter[str]:
     """`saved` is a whole journal whose chain holds. Returns its later entries' counts, by type.
 
-    Entries about disputes are counted, and not applied: their texts are not in a saved journal.
+    A dispute with no ruling is counted as `dispute_lost`, and not made again: a saved journal
+    lacks its claim, and the seat could not complain anew while it was open.
     """
     later = [entry for entry in saved if not journal.has(entry.version, entry.hash)]
+    opened = {entry.data["dispute"]: entry for entry in saved if entry.type == "dispute_opened"}
+    lost = {entry.data["dispute"] for entry in later if entry.type == "dispute_opened"}
     for entry in later:
         data = entry.data
         if entry.type == "token_revoked":
@@ -37,4 +42,7 @@ def reapply(
             eraser.erase_seats(data["game"], data["seats"], actor)
         elif entry.type == "name_erased":
             eraser.erase_account(data["player"], actor)
-    return Counter(entry.type for entry in later)
+        elif entry.type == "dispute_ruled":
+            disputes.restore(opened[data["dispute"]], entry)
+            lost.discard(data["dispute"])
+    return Counter([*(entry.type for entry in later), *("dispute_lost" for _ in lost)])

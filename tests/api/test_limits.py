@@ -61,8 +61,8 @@ def test_large_reads_and_writes_are_refused_at_the_limit_except_for_staff(app):
 @pytest.mark.parametrize(("rounds", "units"), [(200, 12), (30, 12), (10, 24)])
 def test_a_game_costs_as_much_in_small_steps_as_in_large(app, rounds, units):
     game = app.node(rate_limit=12).create(**LOOP)
-    successes(lambda: game.send("play", game.host, rounds=rounds), 300)
-    assert units - 2 <= game.view()["version"] * 3 / 1000 <= units + 2.5
+    requests = successes(lambda: game.send("play", game.host, rounds=rounds), 300)
+    assert units - 2 <= (game.view()["version"] * 3 + requests * 25) / 1000 <= units + 2.5
 
 
 def test_an_event_stream_pays_for_its_backlog(app):
@@ -136,7 +136,7 @@ def test_an_address_cannot_fill_redis_however_slowly_it_writes(app, redis_server
         path, host = f"/v1/games/{made.json()['game']['id']}/actions", made.json()["tokens"]["host"]
         return writer.call("POST", path, {"type": "play", "rounds": 2500}, host)
 
-    assert successes(play, 10) == 5
+    assert successes(play, 10) == 2
     assert "share of the service's memory" in play().json()["detail"]
     neighbour = at(app, "192.0.2.2", rate_limit=600)
     neighbour.services.limits.measure_memory()

@@ -3,6 +3,7 @@
 import json
 import logging
 
+import flask
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -87,25 +88,8 @@ def test_metrics_are_summed_over_workers_and_logs_are_json_with_no_secret(tmp_pa
     ]
 
 
-def test_an_action_is_answered_alike_by_the_shortcut_and_through_flask(app):
-    game, through_flask = app.create(), app.node(cors_origins="https://a.example")
-    game.deal()
-    for body, token, status in [
-        ({"type": "flip"}, game.seats[0], 200),
-        ({"type": "deal"}, game.host, 409),
-        ({"type": "flip"}, None, 401),
-        ({"type": "dance"}, game.host, 422),
-    ]:
-        replies = [
-            node.call("POST", game.path + spelling, body, token, f"the same key, for {status}")
-            for node, spelling in (
-                (app, "/actions"),
-                (app, "/actions/"),
-                (through_flask, "/actions"),
-            )
-        ]
-        assert {(reply.status_code, reply.text) for reply in replies} == {(status, replies[0].text)}
-        assert replies[0].headers.keys() == replies[1].headers.keys()
-    origin = {"Origin": "https://a.example"}
-    reply = through_flask.call("POST", f"{game.path}/actions", {"type": "flip"}, headers=origin)
-    assert reply.headers["Access-Control-Allow-Origin"] == "https://a.example"
+def test_flasks_hooks_see_every_action(app):
+    node, seen = app.node(), []
+    node.flask.before_request(lambda: seen.append(flask.request.endpoint))
+    node.create().deal()
+    assert seen == ["create_game", "act"]

@@ -41,6 +41,7 @@ TABLE = [
     ("GET /v1/games/{ended}/events", None, ANYONE),
     ("GET /v1/games/{ended}/rounds/1", None, ANYONE),
     ("GET /v1/games/{ended}/record", None, ANYONE),
+    ("GET /v1/games/{ended}/rulings", None, ANYONE),
     ("GET /v1/games/{ended}/audit", None, ANYONE),
     ("POST /v1/games/{ended}/audit", {"receipts": []}, ANYONE),
     ("POST /v1/games/{ended}/disputes", {"claim": "Unfair", "seat": 0}, COMPLAINERS),

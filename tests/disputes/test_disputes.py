@@ -274,6 +274,68 @@ def test_erasing_a_person_erases_what_they_wrote_and_what_names_them(app, suppor
     ] == []
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "found"),
+    [
+        ("山田太郎", "山田太郎さんがズルをしました", "certain"),
+        ("김민수", "김민수가 속였어요", "certain"),
+        ("김민수", "김민숙이 속였어요", None),
+        ("Mika Roos", "我觉得Mika Roos作弊了", "certain"),
+        ("Anna Berg", "Anna Bergs Karten", "certain"),
+        ("Anna Berg", "I saw anna-berg😀", "certain"),
+        ("สมชาย", "ผมคิดว่าสมชายโกง", "certain"),
+        ("Will", "Will cheated, and Wills Karten", "certain"),
+        ("Will", "will cheated", "certain"),
+        ("will", "I saw will cheat", "certain"),
+        ("Will", "I will not pay", "doubtful"),
+        ("Ann", "Anna won", "doubtful"),
+        ("Ann", "An annual planned game", None),
+        ("!!", "No!!", None),
+    ],
+)
+def test_a_name_is_found_in_any_script_and_a_word_like_it_is_kept(app, support, name, text, found):
+    game, elsewhere = app.played(name, "Bob", **SHORT), app.played("Cy", "Bob", **SHORT)
+    ids = [opened(each, each.seats[1], claim=text)["id"] for each in (game, elsewhere)]
+    ruling = {"outcome": "stands", "reason": text, "notice": text}
+    app.post(f"/v1/disputes/{ids[0]}/ruling", ruling, support)
+    erased = app.services.eraser.erase_name(name, OPERATOR)
+    # The same again, after the erasure.
+    (
+        app.post(f"/v1/disputes/{ids[0]}/ruling", ruling, support),
+        opened(game, game.seats[0], claim=text),
+    )
+
+    def texts():
+        disputes = [
+            d for each in (game, elsewhere) for d in each.get("/disputes", support)["disputes"]
+        ]
+        said = [r[part] for d in disputes for r in d["rulings"] for part in ("reason", "notice")]
+        return [d["claim"] for d in disputes] + said
+
+    assert texts() == [None if found == "certain" else text] * 7
+    assert erased.doubtful == (sorted(ids) if found == "doubtful" else [])
+    assert app.services.eraser.erase_name(name, OPERATOR, loose=True).texts == 7 * (
+        found == "doubtful"
+    )
+    assert texts() == [None if found else text] * 7
+    assert [f for f in app.services.doctor.examine() if f.check == "journal"] == []
+
+
+def test_anyone_reads_a_games_rulings_and_notices_but_no_reason(any_app):
+    app, support, game = any_app, any_app.token("support"), any_app.played(**SHORT)
+    assert game.get("/rulings") == {"rulings": []}
+    first, second = (opened(game, token) for token in game.seats)
+    void = {"outcome": "void", "reason": "Private.", "notice": "One person had both seats."}
+    ruled = app.post(f"/v1/disputes/{first['id']}/ruling", void, support)["dispute"]["rulings"]
+    ruled += ok(rule(app, support, second, "stands"))["dispute"]["rulings"]
+    assert game.get("/rulings")["rulings"] == [
+        {"outcome": "void", "voided": True, "time": ruled[0]["time"], "notice": void["notice"]},
+        {"outcome": "stands", "voided": True, "time": ruled[1]["time"], "notice": None},
+    ]
+    for id in (f"0-{'a' * 20}", first["id"]):
+        assert refusal(app.call("GET", f"/v1/games/{id}/rulings")) == (404, "game_not_found")
+
+
 def test_games_are_found_by_the_start_of_any_word_of_a_name(app, support):
     names = ["Zoë van der Berg", "Bergit O'Neil", "Iceberg", "李小龍", "Berta"]
     games = {app.create(name, {"bot": True}).id: name for name in names}

@@ -10,6 +10,7 @@ from tests.disputes.test_disputes import SHORT, opened, rule
 from tests.support.api import ok, refusal
 from tests.support.app import OPERATOR
 from tests.support.process import Service
+from tests.support.waiting import eventually
 
 LIVE = {"Accept": "text/event-stream"}
 
@@ -115,6 +116,18 @@ def test_no_route_shows_a_hidden_value_of_a_running_game_without_an_entry(app, r
     assert game.view()["status"] == "playing"
 
 
+def test_a_reader_is_told_when_the_journal_has_lost_its_place(any_app):
+    admin, _ = any_app.token("admin"), any_app.token("feed")
+    first, second = entries(any_app, admin)
+    assert any_app.get("/v1/journal", admin, after=1, hash=first["hash"].upper())["entries"] == [
+        second
+    ]
+    assert any_app.get("/v1/journal", admin, after=2)["entries"] == []
+    for query in ({"after": 3}, {"after": 2, "hash": first["hash"]}, {"hash": first["hash"]}):
+        lost = any_app.call("GET", "/v1/journal", token=admin, params=query)
+        assert refusal(lost) == (410, "cursor_expired")
+
+
 def test_an_ended_games_cards_are_no_secret_and_get_no_entry(app):
     admin, game = app.token("admin"), app.played(**SHORT)
     assert "hand" in game.view(admin)["seats"][0]
@@ -166,8 +179,11 @@ def test_a_restore_says_what_is_back_and_a_saved_journal_takes_it_away_again(tmp
         admin, revoked, player = old.token("admin"), old.token("support"), old.register("Quixote")
         game, guest = old.match(player, old.register("Bob"), **SHORT), old.create("Sancho", "Bob")
         rule(old, revoked, opened(game, game.seats[0], claim="Windmills"), "void")
+        later = old.match(old.register("Cy"), old.register("Di"), **SHORT)
         old.war("archive"), old.war("backup", tmp_path / "backup")
         old.create("Sancho", "Later"), opened(game, game.seats[1])
+        rule(old, admin, opened(later, later.seats[0], receipts=later.receipts), "void")
+        rulings = later.get("/rulings")
         for command in (
             ["token", "revoke", revoked],
             ["erase", "--name=Quixote"],
@@ -181,11 +197,15 @@ def test_a_restore_says_what_is_back_and_a_saved_journal_takes_it_away_again(tmp
 
     def state(service):
         with service:
-            game.api = guest.api = service
+            game.api = guest.api = later.api = service
             assert game.view()["voided"]
             assert entries(service, admin, type="store_restored")
             assert service.war("doctor").returncode == 0
+            is_void = later.view()["voided"]
+            assert later.get("/rulings") == (rulings if is_void else {"rulings": []})
+            eventually(lambda: service.get("/v1/stats")["games_ended"] == (not is_void))
             return (
+                is_void,
                 service.call("GET", "/v1/me", token=revoked).status_code,
                 service.call("GET", "/v1/me", token=player["token"]).status_code,
                 [each.view()["seats"][0]["name"] for each in (game, guest)],
@@ -202,10 +222,11 @@ def test_a_restore_says_what_is_back_and_a_saved_journal_takes_it_away_again(tmp
         "work again, names that were erased since are back"
         in plain.war("restore", tmp_path / "backup").stderr
     )
-    assert state(plain) == (200, 200, ["Quixote", "Sancho"], "Windmills")
+    assert state(plain) == (False, 200, 200, ["Quixote", "Sancho"], "Windmills")
+    plain.war("journal", "--apply", tmp_path / "journal")
     applied = plain.war("journal", "--apply", tmp_path / "journal").stdout
     assert (
-        "1 revocation and 4 erasures again. 1 dispute and 0 rulings since the backup are lost"
+        "1 revocation and 4 erasures again. Restored 1 ruling, without the texts. Lost 1 dispute"
         in applied
     )
     assert (
@@ -214,7 +235,7 @@ def test_a_restore_says_what_is_back_and_a_saved_journal_takes_it_away_again(tmp
         ).returncode
         == 0
     )
-    assert state(plain) == state(with_journal) == (401, 401, [None, None], None)
+    assert state(plain) == state(with_journal) == (True, 401, 401, [None, None], None)
 
     saved = (tmp_path / "journal").read_text("utf-16")
     (tmp_path / "journal").write_text(saved.replace('"token_revoked"', '"token_created"'))

@@ -1,7 +1,7 @@
 -- Appends one entry to the journal, with what lies beside it, if the journal still ends as expected.
 -- Returns 1 once it is stored, and otherwise 0.
 local entries, index, texts, receipts = unpack(KEYS)
-local version, previous_hash, entry, append_id, request, text, given = unpack(ARGV, 1, 7)
+local version, previous_hash, entry, append_id, request, text, given, notice = unpack(ARGV, 1, 8)
 local id = version .. '-0'
 
 -- If an entry is there with this append's random id, only the reply was lost.
@@ -17,5 +17,6 @@ redis.call('HLEN', receipts)
 redis.call('XADD', entries, id, 'entry', entry, 'append', append_id, 'request', request)
 if text ~= '' then redis.call('HSET', texts, version, text) end
 if given ~= '' then redis.call('HSET', receipts, version, given) end
-for i = 8, #ARGV do redis.call('ZADD', index, 0, ARGV[i]) end
+if notice ~= '' then redis.call('HSET', texts, '-' .. version, notice) end
+for i = 9, #ARGV do redis.call('ZADD', index, 0, ARGV[i]) end
 return 1

@@ -96,6 +96,10 @@ def list_disputes(
         terminal.print_json({"disputes": found})
         return
     click.echo("\n\n".join("\n".join(_lines(each)) for each in found) or "There are no disputes.")
+    if game and (rulings := client.get(f"{game_path(game)}/rulings")["rulings"]):
+        click.echo(f"\nThe game {'is void' if rulings[-1]['voided'] else 'stands'}.")
+        for notice in filter(None, (ruling["notice"] for ruling in rulings)):
+            click.echo("\n".join(_quoted(notice)))
 
 
 @dispute.command()
@@ -114,12 +118,15 @@ def show(client: Client, id: str, as_json: bool) -> None:
 @dispute.command()
 @click.argument("id")
 @click.argument("outcome", type=click.Choice(["stands", "void"], case_sensitive=False))
-@click.option("--reason", required=True, help="The player will read it.")
+@click.option("--reason", required=True, help="Whoever complained will read it.")
+@click.option("--notice", help="Everyone with the game's id can read it.")
 @terminal.json_option
 @client_options
-def rule(client: Client, id: str, outcome: str, reason: str, as_json: bool) -> None:
+def rule(client: Client, id: str, as_json: bool, **ruling: str | None) -> None:
     """Rule that the game stands, or is void. A later ruling replaces an earlier."""
-    ruled = client.post(f"{_path(id)}/ruling", {"outcome": outcome, "reason": reason})
+    ruled = client.post(
+        f"{_path(id)}/ruling", {name: text for name, text in ruling.items() if text is not None}
+    )
     _show(ruled["dispute"], as_json, checks=False)
 
 
@@ -151,6 +158,8 @@ def _show(found: View, as_json: bool, checks: bool) -> None:
         return
     click.echo("\n".join(_lines(found)))
     if report := found["audit"]:
+        if report["voided"] and found["rulings"] and found["rulings"][-1]["outcome"] == "stands":
+            click.echo("  The game stays void, by the ruling on another dispute.")
         click.echo()
         print_report(report) if checks else click.echo(f"Audit: {plain(report['headline'])}")
 
@@ -167,6 +176,8 @@ def _lines(found: View) -> Iterator[str]:
             f"  Ruled `{ruling['outcome']}` by {actor['role']} {actor['id']}, {ruling['time']}"
         )
         yield from _quoted(ruling["reason"])
+        if notice := ruling.get("notice"):
+            yield from ["  Notice to everyone:", *_quoted(notice)]
 
 
 def _quoted(text: str | None) -> list[str]:

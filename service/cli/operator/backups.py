@@ -71,7 +71,7 @@ def backup(settings: Settings, file: Path, as_json: bool) -> None:
     "--journal",
     "saved",
     type=saved_journal,
-    help="From `war journal --json`. Revocations and erasures since the backup are done again.",
+    help="From `war journal --json`. Later revocations, erasures and rulings are done again.",
 )
 @terminal.json_option
 @store_options

@@ -37,7 +37,7 @@ saved_journal = UserPath(exists=True, dir_okay=False, path_type=Path)
     "--apply",
     "saved",
     type=saved_journal,
-    help="After a restore: revoke and erase again what this saved journal says was since.",
+    help="After a restore: revoke, erase and rule again as this saved journal says.",
 )
 @click.option(
     "--json", "as_json", is_flag=True, help="Print one entry a line, to save or to parse."
@@ -92,7 +92,13 @@ def read_saved(path: Path) -> list[JournalEntry]:
 def apply_saved(services: Services, entries: Sequence[JournalEntry]) -> tuple[dict[str, int], str]:
     """Returns the counts of what the journal held since the backup, and a sentence on them."""
     found = reapply(
-        entries, services.journal, services.staff, services.accounts, services.eraser, operator()
+        entries,
+        services.journal,
+        services.staff,
+        services.accounts,
+        services.eraser,
+        services.disputes,
+        operator(),
     )
     if found["name_erased"] and (remaining := rewrite_files(services)):
         raise Failure(" ".join(remaining))
@@ -106,12 +112,10 @@ def apply_saved(services: Services, entries: Sequence[JournalEntry]) -> tuple[di
             f" Stopped {count(replaced, 'token')} that players had replaced since the backup. "
             "Their new ones are lost, so an app or an admin must replace them again."
         )
-    if found["dispute_opened"] or found["dispute_ruled"]:
-        opened, ruled = (
-            count(found["dispute_opened"], "dispute"),
-            count(found["dispute_ruled"], "ruling"),
-        )
-        sentence += f" {opened} and {ruled} since the backup are lost, and must be made again."
+    if ruled := found["dispute_ruled"]:
+        sentence += f" Restored {count(ruled, 'ruling')}, without the texts."
+    if lost := found["dispute_lost"]:
+        sentence += f" Lost {count(lost, 'dispute')} with no ruling, which must be opened again."
     return dict(found), sentence
 
 

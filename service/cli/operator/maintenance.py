@@ -107,10 +107,18 @@ def archive(settings: Settings, older_than: int, as_json: bool) -> None:
 @click.option(
     "--player", metavar="ID", help="One registered player, and no guest of the same name."
 )
+@click.option(
+    "--loose", is_flag=True, help="Also erase texts in which the name may be an ordinary word."
+)
 @terminal.json_option
 @store_options
 def erase(
-    settings: Settings, name: str | None, games: Sequence[str], player: str | None, as_json: bool
+    settings: Settings,
+    name: str | None,
+    games: Sequence[str],
+    player: str | None,
+    loose: bool,
+    as_json: bool,
 ) -> None:
     """Remove a person's name everywhere. Their games still verify."""
     if (name is None) == (player is None) or (games and player):
@@ -123,9 +131,9 @@ def erase(
         eraser = services.eraser
         try:
             erased = (
-                eraser.erase_name(name, operator(), games)
+                eraser.erase_name(name, operator(), games, loose)
                 if name
-                else eraser.erase_player(random_id_in(player or ""), operator())
+                else eraser.erase_player(random_id_in(player or ""), operator(), loose)
             )
         except SeveralPlayers as refusal:
             for each in refusal.players:
@@ -144,10 +152,15 @@ def erase(
     terminal.note_damaged(erased.damaged)
     for registered in erased.still_registered:
         terminal.note(f"A player's account has the name still: war erase --player {registered}")
-    if not erased.games and not erased.player:
+    for dispute in erased.doubtful:
+        terminal.note(
+            f"A text in dispute {dispute} resembles the name, and was kept. If `war dispute show` "
+            "shows that it means the person, run: war erase --loose --name NAME --game ID"
+        )
+    if not (erased.games or erased.player or erased.texts):
         raise Failure("Nobody of that name was found.")
+    texts = f" and {count(erased.texts, 'text')}" if erased.texts else ""
     account = f", and from player {erased.player}" if erased.player else ""
-    terminal.result(
-        erased, f"Erased the name from {count(len(erased.games), 'game')}{account}.", as_json
-    )
+    places = f"{count(len(erased.games), 'game')}{texts}{account}"
+    terminal.result(erased, f"Erased the name from {places}.", as_json)
     sys.exit(bool(erased.damaged or erased.remaining))

@@ -11,6 +11,10 @@ export const isOpen = (dispute) => dispute.status === "open";
 
 export const outcomeOf = (dispute) => dispute.rulings.at(-1)?.outcome;
 
+/** A ruling that the result stands changes nothing while another dispute's keeps the game void. */
+export const effectOf = (outcome, voided) =>
+  outcome === "stands" && voided ? "overruled" : outcome;
+
 export const isLoss = ({ code }) => code === "game_not_found" || code === "game_damaged";
 
 /**

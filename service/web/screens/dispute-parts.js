@@ -1,6 +1,6 @@
 // A dispute's claim and rulings, and the box to write either in, for a player and for support.
 
-import { isOpen, outcomeOf } from "../game/disputes.js";
+import { effectOf, isOpen, outcomeOf } from "../game/disputes.js";
 import { field } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { dateText } from "../lib/time.js";
@@ -9,7 +9,9 @@ const LONGEST_TEXT = 2000;
 
 export const OUTCOMES = { stands: "The result stands", void: "The game is void" };
 
-export const outcomeText = (dispute) => OUTCOMES[outcomeOf(dispute)];
+const EFFECTS = { ...OUTCOMES, overruled: "Another ruling keeps the game void" };
+
+export const outcomeText = (dispute, voided) => EFFECTS[effectOf(outcomeOf(dispute), voided)];
 
 export const headingOf = (dispute) => (isOpen(dispute) ? "Waiting for a ruling" : "Ruled");
 
@@ -26,11 +28,13 @@ export function written(text) {
 }
 
 /** Newest first. `by` tells who gave a ruling. */
-export function rulingList(rulings, by) {
+export function rulingList(rulings, by, voided) {
   const item = ({ outcome, reason, time, actor }, index) =>
     h(
       "li.stack",
-      h("p", h("b", OUTCOMES[outcome]), index > 0 && [" ", h("span.badge", "Replaced")]),
+      index > 0
+        ? h("p", h("b", OUTCOMES[outcome]), " ", h("span.badge", "Replaced"))
+        : h("p", h("b", EFFECTS[effectOf(outcome, voided)])),
       written(reason),
       h("small", `${by(actor)} · ${dateText(time)}`),
     );

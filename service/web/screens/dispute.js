@@ -43,7 +43,7 @@ export async function disputeScreen(signal, id, round) {
     fill(notices, voidWarning(voided), lost && lostNotice(id));
     fill(
       list,
-      [...disputes].reverse().map((dispute) => card(dispute, gone)),
+      [...disputes].reverse().map((dispute) => card(dispute, gone, voided)),
     );
     if (gone || disputes.some(isOpen)) fill(slot);
     else if (!slot.firstChild) fill(slot, claimForm(id, disputes.length > 0, afterSending));
@@ -60,7 +60,7 @@ export async function disputeScreen(signal, id, round) {
   return h("div.narrow", gameHeader(id, "dispute", "Dispute"), h("div.stack", notices, list, slot));
 }
 
-function card(dispute, gone) {
+function card(dispute, gone, voided) {
   return h(
     "section.panel",
     h("h2", { tabindex: -1 }, headingOf(dispute)),
@@ -72,7 +72,7 @@ function card(dispute, gone) {
         "p.hint",
         "Support has your dispute. You can close this page: the ruling will show here, and under “Your games”.",
       ),
-    rulingList(dispute.rulings, () => "Support"),
+    rulingList(dispute.rulings, () => "Support", voided),
   );
 }
 

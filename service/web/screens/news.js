@@ -1,6 +1,6 @@
 // On a game's own screens: whether it is void, and how this player's dispute stands.
 
-import { fetchNews, followNews, isOpen, lastNews, outcomeOf } from "../game/disputes.js";
+import { effectOf, fetchNews, followNews, isOpen, lastNews, outcomeOf } from "../game/disputes.js";
 import { kept } from "../game/kept.js";
 import { fill, h } from "../lib/dom.js";
 import { voidWarning } from "./marks.js";
@@ -8,6 +8,7 @@ import { voidWarning } from "./marks.js";
 const RULED = {
   stands: "Support ruled on your dispute: the result stands.",
   void: "Support ruled on your dispute: the game is void.",
+  overruled: "Support ruled on your dispute. Another ruling keeps the game void.",
 };
 
 export function newsOf(id, signal) {
@@ -16,7 +17,7 @@ export function newsOf(id, signal) {
 
   function show({ voided, disputes }) {
     const newest = disputes.at(-1);
-    const text = newest && (isOpen(newest) ? "Your dispute is open." : RULED[outcomeOf(newest)]);
+    const text = newest && (isOpen(newest) ? "Your dispute is open." : RULED[effectOf(outcomeOf(newest), voided)]);
     // Redrawing would take the focus off the link, and have a screen reader say it all again.
     if (shown === `${voided} ${text}`) return;
     shown = `${voided} ${text}`;

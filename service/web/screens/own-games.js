@@ -120,7 +120,8 @@ function ownLink(game) {
   const notes = [
     (!news.lost || game.summary?.outcome) && (isAwaited(game) ? h("b.awaited-here", state) : state),
     news.lost && "The service has lost it",
-    newest && (isOpen(newest) ? "Dispute open" : `Ruled: ${outcomeText(newest).toLowerCase()}`),
+    newest &&
+      (isOpen(newest) ? "Dispute open" : `Ruled: ${outcomeText(newest, voided).toLowerCase()}`),
     dateText(game.since),
   ];
   // The first release kept only the names.

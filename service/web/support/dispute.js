@@ -90,7 +90,7 @@ function claimPanel(dispute, name) {
     h("h2", { tabindex: -1, "data-focus": true }, headingOf(dispute)),
     h("small", "From ", nameOf(name(seat)), ` · ${facts.join(" · ")}`),
     written(claim),
-    rulingList(rulings, ({ role, id }) => `By the ${role} token ${id}`),
+    rulingList(rulings, ({ role, id }) => `By the ${role} token ${id}`, audit?.voided),
     h("a", { href: `#/support/game/${game}` }, "All disputes of this game"),
   );
 }

@@ -16,7 +16,7 @@ class Rulings:
         """Takes in every ruling. Do so before reading events, so each is about an ended game."""
         after: int | None = 0
         while after is not None:
-            page = client.get("/v1/journal", type="dispute_ruled", after=after)
+            page = client.get("/v1/journal", type="dispute_ruled", after=after, hash=self.newest)
             for entry in page["entries"]:
                 game, voided = entry["data"]["game"], entry["data"]["voided"]
                 if voided != self.of(game).voided:
