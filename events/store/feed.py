@@ -8,7 +8,7 @@ from msgspec import Struct
 from events.errors import Refused
 from events.redis import keys
 from events.redis.client import RedisClient, Script
-from events.store.cursor import Cursor, distance, position
+from events.store.cursor import Cursor, distance, number, position
 from events.store.metadata import Metadata
 
 _READ = Script("events.store", "position", "standing", "read")
@@ -30,6 +30,14 @@ class Page(NamedTuple):
     entries: list[Entry]
     cursor: Cursor
     more: bool
+
+
+class Growth(NamedTuple):
+    """What has been added to one partition."""
+
+    position: str
+    games: set[str]
+    types: set[str]
 
 
 class CursorExpired(Refused):
@@ -110,6 +118,9 @@ class Feed:
             if not page.more or not distance(cursor, end):
                 return
 
+    def partitions(self) -> int:
+        return self._meta.partitions()
+
     def start(self) -> Cursor:
         return tuple(self.bounds(p)[0] for p in range(self._meta.partitions()))
 
@@ -121,12 +132,18 @@ class Feed:
         start, end = self._redis.run(_BOUNDS, [keys.FEED(partition)])
         return start.decode(), end.decode()
 
-    def wait(self, partition: int, after: str, milliseconds: int) -> tuple[str, set[str]]:
-        """Block until a partition grows. Returns the new position, and the games that moved."""
+    def wait(self, partition: int, after: str, milliseconds: int) -> Growth | None:
+        """Blocks until a partition grows past `after`, or the time is up.
+
+        Returns None if it cannot tell what was added, as when entries were trimmed or lost.
+        """
         key = keys.FEED(partition)
         command = ("XREAD", "COUNT", _SCAN, "BLOCK", milliseconds, "STREAMS", key, after)
         reply = self._redis.send(key, command)[0]
         if not reply:
-            return after, set()
+            return Growth(after, set(), set()) if self.bounds(partition)[1] == after else None
         entries = reply[0][1]
-        return entries[-1][0].decode(), {fields[1].decode() for _, fields in entries}
+        if number(entries[0][0].decode()) != number(after) + 1:
+            return None
+        games = {fields[1].decode() for _, fields in entries}
+        return Growth(entries[-1][0].decode(), games, {fields[3].decode() for _, fields in entries})

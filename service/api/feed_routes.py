@@ -58,8 +58,8 @@ def read(
     if media_type == SSE:
         # An empty read, so that a cursor which has expired is refused before the stream starts.
         start = feed.read(_last_event_id(context) or cursor, 0).cursor
-        return event_stream(context, follow_feed(hub, feed, start, limit, type))
-    page = read_feed(hub, feed, cursor, limit, type, wait, context.admit)
+        return event_stream(context, follow_feed(hub, feed, start, limit, type, context))
+    page = read_feed(hub, feed, cursor, limit, type, wait, context)
     events, next_cursor = [entry.event for entry in page.entries], cursors.to_text(page.cursor)
     if media_type == NDJSON:
         response = raw(b"\n".join([*events, b""]), NDJSON)

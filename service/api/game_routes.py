@@ -12,7 +12,7 @@ from events.schema.people import HOST, People
 from projections.game.replay import Snapshot
 from projections.game.views import View, event_view, game_view
 from service.api import bodies, replies
-from service.api.context import RequestContext
+from service.api.context import RequestContext, UnknownToken
 from service.api.request_log import ABOUT
 from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
 from service.api.sections import PLAYING
@@ -109,10 +109,23 @@ def _act(context: RequestContext, game: str, action: Action) -> View:
         **shown(context, after, people, ended),
     }
     if action.type == "join" and isinstance(joined := events[0].data, PlayerJoined):
+        _keep_erased(context, game, joined)
         reply["seat"] = joined.seat
         if not action.bot:
             reply["token"] = record.token(request, game, actions.JOIN_LABEL)
     return reply
+
+
+def _keep_erased(context: RequestContext, game: str, joined: PlayerJoined) -> None:
+    """Erases the new seat's name, and refuses, if its player was erased during the join.
+
+    An erasure removes the account and then looks for seats. A join stores the seat and then looks
+    at the account. So at least one of the two sees the other.
+    """
+    player = context.services.accounts.player(joined.player) if joined.player else None
+    if player and player.name is None:
+        context.services.eraser.erase_seats(game, [joined.seat], context.caller.actor)
+        raise UnknownToken
 
 
 def shown(

@@ -15,7 +15,7 @@ from service.api.context import RequestContext
 from service.api.feed_schemas import NOW
 from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
 from service.api.sections import FEED
-from service.live.follower import poll
+from service.live.follower import pull_group
 
 routes = Routes(FEED)
 _add = partial(routes.add, roles=("feed", "admin"), refusals=[404])
@@ -78,10 +78,8 @@ def delete_group(context: RequestContext, name: str) -> Response:
 def pull(context: RequestContext, name: str) -> View:
     """Take deliveries. One that is not acknowledged in time comes again, after new ones."""
     services, wanted = context.services, context.body(_PULL)
-    fetch = partial(services.groups.pull, name, wanted["consumer"], wanted["limit"])
-    deliveries = poll(
-        services.hub, services.metadata.partitions(), wanted["wait"], fetch, context.admit
-    )
+    consumer, limit, wait = wanted["consumer"], wanted["limit"], wanted["wait"]
+    deliveries = pull_group(services.hub, services.groups, name, consumer, limit, wait, context)
     return {"deliveries": deliveries}
 
 

@@ -8,11 +8,19 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from events.errors import Unavailable
 from events.schema import ids
-from events.store.feed import Feed
+from events.store import cursor as cursors
+from events.store.cursor import Cursor
+from events.store.feed import Feed, Growth
+
+Topic: TypeAlias = str | frozenset[str]
+"""A game's id, or the types of event that are wanted from every game. No type means all."""
+
+WORTH_SHARING = 100
+"""A read of this many events is catching up, and is too large to keep for other viewers."""
 
 _BLOCK_MILLISECONDS = 1000
 _SHARE_SECONDS = 0.5
@@ -24,11 +32,15 @@ class Interval:
 
     def __init__(self) -> None:
         self.passed = threading.Event()
+        self.quiet_until: dict[int, str] = {}
+        """Once it has passed: by partition, how far the feed had grown with no change."""
         self._reading = threading.Lock()
         self._read: dict[Hashable, Any] = {}
         self._fresh_until = 0.0
 
-    def shared(self, place: Hashable, read: Callable[[], _T], keep: Callable[[_T], bool]) -> _T:
+    def shared(
+        self, place: Hashable, read: Callable[[], _T], keep: Callable[[_T], bool] = lambda _: True
+    ) -> _T:
         with self._reading:
             # An erasure changes what is shown, and writes no event to say so.
             if time.monotonic() > self._fresh_until:
@@ -52,55 +64,94 @@ class Watch:
 class Hub:
     def __init__(self, feed: Feed) -> None:
         self._feed = feed
-        self._watches: dict[str | None, Watch] = {}
+        self._watches: dict[Topic, Watch] = {}
+        self._filters: set[frozenset[str]] = set()
+        """The watched topics that are not games."""
         self._readers: set[int] = set()
+        self._announced: dict[int, str] = {}
+        """By partition, the position up to which every event has woken its watchers."""
         self._lock = threading.Lock()
         self.closed = False
 
     @contextmanager
-    def watch(self, game: str | None, partitions: Iterable[int] = ()) -> Iterator[Watch]:
-        """Watch one game, or with None every game in the partitions."""
+    def watch(self, topic: Topic) -> Iterator[Watch]:
         with self._lock:
-            watch = self._watches.setdefault(game, Watch())
+            watch = self._watches.setdefault(topic, Watch())
             watch.watchers += 1
-            for partition in {ids.partition_of(game)} if game else set(partitions):
-                if partition not in self._readers:
-                    self._readers.add(partition)
-                    threading.Thread(target=self._read, args=(partition,), daemon=True).start()
+            if isinstance(topic, frozenset):
+                self._filters.add(topic)
         try:
+            if isinstance(topic, frozenset):
+                self.read_every_partition()
+            else:
+                self._start_readers([ids.partition_of(topic)])
             yield watch
         finally:
             with self._lock:
                 watch.watchers -= 1
                 if not watch.watchers:
-                    del self._watches[game]
+                    del self._watches[topic]
+                    self._filters.discard(topic)
+
+    def read_every_partition(self) -> None:
+        self._start_readers(range(self._feed.partitions()))
+
+    def skip(self, interval: Interval, cursor: Cursor) -> Cursor:
+        """Moves a cursor past the events that came in an interval and were not of its topic.
+
+        The cursor must have reached the end of the feed during that interval. Without this, each
+        reader who waits for a rare type would search all other events for it in Redis.
+        """
+        announced = self._announced.copy()
+        quiet = interval.quiet_until if interval.passed.is_set() else announced
+        return cursors.latest([cursor, tuple(quiet.get(p, at) for p, at in enumerate(cursor))])
 
     def close(self) -> None:
         self.closed = True
         self._wake(list(self._watches))
 
+    def _start_readers(self, partitions: Iterable[int]) -> None:
+        with self._lock:
+            for partition in set(partitions) - self._readers:
+                self._readers.add(partition)
+                threading.Thread(target=self._read, args=(partition,), daemon=True).start()
+
     def _read(self, partition: int) -> None:
-        position = None
         while self._still_needed(partition):
             try:
-                if position is None:
-                    position = self._feed.bounds(partition)[1]
-                    # Anything may have happened before the position was known.
-                    self._wake(list(self._watches))
-                position, games = self._feed.wait(partition, position, _BLOCK_MILLISECONDS)
-                if games:
-                    self._wake([None, *games])
+                position = self._announced.get(partition)
+                growth = position and self._feed.wait(partition, position, _BLOCK_MILLISECONDS)
+                if growth:
+                    self._announce(partition, growth)
+                else:
+                    self._start_at_end(partition)
             except Unavailable:
-                position = None
+                self._announced.pop(partition, None)
                 time.sleep(0.25)
+
+    def _start_at_end(self, partition: int) -> None:
+        """Wakes every watcher, since anything may have happened before the end was known."""
+        self._announced.pop(partition, None)
+        end = self._feed.bounds(partition)[1]
+        self._wake(list(self._watches))
+        self._announced[partition] = end
+
+    def _announce(self, partition: int, growth: Growth) -> None:
+        if growth.types:
+            met = [types for types in list(self._filters) if not types or types & growth.types]
+            self._wake([*met, *growth.games])
+        self._announced[partition] = growth.position
 
     def _still_needed(self, partition: int) -> bool:
         with self._lock:
             if self.closed or not self._watches:
                 self._readers.discard(partition)
+                self._announced.pop(partition, None)
             return partition in self._readers
 
-    def _wake(self, games: Iterable[str | None]) -> None:
-        for game in games:
-            if watch := self._watches.get(game):
+    def _wake(self, topics: Iterable[Topic]) -> None:
+        announced = self._announced.copy()
+        for topic in topics:
+            if watch := self._watches.get(topic):
+                watch.interval.quiet_until = announced
                 watch.change()

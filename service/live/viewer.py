@@ -14,9 +14,9 @@ from projections.game.views import event_view
 from service.accounts.limits import RateLimiter, TooFast
 from service.audit.receipts import Signer
 from service.live import sse
-from service.live.hub import Hub
+from service.live.hub import WORTH_SHARING, Hub, Interval
 
-_WORTH_SHARING = 100
+_TOKEN_CHECK_SECONDS = 3
 _RETRY_SECONDS = 1
 
 
@@ -45,7 +45,7 @@ def follow_game(
                 partial(_read, store, signer, game, after, admin, limiter),
             )
             try:
-                batch = interval.shared((after, admin), read, lambda b: b.length < _WORTH_SHARING)
+                batch = interval.shared((after, admin), read, lambda b: b.length < WORTH_SHARING)
             except (Unavailable, TooFast):
                 yield sse.HEARTBEAT
                 time.sleep(_RETRY_SECONDS)
@@ -57,8 +57,17 @@ def follow_game(
             after += batch.length
             if batch.caught_up and batch.ended:
                 return
-            if batch.caught_up and not interval.passed.wait(sse.HEARTBEAT_SECONDS):
-                yield sse.HEARTBEAT
+            if batch.caught_up:
+                yield from _wait(interval)
+
+
+def _wait(interval: Interval) -> Generator[bytes, None, None]:
+    """Waits for a change or a heartbeat. At each empty part, the viewer's token is checked."""
+    for _ in range(sse.HEARTBEAT_SECONDS // _TOKEN_CHECK_SECONDS):
+        if interval.passed.wait(_TOKEN_CHECK_SECONDS):
+            return
+        yield b""
+    yield sse.HEARTBEAT
 
 
 def _read(
@@ -70,7 +79,7 @@ def _read(
     limiter: Callable[[], RateLimiter],
 ) -> _Batch:
     history = store.read(game)
-    if (behind := min(history.version - after, PAGE)) >= _WORTH_SHARING or history.is_archived:
+    if (behind := min(history.version - after, PAGE)) >= WORTH_SHARING or history.is_archived:
         limiter().replay(min(history.version, PAGE) if history.is_archived else behind)
     events = list(history.events(after, after + PAGE))
     secrets = admin or history.ended

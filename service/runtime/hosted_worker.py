@@ -16,6 +16,7 @@ from service.api.app import create_app
 from service.api.problems import MEDIA_TYPE, body_of, write_to_socket
 from service.live.hub import Hub
 from service.monitoring import logs
+from service.runtime.connections import guard
 from service.runtime.jobs import BackgroundJobs
 from service.runtime.preparation import prepare_store
 from service.runtime.scratch import SharedScratch
@@ -47,6 +48,8 @@ class HostedWorker:
         logs.configure(settings.log_level)
         logging.getLogger("gunicorn.error").addFilter(logs.hide_malformed_request)
         util.write_error = write_to_socket
+        if isinstance(worker, AsyncWorker):
+            guard(worker, settings, self._payer_at)
         if worker.age <= worker.cfg.workers:
             self._start()
         else:
@@ -55,6 +58,9 @@ class HostedWorker:
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         return self._app(environ, start_response)
+
+    def _payer_at(self, address: str) -> str | None:
+        return self._services.limits.payer_at(address) if self._services else None
 
     def _start(self) -> None:
         self._services = services = Services.connect(prepare_store(self._settings))

@@ -85,7 +85,11 @@ def _listen(host: str, port: int) -> socket.socket:
     give_up = time.monotonic() + _PORT_HANDOVER_SECONDS
     while True:
         try:
-            return socket.create_server((host.strip("[]"), port), family=family, backlog=2048)
+            listener = socket.create_server((host.strip("[]"), port), family=family, backlog=2048)
+            # gunicorn sets this too, but a connection that came before then would go without, and
+            # each of its replies would wait 40 ms for an acknowledgement.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
                 raise Refused(

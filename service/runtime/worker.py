@@ -34,10 +34,12 @@ class Worker(GeventWorker):  # type: ignore[misc]
         hear_stop()
 
     def run(self) -> None:
+        from service.runtime.connections import guard
         from service.runtime.jobs import BackgroundJobs
 
         self._idle: dict[Any, float] = {}
         services = self.app.services
+        guard(self, services.settings, services.limits.payer_at)
         BackgroundJobs(services).start(lambda: self.alive)
         gevent.spawn(self._watch, services.hub)
         super().run()

@@ -1,0 +1,89 @@
+"""Limits what one address can take of a gevent worker before its request reaches the app.
+
+gunicorn has no setting or hook for these limits, so this leans on the classes of its parser.
+"""
+
+import resource
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from contextvars import ContextVar
+from functools import lru_cache
+from typing import Any
+
+from gunicorn import util
+from gunicorn.http import message, parser, unreader
+
+from events.errors import Unavailable
+from service.api.problems import MEDIA_TYPE, body_of
+from service.live.admission import Shares
+from service.settings import Settings
+
+_HEADER_BYTES = 32 << 10
+_LINGER_SECONDS = 0.05
+"""Closing a socket with a request unread resets it, and the client could lose the refusal."""
+
+_turn: ContextVar[AbstractContextManager[object]] = ContextVar("turn")
+"""The lock that this connection shares with the others of its address."""
+
+
+class _PacedReader(unreader.SocketUnreader):  # type: ignore[misc]
+    """Reads 8 KiB a millisecond at most from an address, so that a fast sender holds nobody up.
+
+    That includes a refused body, which gunicorn reads to its end.
+    """
+
+    def chunk(self, size_hint: int | None = None) -> bytes:
+        piece: bytes = super().chunk()
+        if len(piece) == self.mxchunk:
+            with _turn.get(nullcontext()):
+                time.sleep(0.001)
+        return piece
+
+
+class _ShortRequest(message.Request):  # type: ignore[misc]
+    """gunicorn limits each header, but would buffer 800 KB of them for each connection."""
+
+    def parse(self, reader: _PacedReader) -> Any:
+        # The last piece of the headers may also hold the start of the body.
+        self.max_buffer_headers = _HEADER_BYTES + reader.mxchunk
+        return super().parse(reader)
+
+
+def guard(worker: Any, settings: Settings, payer_at: Callable[[str], str | None]) -> None:
+    """Call this before the worker runs. `payer_at` says which addresses count as one."""
+    parser.SocketUnreader, parser.RequestParser.mesg_class = _PacedReader, _ShortRequest
+    if settings.proxies:
+        # Every connection is a proxy's, and carries the requests of many addresses.
+        return
+    room = min(worker.worker_connections, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+    share = room // (4 if settings.rate_limit else 2)
+    connections, handle = Shares("connections", "too_many_connections", room, share), worker.handle
+    turn_of = lru_cache(room)(lambda address: threading.Lock())
+
+    def handle_if_room(listener: socket.socket, client: socket.socket, peer: Any) -> None:
+        # The peer of a Unix socket has no address, and is a proxy.
+        address = payer_at(peer[0]) if isinstance(peer, tuple) else None
+        if address:
+            _turn.set(turn_of(address))
+        try:
+            taken = connections.take(address)
+        except Unavailable as refusal:
+            _refuse(client, refusal)
+        else:
+            with taken:
+                handle(listener, client, peer)
+
+    worker.handle = handle_if_room
+
+
+def _refuse(client: socket.socket, refusal: Unavailable) -> None:
+    body = body_of(503, refusal.code, refusal.detail)
+    with suppress(OSError):
+        client.sendall(
+            "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: 1\r\n"
+            f"Content-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+        )
+    util.close_graceful(client, _LINGER_SECONDS)
