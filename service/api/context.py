@@ -15,7 +15,7 @@ from events.store.history import History
 from service import json_input
 from service.accounts import tokens
 from service.accounts.idempotency import UNKEYED, Request
-from service.accounts.limits import BYTES_PER_COST, RateLimiter
+from service.accounts.limits import BYTES_PER_COST, MESSAGE_COST, RateLimiter
 from service.accounts.revocations import Revocations
 from service.accounts.tokens import ANYONE, Caller
 from service.api.fields import Repeated
@@ -106,6 +106,7 @@ class RequestContext:
         """
         with closing(stream), suppress(Unavailable, UnknownToken):
             for part in stream:
+                self.new_limiter().admit(MESSAGE_COST if part else 0)
                 self.confirm_token()
                 if part:
                     yield part

@@ -10,7 +10,7 @@ import pytest
 
 from service.accounts import limits
 from service.accounts.allowance import Allowance, Usage
-from tests.api.test_limits import LONG, LOOP, at, successes
+from tests.api.test_limits import LIVE, LONG, LOOP, at, successes
 from tests.disputes.test_disputes import SHORT, complain, opened, rule
 from tests.support.api import ok
 
@@ -143,6 +143,14 @@ def test_no_route_does_or_stores_more_than_it_is_charged_for(app, redis_server, 
         for operation in methods.values()
         if isinstance(operation, dict) and {} in operation["security"]
     }
+
+
+def test_each_live_message_is_charged(app, redis_server):
+    game, node = app.played(**SHORT), app.node(rate_limit=600)
+    for _ in range(35):
+        assert "game_ended" in node.call("GET", f"{game.path}/events", headers=LIVE).text
+    (spent,) = map(int, redis_server.client.mget(redis_server.client.keys("*:limit")))
+    assert 1000 <= spent <= 35 * (limits.REQUEST_COST + 2 * limits.MESSAGE_COST)
 
 
 def capped(app, client, megabytes):

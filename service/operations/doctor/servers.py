@@ -95,8 +95,9 @@ def _judge_replicas(connected: int, waited_for: int) -> Iterator[Finding]:
     elif connected > waited_for:
         yield Finding(
             "unwaited_replicas",
-            f"Writes wait for {waited_for} of a primary's {connected} replicas, so a failover "
-            f"can lose acknowledged events. Set WAR_WAIT_REPLICAS={connected}.",
+            f"Writes wait for {waited_for} of a primary's {connected} replicas, which does not "
+            "protect them: a failover, even a planned one, can lose acknowledged events. "
+            f"Set WAR_WAIT_REPLICAS={connected}.",
         )
 
 
