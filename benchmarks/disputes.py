@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import report
+from events.journal import NewEntry
 from events.redis import topology
 from events.redis.client import RedisClient
 from events.schema.ids import new_game_id, random_id
 from events.schema.journal import Actor
-from events.store.journal import NewEntry
 from tests.support.app import App
 from tests.support.process import Service
 from tests.support.redis_server import RedisServer

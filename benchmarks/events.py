@@ -7,11 +7,11 @@ from events.redis import topology
 from events.redis.client import RedisClient
 from projections.game import replay
 from service import json_input
-from service.accounts.idempotency import UNKEYED
 from service.accounts.tokens import Caller, digest_of
 from service.audit.audit import audit_record
 from service.audit.record import Record
 from service.games.actions import Action
+from service.handling.idempotency import UNKEYED
 from tests.support.api import Game
 from tests.support.app import App
 from tests.support.redis_server import RedisServer
@@ -50,7 +50,7 @@ def _rebuilding(app: App, aggregates: peer.Application) -> None:
     game, theirs = of_about(app, 1000).id, peer.new_game(aggregates, 999).id
     ours, peers = report.in_turns(
         200,
-        lambda: replay.at_version(app.services.event_store.read(game), 1000),
+        lambda: replay.at_version(app.services.games.read(game), 1000),
         lambda: aggregates.repository.get(theirs),
     )
     report.figure("rebuilding 1,000 events, ours", ours, "ms")

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from msgspec import msgpack
 
+from events.consumers import cursor as cursors
+from events.consumers.cursor import Cursor
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.redis.keys import Key
-from events.store import cursor as cursors
-from events.store.cursor import Cursor
 
 Write: TypeAlias = tuple[str, Key, Sequence[str | bytes | int]]
 """A Redis command, the part of the read model that it changes, and its arguments."""

@@ -4,30 +4,28 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from events.consumers.feed import Feed
+from events.consumers.groups import Groups
+from events.consumers.retention import Retention
+from events.consumers.subscription import Subscriptions
+from events.games.own_archive import OwnArchive
+from events.games.schedule import Schedule
+from events.games.store import RedisEventStore
+from events.games.streams import Streams
+from events.journal import Journal
 from events.redis import topology
 from events.redis.admin import RedisAdmin
 from events.redis.client import RedisClient
+from events.redis.heartbeat import Heartbeat
+from events.redis.keyring import Keyring
+from events.redis.metadata import Metadata
+from events.redis.raw import RawKeys
 from events.schema import timestamps
-from events.store.feed import Feed
-from events.store.groups import Groups
-from events.store.heartbeat import Heartbeat
-from events.store.journal import Journal
-from events.store.metadata import Metadata
-from events.store.own_archive import OwnArchive
-from events.store.raw import RawKeys
-from events.store.redis_store import RedisEventStore
-from events.store.retention import Retention
-from events.store.schedule import Schedule
-from events.store.streams import Streams
-from events.store.subscription import Subscriptions
+from projections.engine.read_model_store import ReadModelStore
+from projections.engine.runner import Runner
 from projections.projection import Projection
-from projections.read_model_store import ReadModelStore
 from projections.registry import PROJECTIONS
-from projections.runner import Runner
 from service.accounts.accounts import Accounts
-from service.accounts.keyring import Keyring
-from service.accounts.limits import RateLimits
-from service.accounts.repeats import Repeats
 from service.accounts.staff import StaffTokens
 from service.audit.receipts import Signer
 from service.disputes.disputes import Disputes
@@ -35,7 +33,9 @@ from service.games.cache import StateCache
 from service.games.handler import CommandHandler
 from service.games.rematch import RematchOffers
 from service.games.timekeeper import Timekeeper
-from service.live.admission import Admission
+from service.handling.repeats import Repeats
+from service.limits.admission import Admission
+from service.limits.rate_limit import RateLimits
 from service.live.hub import Hub
 from service.monitoring.incidents import Incidents
 from service.monitoring.metrics import Metrics
@@ -73,7 +73,7 @@ class Services:
         self.streams, self.schedule = Streams(redis), Schedule(redis)
         location = settings.archive_url or str(Path(settings.data_dir, "archive"))
         self.archive = archive = OwnArchive(location, metadata)
-        self.event_store = store = RedisEventStore(self.streams, archive, metadata)
+        self.games = store = RedisEventStore(self.streams, archive, metadata)
         self.feed, self.groups = Feed(redis), Groups(redis, now)
         self.journal = journal = Journal(redis, now)
         self.subscriptions = subscriptions = Subscriptions(redis, self.groups, journal)
@@ -147,7 +147,7 @@ class Services:
     def doctor(self) -> Doctor:
         public_key = self.signer.public_key if self.settings.secret else None
         data = DataChecks(
-            self.event_store,
+            self.games,
             self.streams,
             self.archive,
             self.feed,
@@ -164,7 +164,7 @@ class Services:
         """The backup holds the store as it is at this call."""
         return Backup(
             self._raw,
-            self.event_store,
+            self.games,
             self.streams,
             self.archive,
             self.feed,

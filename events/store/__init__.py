@@ -1,1 +1,1 @@
-"""The event store: appending and reading, snapshots, the feed and its consumer groups."""
+"""The event store: streams of any kind, on Redis and in memory."""

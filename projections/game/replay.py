@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable
 from msgspec import DecodeError, Raw, Struct, msgpack
 
 from events.errors import Damaged, Refused, UnknownFormat
+from events.games.history import History
 from events.schema.event_types import Event, GameCreated, GameEnded
 from events.schema.formats import FORMATS, upcast
 from events.schema.options import MAX_SEATS
 from events.schema.recorded import RecordedEvent
-from events.store.history import History
 from projections.game.evolve import evolve, initial_state
 from projections.game.state import GameState
 

@@ -1,6 +1,6 @@
 """Snapshots along long games, so that a late round costs no replay from the first event."""
 
-from events.store.history import History
+from events.games.history import History
 from projections.game import replay
 from projections.game.replay import Snapshot
 

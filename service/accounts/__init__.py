@@ -1,1 +1,1 @@
-"""Who is calling: tokens, registered players, staff, signing keys and the rate limit."""
+"""Who is calling: tokens, registered players and staff."""

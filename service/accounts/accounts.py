@@ -6,18 +6,18 @@ from msgspec import json
 from msgspec.structs import replace
 
 from events.errors import Refused
+from events.games.event_store import REQUEST_SECONDS
+from events.journal import Journal
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.schema import ids
 from events.schema.journal import Actor
-from events.store.event_store import REQUEST_SECONDS
-from events.store.journal import Journal
 from projections.game.views import View
 from service.accounts import tokens
 from service.accounts.directory import ACCOUNT_KEYS, PLAYERS, Directory, Player
-from service.accounts.idempotency import UNKEYED, Request, RequestRecord
 from service.accounts.staff import Staff
 from service.accounts.tokens import Caller
+from service.handling.idempotency import UNKEYED, Request, RequestRecord
 
 PLAYER_TOKENS, STAFF = keys.PLAYER_TOKENS(), keys.STAFF()
 
@@ -53,12 +53,12 @@ class Accounts:
         return None
 
     def has_done(self, request: Request) -> bool:
-        return bool(request.id and self._redis.call("EXISTS", request_key(request)))
+        return bool(request.id and self._redis.call("EXISTS", request.shared_key))
 
     def register(self, name: str, external_id: str | None, request: Request) -> tuple[str, str]:
         """Returns the player's id and token. A repeat of the request gets the same."""
         record = request.begin(subject=ids.random_id())
-        token = record.token(request, "player")
+        token = _token(record, request)
         player = Player(record.subject, name, tokens.digest_of(token), external_id)
         # Of two players whose names were once told apart, only one holds the claim to it.
         is_taken = not external_id and self.directory.is_taken(name)
@@ -75,12 +75,12 @@ class Accounts:
                 "idempotency_key_reused",
                 "The player whom this Idempotency-Key registered has been erased. Use a new key.",
             )
-        return record.subject, record.token(request, "player")
+        return record.subject, _token(record, request)
 
     def replace_token(self, player_id: str, caller: Caller, request: Request) -> str:
         """Returns the new token, once the journal has the change. A repeat gets the same."""
         record = request.begin(subject=player_id)
-        new = tokens.digest_of(record.token(request, "player"))
+        new = tokens.digest_of(_token(record, request))
         while True:
             is_repeat, player = self.has_done(request), self.living(player_id)
             if not is_repeat:
@@ -88,7 +88,7 @@ class Accounts:
                     raise Refused("unknown_token", "This token has just been replaced.")
                 self._note_replacement(player, caller.actor)
             if stored := self._replace(player, replace(player, token_digest=new), request, record):
-                return RequestRecord.matching(stored, request).token(request, "player")
+                return _token(RequestRecord.matching(stored, request), request)
 
     def stop_token(self, player_id: str, token_id: str, actor: Actor) -> None:
         """Leaves a player with no token, if they have this one."""
@@ -149,12 +149,12 @@ class Accounts:
         self, script: Script, request: Request, record: RequestRecord, *arguments: bytes | int
     ) -> bytes:
         seconds = REQUEST_SECONDS if request.id else 0
-        every_key = [*ACCOUNT_KEYS, request_key(request)]
+        every_key = [*ACCOUNT_KEYS, request.shared_key]
         stored = self._redis.run(
             script, every_key, record.to_bytes(), seconds, *arguments, wait=True
         )
         return stored or b""
 
 
-def request_key(request: Request) -> str:
-    return keys.REQUEST(keys.tag_of(PLAYERS), request.id)
+def _token(record: RequestRecord, request: Request) -> str:
+    return tokens.make("player", record.secret(request))

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from more_itertools import chunked
 from msgspec import Struct, json
 
+from events.games.history import PAGE
 from events.redis import keys
 from events.redis.client import RedisClient, Script
+from events.redis.raw import RawKeys
 from events.schema.names import name_key, words_of
-from events.store.history import PAGE
-from events.store.raw import RawKeys
 
 PLAYERS, INDEX = keys.PLAYERS(), keys.PLAYER_INDEX()
 ACCOUNT_KEYS = [PLAYERS, INDEX, keys.PLAYER_NAMES(), keys.PLAYER_TOKENS(), keys.EXTERNAL_IDS()]

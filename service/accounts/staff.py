@@ -9,11 +9,11 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from events.errors import Refused, Unavailable
+from events.journal import Journal
 from events.redis import keys
 from events.redis.client import RedisClient
 from events.schema import timestamps
 from events.schema.journal import Actor
-from events.store.journal import Journal
 from service.accounts import tokens
 from service.accounts.tokens import StaffRole
 

@@ -10,17 +10,17 @@ from gevent import Timeout, monkey
 from marshmallow import Schema, ValidationError, fields
 
 from events.errors import NoSuchGame, Refused, Unavailable
+from events.games.history import History
 from events.schema.journal import EntryType
-from events.store.history import History
 from service import json_input
 from service.accounts import tokens
-from service.accounts.idempotency import UNKEYED, Request
-from service.accounts.limits import BYTES_PER_COST, MESSAGE_COST, RateLimiter
 from service.accounts.revocations import Revocations
 from service.accounts.tokens import ANYONE, Caller
 from service.api.fields import Repeated
 from service.api.request_log import ROUTE
-from service.live.admission import SMALL_BODY
+from service.handling.idempotency import UNKEYED, Request
+from service.limits.admission import SMALL_BODY
+from service.limits.rate_limit import BYTES_PER_COST, MESSAGE_COST, RateLimiter
 from service.wiring import Services
 
 MAX_BODY = 64 * 1024
@@ -116,7 +116,7 @@ class RequestContext:
 
     def open(self, game: str) -> History:
         """A game's history, whose events are charged to the caller as they are read."""
-        return self.services.event_store.read(game, self.limiter.on_read)
+        return self.services.games.read(game, self.limiter.on_read)
 
     def admit(self) -> ExitStack:
         """Takes a place among those who hold a connection open. Closing the result frees it."""

@@ -5,11 +5,11 @@ from typing import Any, get_args
 
 from marshmallow import ValidationError, fields, validate
 
+from events.consumers import backlog
+from events.consumers.groups import DELIVERY_ID
+from events.games.history import PAGE
 from events.schema.event_types import EVENT_TYPES
 from events.schema.journal import DISPUTE_TYPES
-from events.store import backlog
-from events.store.groups import DELIVERY_ID
-from events.store.history import PAGE
 from service.api import fields as typed
 from service.api.bodies import Body
 from service.api.feed_schemas import NOW, cursor_or_now

@@ -5,16 +5,15 @@ from contextlib import suppress
 from flask import Response
 from marshmallow import ValidationError
 
+from events.consumers import cursor as cursors
 from events.errors import Damaged, NoSuchGame, Refused, Unavailable, UnknownFormat
 from events.schema.ids import is_game_id
 from events.schema.journal import DISPUTE_TYPES, ENTRY_TYPES, Actor
 from events.schema.people import HOST
-from events.store import cursor as cursors
 from projections import disputes
 from projections.disputes import Dispute, DisputeList
 from projections.game import replay
 from projections.game.views import View
-from service.accounts.limits import ROW_COST
 from service.api import bodies, queries, replies
 from service.api.context import RequestContext
 from service.api.replay_routes import audit
@@ -23,6 +22,7 @@ from service.api.sections import DISPUTES
 from service.audit.receipts import Receipt
 from service.games.actions import holder
 from service.games.cache import Loaded
+from service.limits.rate_limit import ROW_COST
 
 routes = Routes(DISPUTES)
 

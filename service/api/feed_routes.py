@@ -7,8 +7,8 @@ from flask import Response
 from marshmallow import ValidationError
 from msgspec import Raw, json
 
-from events.store import cursor as cursors
-from events.store.cursor import Cursor
+from events.consumers import cursor as cursors
+from events.consumers.cursor import Cursor
 from projections.game.views import View
 from service.api import feed_schemas
 from service.api.context import RequestContext
@@ -23,7 +23,7 @@ from service.api.routing import (
     respond,
 )
 from service.api.sections import FEED
-from service.live.follower import follow_feed, read_feed
+from service.live.waiting import follow_feed, read_feed
 
 routes = Routes(FEED)
 _add = partial(routes.add, roles=("feed", "admin"))

@@ -4,10 +4,10 @@ from typing import Final, Literal
 
 from marshmallow import fields, validate
 
+from events.consumers import cursor as cursors
+from events.consumers.cursor import Cursor
+from events.games.history import PAGE
 from events.schema.event_types import EVENT_TYPES
-from events.store import cursor as cursors
-from events.store.cursor import Cursor
-from events.store.history import PAGE
 from service.api import fields as typed
 from service.api.queries import MAX_WAIT, Query, page_size
 from service.api.replies import Event

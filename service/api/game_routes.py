@@ -49,9 +49,9 @@ def create_game(context: RequestContext) -> Response:
     request = context.request("/v1/games", order)
     _, game, people, record = context.services.handler.create(order, request, context.limiter)
     tokens = {
-        "host": record.token(request, record.subject, actions.HOST_LABEL),
+        "host": actions.token_of(record, request, actions.HOST_LABEL),
         "seats": [
-            record.token(request, record.subject, actions.seat_label(number))
+            actions.token_of(record, request, actions.seat_label(number))
             if seat and seat.name
             else None
             for number, seat in enumerate(order.seats)
@@ -112,7 +112,7 @@ def _act(context: RequestContext, game: str, action: Action) -> View:
         _keep_erased(context, game, joined)
         reply["seat"] = joined.seat
         if not action.bot:
-            reply["token"] = record.token(request, game, actions.JOIN_LABEL)
+            reply["token"] = actions.token_of(record, request, actions.JOIN_LABEL)
     return reply
 
 

@@ -6,16 +6,16 @@ from functools import partial
 from flask import Response
 from msgspec import Raw
 
-from events.store import backlog
-from events.store import cursor as cursors
-from events.store.backlog import Backlog
+from events.consumers import backlog
+from events.consumers import cursor as cursors
+from events.consumers.backlog import Backlog
 from projections.game.views import View
 from service.api import delivery_schemas as schemas
 from service.api.context import RequestContext
 from service.api.feed_schemas import NOW
 from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
 from service.api.sections import FEED
-from service.live.follower import pull_group
+from service.live.waiting import pull_group
 
 routes = Routes(FEED)
 _add = partial(routes.add, roles=("feed", "admin"), refusals=[404])

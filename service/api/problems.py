@@ -13,9 +13,9 @@ from marshmallow import ValidationError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from events.errors import Refused, Unavailable
-from service.accounts.limits import TooFast
 from service.api.codes import STATUS
 from service.api.request_log import CODE, REQUEST_ID
+from service.limits.rate_limit import TooFast
 from service.wiring import Services
 
 MEDIA_TYPE = "application/problem+json"

@@ -4,10 +4,10 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validates_schema
 
+from events.games.history import PAGE
 from events.schema.ids import RANDOM_ID, exact_id
 from events.schema.journal import ENTRY_TYPES
 from events.schema.options import MAX_TAGS
-from events.store.history import PAGE
 from projections import disputes, game_index, standings
 from service.api import fields as typed
 

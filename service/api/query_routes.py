@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from events.consumers import cursor as cursors
 from events.schema.names import is_found_by, words_of
 from events.schema.options import MAX_SEATS
-from events.store import cursor as cursors
 from events.turns import taking_turns
 from projections import game_index, leagues, statistics
 from projections.game.views import View
@@ -14,12 +14,12 @@ from projections.read_model import ReadModel
 from projections.standings import Standings, Table
 from service.accounts.accounts import NoSuchPlayer
 from service.accounts.directory import Player
-from service.accounts.limits import ROW_COST
 from service.api import queries, replies
 from service.api.context import RequestContext
 from service.api.player_routes import player_view
 from service.api.routing import Routes
 from service.api.sections import PLAYERS
+from service.limits.rate_limit import ROW_COST
 
 routes = Routes(PLAYERS)
 

@@ -29,7 +29,7 @@ def offer_rematch(context: RequestContext, game: str) -> View:
     until its game ends with no deal.
     """
     _require_ended_game_of_caller(context, game)
-    event_store = context.services.event_store
+    event_store = context.services.games
     next_game = event_store.read(context.body(_REMATCH)["game"]).game
     return {"game": context.services.rematches.offer(game, next_game, event_store)}
 
@@ -41,7 +41,7 @@ def find_rematch(context: RequestContext, game: str) -> View:
     Takes a seat's or the host's token, so that an onlooker cannot take a seat in it.
     """
     _require_ended_game_of_caller(context, game)
-    return {"game": context.services.rematches.offered(game, context.services.event_store)}
+    return {"game": context.services.rematches.offered(game, context.services.games)}
 
 
 def _require_ended_game_of_caller(context: RequestContext, game: str) -> None:

@@ -10,7 +10,6 @@ from events.schema.ids import is_game_id
 from projections.game import moments, replay
 from projections.game.views import View, event_view
 from projections.game.waypoints import Waypoints
-from service.accounts.limits import LARGE_READ, RECEIPT_COST
 from service.api import bodies, queries, replies
 from service.api.context import RequestContext
 from service.api.game_routes import shown
@@ -20,6 +19,7 @@ from service.audit import record
 from service.audit.audit import audit_lost, audit_stored
 from service.audit.narration import narrate
 from service.audit.receipts import Receipt
+from service.limits.rate_limit import LARGE_READ, RECEIPT_COST
 from service.live.viewer import follow_game
 
 routes = Routes(EVIDENCE)
@@ -82,7 +82,7 @@ def list_events(context: RequestContext, game: str, after: int, limit: int) -> V
         admin = context.caller.role == "admin" and context.sees_secrets(history)
         stream = follow_game(
             services.hub,
-            services.event_store,
+            services.games,
             services.signer,
             game,
             after,

@@ -10,14 +10,14 @@ from msgspec import json
 from werkzeug.datastructures import MIMEAccept
 
 from events.schema.ids import exact_id
-from service.accounts.limits import REQUEST_COST
 from service.accounts.revocations import Revocations
 from service.api.bodies import Body
 from service.api.compression import compressed
 from service.api.context import MAX_BODY, RequestContext, UnknownToken
 from service.api.request_log import ROUTE
 from service.api.sections import Section
-from service.live.admission import SMALL_BODY
+from service.limits.admission import SMALL_BODY
+from service.limits.rate_limit import REQUEST_COST
 from service.wiring import Services
 
 Handler: TypeAlias = Callable[..., Any]

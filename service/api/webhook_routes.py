@@ -9,11 +9,11 @@ from flask import Response
 from marshmallow import ValidationError
 from msgspec import Raw
 
+from events.consumers import backlog
+from events.consumers import cursor as cursors
+from events.consumers.backlog import Backlog, Held
+from events.journal import NewEntry
 from events.schema import timestamps
-from events.store import backlog
-from events.store import cursor as cursors
-from events.store.backlog import Backlog, Held
-from events.store.journal import NewEntry
 from projections.game.views import View
 from service.api import delivery_schemas as schemas
 from service.api.context import RequestContext

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from more_itertools import peekable
 
 from events.errors import Damaged, NoSuchGame, UnknownFormat
+from events.games.history import History, OnRead
 from events.schema.ids import log_reference
-from events.store.history import History, OnRead
 from projections.game.views import View, event_view, result_view
 from service.audit import evidence
 from service.audit.findings import Findings, quote
@@ -19,7 +19,7 @@ from service.audit.receipts import Receipt
 from service.audit.record import Record
 from service.audit.referee import Referee
 from service.audit.report import Evidence, report
-from service.rules.shuffle import game_commitment
+from service.games.rules.shuffle import game_commitment
 
 _SEED = re.compile("[0-9a-f]{64}")
 

@@ -13,7 +13,7 @@ from projections.game.replay import Snapshot
 from projections.game.state import GameState
 from service.audit.seat_names import seat_in_words, seat_names
 from service.audit.words import cards, counted, duration, listed, moment, name_of, rank_of
-from service.rules.round import needed_for_war
+from service.games.rules.round import needed_for_war
 
 _BY = {
     "host": " The host made the flip.",

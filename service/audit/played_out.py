@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from events.schema.event_types import GameEnded
 from projections.game.state import GameState
-from service.rules.commands import Play
-from service.rules.decide import decide
+from service.games.rules.commands import Play
+from service.games.rules.decide import decide
 
 _PAUSE_SECONDS = 0.0005
 

@@ -17,9 +17,9 @@ from projections.game.state import GameState
 from projections.game.views import View
 from service.audit.findings import Check, Findings, exactly, quote
 from service.audit.record import format_of, parse_event_data
-from service.rules import clock, lobby, round
-from service.rules.commands import Join
-from service.rules.dealer import Dealer
+from service.games.rules import clock, lobby, round
+from service.games.rules.commands import Join
+from service.games.rules.dealer import Dealer
 
 _SHA256 = re.compile("[0-9a-f]{64}")
 

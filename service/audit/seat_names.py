@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from events.schema.names import name_key
 from projections.game.state import GameState
-from service.rules.clock import is_bot
+from service.games.rules.clock import is_bot
 
 
 def seat_in_words(seat: int) -> str:

@@ -8,14 +8,14 @@ from msgspec import json
 from msgspec.structs import replace
 
 from events.errors import Refused
+from events.journal import Journal, NewEntry, notice_id
 from events.schema.ids import RANDOM_ID, is_game_id, random_id
 from events.schema.journal import DISPUTE_TYPES, Actor, EntryType, JournalEntry
-from events.store.journal import Journal, NewEntry, notice_id
 from projections.disputes import Dispute, fold
 from projections.game.views import View
-from service.accounts.idempotency import Request
 from service.audit.receipts import Receipt
 from service.disputes.texts import Texts, ids_of
+from service.handling.idempotency import Request
 
 
 class Disputes:

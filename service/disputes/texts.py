@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec import json
 
+from events.journal import Journal, NewEntry, notice_id
 from events.schema.journal import DISPUTE_TYPES, Actor
-from events.store.journal import Journal, NewEntry, notice_id
 from projections.disputes import Dispute, fold
 from service.disputes.mentions import Fingerprint
 

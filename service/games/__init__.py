@@ -1,1 +1,1 @@
-"""The one handler: load, decide, append, and retry. The API and the clock both call it."""
+"""Games: their rules, who may act in them, and the clock."""

@@ -4,17 +4,18 @@ import secrets
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias, assert_never
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType, convert
 
 from events.errors import Refused
 from events.schema.cards import Card
 from events.schema.event_types import PlayerJoined, Rules
 from events.schema.people import HOST, People, Personal
-from service.accounts.idempotency import RequestRecord
+from service.accounts import tokens
 from service.accounts.tokens import Caller, digest_of
 from service.games.cache import Loaded
-from service.rules import commands, lobby
-from service.rules.decide import Decision, create, decide
+from service.games.rules import commands, lobby
+from service.games.rules.decide import Decision, create, decide
+from service.handling.idempotency import Request, RequestRecord
 
 Mint: TypeAlias = Callable[[str], str]
 """Gives the request's token for a label."""
@@ -74,6 +75,11 @@ def seat_label(seat: int) -> str:
     return f"seat {seat}"
 
 
+def token_of(record: RequestRecord, request: Request, label: str) -> str:
+    """Returns the host's or a seat's token that a request gives out."""
+    return tokens.make(record.subject, record.secret(request, label))
+
+
 def plan_game(game: str, order: NewGame, mint: Mint, now: int) -> Plan:
     people = People({}, {digest_of(mint(HOST_LABEL)): HOST})
     joins: list[commands.Join | None] = [None] * len(order.seats)
@@ -114,15 +120,15 @@ def plan_action(action: Action, caller: Caller, loaded: Loaded, mint: Mint, now:
     joined = decision.events[0][0] if decision.events else None
     if personal is None or not isinstance(joined, PlayerJoined):
         return Plan(decision, now)
-    tokens = {} if action.bot else {digest_of(mint(JOIN_LABEL)): joined.seat}
-    return Plan(decision, now, People({joined.seat: personal}, tokens))
+    digests = {} if action.bot else {digest_of(mint(JOIN_LABEL)): joined.seat}
+    return Plan(decision, now, People({joined.seat: personal}, digests))
 
 
 def plan_rest(record: RequestRecord, loaded: Loaded, now: int) -> Plan | None:
     """The next batch of a long action, if it has one."""
     if record.done or record.rest is None:
         return None
-    decision = decide(loaded.snapshot.state, record.rest, now)
+    decision = decide(loaded.snapshot.state, convert(record.rest, commands.Resume), now)
     return Plan(decision, now) if decision.events else None
 
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from events.games.event_store import EventStore
+from events.games.history import History
 from events.schema.people import People
-from events.store.event_store import EventStore
-from events.store.history import History
 from projections.game import replay
 from projections.game.replay import Snapshot
 

@@ -1,8 +1,8 @@
 """What is stored beside a game's events so that nobody need replay them: a snapshot, a deadline."""
 
-from events.store.event_store import Derived
+from events.games.event_store import Derived
 from projections.game.replay import Snapshot, to_bytes
-from service.rules import clock
+from service.games.rules import clock
 
 
 def derive(snapshot: Snapshot, now: int) -> Derived:

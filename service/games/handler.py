@@ -10,20 +10,20 @@ from functools import partial
 from typing import TypeAlias
 
 from events.errors import NoSuchGame, Refused, Unavailable
+from events.games.event_store import Conflict, EventStore
+from events.games.history import PAGE, History
 from events.schema.ids import new_game_id
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
-from events.store.event_store import Conflict, EventStore
-from events.store.history import PAGE, History
 from projections.game import replay
 from projections.game.state import GameState
 from projections.game_index import Listing, index_bytes
-from service.accounts.idempotency import Request, RequestRecord
-from service.accounts.limits import RateLimiter
 from service.accounts.tokens import Caller
-from service.games.actions import Action, NewGame, Plan, plan_action, plan_game, plan_rest
+from service.games.actions import Action, NewGame, Plan, plan_action, plan_game, plan_rest, token_of
 from service.games.cache import Loaded, StateCache
 from service.games.repository import Outcome, Repository
+from service.handling.idempotency import Request, RequestRecord
+from service.limits.rate_limit import RateLimiter
 
 MAX_CONFLICTS = 200
 
@@ -65,7 +65,7 @@ class CommandHandler:
     def create(self, order: NewGame, request: Request, limiter: RateLimiter) -> Outcome:
         game = self._id_for(order, request, limiter)
         repository = self.repository(game, request, limiter.on_read)
-        plan = plan_game(game, order, partial(repository.record.token, request, game), self._now())
+        plan = plan_game(game, order, partial(token_of, repository.record, request), self._now())
         with suppress(Conflict):
             return repository.append(None, plan._replace(payer=limiter.payer))
         if not repository.record.first:
@@ -85,7 +85,7 @@ class CommandHandler:
                 if plan := plan_rest(record, loaded, now):
                     limiter.before_writing_more(len(plan.decision.events))
                 return plan
-            plan = plan_action(action, caller, loaded, partial(record.token, request, game), now)
+            plan = plan_action(action, caller, loaded, partial(token_of, record, request), now)
             limiter.before_writing(
                 len(plan.decision.events), bool(request.id), _growth(loaded, plan)
             )

@@ -5,11 +5,11 @@ It lapses sooner if its game can never be played, and then another may take its 
 """
 
 from events.errors import Damaged, NoSuchGame
+from events.games.event_store import EventStore
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.schema.event_types import GameEnded
 from events.schema.ids import partition_of
-from events.store.event_store import EventStore
 
 SECONDS = 24 * 3600
 

@@ -3,19 +3,20 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
+from events.games.event_store import Batch, Conflict, EventStore, Expected
+from events.games.history import History, OnRead
 from events.schema import chain
 from events.schema.formats import downcast
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
-from events.store.event_store import Batch, Conflict, EventStore, Expected
-from events.store.history import History, OnRead
 from projections.game.replay import Snapshot
-from service.accounts.idempotency import Request, RequestRecord
 from service.games.actions import Plan
 from service.games.cache import Loaded, StateCache
 from service.games.derived import derive
+from service.handling.idempotency import Request, RequestRecord
 
 
 class Outcome(NamedTuple):
@@ -66,7 +67,7 @@ class Repository:
             before,
             first=before.first or version + 1,
             last=snapshot.version,
-            rest=before.rest or decision.rest,
+            rest=before.rest or to_builtins(decision.rest),
             done=not decision.rest,
         )
         expected = Expected(

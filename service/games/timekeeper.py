@@ -8,20 +8,20 @@ from contextlib import suppress
 from functools import partial
 
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.store.event_store import EventStore
-from events.store.heartbeat import GAP, Grace, Heartbeat
-from events.store.schedule import Schedule
+from events.games.event_store import EventStore
+from events.games.schedule import Schedule
+from events.redis.heartbeat import GAP, Grace, Heartbeat
 from projections.game import replay
 from projections.game.replay import Snapshot
-from service.accounts.idempotency import UNKEYED
-from service.accounts.limits import RateLimits
 from service.games.actions import Plan
 from service.games.cache import Loaded
 from service.games.derived import derive
 from service.games.handler import CommandHandler
-from service.rules import clock
-from service.rules.commands import Tick
-from service.rules.decide import decide
+from service.games.rules import clock
+from service.games.rules.commands import Tick
+from service.games.rules.decide import decide
+from service.handling.idempotency import UNKEYED
+from service.limits.rate_limit import RateLimits
 
 _GAMES_AT_ONCE = 50
 _RETRY_DAMAGED = 3600 * 1000

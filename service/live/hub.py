@@ -10,11 +10,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
+from events.consumers import cursor as cursors
+from events.consumers.cursor import Cursor
+from events.consumers.feed import Feed, Growth
 from events.errors import Unavailable
 from events.schema import ids
-from events.store import cursor as cursors
-from events.store.cursor import Cursor
-from events.store.feed import Feed, Growth
 
 Topic: TypeAlias = str | frozenset[str]
 """A game's id, or the types of event that are wanted from every game. No type means all."""

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from msgspec import json
 
 from events.errors import Refused, Unavailable
-from events.store.event_store import EventStore
-from events.store.history import PAGE
+from events.games.event_store import EventStore
+from events.games.history import PAGE
 from projections.game.views import event_view
-from service.accounts.limits import RateLimiter, TooFast
 from service.audit.receipts import Signer
+from service.limits.rate_limit import RateLimiter, TooFast
 from service.live import sse
 from service.live.hub import WORTH_SHARING, Hub, Interval
 

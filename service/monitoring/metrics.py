@@ -10,9 +10,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from events.consumers.groups import Groups
 from events.errors import Cause, Refused, Unavailable
-from events.store.groups import Groups
-from projections.runner import Runner, State
+from projections.engine.runner import Runner, State
 
 FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 

@@ -6,12 +6,12 @@ from itertools import chain
 
 from events.archive.packing import Packed
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.store.event_store import EventStore
-from events.store.history import CachedHistory, History
-from events.store.metadata import Metadata
-from events.store.own_archive import OwnArchive
-from events.store.schedule import Schedule
-from events.store.streams import Streams
+from events.games.event_store import EventStore
+from events.games.history import CachedHistory, History
+from events.games.own_archive import OwnArchive
+from events.games.schedule import Schedule
+from events.games.streams import Streams
+from events.redis.metadata import Metadata
 from service.audit.audit import audit_stored
 
 _GAMES_AT_ONCE = 200

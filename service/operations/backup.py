@@ -10,24 +10,24 @@ from more_itertools import chunked
 from msgspec import json
 from msgspec.structs import replace
 
+from events.consumers.cursor import BEGINNING, before, number
+from events.consumers.feed import Feed
+from events.consumers.groups import Groups
 from events.errors import Damaged, NoSuchGame
+from events.games import codec
+from events.games.event_store import EventStore
+from events.games.history import PAGE, History
+from events.games.own_archive import OwnArchive
+from events.games.streams import Streams
+from events.journal import Journal
 from events.redis import keys
 from events.redis.keys import Key
+from events.redis.metadata import Metadata
+from events.redis.raw import RawKeys, StreamEntry
 from events.schema.event_types import PlayerJoined
 from events.schema.options import MAX_SEATS
 from events.schema.people import HOST, People
-from events.store import codec
-from events.store.cursor import BEGINNING, before, number
-from events.store.event_store import EventStore
-from events.store.feed import Feed
-from events.store.groups import Groups
-from events.store.history import PAGE, History
-from events.store.journal import Journal
-from events.store.metadata import Metadata
-from events.store.own_archive import OwnArchive
-from events.store.raw import RawKeys, StreamEntry
-from events.store.streams import Streams
-from service.accounts.idempotency import RequestRecord
+from service.handling.idempotency import RequestRecord
 from service.operations.backup_file import (
     Archived,
     End,

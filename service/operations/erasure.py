@@ -9,17 +9,17 @@ from msgspec import Struct
 
 from events.archive.packing import Packed
 from events.errors import Damaged, Refused, Unavailable
+from events.games.own_archive import OwnArchive
+from events.games.streams import Streams
+from events.journal import Journal
 from events.redis import keys
 from events.redis.admin import REWRITE_COMMANDS, File, RedisAdmin
 from events.schema.journal import Actor
 from events.schema.names import name_key
-from events.store.journal import Journal
-from events.store.own_archive import OwnArchive
-from events.store.streams import Streams
 from projections import game_index
+from projections.engine.runner import Runner
 from projections.game_index import LISTED, UNLISTED, Listing
 from projections.read_model import ReadModel
-from projections.runner import Runner
 from service.accounts.accounts import Accounts, NoSuchPlayer
 from service.accounts.directory import Player
 from service.disputes.disputes import Disputes

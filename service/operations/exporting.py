@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from msgspec import Raw, json
 
+from events.consumers.cursor import Cursor
 from events.errors import Damaged, NoSuchGame, Unavailable
+from events.games.event_store import EventStore
 from events.schema.people import People
-from events.store.cursor import Cursor
-from events.store.event_store import EventStore
 from projections import game_index
+from projections.engine.runner import Runner
 from projections.game.views import event_view
 from projections.game_index import LISTED, UNLISTED, GameIndex
 from projections.read_model import ReadModel
-from projections.runner import Runner
 
 PLACE = rf"{game_index.POSITION}/[0-9]{{1,9}}"
 """A game's position in the index, and the last of its versions that was given out."""

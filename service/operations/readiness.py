@@ -7,7 +7,7 @@ from itertools import product
 from events.errors import Unavailable
 from events.redis import keys, permissions
 from events.redis.admin import RedisAdmin
-from events.store.metadata import Metadata
+from events.redis.metadata import Metadata
 from service.monitoring.incidents import Incidents
 
 SCRIPT_ERROR_SECONDS = 30

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
+from events.journal import Journal
 from events.schema.journal import Actor, JournalEntry
-from events.store.journal import Journal
 from service.accounts.accounts import Accounts
 from service.accounts.staff import NoSuchToken, StaffTokens
 from service.disputes.disputes import Disputes

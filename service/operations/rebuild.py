@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from events.errors import Damaged, NoSuchGame
-from events.store.event_store import EventStore
+from events.games.event_store import EventStore
+from projections.engine.runner import Runner
 from projections.game import replay
-from projections.runner import Runner
 from service.games.derived import derive
 
 

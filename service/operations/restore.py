@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from events.consumers.cursor import BEGINNING, number
+from events.consumers.groups import Groups
 from events.errors import Refused
+from events.games.event_store import EventStore
+from events.games.own_archive import OwnArchive
 from events.redis import keys
-from events.store.cursor import BEGINNING, number
-from events.store.event_store import EventStore
-from events.store.groups import Groups
-from events.store.metadata import Metadata
-from events.store.own_archive import OwnArchive
-from events.store.raw import RawKeys
-from service.accounts.keyring import Keyring
+from events.redis.keyring import Keyring
+from events.redis.metadata import Metadata
+from events.redis.raw import RawKeys
 from service.operations import backup_file as frames
 from service.operations.rebuild import Rebuilder
 from service.operations.user_files import Piped

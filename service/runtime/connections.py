@@ -18,7 +18,7 @@ from gunicorn.http import message, parser, unreader
 
 from events.errors import Unavailable
 from service.api.problems import MEDIA_TYPE, body_of
-from service.live.admission import Shares
+from service.limits.admission import Shares
 from service.settings import Settings
 
 _HEADER_BYTES = 32 << 10

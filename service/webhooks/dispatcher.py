@@ -6,9 +6,9 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 
+from events.consumers.backlog import Backlog, Held, Source
+from events.consumers.subscription import Subscriptions
 from events.errors import Unavailable
-from events.store.backlog import Backlog, Held, Source
-from events.store.subscription import Subscriptions
 from service.webhooks import sender
 from service.webhooks.pauses import LONGEST_SECONDS
 from service.webhooks.payloads import Payloads

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Raw, json
 
 from events.errors import Damaged, NoSuchGame, UnknownFormat
-from events.store.event_store import EventStore
+from events.games.event_store import EventStore
 from projections.game import replay
 from projections.game.views import View
 from projections.game_index import Listing

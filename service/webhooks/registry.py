@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple, get_args
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from events.consumers import backlog
+from events.consumers.backlog import Backlog
+from events.consumers.subscription import Start, Subscriptions, new_reader
 from events.errors import Refused
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.schema import timestamps
 from events.schema.digests import digest
-from events.store import backlog
-from events.store.backlog import Backlog
-from events.store.subscription import Start, Subscriptions, new_reader
 from service.webhooks.hosts import AllowedHosts
 from service.webhooks.pauses import SWAP, Pauses
 

@@ -1,7 +1,7 @@
 """Bots, the turn clock and idle games."""
 
 from events.redis import keys
-from service.rules.shuffle import player_commitment
+from service.games.rules.shuffle import player_commitment
 from tests.support.process import Service
 from tests.support.waiting import eventually
 

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from service.accounts import limits
-from service.accounts.allowance import Allowance, Usage
+from service.limits import rate_limit
+from service.limits.allowance import Allowance, Usage
 from tests.api.test_limits import LIVE, LONG, LOOP, at, successes
 from tests.disputes.test_disputes import SHORT, complain, opened, rule
 from tests.support.api import ok
@@ -150,7 +150,7 @@ def test_each_live_message_is_charged(app, redis_server):
     for _ in range(35):
         assert "game_ended" in node.call("GET", f"{game.path}/events", headers=LIVE).text
     (spent,) = map(int, redis_server.client.mget(redis_server.client.keys("*:limit")))
-    assert 1000 <= spent <= 35 * (limits.REQUEST_COST + 2 * limits.MESSAGE_COST)
+    assert 1000 <= spent <= 35 * (rate_limit.REQUEST_COST + 2 * rate_limit.MESSAGE_COST)
 
 
 def capped(app, client, megabytes):
@@ -192,6 +192,6 @@ def test_an_address_over_its_limit_takes_turns(app, monkeypatch, path, used):
     monkeypatch.setattr("time.sleep", waits.append)
     monkeypatch.setattr("time.monotonic", lambda: 1000.0)
     limiter = node.services.limits.limiter("127.0.0.1")
-    limiter.after_writing(used * 600_000 // limits.WRITE_COST)
+    limiter.after_writing(used * 600_000 // rate_limit.WRITE_COST)
     statuses = {node.call("GET", game.path + path).status_code for _ in range(3)}
     assert (statuses, waits) == ({429 if path else 200}, pytest.approx([0, 0.005, 0.01]))

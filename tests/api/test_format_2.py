@@ -10,11 +10,11 @@ from msgspec import json
 from msgspec.structs import replace
 
 from events.errors import Refused
+from events.games import codec
 from events.redis import keys
 from events.schema import chain
-from events.store import codec
+from service.games.rules.shuffle import player_commitment, resign_commitment
 from service.operations import backup_file
-from service.rules.shuffle import player_commitment, resign_commitment
 from tests.api.test_clock import wait
 from tests.audit.forging import RESIGN_SECRET, eventful_game, failed_checks, signed_anew, verify
 from tests.released.test_frozen_formats import FORMAT_1
@@ -224,7 +224,7 @@ def test_a_game_is_the_same_in_the_feed_the_archive_and_a_backup(
 
 def store_as_format_99(app, game, field):
     events, stream = (
-        list(app.services.event_store.read(game.id).events()),
+        list(app.services.games.read(game.id).events()),
         keys.of_game(game.id).stream,
     )
     data = [replace(events[0].stored, format=99), *(event.stored for event in events[1:])]

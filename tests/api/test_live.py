@@ -11,7 +11,7 @@ from itertools import islice
 import pytest
 from cloudevents.core.bindings.http import HTTPMessage, from_structured_event
 
-from events.store import cursor as cursors
+from events.consumers import cursor as cursors
 from service.audit.receipts import Receipt
 from tests.support.api import messages, public, refusal
 from tests.support.app import OPERATOR

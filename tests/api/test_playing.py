@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from service.rules.shuffle import player_commitment
+from service.games.rules.shuffle import player_commitment
 from tests.support.api import ok, refusal
 from tests.support.table import DEALS
 

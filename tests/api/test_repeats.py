@@ -19,7 +19,7 @@ def test_a_repeated_creation_gets_the_same_game_and_tokens(any_app):
     elsewhere = any_app.node(partitions=16, secret="rotated since, and long enough too")
     again = elsewhere.post("/v1/games/", TWO, key=f'"{KEY}"')
     assert (again["game"], again["tokens"]) == (first["game"], first["tokens"])
-    assert list(any_app.services.event_store.games()) == [first["game"]["id"]]
+    assert list(any_app.services.games.games()) == [first["game"]["id"]]
 
 
 def test_a_repeated_action_gets_the_first_reply_and_writes_nothing(any_app):

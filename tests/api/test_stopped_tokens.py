@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from service.live import follower, hub, viewer
+from service.live import hub, viewer
+from service.live import waiting as follower
 from tests.support.api import ok, refusal
 from tests.support.app import OPERATOR
 from tests.support.waiting import eventually
@@ -68,13 +69,13 @@ def test_a_player_who_is_stopped_before_the_body_takes_no_seat(app, how):
 
 def test_a_join_that_is_stored_after_the_erasure_leaves_no_name(app, monkeypatch):
     player, game = app.register("Quixote"), app.create(None, "Bob", listed=True)
-    append = app.services.event_store.append
+    append = app.services.games.append
 
     def erase_and_append(*arguments):
         stop(app, player, "erased")
         append(*arguments)
 
-    monkeypatch.setattr(app.services.event_store, "append", erase_and_append)
+    monkeypatch.setattr(app.services.games, "append", erase_and_append)
     assert refusal(game.send("join", player["token"])) == UNKNOWN
     app.project()
     assert [seat["name"] for seat in game.view()["seats"]] == [None, "Bob"]

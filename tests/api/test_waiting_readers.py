@@ -5,9 +5,10 @@ from itertools import islice
 
 import pytest
 
+from events.consumers import cursor as cursors
 from events.redis import keys
-from events.store import cursor as cursors
-from service.live import follower, hub
+from service.live import hub
+from service.live import waiting as follower
 from tests.support.api import messages, ok, refusal
 from tests.support.waiting import eventually
 

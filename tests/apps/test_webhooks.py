@@ -4,10 +4,10 @@ import itertools
 
 import pytest
 
+from events.consumers import subscription
 from events.errors import Unavailable
 from events.redis import keys
 from events.schema import timestamps
-from events.store import subscription
 from service.operations import backup_file
 from service.webhooks import dispatcher, sender
 from service.webhooks.hosts import AllowedHosts
@@ -300,7 +300,7 @@ def test_it_delivers_when_memory_is_full_and_reads_nothing_when_idle(app, receiv
 def test_with_no_room_to_park_it_goes_on_trying(real_store, tmp_path, receiver, monkeypatch):
     app = with_admin(App(real_store, tmp_path, partitions=1, **HOSTS))
     monkeypatch.setattr(dispatcher, "PAUSES", (60,))
-    monkeypatch.setattr("events.store.backlog.MOST_PARKED", 1)
+    monkeypatch.setattr("events.consumers.backlog.MOST_PARKED", 1)
     receiver.subscribe(app, app.admin)
     receiver.answer = 500
     for _ in range(2):

@@ -9,7 +9,7 @@ from msgspec import convert, to_builtins
 from service.audit.audit import audit_record
 from service.audit.receipts import Receipt, Signer
 from service.audit.record import Record
-from service.rules.shuffle import player_commitment, resign_commitment
+from service.games.rules.shuffle import player_commitment, resign_commitment
 from tests.support.api import Game
 from tests.support.app import SECRET
 

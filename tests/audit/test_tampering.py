@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from events.redis import keys
 from events.schema.cards import DECK
 from projections.game.replay import Snapshot, to_bytes
-from service.rules.shuffle import player_commitment
+from service.games.rules.shuffle import player_commitment
 from tests.audit.forging import eventful_game, failed_checks, places_in, signed_anew, verify
 from tests.support.api import refusal
 from tests.support.table import any_hands, any_rules

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from events.schema import timestamps
 from service.audit.receipts import Signer
-from service.rules.shuffle import game_commitment
+from service.games.rules.shuffle import game_commitment
 from tests.api.test_clock import wait
 from tests.api.test_format_2 import committed_game
 from tests.audit.forging import RESIGN_SECRET, eventful_game, signed_anew

@@ -10,7 +10,7 @@ from msgspec import to_builtins
 
 from events.schema import timestamps
 from service.audit.audit import audit_record
-from service.rules.shuffle import player_commitment
+from service.games.rules.shuffle import player_commitment
 from tests.api import test_format_2 as format_2
 from tests.audit import forging, test_receipts
 from tests.audit import test_tampering as tampering

@@ -7,7 +7,7 @@ from redis.crc import key_slot
 
 from events.errors import Unavailable
 from events.redis import keys
-from service.accounts.idempotency import Request
+from service.handling.idempotency import Request
 from tests.deployment.cluster import PARTITIONS, Cluster
 from tests.deployment.nodes import app_at, is_ready, store_at, two_nodes
 from tests.disputes.test_disputes import opened, rule

@@ -201,7 +201,7 @@ def test_a_repeat_that_meets_a_failover_halfway_is_neither_refused_nor_given_ano
     pair, tmp_path, monkeypatch, version_is_reused
 ):
     app, other = app_at(pair.url, tmp_path), app_at(pair.url, tmp_path)
-    game, read = app.create(), app.services.event_store.read
+    game, read = app.create(), app.services.games.read
     game.deal()
 
     def fail_over_first(*arguments, replicated=False):
@@ -214,7 +214,7 @@ def test_a_repeat_that_meets_a_failover_halfway_is_neither_refused_nor_given_ano
 
     with pair.lagging():
         game.send("flip", game.seats[0], key="a key")
-        monkeypatch.setattr(app.services.event_store, "read", fail_over_first)
+        monkeypatch.setattr(app.services.games, "read", fail_over_first)
         assert refusal(game.send("flip", game.seats[0], key="a key")) == (503, "store_unavailable")
     flipped = game.flip(0, key="a key")["events"][0]
     assert (flipped["data"]["seat"], flipped["version"]) == (0, 5 + version_is_reused)

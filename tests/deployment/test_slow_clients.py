@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from service.live import admission
+from service.limits import admission
 from service.runtime import supervisor
 from tests.deployment.test_gunicorn import Gunicorn
 from tests.support.api import refusal

@@ -81,7 +81,7 @@ def test_no_route_shows_a_hidden_value_of_a_running_game_without_an_entry(app, r
     game.play(rounds=1), app.project()
     app.call("PUT", "/v1/feed/groups/g", token=admin)
     dispute = opened(game, game.seats[0])
-    seed = app.services.event_store.read(game.id).event(1).hidden["seed"]
+    seed = app.services.games.read(game.id).event(1).hidden["seed"]
     values = {"game": game.id, "number": 0, "id": dispute["id"], "name": "g", "player": "p"}
     values["type"] = "cards_dealt"
     bodies = {

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 
 from more_itertools import chunked
 
+from events.games.streams import Streams
+from events.journal import Journal
 from events.redis import topology
 from events.redis.client import RedisClient
 from events.schema import timestamps
-from events.store.journal import Journal
-from events.store.streams import Streams
 from service.accounts.staff import StaffTokens
 from tests.support.api import public
 from tests.support.app import OPERATOR

@@ -71,7 +71,7 @@ def test_a_game_that_fails_its_audit_stays_as_it_is(app):
 
 
 @pytest.mark.parametrize(
-    "step", ["os.fsync", "pathlib.Path.replace", "events.store.streams.Streams.remove"]
+    "step", ["os.fsync", "pathlib.Path.replace", "events.games.streams.Streams.remove"]
 )
 def test_dying_at_any_step_loses_nothing(app, monkeypatch, step):
     app.played(), archive(app)
@@ -92,7 +92,7 @@ def test_dying_at_any_step_loses_nothing(app, monkeypatch, step):
 
 def test_a_game_that_is_archived_while_it_is_read_is_read_whole(app):
     game = app.played(**LONG)
-    events = app.services.event_store.read(game.id).events()
+    events = app.services.games.read(game.id).events()
     versions = [next(events).version]
     archive(app)
     versions += [event.version for event in events]

@@ -188,7 +188,7 @@ def test_a_bucket_gets_plain_bodies_and_a_store_nested_in_it_is_left_alone(app, 
     game = outer.played(**SHORT)
     archive(outer)
     bucket.put_object(Key=f"war/staging/aa/0-{'a' * 20}.war", Body=b"another store's")
-    assert list(outer.services.event_store.games()) == [game.id]
+    assert list(outer.services.games.games()) == [game.id]
     assert len(sent) == 2
     assert [
         name for request in sent for name in request.headers if "checksum" in name.lower()

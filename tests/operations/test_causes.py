@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from events.errors import Refused, Unavailable
+from events.games import streams
 from events.redis import keys, permissions, topology
 from events.redis.client import RedisClient
-from events.store import streams
 from service.monitoring.logs import JsonHandler
 from tests.support.api import ok, refusal
 from tests.support.app import SECRET, App

@@ -2,7 +2,7 @@
 
 import pytest
 
-from projections.projector import Projector
+from projections.engine.projector import Projector
 from tests.projections.test_runner import SHORT
 from tests.support.api import Game
 from tests.support.app import OPERATOR

@@ -7,7 +7,7 @@ from events.errors import Refused
 from events.redis import keys
 from events.schema import format1
 from events.schema.event_types import CardFlipped, GameEnded, PlayerJoined
-from projections import builder, runner
+from projections.engine import builder, runner
 from projections.projection import Projection
 from projections.registry import PROJECTIONS
 from tests.support.app import OPERATOR, App
@@ -102,7 +102,7 @@ def test_the_old_version_answers_until_the_new_one_is_built(app, monkeypatch):
     games, old = [app.played(**SHORT) for _ in range(3)], with_also(app, Flips)
     run_jobs(old)
     by_suit, new, meanwhile = shown(old), with_also(app, FlipsByRank), []
-    all_games = new.services.event_store.games
+    all_games = new.services.games.games
 
     def games_while_others_play():
         for game in all_games():
@@ -111,7 +111,7 @@ def test_the_old_version_answers_until_the_new_one_is_built(app, monkeypatch):
             meanwhile.append((shown(new), new.get("/v1/stats")["games_ended"] == len(games)))
             yield game
 
-    monkeypatch.setattr(new.services.event_store, "games", games_while_others_play)
+    monkeypatch.setattr(new.services.games, "games", games_while_others_play)
     run_jobs(new)
     assert meanwhile[:3] == [(by_suit, True)] * 3
     assert shown(new) == flips_in(games, slice(-1))

@@ -10,7 +10,7 @@ LOOP = {"hands": ["AS 2C", "3C KS"], "rules": {"reshuffle": False, "max_rounds":
 
 
 def history_of(app, game):
-    return app.services.event_store.read(game.id)
+    return app.services.games.read(game.id)
 
 
 def told_from_the_first_event(history, number):

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from events.schema.cards import DECK
 from events.schema.event_types import Rules
 from projections.game import evolve
-from service.rules import commands
-from service.rules.decide import decide
-from service.rules.simulate import simulate
+from service.games.rules import commands
+from service.games.rules.decide import decide
+from service.games.rules.simulate import simulate
 from tests.support.table import Sitting, any_hands, any_rules
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from events.errors import Refused
-from service.rules import commands
-from service.rules.decide import BATCH, decide
+from service.games.rules import commands
+from service.games.rules.decide import BATCH, decide
 from tests.support.table import DEALS, Sitting, dealt
 
 

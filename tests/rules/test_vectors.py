@@ -5,8 +5,8 @@ from events.schema.cards import DECK
 from events.schema.people import Personal
 from service.audit.receipts import Receipt, Signer
 from service.audit.record import parse_event_data
-from service.rules import shuffle
-from service.rules.commands import Join
+from service.games.rules import shuffle
+from service.games.rules.commands import Join
 from tests.support.table import VECTORS as V
 from tests.support.table import Sitting
 

@@ -5,14 +5,14 @@ import json
 import pytest
 import redis
 
+from events.consumers.feed import Feed
 from events.errors import Damaged, Unavailable
+from events.games import codec
+from events.games.event_store import Batch, Derived, Expected
+from events.games.streams import Streams
 from events.redis import keys
 from events.schema import chain, event_types
 from events.schema.people import People, Personal
-from events.store import codec
-from events.store.event_store import Batch, Derived, Expected
-from events.store.feed import Feed
-from events.store.streams import Streams
 
 GAME = "0-" + "a" * 20
 KEYS = keys.of_game(GAME)

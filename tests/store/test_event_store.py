@@ -3,16 +3,16 @@
 import pytest
 
 from events.errors import NoSuchGame, Refused
+from events.games.event_store import Conflict
+from events.games.history import History
 from events.schema.people import People
-from events.store.event_store import Conflict
-from events.store.history import History
-from service.accounts.idempotency import UNKEYED, Request
-from service.accounts.limits import RateLimits
 from service.accounts.tokens import Caller, digest_of
 from service.audit.audit import audit_stored
-from service.games.actions import Action, NewGame, Seating, seat_label
+from service.games.actions import Action, NewGame, Seating, seat_label, token_of
 from service.games.cache import StateCache
 from service.games.handler import CommandHandler
+from service.handling.idempotency import UNKEYED, Request
+from service.limits.rate_limit import RateLimits
 from tests.store.test_append import GAME, NEW, after, batch
 from tests.support.app import App
 
@@ -83,7 +83,7 @@ class _Listed(History):
 def event_store(request, tmp_path):
     if request.param == "memory":
         return InMemory()
-    return App(request.getfixturevalue(f"{request.param}_store"), tmp_path).services.event_store
+    return App(request.getfixturevalue(f"{request.param}_store"), tmp_path).services.games
 
 
 def test_what_was_appended_is_read_in_order_up_to_the_moment_of_reading(event_store):
@@ -123,7 +123,7 @@ def test_two_handlers_with_stale_caches_play_one_game_and_repeat_nothing(event_s
     record = one.create(order, creating, FREE).record
     assert two.create(order, creating, FREE).record == record
     game = record.subject
-    seats = [Caller("game", digest_of(record.token(creating, game, seat_label(n)))) for n in (0, 1)]
+    seats = [Caller("game", digest_of(token_of(record, creating, seat_label(n)))) for n in (0, 1)]
 
     one.act(game, Action("deal"), seats[0], UNKEYED, FREE)
     flipping = Request.keyed("k", "", "/flip", "")

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from events.consumers import backlog
 from events.redis import keys
-from events.store import backlog
 from service.operations import backup_file
 from tests.support.api import ok, public, refusal
 from tests.support.app import App

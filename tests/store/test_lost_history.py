@@ -2,8 +2,8 @@
 
 import pytest
 
-from events.store import cursor as cursors
-from projections.follower import Follower
+from events.consumers import cursor as cursors
+from projections.engine.follower import Follower
 from service.operations import backup_file
 from tests.support.api import ok, refusal
 
@@ -124,7 +124,7 @@ def test_projections_on_another_primary_forget_a_result_that_was_lost(
 
     def play_and_list():
         game.play()
-        yield from app.services.event_store.games()
+        yield from app.services.games.games()
 
     replica = copy_of(redis_server.client, "war:{0}:*")
     if read_ahead_of_its_cursor:

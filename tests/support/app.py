@@ -3,9 +3,9 @@
 import httpx
 
 from events.redis import keys
+from events.redis.heartbeat import Heartbeat
 from events.schema import timestamps
 from events.schema.journal import Actor
-from events.store.heartbeat import Heartbeat
 from projections.registry import PROJECTIONS
 from service.api.app import create_app
 from service.runtime.jobs import BackgroundJobs

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from events.schema.cards import DECK, parse_cards
 from events.schema.event_types import Rules
-from service.rules import commands
-from service.rules.decide import create, decide
+from service.games.rules import commands
+from service.games.rules.decide import create, decide
 
 SEED = "ab" * 32
 CASES = Path(__file__).parents[1] / "cases"

@@ -12,7 +12,7 @@ from service import json_input
 from service.api import bodies
 from service.api.problems import flatten
 from service.cli import terminal
-from service.rules.simulate import simulate as play_games
+from service.games.rules.simulate import simulate as play_games
 
 
 def _rules(context: click.Context, parameter: click.Parameter, text: str) -> Rules:

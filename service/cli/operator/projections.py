@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import click
 
-from projections.runner import NotCurrent
+from projections.engine.runner import NotCurrent
 from service.cli import terminal
 from service.cli.operator.options import opened, store_options
 from service.cli.terminal import count

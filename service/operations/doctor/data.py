@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+from events.consumers.feed import Feed
 from events.errors import Damaged, NoSuchGame, Unavailable, UnknownFormat
+from events.games.event_store import EventStore
+from events.games.history import History
+from events.games.own_archive import OwnArchive
+from events.games.streams import Streams
+from events.journal import Journal
+from events.redis.keyring import Keyring
+from events.redis.metadata import Metadata
 from events.schema.formats import NEWEST_FORMAT
 from events.schema.journal import ENTRY_TYPES, chained
-from events.store.event_store import EventStore
-from events.store.feed import Feed
-from events.store.history import History
-from events.store.journal import Journal
-from events.store.metadata import Metadata
-from events.store.own_archive import OwnArchive
-from events.store.streams import Streams
+from projections.engine.runner import Runner
 from projections.game import replay
 from projections.game.views import event_view
-from projections.runner import Runner
-from service.accounts.keyring import Keyring
 from service.audit.findings import Findings
 from service.audit.links import Links
 from service.operations.doctor.finding import Finding

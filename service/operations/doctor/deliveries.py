@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import httpx
 
-from events.store.groups import Groups
+from events.consumers.groups import Groups
 from service.operations.doctor.finding import Finding
 from service.webhooks.registry import Status, Webhooks
 

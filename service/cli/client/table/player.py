@@ -21,7 +21,7 @@ from service.cli.client.table.playback import check_cards
 from service.cli.client.table.seats import KeptSeat
 from service.cli.client.table.stream import SignedEvents
 from service.cli.terminal import Failure
-from service.rules.shuffle import player_commitment, resign_commitment
+from service.games.rules.shuffle import player_commitment, resign_commitment
 
 _NOT_YOURS = (
     "Your seat does not hold the commitments that you sent, so the operator could have chosen the "

@@ -1,0 +1,149 @@
+"""Every game's public events, read by cursor over all partitions."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from events.consumers.cursor import Cursor, distance, number, position
+from events.errors import Refused
+from events.redis import keys
+from events.redis.client import RedisClient, Script
+from events.redis.metadata import Metadata
+
+_READ = Script("events.store", "position", "standing", "read")
+_NUMBERING = Script("events.store", "position", "numbering")
+_BOUNDS = Script("events.store", "position", "bounds")
+
+_SCAN = 1000
+
+
+class Entry(Struct, frozen=True, gc=False):
+    partition: int
+    id: str
+    game: str
+    event: bytes
+    """The event's JSON."""
+
+
+class Page(NamedTuple):
+    entries: list[Entry]
+    cursor: Cursor
+    more: bool
+
+
+class Growth(NamedTuple):
+    """What has been added to one partition."""
+
+    position: str
+    games: set[str]
+    types: set[str]
+
+
+class CursorExpired(Refused):
+    why = "Retention has dropped events after this cursor."
+
+    def __init__(self) -> None:
+        super().__init__(
+            "cursor_expired",
+            f"{self.why} Catch up with `war export`, then follow on from the cursor that it gives.",
+        )
+
+
+class HistoryLost(CursorExpired):
+    why = (
+        "This cursor points into history that a restore or a failover has lost. Some of the "
+        "events that were read before it no longer stand, so replace what you have stored."
+    )
+
+
+class Feed:
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
+        self._meta = Metadata(redis)
+
+    def read(self, cursor: Cursor | None, limit: int, types: Collection[str] = ()) -> Page:
+        """Up to `limit` entries after the cursor. No cursor means the oldest that are kept."""
+        partitions = range(max(self._meta.partitions(), len(cursor or ())))
+        positions = ["" if cursor is None else position(cursor, p) for p in partitions]
+        entries: list[Entry] = []
+        more = False
+        # The partition that is furthest behind goes first, so a busy one starves no other.
+        for partition in sorted(partitions, key=lambda p: int(positions[p].partition("-")[0] or 0)):
+            found, positions[partition], has_more = self._read(
+                partition, positions[partition], limit - len(entries), types
+            )
+            entries += found
+            more = more or has_more
+        return Page(entries, tuple(positions), more)
+
+    def _read(
+        self, partition: int, after: str, limit: int, types: Collection[str]
+    ) -> tuple[list[Entry], str, bool]:
+        """Returns one partition's entries, the position after them, and if there may be more."""
+        if after and limit and not types:
+            # While the entry at the position is there, nothing after it was trimmed or lost. Then
+            # the script is not needed, which takes Redis several times as long.
+            found = self._redis.call("XRANGE", keys.FEED(partition), after, "+", "COUNT", limit + 1)
+            if found and found[0][0].decode() == after:
+                entries = [
+                    Entry(partition, id.decode(), fields[1].decode(), fields[5])
+                    for id, fields in found[1:]
+                ]
+                return entries, found[-1][0].decode(), len(entries) == limit
+        scan = _SCAN if types and limit else max(limit, 1)
+        reply = self._redis.run(_READ, keys.of_feed(partition), after, limit, scan, *types)
+        if isinstance(reply, bytes):
+            raise HistoryLost if reply == b"lost" else CursorExpired
+        entries = [
+            Entry(partition, reply[at].decode(), reply[at + 1].decode(), reply[at + 2])
+            for at in range(2, len(reply), 3)
+        ]
+        return entries, reply[0].decode(), bool(reply[1])
+
+    def require_readable(self, cursor: Cursor) -> None:
+        """Raises CursorExpired unless a reader could go on from the cursor."""
+        self.read(cursor, 0)
+
+    def is_numbered_in_order(self, partition: int) -> bool:
+        return bool(self._redis.run(_NUMBERING, [keys.FEED(partition)]))
+
+    def pages(self, cursor: Cursor, types: Collection[str] = ()) -> Iterator[Page]:
+        """From the cursor to at least where the feed ends now, however fast it grows."""
+        end = self.end()
+        while True:
+            page = self.read(cursor, _SCAN, types)
+            yield page
+            cursor = page.cursor
+            if not page.more or not distance(cursor, end):
+                return
+
+    def partitions(self) -> int:
+        return self._meta.partitions()
+
+    def start(self) -> Cursor:
+        return tuple(self.bounds(p)[0] for p in range(self._meta.partitions()))
+
+    def end(self) -> Cursor:
+        return tuple(self.bounds(p)[1] for p in range(self._meta.partitions()))
+
+    def bounds(self, partition: int) -> tuple[str, str]:
+        """The position before the oldest entry kept, and that of the newest."""
+        start, end = self._redis.run(_BOUNDS, [keys.FEED(partition)])
+        return start.decode(), end.decode()
+
+    def wait(self, partition: int, after: str, milliseconds: int) -> Growth | None:
+        """Blocks until a partition grows past `after`, or the time is up.
+
+        Returns None if it cannot tell what was added, as when entries were trimmed or lost.
+        """
+        key = keys.FEED(partition)
+        command = ("XREAD", "COUNT", _SCAN, "BLOCK", milliseconds, "STREAMS", key, after)
+        reply = self._redis.send(key, command)[0]
+        if not reply:
+            return Growth(after, set(), set()) if self.bounds(partition)[1] == after else None
+        entries = reply[0][1]
+        if number(entries[0][0].decode()) != number(after) + 1:
+            return None
+        games = {fields[1].decode() for _, fields in entries}
+        return Growth(entries[-1][0].decode(), games, {fields[3].decode() for _, fields in entries})

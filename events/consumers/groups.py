@@ -1,0 +1,277 @@
+"""Consumer groups over the whole feed: one of Redis's own in each partition."""
+
+import random
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from msgspec import UNSET, Raw, Struct, UnsetType
+
+from events.consumers import backlog
+from events.consumers.backlog import Backlog
+from events.consumers.cursor import BEGINNING, ENTRY_ID, Cursor, number, position
+from events.consumers.feed import Feed
+from events.errors import Refused
+from events.redis import keys
+from events.redis.client import RedisClient, Script
+from events.redis.metadata import Metadata
+
+DEFAULT_ACK_SECONDS = 30
+SUBSCRIPTION = "subscription/"
+DELIVERY_ID = rf"[0-9]{{1,4}}:{ENTRY_ID}"
+
+_GROUPS, _OPTIONS = keys.GROUPS(), keys.GROUP_OPTIONS()
+_POSITIONS = Script("events.store", "position", "standing", "group", "positions")
+_ENROL = Script("events.store", "position", "group", "enrol")
+_IDLE_CONSUMERS = Script("events.store", "position", "group", "idle_consumers")
+_PULL = backlog.script("standing", "group", "reader", "pull")
+_SEARCH_SECONDS = 5
+"""How long one pull passes over events of other types, before it answers with none."""
+
+
+class Delivery(Struct, gc=False):
+    id: str
+    attempt: int
+    event: Raw
+
+
+class GroupSettings(NamedTuple):
+    ack_seconds: int | None = None
+    """None for a group that a plain Redis client made."""
+    types: list[str] | None = None
+    max_attempts: int | None = None
+
+
+class Progress(NamedTuple):
+    delivered: str
+    handled: str
+    """Everything up to here has been acknowledged."""
+    pending: int
+    lost: bool = False
+    """It stands in history that a restore or a failover has lost."""
+
+
+class Positions(NamedTuple):
+    """One partition's feed, and how far each group is in it."""
+
+    start: str
+    end: str
+    groups: dict[str, Progress]
+
+
+class GroupStatus(NamedTuple):
+    name: str
+    ack_seconds: int | None
+    types: list[str] | None
+    max_attempts: int | None
+    lag: int
+    """Events of any type that it has not reached."""
+    pending: int
+    parked: int
+    passed: bool
+
+
+class GroupExpired(Refused):
+    def __init__(self, lost: bool) -> None:
+        why = (
+            "This group stands in history that a restore or a failover has lost."
+            if lost
+            else "Retention has dropped events that this group had not handled."
+        )
+        super().__init__(
+            "group_expired",
+            f"{why} Catch up with `war export`, then PUT the group again with the `cursor` that "
+            "it gives.",
+        )
+
+
+class Groups:
+    def __init__(self, redis: RedisClient, now: Callable[[], int]) -> None:
+        self._redis, self._now = redis, now
+        self._meta = Metadata(redis)
+        self._feed = Feed(redis)
+
+    def put(
+        self,
+        name: str,
+        ack_seconds: int | None = None,
+        cursor: Cursor | None = None,
+        types: Sequence[str] | UnsetType | None = UNSET,
+        max_attempts: int | UnsetType | None = UNSET,
+    ) -> bool:
+        """Makes a group, or changes what is given of it. Returns whether it is new."""
+        start, is_new = self._feed.start(), name not in self.names()
+        if cursor is not None:
+            self._feed.require_readable(cursor)
+        if cursor is not None or is_new:
+            for partition in range(len(start)):
+                place = position(start if cursor is None else cursor, partition)
+                self.enrol(partition, name, place, move=cursor is not None)
+        types_field, attempts_field = _option_fields(name)
+        if types is not UNSET:
+            self._redis.write("HSET", _OPTIONS, types_field, " ".join(dict.fromkeys(types or ())))
+        if max_attempts is not UNSET:
+            self._redis.write("HSET", _OPTIONS, attempts_field, max_attempts or "")
+        command = "HSETNX" if ack_seconds is None else "HSET"
+        return bool(self._redis.write(command, _GROUPS, name, ack_seconds or DEFAULT_ACK_SECONDS))
+
+    def enrol(self, partition: int, name: str, place: str, move: bool = False) -> None:
+        self._redis.run(_ENROL, [keys.FEED(partition)], name, place, int(move), wait=True)
+
+    def delete(self, name: str) -> None:
+        self._settings(name)
+        self._redis.call("HDEL", _OPTIONS, *_option_fields(name))
+        # In this order, so that retention does not enrol the group again behind us.
+        self._redis.write("HDEL", _GROUPS, name)
+        self.remove_from_feed(name)
+
+    def remove_from_feed(self, name: str) -> None:
+        for partition, each in enumerate(self.backlogs(name)):
+            each.delete()
+            if name in self.positions(partition).groups:
+                key = keys.FEED(partition)
+                self._redis.send(key, ("XGROUP", "DESTROY", key, name))
+
+    def names(self) -> list[str]:
+        return sorted(self._redis.fields(_GROUPS))
+
+    def backlogs(self, name: str) -> list[Backlog]:
+        return [Backlog(self._redis, partition, name) for partition in self._partitions()]
+
+    def status(self, name: str) -> GroupStatus:
+        return self._status(name, self._settings(name), map(self.positions, self._partitions()))
+
+    def statuses(self) -> list[GroupStatus]:
+        """Returns every group's status, plain Redis clients' too, but no subscription's."""
+        settings = {name: self._find_settings(name) for name in self.names()}
+        partitions = [self.positions(partition) for partition in self._partitions()]
+        in_feed = {name for each in partitions for name in each.groups if not is_subscription(name)}
+        return [
+            self._status(name, settings.get(name, GroupSettings()), partitions)
+            for name in sorted(settings.keys() | in_feed)
+        ]
+
+    def positions(self, partition: int) -> Positions:
+        """Returns a partition's bounds and each group's place, plain Redis clients' groups too."""
+        start, end, *rows = self._redis.run(_POSITIONS, keys.of_feed(partition))
+        groups = {
+            name.decode(errors="replace"): Progress(
+                delivered.decode(), handled.decode(), pending, bool(lost)
+            )
+            for name, delivered, handled, pending, lost in rows
+        }
+        return Positions(start.decode(), end.decode(), groups)
+
+    def pull(self, name: str, consumer: str, limit: int) -> list[Delivery]:
+        settings, backlogs = self._settings(name), self.backlogs(name)
+        give_up = time.monotonic() + _SEARCH_SECONDS
+        deliveries: list[Delivery] = []
+        for partition in random.sample(range(len(backlogs)), len(backlogs)):
+            more = True
+            while more and (room := limit - len(deliveries)):
+                more, *found = self._pull(
+                    partition, backlogs[partition], name, settings, consumer, room
+                )
+                deliveries += [
+                    Delivery(f"{partition}:{id.decode()}", attempt, Raw(event))
+                    for id, attempt, event in zip(found[::3], found[1::3], found[2::3], strict=True)
+                ]
+                # What has been found is waiting to be acknowledged, so it is not held up for long.
+                if deliveries:
+                    give_up = min(give_up, time.monotonic() + 0.1)
+                more = more and time.monotonic() < give_up
+        # An event that makes its consumer fail comes last, and so fails no other with it.
+        return sorted(deliveries, key=attrgetter("attempt"))
+
+    def park_overdue(self, name: str) -> list[Backlog]:
+        """Parks what has had its last attempt, as the next pull would. Returns the backlogs."""
+        settings, backlogs = self._settings(name), self.backlogs(name)
+        for partition, each in enumerate(backlogs if settings.max_attempts else ()):
+            # What is parked can still be read when the group itself has expired.
+            with suppress(GroupExpired):
+                while self._pull(partition, each, name, settings, "", 0)[0]:
+                    pass
+        return backlogs
+
+    def acknowledge(self, name: str, ids: Iterable[str]) -> int:
+        self._settings(name)
+        by_partition = defaultdict(list)
+        for id in ids:
+            prefix, entry_id = id.split(":")
+            by_partition[prefix].append(entry_id)
+        total = 0
+        for prefix, entry_ids in by_partition.items():
+            partition = int(prefix)
+            total += (pending := self._redis.call("XACK", keys.FEED(partition), name, *entry_ids))
+            if pending < len(entry_ids):
+                total += Backlog(self._redis, partition, name).finish(*entry_ids)
+        return total
+
+    def remove_idle_consumers(self) -> None:
+        """Forgets each consumer that holds nothing, and has been idle for `ack_seconds`."""
+        groups = self._redis.fields(_GROUPS).items()
+        if limits := [part for name, seconds in groups for part in (name, int(seconds) * 1000)]:
+            for partition in self._partitions():
+                self._redis.run(_IDLE_CONSUMERS, [keys.FEED(partition)], *limits)
+
+    def _pull(
+        self,
+        partition: int,
+        held: Backlog,
+        name: str,
+        settings: GroupSettings,
+        consumer: str,
+        room: int,
+    ) -> list[Any]:
+        reply = self._redis.run(
+            _PULL,
+            [*keys.of_feed(partition), *held.keys],
+            *(name, consumer, " ".join(settings.types or ()), room),
+            *((settings.ack_seconds or 0) * 1000, self._now(), settings.max_attempts or ""),
+            backlog.MOST_PARKED,
+        )
+        if isinstance(reply, bytes):
+            raise GroupExpired(lost=reply == b"lost")
+        return list(reply)
+
+    def _partitions(self) -> range:
+        return range(self._meta.partitions())
+
+    def _settings(self, name: str) -> GroupSettings:
+        settings = self._find_settings(name)
+        if settings.ack_seconds is None:
+            raise Refused("group_not_found", "There is no group with this name. PUT it first.")
+        return settings
+
+    def _find_settings(self, name: str) -> GroupSettings:
+        seconds, (types, attempts) = self._redis.send(
+            _GROUPS, ("HGET", _GROUPS, name), ("HMGET", _OPTIONS, *_option_fields(name))
+        )
+        return GroupSettings(
+            int(seconds) if seconds else None,
+            types.decode().split() if types else None,
+            int(attempts) if attempts else None,
+        )
+
+    def _status(
+        self, name: str, settings: GroupSettings, partitions: Iterable[Positions]
+    ) -> GroupStatus:
+        lag, passed, (pending, parked) = 0, False, backlog.totals(self.backlogs(name))
+        for start, end, groups in partitions:
+            progress = groups.get(name, Progress(BEGINNING, BEGINNING, 0))
+            lag += max(0, number(end) - number(progress.delivered))
+            pending += progress.pending
+            passed |= progress.lost or number(progress.handled) < number(start)
+        return GroupStatus(name, *settings, lag, pending, parked, passed)
+
+
+def is_subscription(name: str) -> bool:
+    """Whether the service reads for this group itself. No other group's name can start so."""
+    return name.startswith(SUBSCRIPTION)
+
+
+def _option_fields(name: str) -> tuple[str, str]:
+    return f"{name} types", f"{name} max_attempts"

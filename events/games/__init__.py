@@ -1,0 +1,1 @@
+"""Games' streams on the event store, with their names, snapshots, deadlines and archive."""

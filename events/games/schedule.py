@@ -1,0 +1,55 @@
+"""Which games the clock must look at and when, and which have ended. Each append updates both."""
+
+from collections.abc import Iterator
+
+from more_itertools import chunked
+
+from events.games.history import PAGE
+from events.redis import keys
+from events.redis.client import RedisClient
+
+
+class Schedule:
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
+
+    def due(self, partition: int, time: int, limit: int) -> list[str]:
+        """Running games whose deadline is at or before `time`."""
+        return self._up_to(keys.DEADLINES(partition), time, limit)
+
+    def ended_by(self, partition: int, time: int, limit: int) -> list[str]:
+        """Games that ended at or before `time`, and are still in Redis."""
+        return self._up_to(keys.ENDED(partition), time, limit)
+
+    def deadlines(self, partition: int) -> Iterator[tuple[str, int]]:
+        """Every running game, with its deadline."""
+        key, cursor = keys.DEADLINES(partition), None
+        while cursor != b"0":
+            cursor, rows = self._redis.call("ZSCAN", key, cursor or 0, "COUNT", PAGE)
+            yield from ((game.decode(), int(float(time))) for game, time in chunked(rows, 2))
+
+    def is_due(self, game: str, time: int) -> bool:
+        deadline = self._redis.call("ZSCORE", keys.of_game(game).deadlines, game)
+        return deadline is not None and float(deadline) <= time
+
+    def payer(self, game: str) -> str | None:
+        """Who is charged for what the clock does in the game."""
+        payer = self._redis.call("HGET", keys.of_game(game).payers, game)
+        return payer.decode() if payer else None
+
+    def postpone(self, game: str, until: int) -> None:
+        self._redis.call("ZADD", keys.of_game(game).deadlines, "XX", "GT", until, game)
+
+    def forget(self, game: str) -> None:
+        """Drops the deadline of a game whose stream is gone."""
+        self._redis.call("ZREM", keys.of_game(game).deadlines, game)
+
+    def backdate_endings(self, partition: int, now: int) -> None:
+        """Games that are listed as ending in the future count as having ended now."""
+        key = keys.ENDED(partition)
+        while games := self._redis.call("ZRANGEBYSCORE", key, f"({now}", "+inf", "LIMIT", 0, PAGE):
+            self._redis.call("ZADD", key, "XX", *(part for game in games for part in (now, game)))
+
+    def _up_to(self, key: str, time: int, limit: int) -> list[str]:
+        games = self._redis.call("ZRANGEBYSCORE", key, "-inf", time, "LIMIT", 0, limit)
+        return [game.decode() for game in games]

@@ -1,0 +1,1 @@
+"""What keeps projections current. The writer of a projection needs nothing from here."""

@@ -1,0 +1,244 @@
+"""Keeps every projection current: follows the feed, and rebuilds the ones that need it."""
+
+import logging
+import time
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from events.consumers import cursor as cursors
+from events.consumers.cursor import Cursor
+from events.consumers.feed import Feed
+from events.errors import Refused, Unavailable
+from events.games.event_store import EventStore
+from events.journal import Journal
+from projections.changes import Changes
+from projections.engine.builder import INTERRUPTED, Builder
+from projections.engine.follower import Follower
+from projections.engine.projector import Projector, Target
+from projections.engine.read_model_store import ReadModelStore
+from projections.game.views import View
+from projections.projection import Projection, check
+from projections.read_model import Checkpoint
+
+State = Literal["current", "building", "failing"]
+
+_RETRY_SECONDS = 5
+_WAIT_FOR_A_BUILD_SECONDS = 2
+
+logger = logging.getLogger(__name__)
+
+
+class Status(NamedTuple):
+    name: str
+    version: int
+    state: State
+    """`building` includes waiting to be built. Its old read model answers meanwhile."""
+    lag: int
+    """Events in the feed that the live read model has not read."""
+    detail: str | None
+
+
+class NotCurrent(Unavailable):
+    def __init__(self, status: Status) -> None:
+        super().__init__(f"This needs the projection {status.name}, which is {status.state}.")
+
+
+class Runner:
+    def __init__(
+        self,
+        projections: Sequence[Projection],
+        models: ReadModelStore,
+        store: EventStore,
+        feed: Feed,
+        journal: Journal,
+    ) -> None:
+        check(projections)
+        self._projections = {projection.name: projection for projection in projections}
+        self.names = list(self._projections)
+        self._models = models
+        self._store = store
+        self._feed = feed
+        projector = Projector(store)
+        self._follower = Follower(feed, journal, projector)
+        self._builder = Builder(models, feed, projector, self._follower)
+        self._retry_at: dict[str, float] = {}
+        self._upgraded = False
+
+    def follow(self) -> None:
+        """Brings each projection that is built up to where the feed ends now."""
+        targets = [
+            Target(projection, self._models.live(name))
+            for name, projection in self._projections.items()
+            if time.monotonic() >= self._retry_at.get(name, 0)
+        ]
+        self._follower.follow(targets)
+        self._record(targets)
+
+    def follow_journal(self, name: str) -> None:
+        """Brings one projection up to where the journal ends now."""
+        self._follower.follow_journal(Target(self._projections[name], self._models.live(name)))
+
+    def build(self) -> None:
+        """Rebuilds each projection that is new, has a higher version, or is broken.
+
+        One worker does each, and the others return at once.
+        """
+        self.upgrade()
+        chosen = []
+        for name, projection in self._projections.items():
+            if self._why_rebuild(projection) and self._models.take_lease(name):
+                # Another worker may have finished just before.
+                if why := self._why_rebuild(projection):
+                    chosen.append(projection)
+                    if self._checkpoint(name).stamp:
+                        logger.warning("the projection %s is rebuilt, since %s", name, why)
+                else:
+                    self._models.drop_lease(name)
+        if not chosen:
+            return
+        try:
+            self._record(self._builder.build(chosen, self._store.games(), resume=True))
+        except Unavailable:
+            # No projection is at fault, so the next try need not wait for the leases to run out.
+            for projection in chosen:
+                self._models.drop_lease(projection.name)
+            raise
+
+    def rebuild(self, games: Iterable[str]) -> None:
+        """Rebuilds every projection from nothing. Raises Refused, afterwards, if any failed."""
+        self.upgrade()
+        targets = self._builder.build(list(self._projections.values()), games, resume=False)
+        self._record(targets)
+        self.drop_unregistered()
+        if failures := [f"{t.projection.name}: {t.failure}" for t in targets if t.failure]:
+            raise Refused("rebuild_failed", f"Not rebuilt: {' '.join(failures)}")
+
+    def upgrade(self) -> None:
+        """Takes over the read model of a release in which all projections shared one."""
+        if not self._upgraded:
+            if self._models.upgrade():
+                # That release has run since, and may have erased names that these still have.
+                for name in self.names:
+                    self._models.live(name).mark_broken(
+                        self._checkpoint(name), "an older release has run"
+                    )
+            self._upgraded = True
+
+    def require_current(self, names: Collection[str]) -> None:
+        """Returns once these projections have read all that is stored now, or raises NotCurrent."""
+        give_up = time.monotonic() + _WAIT_FOR_A_BUILD_SECONDS
+        while True:
+            self.build()
+            self.follow()
+            behind = [status for status in map(self.status, names) if status.state != "current"]
+            if not behind:
+                return
+            if time.monotonic() > give_up:
+                raise NotCurrent(behind[0])
+            time.sleep(0.05)
+
+    def erase_names(self, game: str, seats: Collection[int]) -> None:
+        """Takes names out of every read model that keeps any, and out of its shadow."""
+        for name in self.keeping_names():
+            projection, shadow = self._projections[name], self._models.shadow(name)
+            # The shadow first: it may become the live copy at any moment.
+            for model in (shadow, self._models.live(name)):
+                while (start := model.checkpoint()).stamp:
+                    if model is shadow and (start.broken or start.version != projection.version):
+                        self._models.begin_shadow(name, projection.version)
+                        break
+                    if start.broken:
+                        raise NotCurrent(self.status(name))
+                    changes = Changes(model, [game])
+                    projection.erase_names(game, seats, changes)
+                    if model.commit(start, changes.writes(), start.cursor, start.seen):
+                        break
+
+    def drop_unregistered(self) -> None:
+        """Deletes the read models of projections that are no longer registered."""
+        self._models.drop_others(self.names)
+
+    def keeping_names(self) -> list[str]:
+        return [name for name, projection in self._projections.items() if projection.keeps_names]
+
+    def show(self, name: str) -> Any:
+        """What a projection's live read model holds, as the projection chooses to show it."""
+        return self._projections[name].show(self._models.live(name))
+
+    def broken(self) -> dict[str, str]:
+        """By name, why each read model that may be wrong has to be rebuilt."""
+        return {name: why for name in self.names if (why := self._checkpoint(name).broken)}
+
+    def skipped(self) -> list[str]:
+        """The games that some projection could not read to their end."""
+        return sorted({game for name in self.names for game in self._models.live(name).skipped()})
+
+    def status(self, name: str) -> Status:
+        projection, failure = self._projections[name], self._models.failure(name)
+        if (built := self._checkpoint(name).version) > projection.version:
+            failure = (
+                f"Version {built} built it, so it stands still. If that is gone, run `war rebuild`."
+            )
+        why = self._why_rebuild(projection)
+        state: State = "failing" if failure else "building" if why else "current"
+        return Status(name, projection.version, state, self.progress(name)["lag"], failure or why)
+
+    def statuses(self) -> list[Status]:
+        return [self.status(name) for name in self._projections]
+
+    def progress(self, name: str) -> View:
+        """How far a projection's live read model has read, as replies show it."""
+        checkpoint = self._checkpoint(name)
+        lag = cursors.distance(checkpoint.cursor or (), self._feed.end())
+        return {
+            "cursor": checkpoint.cursor and cursors.to_text(checkpoint.cursor),
+            "lag": max(lag, int(bool(checkpoint.broken))),
+        }
+
+    def slowest_cursor(self) -> Cursor:
+        """The place up to which retention may trim by age.
+
+        A projection that is being built holds all of the feed back, and one that fails holds none.
+        """
+        return cursors.earliest(
+            [
+                self._checkpoint(status.name).cursor or () if status.state == "current" else ()
+                for status in self.statuses()
+                if status.state != "failing"
+            ]
+        )
+
+    def _checkpoint(self, name: str) -> Checkpoint:
+        try:
+            return self._models.live(name).checkpoint()
+        except Unavailable as error:
+            if error.cause != "wrong_type":
+                raise
+            return Checkpoint("?", "", 0, None, None, "its checkpoint has the wrong type")
+
+    def _why_rebuild(self, projection: Projection) -> str | None:
+        """A read model that a newer release built is left alone, so the two do not take turns."""
+        checkpoint = self._checkpoint(projection.name)
+        if not checkpoint.stamp:
+            return "it is new"
+        if checkpoint.version < projection.version:
+            return f"its version has risen to {projection.version}"
+        return (
+            checkpoint.broken
+            if checkpoint.version == projection.version and checkpoint.broken
+            else None
+        )
+
+    def _record(self, targets: Iterable[Target]) -> None:
+        """Logs each failure once, and notes it in Redis for the doctor and the metrics."""
+        for target in targets:
+            name, failure = target.projection.name, target.failure
+            noted = self._models.failure(name)
+            if failure and failure != INTERRUPTED:
+                self._retry_at[name] = time.monotonic() + _RETRY_SECONDS
+                if failure != noted:
+                    logger.error("the projection %s has failed: %s", name, failure)
+                self._models.note_failure(name, failure)
+            elif noted and not failure and not self._why_rebuild(target.projection):
+                self._retry_at.pop(name, None)
+                self._models.clear_failure(name)

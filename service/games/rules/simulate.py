@@ -1,0 +1,42 @@
+"""Whole games under the real rules, with no storage."""
+
+from collections import Counter
+from collections.abc import Iterable
+from statistics import fmean, median, pstdev
+from typing import Any
+
+from events.schema.event_types import Rules, WarDeclared
+from service.games.rules.commands import Command, Create, Join, Play
+from service.games.rules.decide import create, decide
+
+
+def simulate(seeds: Iterable[str], players: int, rules: Rules) -> dict[str, Any]:
+    """Plays one game for each seed, and sums them up."""
+    rounds, war_rounds, first_flip_wars = [], 0, 0
+    wins: Counter[int | None] = Counter()
+    endings: Counter[str] = Counter()
+    for seed in seeds:
+        state = create("simulated", Create(seed, [Join("guest", "")] * players, rules), 0).state
+        first_round = decide(state, Play(rounds=1), 0)
+        first_flip_wars += any(isinstance(event, WarDeclared) for event, _ in first_round.events)
+        state = first_round.state
+        command: Command = Play()
+        while state.result is None:
+            decision = decide(state, command, 0)
+            state, command = decision.state, decision.rest or command
+        rounds.append(state.result.rounds)
+        war_rounds += state.war_rounds
+        wins[state.result.winner] += 1
+        endings[state.result.reason] += 1
+    return {
+        "games": len(rounds),
+        "mean_rounds": fmean(rounds),
+        "stdev_rounds": pstdev(rounds),
+        "median_rounds": median(rounds),
+        "max_rounds": max(rounds),
+        "mean_war_rounds": war_rounds / len(rounds),
+        "first_flip_war_rate": first_flip_wars / len(rounds),
+        "wins_by_seat": [wins[seat] for seat in range(players)],
+        "draws": wins[None],
+        "endings": dict(endings),
+    }

@@ -1,0 +1,1 @@
+"""The one way that a stream changes: a `Decider`, `handle`, and repeated requests."""

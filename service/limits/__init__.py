@@ -1,0 +1,1 @@
+"""What one address may use: work, memory and connections."""
