@@ -115,7 +115,13 @@ def test_a_saved_journal_stops_a_token_that_a_restore_brought_back(app, redis_se
 
     def apply():
         reapply(
-            saved, services.journal, services.staff, services.accounts, services.eraser, OPERATOR
+            saved,
+            services.journal,
+            services.staff,
+            services.accounts,
+            services.eraser,
+            services.disputes,
+            OPERATOR,
         )
 
     apply()
