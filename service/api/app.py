@@ -11,25 +11,23 @@ from flask_cors import CORS
 from msgspec import json
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from service.api import (
-    dispute_routes,
-    feed_routes,
-    game_routes,
-    group_routes,
-    health_routes,
-    openapi,
-    pages,
-    player_routes,
-    problems,
-    query_routes,
-    rematch_routes,
-    replay_routes,
-    schema_routes,
-    webhook_routes,
-)
-from service.api.compression import compressed
-from service.api.request_log import Observed
-from service.api.routing import JSON, Endpoint, endpoint_of
+from service.api.http import problems
+from service.api.http.compression import compressed
+from service.api.http.request_log import Observed
+from service.api.http.routing import JSON, Endpoint, endpoint_of
+from service.api.openapi import document as openapi
+from service.api.routes import disputes as dispute_routes
+from service.api.routes import feed as feed_routes
+from service.api.routes import games as game_routes
+from service.api.routes import groups as group_routes
+from service.api.routes import health as health_routes
+from service.api.routes import pages
+from service.api.routes import players as player_routes
+from service.api.routes import rematches as rematch_routes
+from service.api.routes import replay as replay_routes
+from service.api.routes import schemas as schema_routes
+from service.api.routes import standings as query_routes
+from service.api.routes import webhooks as webhook_routes
 from service.wiring import Services
 
 _ROUTES = [

@@ -17,7 +17,7 @@ from gunicorn import util
 from gunicorn.http import message, parser, unreader
 
 from events.errors import Unavailable
-from service.api.problems import MEDIA_TYPE, body_of
+from service.api.http.problems import MEDIA_TYPE, body_of
 from service.limits.admission import Shares
 from service.settings import Settings
 

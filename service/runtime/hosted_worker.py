@@ -13,7 +13,7 @@ from werkzeug import Response
 
 from events.errors import Refused
 from service.api.app import create_app
-from service.api.problems import MEDIA_TYPE, body_of, write_to_socket
+from service.api.http.problems import MEDIA_TYPE, body_of, write_to_socket
 from service.live.hub import Hub
 from service.monitoring import logs
 from service.runtime.connections import guard

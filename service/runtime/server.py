@@ -58,7 +58,7 @@ class Server(BaseApplication):  # type: ignore[misc]
     @kept_for_ever()
     def load(self) -> Any:
         from service.api.app import create_app
-        from service.api.problems import write_to_socket
+        from service.api.http.problems import write_to_socket
         from service.wiring import Services
 
         # gunicorn refuses a malformed request by itself, in HTML, and has no hook for that.

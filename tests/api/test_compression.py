@@ -1,6 +1,6 @@
 import pytest
 
-from service.api.compression import SMALLEST
+from service.api.http.compression import SMALLEST
 
 GZIP = {"Accept-Encoding": "gzip"}
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import schemathesis
 
-from service.api.codes import STATUS
+from service.api.http.codes import STATUS
 
 ROOT = Path(__file__).parents[2]
 CHECKS = (

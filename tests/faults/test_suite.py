@@ -58,7 +58,7 @@ def test_without_the_request_record_an_action_is_done_twice(tmp_path, mutate):
 
 
 def test_without_the_idempotency_key_a_game_is_created_twice(tmp_path, mutate):
-    mutate("service/api/context.py", '"HTTP_IDEMPOTENCY_KEY"', '"HTTP_IGNORED"')
+    mutate("service/api/http/context.py", '"HTTP_IDEMPOTENCY_KEY"', '"HTTP_IGNORED"')
     assert "nobody was told of it" in findings(tmp_path, "cut_replies_to_clients")
 
 

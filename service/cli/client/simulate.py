@@ -9,8 +9,8 @@ from marshmallow import ValidationError
 from events.schema.event_types import Rules
 from events.schema.options import MAX_SEATS, MIN_SEATS
 from service import json_input
-from service.api import bodies
-from service.api.problems import flatten
+from service.api.http import bodies
+from service.api.http.problems import flatten
 from service.cli import terminal
 from service.games.rules.simulate import simulate as play_games
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from events.errors import Refused
 from projections.game.views import View
-from service.api.codes import STATUS
+from service.api.http.codes import STATUS
 from service.audit.headline import PRESET
 from service.cli import terminal
 from service.cli.client.http import Client

@@ -4,8 +4,9 @@ from typing import Any
 
 from events.schema.event_types import EVENT_TYPES
 from events.schema.journal import DISPUTE_TYPES
-from service.api import bodies, event_schemas
-from service.api.event_schemas import JsonSchema
+from service.api.http import bodies
+from service.api.routes import event_schemas
+from service.api.routes.event_schemas import JsonSchema
 
 
 def ref(name: str) -> dict[str, str]:

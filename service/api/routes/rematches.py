@@ -3,10 +3,10 @@
 from events.errors import Refused
 from projections.game import replay
 from projections.game.views import View
-from service.api import bodies, replies
-from service.api.context import RequestContext
-from service.api.routing import Routes
-from service.api.sections import PLAYING
+from service.api.http import bodies, replies
+from service.api.http.context import RequestContext
+from service.api.http.routing import Routes
+from service.api.http.sections import PLAYING
 from service.games import actions
 from service.games.cache import Loaded
 

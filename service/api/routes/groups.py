@@ -10,11 +10,11 @@ from events.consumers import backlog
 from events.consumers import cursor as cursors
 from events.consumers.backlog import Backlog
 from projections.game.views import View
-from service.api import delivery_schemas as schemas
-from service.api.context import RequestContext
-from service.api.feed_schemas import NOW
-from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
-from service.api.sections import FEED
+from service.api.http.context import RequestContext
+from service.api.http.routing import IDEMPOTENCY_KEY, Routes, respond
+from service.api.http.sections import FEED
+from service.api.routes import delivery_schemas as schemas
+from service.api.routes.feed_schemas import NOW
 from service.live.waiting import pull_group
 
 routes = Routes(FEED)

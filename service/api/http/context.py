@@ -16,8 +16,8 @@ from service import json_input
 from service.accounts import tokens
 from service.accounts.revocations import Revocations
 from service.accounts.tokens import ANYONE, Caller
-from service.api.fields import Repeated
-from service.api.request_log import ROUTE
+from service.api.http.fields import Repeated
+from service.api.http.request_log import ROUTE
 from service.handling.idempotency import UNKEYED, Request
 from service.limits.admission import SMALL_BODY
 from service.limits.rate_limit import BYTES_PER_COST, MESSAGE_COST, RateLimiter

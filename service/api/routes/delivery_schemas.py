@@ -10,13 +10,13 @@ from events.consumers.groups import DELIVERY_ID
 from events.games.history import PAGE
 from events.schema.event_types import EVENT_TYPES
 from events.schema.journal import DISPUTE_TYPES
-from service.api import fields as typed
-from service.api.bodies import Body
-from service.api.feed_schemas import NOW, cursor_or_now
-from service.api.queries import MAX_WAIT, Query, page_size
-from service.api.replies import Event
-from service.api.shapes import flag, many, number, one, shape, text, time
-from service.api.unions import ref
+from service.api.http import fields as typed
+from service.api.http.bodies import Body
+from service.api.http.queries import MAX_WAIT, Query, page_size
+from service.api.http.replies import Event
+from service.api.http.shapes import flag, many, number, one, shape, text, time
+from service.api.openapi.unions import ref
+from service.api.routes.feed_schemas import NOW, cursor_or_now
 from service.webhooks import registry
 from service.webhooks.hosts import MAX_URL
 

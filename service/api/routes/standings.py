@@ -14,11 +14,11 @@ from projections.read_model import ReadModel
 from projections.standings import Standings, Table
 from service.accounts.accounts import NoSuchPlayer
 from service.accounts.directory import Player
-from service.api import queries, replies
-from service.api.context import RequestContext
-from service.api.player_routes import player_view
-from service.api.routing import Routes
-from service.api.sections import PLAYERS
+from service.api.http import queries, replies
+from service.api.http.context import RequestContext
+from service.api.http.routing import Routes
+from service.api.http.sections import PLAYERS
+from service.api.routes.players import player_view
 from service.limits.rate_limit import ROW_COST
 
 routes = Routes(PLAYERS)

@@ -11,11 +11,11 @@ from events.schema.ids import log_reference
 from events.schema.people import HOST, People
 from projections.game.replay import Snapshot
 from projections.game.views import View, event_view, game_view
-from service.api import bodies, replies
-from service.api.context import RequestContext, UnknownToken
-from service.api.request_log import ABOUT
-from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
-from service.api.sections import PLAYING
+from service.api.http import bodies, replies
+from service.api.http.context import RequestContext, UnknownToken
+from service.api.http.request_log import ABOUT
+from service.api.http.routing import IDEMPOTENCY_KEY, Routes, respond
+from service.api.http.sections import PLAYING
 from service.games import actions
 from service.games.actions import Action
 

@@ -5,10 +5,10 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from events.errors import Unavailable
 from projections.game.views import View
-from service.api import replies
-from service.api.context import RequestContext
-from service.api.routing import Routes, raw
-from service.api.sections import HEALTH
+from service.api.http import replies
+from service.api.http.context import RequestContext
+from service.api.http.routing import Routes, raw
+from service.api.http.sections import HEALTH
 
 routes = Routes(HEALTH)
 

@@ -2,10 +2,11 @@
 
 from events.errors import Refused
 from events.schema.event_types import EVENT_TYPES
-from service.api import event_schemas, replies
-from service.api.context import RequestContext
-from service.api.routing import Routes
-from service.api.sections import FEED
+from service.api.http import replies
+from service.api.http.context import RequestContext
+from service.api.http.routing import Routes
+from service.api.http.sections import FEED
+from service.api.routes import event_schemas
 
 routes = Routes(FEED)
 

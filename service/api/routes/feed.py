@@ -10,9 +10,8 @@ from msgspec import Raw, json
 from events.consumers import cursor as cursors
 from events.consumers.cursor import Cursor
 from projections.game.views import View
-from service.api import feed_schemas
-from service.api.context import RequestContext
-from service.api.routing import (
+from service.api.http.context import RequestContext
+from service.api.http.routing import (
     LAST_EVENT_ID,
     NDJSON,
     SSE,
@@ -22,7 +21,8 @@ from service.api.routing import (
     raw,
     respond,
 )
-from service.api.sections import FEED
+from service.api.http.sections import FEED
+from service.api.routes import feed_schemas
 from service.live.waiting import follow_feed, read_feed
 
 routes = Routes(FEED)

@@ -8,10 +8,10 @@ from events.consumers import cursor as cursors
 from events.consumers.cursor import Cursor
 from events.games.history import PAGE
 from events.schema.event_types import EVENT_TYPES
-from service.api import fields as typed
-from service.api.queries import MAX_WAIT, Query, page_size
-from service.api.replies import Event
-from service.api.shapes import flag, many, shape, text
+from service.api.http import fields as typed
+from service.api.http.queries import MAX_WAIT, Query, page_size
+from service.api.http.replies import Event
+from service.api.http.shapes import flag, many, shape, text
 from service.operations import exporting
 
 NOW: Final = "now"

@@ -9,7 +9,7 @@ from events.schema.ids import RANDOM_ID, exact_id
 from events.schema.journal import ENTRY_TYPES
 from events.schema.options import MAX_TAGS
 from projections import disputes, game_index, standings
-from service.api import fields as typed
+from service.api.http import fields as typed
 
 LARGEST = 2**53
 MAX_WAIT = 30

@@ -15,8 +15,8 @@ from events.schema import event_types, format1, options
 from events.schema.cards import check_hands
 from events.schema.formats import NEWEST_FORMAT
 from events.schema.options import ENTROPY, MAX_SEATS, MIN_SEATS
-from service.api import fields as typed
-from service.api.queries import LARGEST
+from service.api.http import fields as typed
+from service.api.http.queries import LARGEST
 from service.audit import receipts
 from service.games import actions
 

@@ -6,10 +6,10 @@ from events.errors import Refused
 from events.schema.names import words_of
 from projections.game.views import View
 from service.accounts.directory import Player
-from service.api import bodies, queries, replies
-from service.api.context import RequestContext, UnknownToken
-from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
-from service.api.sections import PLAYERS
+from service.api.http import bodies, queries, replies
+from service.api.http.context import RequestContext, UnknownToken
+from service.api.http.routing import IDEMPOTENCY_KEY, Routes, respond
+from service.api.http.sections import PLAYERS
 
 routes = Routes(PLAYERS)
 

@@ -14,11 +14,11 @@ from projections import disputes
 from projections.disputes import Dispute, DisputeList
 from projections.game import replay
 from projections.game.views import View
-from service.api import bodies, queries, replies
-from service.api.context import RequestContext
-from service.api.replay_routes import audit
-from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
-from service.api.sections import DISPUTES
+from service.api.http import bodies, queries, replies
+from service.api.http.context import RequestContext
+from service.api.http.routing import IDEMPOTENCY_KEY, Routes, respond
+from service.api.http.sections import DISPUTES
+from service.api.routes.replay import audit
 from service.audit.receipts import Receipt
 from service.games.actions import holder
 from service.games.cache import Loaded

@@ -11,10 +11,11 @@ from apispec.ext.marshmallow import MarshmallowPlugin
 from marshmallow import Schema
 
 from events.schema.event_types import EVENT_TYPES
-from service.api import bodies, replies, transports, unions
-from service.api.codes import CODES
-from service.api.problems import MEDIA_TYPE
-from service.api.routing import JSON, Route, Routes
+from service.api.http import bodies, replies
+from service.api.http.codes import CODES
+from service.api.http.problems import MEDIA_TYPE
+from service.api.http.routing import JSON, Route, Routes
+from service.api.openapi import transports, unions
 
 _INTRODUCTION = """Start with `POST /v1/games`. Its reply holds the game's id, and tokens for the \
 host and the seats: paste one into **Authorize** to send actions. Whoever has the id may watch, \

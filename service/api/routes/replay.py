@@ -10,11 +10,11 @@ from events.schema.ids import is_game_id
 from projections.game import moments, replay
 from projections.game.views import View, event_view
 from projections.game.waypoints import Waypoints
-from service.api import bodies, queries, replies
-from service.api.context import RequestContext
-from service.api.game_routes import shown
-from service.api.routing import JSON, LAST_EVENT_ID, SSE, Routes, event_stream, preferred, raw
-from service.api.sections import EVIDENCE
+from service.api.http import bodies, queries, replies
+from service.api.http.context import RequestContext
+from service.api.http.routing import JSON, LAST_EVENT_ID, SSE, Routes, event_stream, preferred, raw
+from service.api.http.sections import EVIDENCE
+from service.api.routes.games import shown
 from service.audit import record
 from service.audit.audit import audit_lost, audit_stored
 from service.audit.narration import narrate

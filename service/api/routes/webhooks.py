@@ -15,11 +15,11 @@ from events.consumers.backlog import Backlog, Held
 from events.journal import NewEntry
 from events.schema import timestamps
 from projections.game.views import View
-from service.api import delivery_schemas as schemas
-from service.api.context import RequestContext
-from service.api.group_routes import retried
-from service.api.routing import IDEMPOTENCY_KEY, Routes, respond
-from service.api.sections import WEBHOOKS
+from service.api.http.context import RequestContext
+from service.api.http.routing import IDEMPOTENCY_KEY, Routes, respond
+from service.api.http.sections import WEBHOOKS
+from service.api.routes import delivery_schemas as schemas
+from service.api.routes.groups import retried
 from service.webhooks.registry import Webhook
 
 routes = Routes(WEBHOOKS)

@@ -11,11 +11,11 @@ from werkzeug.datastructures import MIMEAccept
 
 from events.schema.ids import exact_id
 from service.accounts.revocations import Revocations
-from service.api.bodies import Body
-from service.api.compression import compressed
-from service.api.context import MAX_BODY, RequestContext, UnknownToken
-from service.api.request_log import ROUTE
-from service.api.sections import Section
+from service.api.http.bodies import Body
+from service.api.http.compression import compressed
+from service.api.http.context import MAX_BODY, RequestContext, UnknownToken
+from service.api.http.request_log import ROUTE
+from service.api.http.sections import Section
 from service.limits.admission import SMALL_BODY
 from service.limits.rate_limit import REQUEST_COST
 from service.wiring import Services

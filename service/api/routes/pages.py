@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from flask import Blueprint, Response, send_from_directory
 
-from service.api import verifier_file
+from service.api.routes import verifier_file
 
 blueprint = Blueprint("pages", __name__)
 

@@ -13,8 +13,8 @@ from marshmallow import ValidationError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from events.errors import Refused, Unavailable
-from service.api.codes import STATUS
-from service.api.request_log import CODE, REQUEST_ID
+from service.api.http.codes import STATUS
+from service.api.http.request_log import CODE, REQUEST_ID
 from service.limits.rate_limit import TooFast
 from service.wiring import Services
 

@@ -9,8 +9,8 @@ from events.schema.journal import ENTRY_TYPES
 from projections import disputes
 from projections.game_index import STATUSES
 from service.accounts.tokens import StaffRole
-from service.api.codes import STATUS
-from service.api.shapes import flag, many, number, one, shape, text, time
+from service.api.http.codes import STATUS
+from service.api.http.shapes import flag, many, number, one, shape, text, time
 
 
 def _external_id() -> fields.String:

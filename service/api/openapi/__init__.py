@@ -1,0 +1,1 @@
+"""The OpenAPI document, made from what the routes declare."""
