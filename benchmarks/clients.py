@@ -16,12 +16,12 @@ from events.redis.client import RedisClient
 from service.api.app import create_app
 from service.settings import Settings
 from service.wiring import Services
-from tests.deployment.cluster import Cluster
-from tests.deployment.sentinel import NAME, SENTINEL_PASSWORD, Watched
-from tests.deployment.servers import PASSWORD
 from tests.support.api import Api
 from tests.support.app import SECRET
+from tests.support.cluster import Cluster
 from tests.support.redis_server import RedisServer
+from tests.support.secured_redis import PASSWORD
+from tests.support.sentinel import NAME, SENTINEL_PASSWORD, Watched
 
 TURNS, SECONDS = 11, 2
 

@@ -1,6 +1,8 @@
 import os
 import random
 import secrets
+import subprocess
+from contextlib import ExitStack
 
 import fakeredis
 import hypothesis
@@ -9,6 +11,7 @@ import pytest
 from events.redis import topology
 from events.redis.client import RedisClient
 from events.redis.node import Node
+from tests.support import certificates
 from tests.support.app import App
 from tests.support.process import Service
 from tests.support.redis_server import RedisServer
@@ -30,15 +33,14 @@ hypothesis.settings.load_profile("seeded")
 # Slow files start first, so that no worker is left alone with one at the end. A folder's files stay
 # together, since they share services.
 _SLOW_FIRST = (
-    *("faults", "test_docs.py", "test_guides.py", "deployment", "browser", "clients", "apps"),
-    *("operations", "audit", "disputes", "released"),
+    *("faults", "test_docs.py", "test_guides.py", "events/redis", "service/runtime", "browser"),
+    *("service/cli", "released", "examples", "service/webhooks", "service/operations"),
 )
 
 
 def pytest_collection_modifyitems(items):
     def place(item):
-        part = item.nodeid.removeprefix("tests/").partition("/")[0].partition("::")[0]
-        return _SLOW_FIRST.index(part) if part in _SLOW_FIRST else len(_SLOW_FIRST)
+        return [not item.nodeid.startswith(f"tests/{part}") for part in _SLOW_FIRST]
 
     items.sort(key=place)
 
@@ -98,3 +100,22 @@ def service(tmp_path_factory):
     """A real `war serve` that many tests share, so none may stop it."""
     with Service(tmp_path_factory.mktemp("service"), partitions=2) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    return certificates.make(tmp_path_factory.mktemp("certificate"))
+
+
+@pytest.fixture
+def start():
+    """Starts a process, which is killed when the test is over."""
+    with ExitStack() as stack:
+
+        def started(*command, **options):
+            process = subprocess.Popen(list(map(str, command)), **options)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        yield started

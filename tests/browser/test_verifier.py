@@ -10,11 +10,11 @@ from playwright.sync_api import expect
 from events.schema import timestamps
 from service.audit.receipts import Signer
 from service.games.rules.shuffle import game_commitment
-from tests.api.test_clock import wait
-from tests.api.test_format_2 import committed_game
-from tests.audit.forging import RESIGN_SECRET, eventful_game, signed_anew
 from tests.browser.verifier import opened, saved
 from tests.browser.visitor import DESKTOP, INSECURE_HOST
+from tests.service.games.test_clock import wait
+from tests.service.games.test_format_2 import committed_game
+from tests.support.forging import RESIGN_SECRET, eventful_game, signed_anew
 
 pytestmark = pytest.mark.usefixtures("seeded")
 

@@ -11,12 +11,13 @@ from msgspec import to_builtins
 from events.schema import timestamps
 from service.audit.audit import audit_record
 from service.games.rules.shuffle import player_commitment
-from tests.api import test_format_2 as format_2
-from tests.audit import forging, test_receipts
-from tests.audit import test_tampering as tampering
-from tests.audit.forging import eventful_game, signed_anew, verify
 from tests.browser.verifier import opened, saved
+from tests.service.audit import test_receipts
+from tests.service.audit import test_tampering as tampering
+from tests.service.games import test_format_2 as format_2
+from tests.support import forging
 from tests.support.api import Game
+from tests.support.forging import eventful_game, signed_anew, verify
 
 pytestmark = pytest.mark.usefixtures("seeded")
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import httpx
 
-from tests.deployment.sentinel import Watched
 from tests.faults.relay import Relay
 from tests.faults.servers import SteadyRedis, steady_port
 from tests.support.api import Api
 from tests.support.process import Service
 from tests.support.redis_server import program
+from tests.support.sentinel import Watched
 from tests.support.waiting import eventually
 
 _MEND = Path(__file__).parents[2] / "deploy" / "mend-aof.sh"

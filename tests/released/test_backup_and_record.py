@@ -6,7 +6,7 @@ its secret belong to no running service.
 
 import json
 
-from tests.audit.forging import verify
+from tests.support.forging import verify
 from tests.support.table import CASES
 
 KEPT = json.loads((CASES / "format-1.json").read_text())

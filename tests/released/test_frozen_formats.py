@@ -6,7 +6,7 @@ import pytest
 from events.schema import format1
 from events.schema.formats import FORMATS, downcast, types_of, upcast
 from service.audit.record import parse_events
-from tests.audit.forging import eventful_game
+from tests.support.forging import eventful_game
 
 FORMAT_1 = {
     "game_created": "1 format rules seat_count commitment hands listed turn_seconds",

@@ -1,1 +1,0 @@
-"""Another product that builds on the service."""

@@ -1,1 +1,0 @@
-"""The terminal's clients and the examples, against a real `war serve`."""
