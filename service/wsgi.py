@@ -4,7 +4,7 @@ It is set up from the `WAR_*` variables. Nothing that uses a socket or a lock ma
 at the top, since with `--preload` that is before gevent has patched.
 """
 
-from service.runtime.hosted import HostedApp
+from service.runtime.server.app import GunicornApp
 from service.settings import Settings
 
 
@@ -14,4 +14,4 @@ def _read_settings() -> Settings:
     return settings_from_variables()
 
 
-app = HostedApp(_read_settings)
+app = GunicornApp(_read_settings)

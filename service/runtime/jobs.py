@@ -59,7 +59,7 @@ class BackgroundJobs:
             try:
                 job()
                 failing = False
-            except Exception as error:  # A job must outlive any fault. It is logged once a spell.
+            except Exception as error:  # A job outlives any fault. Repeated faults are logged once.
                 if isinstance(error, Unavailable) and error.cause:
                     self._services.incidents.report(error)
                 elif not failing:

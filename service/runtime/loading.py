@@ -1,4 +1,4 @@
-"""Importing quickly."""
+"""Makes a process start sooner, by sparing the garbage collector what is imported."""
 
 import gc
 import sys
@@ -8,12 +8,12 @@ from contextlib import contextmanager
 
 @contextmanager
 def kept_for_ever() -> Iterator[None]:
-    """For making what lives as long as the process, such as modules.
+    """Surrounds the making of what lives as long as the process, such as modules.
 
-    The garbage collector is spared searching it, now, later and at exit. That is a third of the
-    time that a short command takes.
+    The garbage collector never searches those objects, which saves a third of the time that a
+    short command takes.
     """
-    # httpx would load its own command line, and with it rich and Pygments. It does without.
+    # httpx would load its own command line, and with it rich and Pygments, but works without.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     gc.disable()
     try:

@@ -7,7 +7,7 @@ import redis
 from playwright.sync_api import expect
 
 from events.redis import keys
-from service.runtime import embedded
+from service.runtime.embedded_redis.process import borrowed
 from tests.browser.test_evidence import change_a_card, rewrite
 
 PRESET = re.compile("^The creator chose the cards")
@@ -67,7 +67,7 @@ def test_the_audit_needs_no_technical_word_and_ticks_only_what_was_checked(visit
 
 @contextmanager
 def redis_of(site):
-    with embedded.borrowed(site.settings["data_dir"]) as url, redis.Redis.from_url(url) as store:
+    with borrowed(site.settings["data_dir"]) as url, redis.Redis.from_url(url) as store:
         yield store
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from events.redis import topology
 from events.redis.client import RedisClient
-from service.runtime.embedded import EmbeddedRedis
+from service.runtime.embedded_redis.process import EmbeddedRedis
 from tests.support.app import App
 from tests.support.process import Service
 from tests.support.waiting import eventually

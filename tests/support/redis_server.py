@@ -5,7 +5,8 @@ from functools import cache
 
 import redis
 
-from service.runtime import children, redis_program
+from service.runtime import children
+from service.runtime.embedded_redis import redis_program
 from tests.support.waiting import eventually
 
 program = cache(redis_program.find)

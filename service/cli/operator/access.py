@@ -10,7 +10,7 @@ from service.accounts.tokens import StaffRole
 from service.audit.receipts import Signer
 from service.cli import terminal
 from service.cli.operator.options import opened, operator, require_secret, store_options
-from service.runtime import folder
+from service.runtime.embedded_redis import folder
 from service.settings import Settings
 
 

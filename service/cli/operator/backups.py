@@ -14,7 +14,7 @@ from service.cli.terminal import BadInput, Failure, count
 from service.cli.typed import UserPath
 from service.operations import backup_file, user_files
 from service.operations import restore as restoring
-from service.runtime import folder
+from service.runtime.embedded_redis import folder
 from service.settings import Settings
 from service.wiring import Services
 

@@ -20,7 +20,8 @@ from events.schema.journal import Actor
 from service.cli.terminal import BadInput, Failure
 from service.cli.typed import trim_variables, with_scheme
 from service.operations.doctor.data import newer_format
-from service.runtime import embedded, folder
+from service.runtime.embedded_redis import folder
+from service.runtime.embedded_redis.process import borrowed
 from service.settings import MIN_SECRET, Settings
 from service.webhooks.hosts import AllowedHosts
 from service.wiring import Services
@@ -85,9 +86,7 @@ def opened(
                     "Run this where `war serve` runs, or pass --data-dir or --redis-url."
                 )
             secret = settings.secret or folder.kept_secret(settings)
-            url = stack.enter_context(
-                embedded.borrowed(folder.make(settings), settings.redis_memory)
-            )
+            url = stack.enter_context(borrowed(folder.make(settings), settings.redis_memory))
             settings = replace(settings, redis_url=url, secret=secret, embedded=True)
         services = Services.connect(settings, _SECONDS_FOR_AN_ANSWER)
         if check_format and (finding := newer_format(services.metadata)):

@@ -10,7 +10,7 @@ import click
 import psutil
 
 from service.cli.operator.options import require_secret, settings_options
-from service.runtime import supervisor
+from service.runtime.server import supervisor
 from service.settings import Settings
 
 _WELCOME = """War is running at {url}{network}

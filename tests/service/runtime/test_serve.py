@@ -18,7 +18,7 @@ import psutil
 import pytest
 
 from service.runtime import children
-from service.runtime.redis_program import Program
+from service.runtime.embedded_redis.redis_program import Program
 from tests.support.process import WAR, Service, environment, war
 from tests.support.waiting import eventually
 

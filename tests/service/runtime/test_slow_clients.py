@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from service.limits import admission
-from service.runtime import supervisor
+from service.runtime.server import supervisor
 from tests.service.runtime.test_gunicorn import Gunicorn
 from tests.support.api import refusal
 from tests.support.process import Service

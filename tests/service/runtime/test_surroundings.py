@@ -17,7 +17,7 @@ from events.errors import Damaged, Refused
 from events.schema.people import People
 from service.cli.operator.serve import serve
 from service.operations.backup_file import MAGIC
-from service.runtime import capacity, redis_program
+from service.runtime.embedded_redis import capacity, redis_program
 from tests.support.process import Service, war
 from tests.support.waiting import eventually
 

@@ -11,7 +11,7 @@ import pytest
 import yaml
 from redis import Redis
 
-from service.runtime.aof import drop_torn_write
+from service.runtime.embedded_redis.aof import drop_torn_write
 from tests.support.api import public
 from tests.support.process import Service, war
 from tests.support.redis_server import RedisServer, free_port, newest_aof, program

@@ -16,7 +16,7 @@ _CGROUPS = Path("/sys/fs/cgroup")
 
 
 def memory_cap(megabytes: int) -> int:
-    """In bytes. 0 takes half of the memory: rewriting the append-only file can need the rest."""
+    """Returns bytes. 0 takes half of the memory, since rewriting Redis's file can need the rest."""
     return megabytes * MEGABYTE or min(psutil.virtual_memory().total, *_group_limits()) // 2
 
 
@@ -54,7 +54,7 @@ def _sizes(folder: Path) -> list[int]:
 
 
 def _can_write(folder: Path, size: int) -> bool:
-    """A quota does not show in the free space."""
+    """Tries a real write, since a quota does not show in the free space."""
     try:
         with tempfile.TemporaryFile(dir=folder) as probe:
             probe.write(bytes(size))

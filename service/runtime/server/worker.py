@@ -1,4 +1,4 @@
-"""The app and the background jobs, in one worker of somebody else's gunicorn."""
+"""The app and the background jobs, in one of gunicorn's workers."""
 
 import logging
 import threading
@@ -16,10 +16,10 @@ from service.api.app import create_app
 from service.api.http.problems import MEDIA_TYPE, body_of, write_to_socket
 from service.live.hub import Hub
 from service.monitoring import logs
-from service.runtime.connections import guard
 from service.runtime.jobs import BackgroundJobs
 from service.runtime.preparation import prepare_store
-from service.runtime.scratch import SharedScratch
+from service.runtime.server.connections import guard
+from service.runtime.server.metrics_folder import MetricsFolder
 from service.settings import Settings
 from service.wiring import Services
 
@@ -34,19 +34,24 @@ _NOT_READY = Response(
 logger = logging.getLogger(__name__)
 
 
-class HostedWorker:
-    """A WSGI app. One of gunicorn's first workers raises Refused if the store is not fit for use.
+class WorkerApp:
+    """Serves requests, and runs the background jobs for as long as the worker lives.
 
-    A later worker answers 503 until it is, since its failure to start would stop all the others.
+    One of gunicorn's first workers raises Refused if the store is not fit for use. A later worker
+    answers 503 until the store is fit, since its failure to start would stop all the others.
     """
 
-    def __init__(self, worker: Any, settings: Settings, scratch: SharedScratch) -> None:
-        self._worker, self._settings, self._scratch = worker, settings, scratch
+    def __init__(
+        self, worker: Any, settings: Settings, metrics: MetricsFolder, store_is_prepared: bool
+    ) -> None:
+        self._worker, self._settings, self._metrics = worker, settings, metrics
+        self._store_is_prepared = store_is_prepared
         self._app: WSGIApplication = _NOT_READY
         self._services: Services | None = None
         self._last_refusal = ""
         logs.configure(settings.log_level)
         logging.getLogger("gunicorn.error").addFilter(logs.hide_malformed_request)
+        # gunicorn refuses a malformed request by itself, in HTML, and has no hook for that.
         util.write_error = write_to_socket
         if isinstance(worker, AsyncWorker):
             guard(worker, settings, self._payer_at)
@@ -63,7 +68,8 @@ class HostedWorker:
         return self._services.limits.payer_at(address) if self._services else None
 
     def _start(self) -> None:
-        self._services = services = Services.connect(prepare_store(self._settings))
+        settings = self._settings if self._store_is_prepared else prepare_store(self._settings)
+        self._services = services = Services.connect(settings)
         if not isinstance(self._worker, AsyncWorker):
             threading.Thread(target=self._end_waits_early, args=[services], daemon=True).start()
             logger.warning(
@@ -83,20 +89,20 @@ class HostedWorker:
                 logger.error("%s", refusal.detail, extra={"fields": fields})
 
     def _end_waits_early(self, services: Services) -> None:
-        """Keeps replacing the hub. Whoever waits on an old one is sent off, as on a reload."""
+        """Keeps replacing the hub, which ends the streams and long polls that wait on it."""
         while self._worker.alive:
             old, services.hub = services.hub, Hub(services.feed)
             time.sleep(_BRIEF_SECONDS)
             old.close()
 
     def _watch(self) -> None:
-        """On a stop, ends the streams that would hold it up."""
+        """Retries a failed start, and at the end closes the streams that would hold up a stop."""
         while self._worker.alive:
             time.sleep(0.2 if self._services else 1)
             if not self._services:
                 self._try_to_start()
-            if self._scratch.was_removed():
-                logger.warning("%s was removed, so this worker is replaced.", self._scratch.path)
+            if self._metrics.was_removed():
+                logger.warning("%s was removed, so this worker is replaced.", self._metrics.path)
                 self._worker.alive = False
         if self._services:
             self._services.hub.close()

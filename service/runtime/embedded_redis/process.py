@@ -16,11 +16,13 @@ from urllib.parse import quote
 import msgspec
 import psutil
 import redis
+from more_itertools import flatten
 
 from events import disk
 from events.errors import Refused
-from service.runtime import aof, capacity, children, redis_program
-from service.runtime.redis_program import Program
+from service.runtime import children
+from service.runtime.embedded_redis import aof, capacity, redis_program
+from service.runtime.embedded_redis.redis_program import Program
 
 _LONGEST_SOCKET_PATH = 100
 _HANDOVER_SECONDS = 3
@@ -153,13 +155,10 @@ class EmbeddedRedis:
             "maxmemory-policy": "noeviction",
             **(_REFUSING_WRITES if self._disk_full else _TAKING_WRITES),
         }
-        command = [
-            self._program.path,
-            *(word for name, value in options.items() for word in (f"--{name}", value)),
-        ]
+        flags = flatten((f"--{name}", value) for name, value in options.items())
         with log.open("ab") as output:
             self._process = children.start(
-                command,
+                [self._program.path, *flags],
                 cwd=log.parent,
                 stdout=output,
                 stderr=output,
@@ -169,15 +168,13 @@ class EmbeddedRedis:
             )
         while not _answers(self._socket):
             if self._process.poll() is not None:
-                raise Refused(
-                    "redis_failed", f"Redis did not start. {log} ends: {_last_words(log)}"
-                )
+                raise Refused("redis_failed", f"Redis did not start. {log} ends: {_last_line(log)}")
             time.sleep(0.02)
 
 
 @contextmanager
 def borrowed(folder: Path, megabytes: int = 0) -> Iterator[str]:
-    """The URL of a folder's Redis: the one that is running, or one started for the purpose."""
+    """Yields the URL of the folder's Redis, which is started for the block if it is not running."""
     with (folder / "borrowers").open("a") as borrowers:
         fcntl.flock(borrowers, fcntl.LOCK_SH)
         while not _answers(socket := _holder(folder)[1]):
@@ -192,7 +189,7 @@ def borrowed(folder: Path, megabytes: int = 0) -> Iterator[str]:
         yield _url(socket)
 
 
-def _last_words(log: Path) -> str:
+def _last_line(log: Path) -> str:
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - 1000))
         line = file.read().decode(errors="replace").strip().rpartition("\n")[2]
@@ -208,7 +205,7 @@ def _try_lock(file: IO[str]) -> bool:
 
 
 def _holder(folder: Path) -> tuple[int, Path]:
-    """The process that last took the lock, and its server's socket."""
+    """Returns the id of the process that holds the folder's lock, and its server's socket."""
     with suppress(OSError, ValueError):
         pid, _, socket = (folder / "lock").read_text().partition("\n")
         # A copy of a folder names the original's socket, so the note counts only while locked.

@@ -31,7 +31,7 @@ class Program(Struct, frozen=True):
 
 
 def find(maker: Program | None = None) -> Program:
-    """A server that can open the files which `maker` wrote."""
+    """Returns a server that can open the files which `maker` wrote."""
     name, version = (maker.name, maker.version[:2]) if maker else ("redis-server", OLDEST)
     wanted = f"{name} >={'.'.join(map(str, version))}"
     for path in _candidates(maker, name, wanted):
@@ -67,11 +67,8 @@ def _inspect(path: str) -> Program | None:
         return None
     version = re.search(r"v=(\d+)\.(\d+)\.(\d+)", output)
     # Valkey often installs itself as redis-server too.
-    name = (
-        "valkey-server"
-        if "valkey" in (output + Path(path).resolve().name).lower()
-        else "redis-server"
-    )
+    is_valkey = "valkey" in (output + Path(path).resolve().name).lower()
+    name = "valkey-server" if is_valkey else "redis-server"
     return Program(path, name, tuple(map(int, version.groups()))) if version else None
 
 

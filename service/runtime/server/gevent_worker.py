@@ -1,4 +1,4 @@
-"""gunicorn's gevent worker, with background jobs, and its own handling of idle connections.
+"""The worker of `war serve`: gunicorn's gevent worker, which also drops idle and stalled clients.
 
 Nothing that uses a socket or a lock may be imported here at the top, before gevent has patched.
 """
@@ -20,8 +20,8 @@ STALL_SECONDS = 15
 """A client that neither sends nor reads for this long, in the midst of a request, is dropped."""
 
 
-hold_stop = partial(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGTERM])
-hear_stop = partial(signal.pthread_sigmask, signal.SIG_UNBLOCK, [signal.SIGTERM])
+block_sigterm = partial(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGTERM])
+unblock_sigterm = partial(signal.pthread_sigmask, signal.SIG_UNBLOCK, [signal.SIGTERM])
 
 
 class _IdleTooLong(BaseException):
@@ -31,17 +31,11 @@ class _IdleTooLong(BaseException):
 class Worker(GeventWorker):  # type: ignore[misc]
     def init_signals(self) -> None:
         super().init_signals()
-        hear_stop()
+        unblock_sigterm()
 
     def run(self) -> None:
-        from service.runtime.connections import guard
-        from service.runtime.jobs import BackgroundJobs
-
         self._idle: dict[Any, float] = {}
-        services = self.app.services
-        guard(self, services.settings, services.limits.payer_at)
-        BackgroundJobs(services).start(lambda: self.alive)
-        gevent.spawn(self._watch, services.hub)
+        gevent.spawn(self._watch)
         super().run()
 
     def handle_request(self, listener: Any, request: Any, client: Any, address: Any) -> None:
@@ -65,12 +59,11 @@ class Worker(GeventWorker):  # type: ignore[misc]
         finally:
             del self._idle[connection]
 
-    def _watch(self, hub: Any) -> None:
+    def _watch(self) -> None:
         """Closes connections that are idle too long, and on a stop all that would hold it up."""
         while self.alive:
             gevent.sleep(0.2)
             self._close_idle(IDLE_SECONDS)
-        hub.close()
         while True:
             # Not at once: a busy client's next request may be on its way, and is answered.
             gevent.sleep(1)

@@ -4,13 +4,13 @@ gunicorn's master reaps every child that it has, so it cannot be the one to watc
 """
 
 import errno
-import logging
 import os
 import resource
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
@@ -21,15 +21,14 @@ from msgspec.structs import replace
 
 from events.errors import Refused
 from service.monitoring import logs
-from service.runtime import children, folder
-from service.runtime.embedded import EmbeddedRedis
+from service.runtime import children
+from service.runtime.embedded_redis import folder
+from service.runtime.embedded_redis.process import EmbeddedRedis
 from service.runtime.preparation import prepare_store
-from service.runtime.scratch import FOLDER_VARIABLE, Scratch
+from service.runtime.server.metrics_folder import FOLDER_VARIABLE
 from service.settings import SETTINGS_VARIABLE, Settings
 
 _PORT_HANDOVER_SECONDS = 3
-
-logger = logging.getLogger(__name__)
 
 
 def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
@@ -47,18 +46,18 @@ def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
             settings = replace(settings, redis_url=redis.url, secret=secret, embedded=True)
         settings = prepare_store(settings)
 
-        scratch = stack.enter_context(Scratch())
+        metrics = tempfile.TemporaryDirectory(prefix="war-metrics-", ignore_cleanup_errors=True)
         gunicorn = children.start(
             [sys.executable, "-P", "-m", "service.runtime.server", str(listener.fileno())],
             env={
                 **os.environ,
                 SETTINGS_VARIABLE: msgspec.json.encode(settings).decode(),
-                FOLDER_VARIABLE: str(scratch.path),
+                FOLDER_VARIABLE: stack.enter_context(metrics),
             },
             pass_fds=[listener.fileno()],
         )
         stack.callback(_stop, gunicorn)
-        reload = _note_hangups()
+        hangups = _note_hangups()
         host, port = listener.getsockname()[:2]
         listener.close()
         _wait_until_up(gunicorn, host, port)
@@ -66,13 +65,8 @@ def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
         while gunicorn.poll() is None:
             if redis:
                 redis.tend()
-            asked = bool(reload)
-            if scratch.restore():
-                # The workers count into files that are gone.
-                logger.warning("%s was removed. It is made again, with new workers.", scratch.path)
-                asked = True
-            if asked:
-                reload.clear()
+            if hangups:
+                hangups.clear()
                 gunicorn.send_signal(signal.SIGHUP)
             time.sleep(0.1)
         if gunicorn.returncode:
@@ -114,7 +108,7 @@ def _wait_until_up(gunicorn: "subprocess.Popen[bytes]", host: str, port: int) ->
 
 
 def _note_hangups() -> list[bool]:
-    """Returns a list that grows with each SIGHUP. One from a closed terminal is a stop instead."""
+    """Returns a list that grows with each SIGHUP. A closed terminal's SIGHUP stops the service."""
     had_terminal = sys.stderr.isatty()
     hangups: list[bool] = []
 
