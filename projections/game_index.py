@@ -30,11 +30,10 @@ from events.turns import taking_turns
 from projections import early_voids
 from projections.changes import Changes
 from projections.game.state import GameState
-from projections.game.views import View
+from projections.game.views import STATUSES, ListedGameView, ResultView
 from projections.projection import GameSoFar, Projection
 from projections.read_model import ReadModel
 
-STATUSES = ("open", "ready", "playing", "ended")
 LISTED, UNLISTED = "+", "-"
 POSITION = r"[0-9]{15}[0-9]{1,4}-[a-z2-7]{20}"
 
@@ -99,8 +98,11 @@ class Listing(Struct, array_like=True):
             self, seats=[(None, s[1], s[2]) if n in seats else s for n, s in enumerate(self.seats)]
         )
 
-    def view(self) -> View:
-        result_fields = ("reason", "winner", "drawn", "rounds")
+    def view(self) -> ListedGameView:
+        result: ResultView | None = None
+        if self.result:
+            reason, winner, drawn, rounds = self.result
+            result = {"reason": reason, "winner": winner, "drawn": drawn, "rounds": rounds}
         return {
             "id": self.id,
             "status": self.status,
@@ -111,7 +113,7 @@ class Listing(Struct, array_like=True):
             "voided": self.voided,
             "rules": self.rules,
             "turn_seconds": self.turn_seconds,
-            "result": self.result and dict(zip(result_fields, self.result, strict=True)),
+            "result": result,
             "created_at": timestamps.to_text(self.created_at),
             "ended_at": None if self.ended_at is None else timestamps.to_text(self.ended_at),
             "seats": [
@@ -162,7 +164,7 @@ class GameIndex(Projection):
         if listing := changes.get(game, Listing):
             _replace(listing.without_names(seats), changes)
 
-    def show(self, model: ReadModel) -> list[View]:
+    def show(self, model: ReadModel) -> list[ListedGameView]:
         return [listing.view() for listing in find(model, [LISTED, UNLISTED], 10)[0]]
 
 

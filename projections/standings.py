@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from heapq import nsmallest
-from typing import TypeAlias
+from typing import TypeAlias, TypedDict
 
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from events.schema.event_types import GameEnded
 from projections.changes import Changes
@@ -22,14 +21,32 @@ Page: TypeAlias = tuple[list[str], str | None]
 _MOST = 10**10 - 1
 
 
+class Row(TypedDict):
+    """A player's figures, as they are shown."""
+
+    rank: int | None
+    wins: int
+    losses: int
+    draws: int
+    wars_won: int
+    games: int
+
+
 class Tally(Struct, array_like=True):
     wins: int = 0
     losses: int = 0
     draws: int = 0
     wars_won: int = 0
 
-    def view(self) -> View:
-        return {**asdict(self), "games": self.wins + self.losses + self.draws}
+    def view(self, rank: int | None) -> Row:
+        return {
+            "rank": rank,
+            "wins": self.wins,
+            "losses": self.losses,
+            "draws": self.draws,
+            "wars_won": self.wars_won,
+            "games": self.wins + self.losses + self.draws,
+        }
 
     @property
     def score(self) -> str:
@@ -92,13 +109,13 @@ class Table:
         }
         return _page(nsmallest(limit + 1, (p for p in positions if p > (after or ""))), limit)
 
-    def rows(self, players: Sequence[str]) -> list[View]:
+    def rows(self, players: Sequence[str]) -> list[Row]:
         """Returns each player's figures. A rank is one more than the number of better scores."""
         tallies = self._tallies(players)
         scores = list({tally.score for tally in tallies if tally != Tally()})
         better = self._model.index_counts((self._prefix, self._prefix + each) for each in scores)
         ranks = {score: count + 1 for score, count in zip(scores, better, strict=True)}
-        return [{"rank": ranks.get(tally.score), **tally.view()} for tally in tallies]
+        return [tally.view(ranks.get(tally.score)) for tally in tallies]
 
     def _tallies(self, players: Sequence[str]) -> list[Tally]:
         rows = self._model.rows([self._prefix + player for player in players], Tally)

@@ -1,19 +1,35 @@
 """Totals over all games: lengths, wars, and wins by seat and by aces dealt."""
 
 from collections import Counter
-from typing import get_args
+from typing import TypedDict, get_args
 
 from events.schema.cards import SUITS
 from events.schema.event_types import Ending, GameEnded
 from events.schema.options import MAX_ROUNDS, MAX_SEATS, MIN_SEATS
 from projections.changes import Changes
 from projections.game.state import GameState
-from projections.game.views import View
 from projections.read_model import ReadModel
 from projections.results import ResultsProjection
 
 BAND = 50
 """Game lengths are counted in bands of this many rounds."""
+
+
+Length = TypedDict("Length", {"from_rounds": int, "to_rounds": int, "games": int})
+SeatWins = TypedDict("SeatWins", {"seat_count": int, "seat": int, "games": int, "wins": int})
+AceWins = TypedDict("AceWins", {"seat_count": int, "aces": int, "hands": int, "wins": int})
+
+
+class Totals(TypedDict):
+    games_ended: int
+    rounds: int
+    war_rounds: int
+    mean_rounds: float | None
+    mean_war_rounds: float | None
+    endings: dict[str, int]
+    lengths: list[Length]
+    wins_by_seat: list[SeatWins]
+    wins_by_aces: list[AceWins]
 
 
 class Statistics(ResultsProjection):
@@ -33,11 +49,11 @@ class Statistics(ResultsProjection):
         for counter, amount in totals.items():
             changes.count(counter, sign * amount)
 
-    def show(self, model: ReadModel) -> View:
+    def show(self, model: ReadModel) -> Totals:
         return view(model)
 
 
-def view(model: ReadModel) -> View:
+def view(model: ReadModel) -> Totals:
     totals = model.counters()
     games = totals["games"]
     sizes = [seats for seats in range(MIN_SEATS, MAX_SEATS + 1) if totals[f"games:{seats}"]]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import cache, partial
-from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, request
@@ -11,54 +10,69 @@ from flask_cors import CORS
 from msgspec import json
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from service.accounts.revocations import Revocations
 from service.api.http import problems
 from service.api.http.compression import compressed
+from service.api.http.context import RequestContext
 from service.api.http.request_log import Observed
-from service.api.http.routing import JSON, Endpoint, endpoint_of
+from service.api.http.routing import JSON, view_of
 from service.api.openapi import document as openapi
-from service.api.routes import disputes as dispute_routes
-from service.api.routes import feed as feed_routes
-from service.api.routes import games as game_routes
-from service.api.routes import groups as group_routes
-from service.api.routes import health as health_routes
-from service.api.routes import pages
-from service.api.routes import players as player_routes
-from service.api.routes import rematches as rematch_routes
-from service.api.routes import replay as replay_routes
-from service.api.routes import schemas as schema_routes
-from service.api.routes import standings as query_routes
-from service.api.routes import webhooks as webhook_routes
+from service.api.routes import (
+    actions,
+    audit,
+    disputes,
+    feed,
+    games,
+    groups,
+    health,
+    pages,
+    players,
+    rematches,
+    replay,
+    schemas,
+    standings,
+    webhooks,
+)
+from service.disputes.auditor import Auditor
 from service.wiring import Services
 
-_ROUTES = [
-    module.routes
-    for module in (
-        game_routes,
-        rematch_routes,
-        replay_routes,
-        dispute_routes,
-        player_routes,
-        query_routes,
-        feed_routes,
-        group_routes,
-        webhook_routes,
-        schema_routes,
-        health_routes,
-    )
-]
+_FEATURES = (
+    games,
+    actions,
+    rematches,
+    replay,
+    audit,
+    disputes,
+    players,
+    standings,
+    feed,
+    groups,
+    webhooks,
+    schemas,
+    health,
+)
+_ROUTES = [feature.routes for feature in _FEATURES]
 
 
 def create_app(services: Services) -> Flask:
     settings = services.settings
     app = Flask(__name__, static_folder=None)
     app.url_map.strict_slashes = app.url_map.merge_slashes = False
-    app.register_error_handler(Exception, lambda error: problems.respond(services, error, request))
+    app.register_error_handler(Exception, partial(problems.respond, services))
     app.register_blueprint(pages.blueprint)
-    for path, webhooks in (("/openapi.json", True), ("/openapi-without-webhooks.json", False)):
-        app.add_url_rule(path, path, partial(_openapi, webhooks))
+    for path, whole in (("/openapi.json", True), ("/openapi-without-webhooks.json", False)):
+        app.add_url_rule(path, path, partial(_openapi, whole))
     declared = {route.handler.__name__: route for routes in _ROUTES for route in routes.declared}
+    auditor = Auditor(
+        services.games,
+        services.keyring,
+        services.disputes.is_void,
+        services.redis.require_no_failover,
+    )
+    parts = {**vars(services), "signer": services.signer, "auditor": auditor}
+    open_context = partial(RequestContext, services, Revocations(services.redis))
     for name, route in declared.items():
-        view = partial(_with_request, endpoint_of(route, services))
+        view = view_of(route, parts, open_context)
         app.add_url_rule(route.path, name, view, methods=[route.method])
 
     @app.before_request
@@ -76,11 +90,6 @@ def create_app(services: Services) -> Flask:
     return app
 
 
-def _with_request(endpoint: Endpoint, /, **parts: Any) -> Response:
-    # A live stream goes on using the request after Flask's proxy for it has let go.
-    return endpoint(request._get_current_object(), parts)  # type: ignore[attr-defined]
-
-
 def _allow(origins: list[str], app: Flask) -> None:
     # flask-cors reads text as a pattern if it looks like one.
     exact = [re.compile(re.escape(origin.rstrip("/")) + r"\Z") for origin in origins]
@@ -88,13 +97,13 @@ def _allow(origins: list[str], app: Flask) -> None:
     CORS(app, origins="*" if "*" in origins else exact, expose_headers=exposed, max_age=3600)
 
 
-def _openapi(webhooks: bool) -> Response:
-    return compressed(Response(_document(webhooks), content_type=JSON), request)
+def _openapi(with_webhooks: bool) -> Response:
+    return compressed(Response(_document(with_webhooks), content_type=JSON), request)
 
 
 @cache
-def _document(webhooks: bool) -> bytes:
-    return json.encode(openapi.document(_ROUTES, webhooks))
+def _document(with_webhooks: bool) -> bytes:
+    return json.encode(openapi.document(_ROUTES, with_webhooks))
 
 
 def _behind(proxies: int, app: WSGIApplication) -> WSGIApplication:

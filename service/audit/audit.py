@@ -2,26 +2,40 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from more_itertools import peekable
+from msgspec import Meta
 
 from events.errors import Damaged, NoSuchGame, UnknownFormat
 from events.games.history import History, OnRead
 from events.schema.ids import log_reference
-from projections.game.views import View, event_view, result_view
+from projections.game.views import PlayedOutView, ResultView, View, event_view, result_view
 from service.audit import evidence
 from service.audit.findings import Findings, quote
 from service.audit.links import Links
 from service.audit.played_out import play_out
-from service.audit.protection import protection
+from service.audit.protection import Protection, protection
 from service.audit.receipts import Receipt
 from service.audit.record import Record
 from service.audit.referee import Referee
-from service.audit.report import Evidence, report
+from service.audit.report import Evidence, Report, report
 from service.games.rules.shuffle import game_commitment
 
 _SEED = re.compile("[0-9a-f]{64}")
+
+
+class Audit(Report):
+    game: str
+    version: int
+    preset: bool
+    voided: Annotated[Any, Meta(extra_json_schema={"type": "boolean"})]
+    """None only in the audit of a record, which does not say, and which the API never gives."""
+    played_out: PlayedOutView | None
+    log_reference: str
+    result: ResultView | None
+    receipts: list[evidence.Weighed]
+    protection: list[Protection]
 
 
 class _Setting(NamedTuple):
@@ -43,12 +57,13 @@ def audit_stored(
     keys: Collection[str],
     voided: bool = False,
     on_play: OnRead | None = None,
-) -> View:
+) -> Audit:
     """Reads the stored events and no snapshot. Until the game has ended, only their public part.
 
-    With `on_play`, a game with a resignation is played out, and it is told the events that takes.
+    Given `on_play`, plays a resigned game to its end, and reports how many events that took.
     """
     findings = Findings()
+    last: View
     try:
         ended = history.ended
         last = event_view(history.head, history.people, ended)
@@ -84,7 +99,7 @@ def audit_lost(
     receipts: Sequence[Receipt],
     keys: Collection[str],
     voided: bool = False,
-) -> View:
+) -> Audit:
     """A game that cannot be opened. With no receipt to show that it was played, it never was."""
     findings = Findings()
     if isinstance(loss, UnknownFormat):
@@ -97,7 +112,7 @@ def audit_lost(
     return report
 
 
-def audit_record(record: Record, receipts: Sequence[Receipt], key: str | None) -> View:
+def audit_record(record: Record, receipts: Sequence[Receipt], key: str | None) -> Audit:
     """With `key`, the record must be signed by it."""
     findings, receipt, length = Findings(), record.receipt, len(record.events)
     game, last = record.events[0].get("game"), record.events[-1]
@@ -148,7 +163,7 @@ def _audit(
     receipts: Sequence[Receipt],
     findings: Findings,
     setting: _Setting,
-) -> View:
+) -> Audit:
     stream = peekable(events)
     ended = last.get("type") == "game_ended"
     seed = _seed(stream.peek({}), last, findings) if ended else None
@@ -185,8 +200,13 @@ def _audit(
         **report(findings, outside, links, referee, length, seed is not None),
         "preset": state is not None and state.setup.hands is not None,
         "voided": setting.voided,
-        "played_out": played_out
-        and {"winner": played_out.winner, "drawn": played_out.drawn, "rounds": played_out.rounds},
+        "played_out": {
+            "winner": played_out.winner,
+            "drawn": played_out.drawn,
+            "rounds": played_out.rounds,
+        }
+        if played_out
+        else None,
         "log_reference": log_reference(game),
         "result": result_view(result) if result else None,
         "receipts": weighed,

@@ -1,10 +1,10 @@
 """Weighing the receipts that players kept against the history that is shown now."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
 from events.turns import taking_turns
-from projections.game.views import View
+from projections.game.views import one_of
 from service.audit.findings import Findings, quote
 from service.audit.receipts import Receipt
 
@@ -18,6 +18,14 @@ _DETAILS = {
 }
 
 
+class Weighed(TypedDict):
+    """What one receipt says of the history."""
+
+    version: int
+    status: Annotated[str, one_of(_DETAILS)]
+    detail: str
+
+
 def weigh(
     game: str,
     receipts: Sequence[Receipt],
@@ -26,7 +34,7 @@ def weigh(
     hashes: Mapping[int, Any],
     length: int,
     findings: Findings,
-) -> list[View]:
+) -> list[Weighed]:
     """`keys` are the service's own. Offline they are not known, and any key is trusted."""
     statuses = []
     for receipt in taking_turns(receipts):
@@ -69,7 +77,7 @@ def weigh(
     ]
 
 
-def summarise(weighed: list[View], chain_holds: bool) -> str:
+def summarise(weighed: list[Weighed], chain_holds: bool) -> str:
     matching = [receipt["version"] for receipt in weighed if receipt["status"] == "matches"]
     ignored = [r["detail"] for r in weighed if r["status"] not in ("matches", "conflicts")]
     if conflicts := [r["detail"] for r in weighed if r["status"] == "conflicts"]:

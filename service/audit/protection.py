@@ -1,16 +1,27 @@
 """What each player was safe from, going by how they joined."""
 
 from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal, TypeAlias, TypedDict
 
 from events.schema.event_types import PlayerEliminated
 from projections.game.state import GameState, Seat
-from projections.game.views import View
+from projections.game.views import one_of
+
+Level: TypeAlias = Literal["full", "partial", "none"]
 
 
-def protection(state: GameState, resignations: Sequence[PlayerEliminated]) -> list[View]:
+class Protection(TypedDict):
+    seat: int
+    level: Level
+    detail: str
+    resigned: bool
+    resignation: Annotated[str, one_of(["proved", "unproved"])] | None
+
+
+def protection(state: GameState, resignations: Sequence[PlayerEliminated]) -> list[Protection]:
     """`resignations` are those that the referee accepted, so a secret in one is the right one."""
     proofs = {event.seat: "proved" if event.secret else "unproved" for event in resignations}
-    views = []
+    views: list[Protection] = []
     for number, seat in enumerate(state.seats):
         level, detail = _level(state, seat)
         timed_out = seat.out_in_round == 0
@@ -48,7 +59,7 @@ def _resignation_notes(
         yield "A secret proves that the player chose to resign, but not when."
 
 
-def _level(state: GameState, seat: Seat) -> tuple[str, str]:
+def _level(state: GameState, seat: Seat) -> tuple[Level, str]:
     if seat.joined is None:
         return "none", "Nobody has taken this seat."
     if state.setup.hands:

@@ -1,9 +1,8 @@
 """An audit's findings, put into words."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias, TypedDict
 
 from events.schema.event_types import GameEnded
-from projections.game.views import View
 from service.audit.findings import Check, Findings
 from service.audit.headline import PRESET, VOID, headline, outcome
 from service.audit.links import Links
@@ -11,6 +10,19 @@ from service.audit.referee import Referee
 
 _BY_THE_REFEREE: tuple[Check, ...] = ("entropy", "shuffles", "hidden", "rules")
 _NEED_THE_SEED: tuple[Check, ...] = ("seed", "shuffles", "hidden")
+
+Verdict: TypeAlias = Literal["verified", "consistent", "failed"]
+
+
+CheckView = TypedDict("CheckView", {"name": str, "ok": bool, "complete": bool, "detail": str})
+
+
+class Report(TypedDict):
+    verdict: Verdict
+    headline: str
+    summary: str
+    checks: list[CheckView]
+    first_bad_version: int | None
 
 
 class Evidence(NamedTuple):
@@ -32,7 +44,7 @@ def report(
     referee: Referee,
     length: int,
     has_seed: bool,
-) -> View:
+) -> Report:
     erased = f" {links.names_missing} erased, and not checked." if links.names_missing else ""
     passes: dict[Check, str] = {
         "versions": f"Versions run from 1 to {length} with no gap.",
@@ -65,7 +77,7 @@ def report(
         unfinished |= dict.fromkeys(
             _BY_THE_REFEREE, f"Not checked from version {referee.stopped_at} on."
         )
-    checks = [
+    checks: list[CheckView] = [
         {
             "name": name,
             "ok": name not in findings,
@@ -79,6 +91,7 @@ def report(
     first = min(
         findings.items(), key=lambda item: (item[1].version, item[0] == "chain"), default=None
     )
+    verdict: Verdict
     if first:
         verdict, sentence = "failed", f"This history does not hold. {first[1].detail}"
     elif has_seed:

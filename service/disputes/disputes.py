@@ -12,9 +12,9 @@ from events.journal import Journal, NewEntry, notice_id
 from events.schema.ids import RANDOM_ID, is_game_id, random_id
 from events.schema.journal import DISPUTE_TYPES, Actor, EntryType, JournalEntry
 from projections.disputes import Dispute, fold
-from projections.game.views import View
 from service.audit.receipts import Receipt
 from service.disputes.texts import Texts, ids_of
+from service.disputes.views import ListedDispute, PublicRuling
 from service.handling.idempotency import Request
 
 
@@ -75,7 +75,7 @@ class Disputes:
         if any(_origin(each) == _origin(ruled) or each.time > ruled.time for each in entries):
             return
 
-        def again(entry: JournalEntry, changes: View) -> NewEntry:
+        def again(entry: JournalEntry, changes: dict[str, Any]) -> NewEntry:
             # A saved journal has no texts, which then read as erased, and no receipts.
             data = entry.data | changes | {"restored_from": _origin(entry)}
             data.pop("receipts_digest", None)
@@ -101,7 +101,7 @@ class Disputes:
     def receipts(self, dispute: Dispute) -> list[Receipt]:
         return json.decode(self._journal.receipts(dispute.version) or b"[]", type=list[Receipt])
 
-    def views(self, disputes: Sequence[Dispute]) -> list[View]:
+    def views(self, disputes: Sequence[Dispute]) -> list[ListedDispute]:
         """Returns the disputes as they are shown, with their claims, reasons and notices."""
         ids = ids_of(disputes)
         texts = dict(zip(ids, self._journal.texts(ids), strict=True))
@@ -128,7 +128,7 @@ class Disputes:
             for dispute in disputes
         ]
 
-    def rulings(self, game: str) -> list[View]:
+    def rulings(self, game: str) -> list[PublicRuling]:
         """Returns what anyone with the game's id may know of its rulings, oldest first."""
         entries = list(self._journal.read(0, ["dispute_ruled"], game))
         notices = self._journal.texts([notice_id(entry.version) for entry in entries])
@@ -142,7 +142,7 @@ class Disputes:
             for entry, notice in zip(entries, notices, strict=True)
         ]
 
-    def _ruling(self, game: str, id: str, outcome: str) -> View:
+    def _ruling(self, game: str, id: str, outcome: str) -> dict[str, Any]:
         others = (other for other in self.of_game(game) if other.id != id)
         # The entry records what follows for the game, so that no reader need work it out.
         voided = outcome == "void" or any(other.voids for other in others)

@@ -3,7 +3,7 @@
 import secrets
 from base64 import b64encode
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import Annotated, Literal, get_args
 
 from msgspec import Struct, json
 from msgspec.structs import replace
@@ -16,9 +16,13 @@ from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.schema import timestamps
 from events.schema.digests import digest
+from events.schema.event_types import EVENT_TYPES
+from events.schema.journal import DISPUTE_TYPES
+from projections.game.views import Time, one_of
 from service.webhooks.hosts import AllowedHosts
 from service.webhooks.pauses import SWAP, Pauses
 
+WEBHOOK_TYPES = (*EVENT_TYPES, *DISPUTE_TYPES)
 MAX_WEBHOOKS = 20
 """Each one reads the whole feed."""
 
@@ -56,18 +60,20 @@ class Webhook(Struct, frozen=True):
         return self.old_secret if self.old_secret and now < self.old_secret.until else None
 
 
-class Status(NamedTuple):
+class Status(Struct, frozen=True):
+    """A webhook as the API shows it."""
+
     name: str
     url: str
-    types: list[str]
+    types: list[Annotated[str, one_of(WEBHOOK_TYPES)]]
     state: State
     lag: int
     pending: int
     parked: int
-    missed_at: str | None
+    missed_at: Time | None
     """When the feed's cap last dropped events that it had not looked at."""
-    paused_until: str | None
-    overlap_until: str | None
+    paused_until: Time | None
+    overlap_until: Time | None
 
     @property
     def needs_care(self) -> bool:

@@ -41,25 +41,31 @@ class UnknownToken(Refused):
 
 class RequestContext:
     def __init__(
-        self, services: Services, request: FlaskRequest, max_body: int, revocations: Revocations
+        self,
+        services: Services,
+        revocations: Revocations,
+        request: FlaskRequest,
+        max_body: int,
+        body: Schema,
+        body_required: bool,
     ) -> None:
-        self.services = services
         self.http = request
-        self._revocations = revocations
+        self._services, self._revocations = services, revocations
+        self._body, self._body_required = body, body_required
         self._token = _bearer(request.environ.get("HTTP_AUTHORIZATION"))
         # The body comes first: a client can hold it back until its token has been stopped.
-        self._content = b"" if request.method in ("GET", "HEAD") else self._read_body(max_body)
+        self.content = b"" if request.method in ("GET", "HEAD") else self._read_body(max_body)
         caller = self._identify()
         self.caller, self.token_is_unknown = caller or ANYONE, caller is None
         self.limiter = self.new_limiter()
 
     @property
     def has_players_token(self) -> bool:
-        """Whether the token has the form of a registered player's, be it known or not."""
+        """Whether the token has the form of a registered player's, even if it is not known."""
         return self._token.startswith(tokens.make("player", b""))
 
     def confirm_token(self) -> None:
-        """Raises UnknownToken if the token has been stopped since. A game's tokens never are."""
+        """Raises UnknownToken if the token was stopped during the request. A game's never is."""
         caller = self.caller
         if (caller.is_staff or caller.player) and self._revocations.is_stopped(caller.token_digest):
             raise UnknownToken
@@ -74,16 +80,16 @@ class RequestContext:
             raise Refused("forbidden", wanted)
 
     def require_if_closed(self, *roles: str, what: str) -> None:
-        if self.services.settings.closed and self.caller.role not in roles:
+        if self._services.settings.closed and self.caller.role not in roles:
             code = "token_required" if self.caller.role == "anyone" else "forbidden"
             raise Refused(code, f"This service is closed, so {what} takes {_a_token_of(roles)}.")
 
     def sees_secrets(self, history: History) -> bool:
-        """Whether hidden values may be shown. For a running game, that is in the journal first."""
+        """Whether hidden values may be shown. An admin's look at a running game is journalled."""
         if history.ended or self.caller.role != "admin":
             return history.ended
         route = self.http.environ[ROUTE]
-        self.services.journal.record(
+        self._services.journal.record(
             "hidden_cards_viewed",
             self.caller.actor,
             game=history.game,
@@ -93,11 +99,11 @@ class RequestContext:
         return True
 
     def record_if_room(self, type: EntryType, **data: Any) -> None:
-        """Journals a deletion. That is a way to free a full Redis, so it must not fail for room."""
+        """Journals a deletion if Redis has room. Deleting must work when Redis is full."""
         try:
-            self.services.journal.record(type, self.caller.actor, **data)
+            self._services.journal.record(type, self.caller.actor, **data)
         except Unavailable as failure:
-            self.services.incidents.report(failure)
+            self._services.incidents.report(failure)
 
     def while_allowed(self, stream: Generator[bytes, None, None]) -> Iterator[bytes]:
         """Passes an event stream on until the caller's token is stopped.
@@ -112,22 +118,22 @@ class RequestContext:
                     yield part
 
     def new_limiter(self) -> RateLimiter:
-        return self.services.limits.limiter(self.http.remote_addr or "", self.caller)
+        return self._services.limits.limiter(self.http.remote_addr or "", self.caller)
 
     def open(self, game: str) -> History:
         """A game's history, whose events are charged to the caller as they are read."""
-        return self.services.games.read(game, self.limiter.on_read)
+        return self._services.games.read(game, self.limiter.on_read)
 
     def admit(self) -> ExitStack:
         """Takes a place among those who hold a connection open. Closing the result frees it."""
-        return self.services.admission.admit(None if self.caller.is_staff else self._address())
+        return self._services.admission.admit(None if self.caller.is_staff else self._address())
 
     def hold_body(self, size: int) -> ExitStack:
         """Counts a body against the address's share of memory, until the result is closed."""
-        return self.services.admission.bodies.take(self._address(), size)
+        return self._services.admission.bodies.take(self._address(), size)
 
     def _address(self) -> str:
-        return self.services.limits.payer_at(self.http.remote_addr or "")
+        return self._services.limits.payer_at(self.http.remote_addr or "")
 
     def query(self, schema: Schema) -> dict[str, Any]:
         """Loads the query string. An empty value counts as left out, and a list may use commas."""
@@ -145,9 +151,6 @@ class RequestContext:
                 given[name] = values[0]
         loaded: dict[str, Any] = schema.load(given)
         return loaded
-
-    def content(self) -> bytes:
-        return self._content
 
     def _read_body(self, max_body: int) -> bytes:
         """Returns the whole body. gunicorn hands over one that was cut off with no error."""
@@ -169,23 +172,24 @@ class RequestContext:
             raise _cut_off()
         return content
 
-    def json(self, content: bytes) -> Any:
+    def json(self) -> Any:
         """Parses the body as JSON whatever its content type, since `curl -d` calls it a form."""
-        self.limiter.on_read(len(content) // BYTES_PER_COST)
+        self.limiter.on_read(len(self.content) // BYTES_PER_COST)
         try:
             value = json_input.parse_json(
-                json_input.text_of(content, self.http.mimetype_params.get("charset"))
+                json_input.text_of(self.content, self.http.mimetype_params.get("charset"))
             )
             json_input.check_depth(value)
         except json_input.NotJson as error:
             raise Refused("invalid_json", f"The body cannot be read as JSON: {error}.") from None
         return value
 
-    def body(self, schema: Schema, optional: bool = False) -> Any:
-        content = self.content()
-        return schema.load({} if optional and not content.strip() else self.json(content))
+    def body(self) -> Any:
+        """Loads the body with the schema that the route declares."""
+        return self._body.load(self.json() if self._body_required or self.content.strip() else {})
 
     def request(self, path: str, body: object) -> Request:
+        """Identifies the request by its `Idempotency-Key`, so that a repeat can be recognised."""
         key = self.http.environ.get("HTTP_IDEMPOTENCY_KEY")
         if key is None:
             return UNKEYED
@@ -211,14 +215,14 @@ class RequestContext:
         digest, caller = tokens.digest_of(self._token), None
         if game := tokens.game_of(self._token):
             try:
-                if self.services.cache.knows_token(game, digest):
+                if self._services.cache.knows_token(game, digest):
                     caller = Caller("game", digest)
             except NoSuchGame:
                 pass
         else:
-            caller = self.services.accounts.identify(digest)
+            caller = self._services.accounts.identify(digest)
         if caller and caller.is_staff:
-            self.services.staff.note_use(caller.actor.id)
+            self._services.staff.note_use(caller.actor.id)
         return caller
 
 

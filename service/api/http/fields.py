@@ -9,6 +9,7 @@ from typing import Any
 from marshmallow import ValidationError, fields, validate
 
 from events.consumers import cursor
+from events.games.history import PAGE
 from events.schema import timestamps
 from events.schema.cards import DECK, Card, parse_card, parse_cards
 from events.schema.ids import RANDOM_ID, exact_id
@@ -17,10 +18,13 @@ from events.schema.options import MAX_TAG_VALUE, MAX_TAGS, check_reference, chec
 from events.turns import taking_turns
 
 MAX_PROSE = 2000
+MAX_WAIT = 30
+LARGEST = 2**53
+"""Above this, JavaScript cannot tell whole numbers apart."""
 
 
 class Parsed(fields.String):
-    """Text that a function of the domain reads, and whose ValueError is the message."""
+    """Text that `parse` turns into a value. The message of its ValueError goes to the caller."""
 
     def __init__(self, parse: Callable[[str], Any], **options: Any) -> None:
         super().__init__(**options)
@@ -168,6 +172,20 @@ def whole(low: int, high: int, strict: bool = True, **options: Any) -> fields.In
     return fields.Integer(
         strict=strict, validate=validate.Range(low, high), error_messages=errors, **options
     )
+
+
+def count(**options: Any) -> fields.Integer:
+    """A whole number from 0 up, in a query string."""
+    return whole(0, LARGEST, strict=False, **options)
+
+
+def page_size(default: int = PAGE) -> fields.Integer:
+    return whole(1, PAGE, strict=False, load_default=default)
+
+
+def wait() -> fields.Float:
+    """The seconds for which a long poll may wait."""
+    return fields.Float(validate=validate.Range(0, MAX_WAIT), load_default=0)
 
 
 def matching(

@@ -6,13 +6,14 @@ import socket
 from collections.abc import Iterator
 from http import HTTPStatus
 from itertools import islice
-from typing import Any
+from typing import Annotated, Any, NotRequired, TypedDict
 
-from flask import Request, Response
+from flask import Response, request
 from marshmallow import ValidationError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from events.errors import Refused, Unavailable
+from projections.game.views import one_of
 from service.api.http.codes import STATUS
 from service.api.http.request_log import CODE, REQUEST_ID
 from service.limits.rate_limit import TooFast
@@ -28,7 +29,19 @@ _REPEAT = " Try again, with the same Idempotency-Key if this was a POST."
 logger = logging.getLogger(__name__)
 
 
-def respond(services: Services, error: Exception, request: Request) -> Response:
+FieldError = TypedDict("FieldError", {"pointer": str, "detail": str})
+
+
+class Problem(TypedDict):
+    type: str
+    title: str
+    status: int
+    code: Annotated[str, one_of(STATUS)]
+    detail: str
+    errors: NotRequired[list[FieldError]]
+
+
+def respond(services: Services, error: Exception) -> Response:
     errors, headers = None, {}
     if isinstance(error, Refused) and STATUS.get(error.code) in _FINAL:
         try:
@@ -69,7 +82,7 @@ def respond(services: Services, error: Exception, request: Request) -> Response:
 
 
 def write_to_socket(client: socket.socket, status: int, reason: str, message: str) -> None:
-    """For a request so malformed that it never reaches the app."""
+    """Refuses a request that is so malformed that it never reaches the app."""
     code = "bad_request" if status < 500 else "internal_error"
     body = body_of(
         status, code, "The request is not valid HTTP, or its URL or headers are too long."
@@ -81,7 +94,7 @@ def write_to_socket(client: socket.socket, status: int, reason: str, message: st
     client.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
 
 
-def flatten(messages: Any, pointer: str = "") -> Iterator[dict[str, str]]:
+def flatten(messages: Any, pointer: str = "") -> Iterator[FieldError]:
     """marshmallow's nested messages, each with a JSON Pointer to its field."""
     if isinstance(messages, dict):
         for key, inner in messages.items():
@@ -94,8 +107,8 @@ def flatten(messages: Any, pointer: str = "") -> Iterator[dict[str, str]]:
         yield {"pointer": pointer, "detail": str(messages)}
 
 
-def body_of(status: int, code: str, detail: str, errors: list[dict[str, str]] | None = None) -> str:
-    problem = {
+def body_of(status: int, code: str, detail: str, errors: list[FieldError] | None = None) -> str:
+    problem: Problem = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,
         "status": status,

@@ -1,43 +1,61 @@
-"""Declares a route once, for Flask and for the OpenAPI document."""
+"""Declares a route once, for Flask and for the OpenAPI document.
 
-from collections.abc import Callable, Generator, Sequence
+    @routes.add("GET", "/v1/feed/groups/<name>")
+    def show_group(groups: Groups, name: str) -> Group:
+        '''The summary in the document.'''
+
+A handler gets only what its parameters name: a part of the service (`groups`), a variable of the
+path (`name`), a field of the query, or the request's `context`. Its return type is the reply's
+schema.
+"""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import partial
+from inspect import signature
+from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
-from flask import Request, Response
+from flask import Response, request
 from marshmallow import Schema
-from msgspec import json
+from msgspec import Meta, Raw, json
 from werkzeug.datastructures import MIMEAccept
 
 from events.schema.ids import exact_id
-from service.accounts.revocations import Revocations
-from service.api.http.bodies import Body
 from service.api.http.compression import compressed
 from service.api.http.context import MAX_BODY, RequestContext, UnknownToken
 from service.api.http.request_log import ROUTE
-from service.api.http.sections import Section
+from service.api.http.schemas import Body, Query
 from service.limits.admission import SMALL_BODY
 from service.limits.rate_limit import REQUEST_COST
-from service.wiring import Services
 
 Handler: TypeAlias = Callable[..., Any]
-Endpoint: TypeAlias = Callable[[Request, dict[str, Any]], Response]
-"""Answers a request, given the variable parts of its path."""
-Shape: TypeAlias = type[Schema] | dict[str, Any]
-"""A marshmallow schema, or a JSON Schema."""
+JsonSchema: TypeAlias = dict[str, Any]
+T = TypeVar("T")
+H = TypeVar("H", bound=Handler)
 
 JSON, SSE, NDJSON = "application/json", "text/event-stream", "application/x-ndjson"
-IDEMPOTENCY_KEY = {
-    "in": "header",
-    "name": "Idempotency-Key",
-    "description": "For 24 hours a repeat gets the first success again, and writes nothing.",
-    "schema": {"type": "string", "minLength": 1, "maxLength": 255},
-}
 LAST_EVENT_ID = {"in": "header", "name": "Last-Event-ID", "schema": {"type": "string"}}
 
 _IDS = {"game", "player", "id"}
-_NO_PARAMETERS = Schema()
-_HEADERS = (("Cache-Control", "no-store"), ("X-Content-Type-Options", "nosniff"))
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+
+def ref(name: str) -> JsonSchema:
+    """Points to a schema among the OpenAPI document's components."""
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+EncodedEvent: TypeAlias = Annotated[Raw, Meta(extra_json_schema=ref("Event"))]
+"""An event that is JSON already, and goes into a reply as it is."""
+
+
+class Reply(Response, Generic[T]):
+    """A JSON reply. A handler returns one only to choose the status or to add headers."""
+
+    def __init__(self, body: T, status: int, headers: Mapping[str, str] = {}) -> None:
+        super().__init__(
+            json.encode(body) + b"\n", status, {**_HEADERS, **headers}, content_type=JSON
+        )
 
 
 @dataclass(frozen=True)
@@ -47,12 +65,13 @@ class Route:
     method: str
     path: str
     handler: Handler
-    reply: Shape | None
     status: Sequence[int] = (200,)
-    query: type[Schema] | None = None
+    query: type[Query] | None = None
     body: type[Body] | None = None
     body_required: bool = True
     max_body: int = MAX_BODY
+    idempotent: bool = False
+    """Whether it takes an `Idempotency-Key`."""
     headers: Sequence[dict[str, Any]] = ()
     media: Sequence[str] = ()
     """Media types that it can answer in, besides JSON."""
@@ -64,37 +83,43 @@ class Route:
     cost: int = REQUEST_COST
     """What it is charged whatever it is asked, in events read. Work that varies is charged too."""
     is_read: bool = False
-    """Set for a POST that only gives events. Like a GET's, its reply may be compressed."""
+    """Set for a POST that only hands out events. Its reply is treated like a GET's."""
 
 
 class Routes:
-    """A group of routes, under one heading in the OpenAPI document."""
+    """A group of routes, under one heading in the OpenAPI document.
 
-    def __init__(self, section: Section) -> None:
+    A generated client has a module for each heading, so a released route must keep its own.
+    """
+
+    def __init__(self, section: str) -> None:
         self.section = section
         self.declared: list[Route] = []
 
-    def add(
-        self, method: str, path: str, reply: Shape | None, **declared: Any
-    ) -> Callable[[Handler], Handler]:
-        """Decorates a handler, which gets the request's context and its parameters."""
+    def add(self, method: str, path: str, **declared: Any) -> Callable[[H], H]:
+        """Decorates a handler. `declared` are further fields of its `Route`."""
 
-        def register(handler: Handler) -> Handler:
-            self.declared.append(Route(method, path, handler, reply, **declared))
+        def register(handler: H) -> H:
+            self.declared.append(Route(method, path, handler, **declared))
             return handler
 
         return register
 
 
-def endpoint_of(route: Route, services: Services) -> Endpoint:
-    """Puts what a route declares around its handler: its roles, its query and its status."""
-    parameters = route.query() if route.query else _NO_PARAMETERS
+def view_of(
+    route: Route, parts: Mapping[str, Any], open_context: Callable[..., RequestContext]
+) -> Callable[..., Response]:
+    """Makes a route's Flask view, which checks the token and the query and calls the handler."""
+    wanted = signature(route.handler).parameters
+    handler = partial(route.handler, **{name: parts[name] for name in wanted if name in parts})
+    query, body = (route.query or Schema)(), (route.body or Body)()
     is_read = route.is_read or route.method == "GET"
-    revocations = Revocations(services.redis)
 
-    def endpoint(http: Request, parts: dict[str, Any]) -> Response:
+    def view(**arguments: Any) -> Response:
+        # A live stream goes on using the request after Flask's proxy for it has let go.
+        http = request._get_current_object()  # type: ignore[attr-defined]
         http.environ[ROUTE] = route.path
-        context = RequestContext(services, http, route.max_body, revocations)
+        context = open_context(http, route.max_body, body, route.body_required)
         context.limiter.admit(route.cost)
         if context.token_is_unknown and not (
             route.takes_replaced_token and context.has_players_token
@@ -102,15 +127,17 @@ def endpoint_of(route: Route, services: Services) -> Endpoint:
             raise UnknownToken
         if route.roles:
             context.require(*route.roles)
-        for name in parts.keys() & _IDS:
-            parts[name] = exact_id(parts[name])
+        for name in arguments.keys() & _IDS:
+            arguments[name] = exact_id(arguments[name])
         if route.query or http.query_string:
-            parts |= context.query(parameters)
-        result = route.handler(context, **parts)
-        response = result if isinstance(result, Response) else respond(result, route.status[0])
+            arguments |= context.query(query)
+        if "context" in wanted:
+            arguments["context"] = context
+        result = handler(**arguments)
+        response = result if isinstance(result, Response) else Reply(result, route.status[0])
         return _reply_to_read(context, response) if is_read else response
 
-    return endpoint
+    return view
 
 
 def _reply_to_read(context: RequestContext, response: Response) -> Response:
@@ -125,25 +152,19 @@ def _reply_to_read(context: RequestContext, response: Response) -> Response:
     return response
 
 
-def respond(value: Any, status: int = 200) -> Response:
-    """No schema work on the way out. The tests hold every reply to the OpenAPI document."""
-    return raw(json.encode(value) + b"\n", JSON, status)
-
-
-def raw(content: Any, media_type: str, status: int = 200) -> Response:
-    return Response(content, status, _HEADERS, content_type=media_type)
+def raw(content: Any, media_type: str, headers: Mapping[str, str] = {}) -> Response:
+    return Response(content, 200, {**_HEADERS, **headers}, content_type=media_type)
 
 
 def event_stream(context: RequestContext, stream: Generator[bytes, None, None]) -> Response:
     """Server-sent events. The caller holds a place among the viewers until the response closes."""
-    response = raw(context.while_allowed(stream), SSE)
-    response.headers["X-Accel-Buffering"] = "no"
+    response = raw(context.while_allowed(stream), SSE, {"X-Accel-Buffering": "no"})
     response.call_on_close(context.admit().close)
     return response
 
 
 def preferred(context: RequestContext, *media_types: str) -> str:
-    """Parameters such as `charset` are ignored, since every reply is UTF-8."""
+    """Chooses by `Accept`, with JSON as the default. It ignores `charset`: all is UTF-8."""
     accepted = [
         (kind.partition(";")[0], quality) for kind, quality in context.http.accept_mimetypes
     ]

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from service.api.http.routing import JSON, NDJSON, SSE, Route
-from service.api.openapi.unions import ref
+from service.api.http.routing import JSON, NDJSON, SSE, Route, ref
 from service.webhooks.sender import TIMEOUT_SECONDS
 
 _TEXT = {"type": "string"}

@@ -1,16 +1,12 @@
-"""The parts of the OpenAPI document that marshmallow cannot say: unions, told apart by `type`."""
+"""The parts of the OpenAPI document that no Python type gives: unions, told apart by `type`."""
 
 from typing import Any
 
 from events.schema.event_types import EVENT_TYPES
 from events.schema.journal import DISPUTE_TYPES
-from service.api.http import bodies
-from service.api.routes import event_schemas
-from service.api.routes.event_schemas import JsonSchema
-
-
-def ref(name: str) -> dict[str, str]:
-    return {"$ref": f"#/components/schemas/{name}"}
+from service.api.http.routing import JsonSchema, ref
+from service.api.routes.actions import ACTIONS
+from service.api.routes.schemas import of_data
 
 
 def add_to(schemas: dict[str, JsonSchema]) -> None:
@@ -18,13 +14,13 @@ def add_to(schemas: dict[str, JsonSchema]) -> None:
     event, entry = schemas["Event"], schemas["JournalEntry"]
     schemas["Event"] = _union({type: _title(type, "Event") for type in EVENT_TYPES})
     for type in EVENT_TYPES:
-        schemas[_title(type, "Data")] = event_schemas.of_data(type)
+        schemas[_title(type, "Data")] = of_data(type)
         schemas[_title(type, "Event")] = _narrowed(event, type, ref(_title(type, "Data")))
     for type in DISPUTE_TYPES:
         schemas[_title(type, "Event")] = _narrowed(entry, type, ref(_title(type, "Data")))
 
-    schemas["Action"] = _union({type: each.__name__ for type, each in bodies.ACTIONS.items()})
-    for type, action in bodies.ACTIONS.items():
+    schemas["Action"] = _union({type: each.__name__ for type, each in ACTIONS.items()})
+    for type, action in ACTIONS.items():
         schemas[action.__name__]["properties"]["type"] = _constant(type)
 
     types = (*EVENT_TYPES, *DISPUTE_TYPES)

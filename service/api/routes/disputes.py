@@ -1,61 +1,159 @@
 """Routes for disputes, their rulings, and the journal that records them."""
 
 from contextlib import suppress
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 
-from flask import Response
-from marshmallow import ValidationError
+from marshmallow import ValidationError, fields
 
 from events.consumers import cursor as cursors
 from events.errors import Damaged, NoSuchGame, Refused, Unavailable, UnknownFormat
-from events.schema.ids import is_game_id
+from events.journal import Journal
+from events.schema import options
+from events.schema.ids import RANDOM_ID, exact_id, is_game_id
 from events.schema.journal import DISPUTE_TYPES, ENTRY_TYPES, Actor
+from events.schema.options import MAX_SEATS
 from events.schema.people import HOST
-from projections import disputes
+from projections import disputes as dispute_list
 from projections.disputes import Dispute, DisputeList
+from projections.engine.read_model_store import ReadModelStore
+from projections.engine.runner import Runner
 from projections.game import replay
-from projections.game.views import View
-from service.api.http import bodies, queries, replies
+from projections.game.views import Time, one_of
+from service.api.http import fields as typed
 from service.api.http.context import RequestContext
-from service.api.http.routing import IDEMPOTENCY_KEY, Routes, respond
-from service.api.http.sections import DISPUTES
-from service.api.routes.replay import audit
+from service.api.http.routing import Reply, Routes
+from service.api.http.schemas import Body, Query
+from service.api.routes.audit import MAX_RECEIPTS, GivenReceipt
+from service.audit.audit import Audit
 from service.audit.receipts import Receipt
+from service.disputes.auditor import Auditor
+from service.disputes.disputes import Disputes
+from service.disputes.views import ListedDispute, PublicRuling
 from service.games.actions import holder
 from service.games.cache import Loaded
 from service.limits.rate_limit import ROW_COST
 
-routes = Routes(DISPUTES)
+routes = Routes("Disputes")
 
 _STAFF = ("support", "admin")
-_COMPLAINT, _RULING = bodies.Complaint(), bodies.NewRuling()
+
+
+class Complaint(Body):
+    examples = {
+        "own": ("With a seat's token", {"claim": "My ace lost to a king.", "round": 1}),
+        "for_a_seat": (
+            "With a support, app or admin token",
+            {"claim": "By phone: they say that they never resigned.", "seat": 0},
+        ),
+    }
+
+    claim = typed.prose(required=True)
+    round = typed.whole(0, options.MAX_ROUNDS)
+    receipts = typed.Few(fields.Nested(GivenReceipt), 0, MAX_RECEIPTS, load_default=list)
+    seat = typed.whole(
+        0, MAX_SEATS - 1, metadata={"description": "With a support, app or admin token."}
+    )
+
+
+class NewRuling(Body):
+    examples = {
+        "stands": ("The result stands", {"outcome": "stands", "reason": "Aces were low."}),
+        "void": (
+            "An ended game is void",
+            {
+                "outcome": "void",
+                "reason": "You were right.",
+                "notice": "One person had both seats.",
+            },
+        ),
+    }
+
+    outcome = typed.choice(("stands", "void"), required=True)
+    reason = typed.prose(required=True)
+    notice = typed.prose()
+
+
+class DisputesQuery(Query):
+    status = typed.choice(dispute_list.STATUSES)
+    cursor = typed.position(dispute_list.POSITION)
+    limit = typed.page_size(50)
+
+
+class JournalQuery(Query):
+    after = typed.count(load_default=0)
+    hash = typed.sha256()
+    limit = typed.page_size()
+    type = fields.List(typed.choice(ENTRY_TYPES), load_default=list)
+    game = typed.matching(f"[0-9]{{1,4}}-{RANDOM_ID}", "a game's id", exact_id)
+
+
+class DisputeView(ListedDispute):
+    audit: Audit | None
+
+
+class JournalEntryView(TypedDict):
+    version: int
+    type: Annotated[str, one_of(ENTRY_TYPES)]
+    time: Time
+    actor: Actor
+    data: dict[str, Any]
+    hash: str
+
+
+class DisputeOpenedData(TypedDict):
+    dispute: str
+    game: str
+    seat: int
+    round: int | None
+    text_digest: str
+    receipts_digest: NotRequired[str]
+    restored_from: NotRequired[str]
+
+
+class DisputeRuledData(TypedDict):
+    dispute: str
+    game: str
+    outcome: Literal["stands", "void"]
+    voided: bool
+    text_digest: str
+    notice_digest: NotRequired[str]
+    restored_from: NotRequired[str]
+
+
+OneDispute = TypedDict("OneDispute", {"dispute": DisputeView})
+Rulings = TypedDict("Rulings", {"rulings": list[PublicRuling]})
+DisputesOfGame = TypedDict("DisputesOfGame", {"disputes": list[ListedDispute]})
+DisputePage = TypedDict("DisputePage", {"disputes": list[ListedDispute], "next": str | None})
+JournalPage = TypedDict("JournalPage", {"entries": list[JournalEntryView], "next": int | None})
 
 
 @routes.add(
     "POST",
     "/v1/games/<game>/disputes",
-    replies.OneDispute,
     status=[201],
-    body=bodies.Complaint,
-    headers=[IDEMPOTENCY_KEY],
+    body=Complaint,
+    idempotent=True,
     refusals=[403, 404, 409, 429],
 )
-def open_dispute(context: RequestContext, game: str) -> Response:
+def open_dispute(
+    context: RequestContext, auditor: Auditor, disputes: Disputes, game: str
+) -> Reply[OneDispute]:
     """Complain about a game.
 
     Takes a seat's token or its player's. A support, app or admin token must name the `seat`.
     """
     own = _own_seat(context, game)
-    complaint = context.body(_COMPLAINT)
+    complaint = context.body()
     seat, receipts = complaint.get("seat", own), complaint["receipts"]
     if seat is None:
         raise ValidationError({"seat": ["Say which seat the complaint is from."]})
     if own is None:
-        _require_taken(context, game, seat, receipts)
+        _require_taken(context, auditor, game, seat, receipts)
     elif seat != own:
         raise Refused("forbidden", f"This token is for seat {own}. Leave `seat` out.")
     request = context.request(f"/v1/games/{game}/disputes", complaint)
     actor = Actor("seat", str(seat)) if context.caller.role == "game" else context.caller.actor
-    dispute = context.services.disputes.open(
+    dispute = disputes.open(
         game,
         seat,
         complaint.get("round"),
@@ -65,115 +163,119 @@ def open_dispute(context: RequestContext, game: str) -> Response:
         request,
         context.limiter.create,
     )
-    response = respond(_shown(context, dispute), 201)
-    response.headers["Location"] = f"/v1/disputes/{dispute.id}"
-    return response
+    location = {"Location": f"/v1/disputes/{dispute.id}"}
+    return Reply(_shown(context, disputes, auditor, dispute), 201, location)
 
 
-@routes.add(
-    "GET", "/v1/games/<game>/disputes", replies.DisputesOfGame, refusals=[403, 404, 409, 429]
-)
-def list_disputes_of_game(context: RequestContext, game: str) -> View:
+@routes.add("GET", "/v1/games/<game>/disputes", refusals=[403, 404, 409, 429])
+def list_disputes_of_game(context: RequestContext, disputes: Disputes, game: str) -> DisputesOfGame:
     """A game's disputes, oldest first. A seat or its player sees only their own."""
-    own, services = _own_seat(context, game), context.services
-    found = services.disputes.of_game(game)
+    own = _own_seat(context, game)
+    found = disputes.of_game(game)
     if own is None and not found:
         context.open(game)
     context.limiter.on_read(len(found) * ROW_COST)
-    return {"disputes": services.disputes.views([d for d in found if own in (None, d.seat)])}
+    return {"disputes": disputes.views([d for d in found if own in (None, d.seat)])}
 
 
-@routes.add("GET", "/v1/games/<game>/rulings", replies.Rulings, refusals=[404, 409, 429])
-def list_rulings(context: RequestContext, game: str) -> View:
+@routes.add("GET", "/v1/games/<game>/rulings", refusals=[404, 409, 429])
+def list_rulings(context: RequestContext, disputes: Disputes, game: str) -> Rulings:
     """A game's rulings, oldest first. `voided` says whether the game was void after each."""
-    found = context.services.disputes.rulings(game) if is_game_id(game) else []
+    found = disputes.rulings(game) if is_game_id(game) else []
     context.limiter.on_read(len(found) * ROW_COST)
     if not found:
         context.open(game)
     return {"rulings": found}
 
 
-@routes.add("GET", "/v1/disputes", replies.DisputePage, query=queries.Disputes, roles=_STAFF)
+@routes.add("GET", "/v1/disputes", query=DisputesQuery, roles=_STAFF)
 def list_disputes(
-    context: RequestContext, limit: int, status: str | None = None, cursor: str | None = None
-) -> View:
+    projections: Runner,
+    read_models: ReadModelStore,
+    disputes: Disputes,
+    limit: int,
+    status: str | None = None,
+    cursor: str | None = None,
+) -> DisputePage:
     """All disputes, oldest first."""
-    services = context.services
     # So that whoever has just ruled sees it. If that cannot be done, the list is as it stood.
     with suppress(Unavailable):
-        services.projections.follow_journal(DisputeList.name)
-    found, more = disputes.page(services.read_models.live(DisputeList.name), status, cursor, limit)
-    return {"disputes": services.disputes.views(found), "next": more and cursors.wrap(more)}
+        projections.follow_journal(DisputeList.name)
+    found, more = dispute_list.page(read_models.live(DisputeList.name), status, cursor, limit)
+    return {"disputes": disputes.views(found), "next": more and cursors.wrap(more)}
 
 
-@routes.add("GET", "/v1/disputes/<id>", replies.OneDispute, refusals=[403, 404, 409, 429])
-def show_dispute(context: RequestContext, id: str) -> View:
+@routes.add("GET", "/v1/disputes/<id>", refusals=[403, 404, 409, 429])
+def show_dispute(
+    context: RequestContext, disputes: Disputes, auditor: Auditor, id: str
+) -> OneDispute:
     """A dispute, with its rulings and the audit on its receipts.
 
     Takes that seat's token or its player's, or a support, app or admin token.
     """
     if context.caller.role == "anyone":
         raise Refused("token_required", "Send the seat's token, or a support, app or admin token.")
-    dispute = context.services.disputes.get(id)
+    dispute = disputes.get(id)
     if _own_seat(context, dispute.game) not in (None, dispute.seat):
         raise Refused("forbidden", "This dispute is another seat's.")
-    return _shown(context, dispute)
+    return _shown(context, disputes, auditor, dispute)
 
 
 @routes.add(
     "POST",
     "/v1/disputes/<id>/ruling",
-    replies.OneDispute,
-    body=bodies.NewRuling,
-    headers=[IDEMPOTENCY_KEY],
+    body=NewRuling,
+    idempotent=True,
     roles=_STAFF,
     refusals=[404, 409],
 )
-def rule_on_dispute(context: RequestContext, id: str) -> View:
+def rule_on_dispute(
+    context: RequestContext, disputes: Disputes, auditor: Auditor, id: str
+) -> OneDispute:
     """Rule that the game stands, or is void. A later ruling replaces this one.
 
     A void game counts in no standings or statistics. Its events and its record do not change.
     `reason` is for whoever complained, and `notice` for everyone with the game's id.
     """
-    ruling, services = context.body(_RULING), context.services
-    dispute = services.disputes.get(id)
+    ruling = context.body()
+    dispute = disputes.get(id)
     # A game that is lost or damaged cannot go on either.
     with suppress(Damaged, NoSuchGame):
         if ruling["outcome"] == "void" and not context.open(dispute.game).ended:
             raise Refused("game_not_ended", "Only an ended game can be void. Wait for its end.")
     request = context.request(f"/v1/disputes/{dispute.id}/ruling", ruling)
     texts = {"text": ruling["reason"], "notice": ruling.get("notice", "")}
-    ruled = services.disputes.rule(dispute, ruling["outcome"], texts, context.caller.actor, request)
-    return _shown(context, ruled)
+    ruled = disputes.rule(dispute, ruling["outcome"], texts, context.caller.actor, request)
+    return _shown(context, disputes, auditor, ruled)
 
 
 @routes.add(
     "GET",
     "/v1/journal",
-    replies.JournalPage,
-    query=queries.Journal,
+    query=JournalQuery,
     roles=("admin", "support", "app", "feed"),
     refusals=[410],
 )
 def read_journal(
     context: RequestContext,
+    journal: Journal,
     after: int,
     limit: int,
     type: list[str],
     game: str = "",
     hash: str | None = None,
-) -> View:
+) -> JournalPage:
     """What was done to the service, and by whom.
 
     An admin token reads all of it, and the others only the entries about disputes. Send
     the `hash` of the entry `after`, to get 410 if a restore or a failover has lost that entry.
     """
-    context.services.journal.require(after, hash)
+    journal.require(after, hash)
     allowed = ENTRY_TYPES if context.caller.role == "admin" else DISPUTE_TYPES
     types = [each for each in allowed if not type or each in type]
-    found = context.services.journal.page(after, limit + 1, types, game)
+    found = journal.page(after, limit + 1, types, game)
     return {
-        "entries": found[:limit],
+        "entries": cast(list[JournalEntryView], found[:limit]),
         "next": found[limit - 1].version if len(found) > limit else None,
     }
 
@@ -193,20 +295,24 @@ def _own_seat(context: RequestContext, game: str) -> int | None:
     return seat
 
 
-def _require_taken(context: RequestContext, game: str, seat: int, receipts: list[Receipt]) -> None:
+def _require_taken(
+    context: RequestContext, auditor: Auditor, game: str, seat: int, receipts: list[Receipt]
+) -> None:
     try:
         seats = replay.at_lobby(context.open(game)).state.seats
     except (Damaged, NoSuchGame):
         # This raises again unless the game is damaged, or a receipt shows that it was played.
-        audit(context, game, receipts)
+        auditor.audit(game, receipts, context.limiter)
         return
     if seat >= len(seats) or seats[seat].joined is None:
         raise ValidationError({"seat": ["Nobody has this seat in this game."]})
 
 
-def _shown(context: RequestContext, dispute: Dispute) -> View:
+def _shown(
+    context: RequestContext, disputes: Disputes, auditor: Auditor, dispute: Dispute
+) -> OneDispute:
     """The audit is made now and never stored, so that it keeps no name that is erased later."""
-    services, report = context.services, None
+    report = None
     with suppress(NoSuchGame, UnknownFormat):
-        report = audit(context, dispute.game, services.disputes.receipts(dispute))
-    return {"dispute": {**services.disputes.views([dispute])[0], "audit": report}}
+        report = auditor.audit(dispute.game, disputes.receipts(dispute), context.limiter)
+    return {"dispute": {**disputes.views([dispute])[0], "audit": report}}

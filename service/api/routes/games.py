@@ -1,54 +1,151 @@
-"""Routes that create and change games."""
+"""The route that creates a game."""
 
-from contextlib import suppress
+from typing import Any, TypedDict, get_args
 
-from flask import Response
-from marshmallow import ValidationError
+from marshmallow import ValidationError, fields, post_load
 
-from events.errors import Refused
-from events.schema.event_types import PlayerJoined
-from events.schema.ids import log_reference
-from events.schema.people import HOST, People
+from events.schema import event_types, format1, options
+from events.schema.cards import check_hands
+from events.schema.formats import NEWEST_FORMAT
+from events.schema.options import MAX_SEATS, MIN_SEATS
+from events.schema.people import People
 from projections.game.replay import Snapshot
-from projections.game.views import View, event_view, game_view
-from service.api.http import bodies, replies
-from service.api.http.context import RequestContext, UnknownToken
-from service.api.http.request_log import ABOUT
-from service.api.http.routing import IDEMPOTENCY_KEY, Routes, respond
-from service.api.http.sections import PLAYING
+from projections.game.views import GameView, game_view
+from service.accounts.accounts import Accounts
+from service.api.http import fields as typed
+from service.api.http.context import RequestContext
+from service.api.http.routing import Reply, Routes
+from service.api.http.schemas import Body
+from service.audit.receipts import Receipt, Signer
 from service.games import actions
-from service.games.actions import Action
+from service.games.handler import CommandHandler
 
-routes = Routes(PLAYING)
-
-_NEW_GAME = bodies.NewGame()
-_PLAIN_ACTIONS: dict[bytes, Action] = {}
-"""Most bodies are one of a few, such as a flip, and are validated once."""
+routes = Routes("Playing")
 
 
-@routes.add(
-    "POST",
-    "/v1/games",
-    replies.Created,
-    status=[201],
-    body=bodies.NewGame,
-    headers=[IDEMPOTENCY_KEY],
-    refusals=[403, 429],
-)
-def create_game(context: RequestContext) -> Response:
+class Rules(Body):
+    war_cards = typed.whole(0, options.MAX_WAR_CARDS)
+    war = typed.choice(get_args(format1.WarOption))
+    short_war = typed.choice(get_args(format1.ShortWarOption))
+    reshuffle = typed.Flag()
+    ace = typed.choice(get_args(format1.AceOption))
+    max_rounds = typed.whole(1, options.MAX_ROUNDS)
+
+    @post_load
+    def make(self, data: dict[str, Any], **_: Any) -> event_types.Rules:
+        return event_types.Rules(**data)
+
+
+class SeatObject(Body):
+    name = typed.name()
+    bot = typed.Flag()
+    player = typed.player_id()
+
+    @post_load
+    def make(self, data: dict[str, Any], **_: Any) -> actions.Seating:
+        if ("name" in data) + bool(data.pop("bot", False)) + ("player" in data) != 1:
+            raise ValidationError('Give one of "name", "bot": true, and "player".')
+        return actions.Seating(**data)
+
+
+class Seat(fields.Field[actions.Seating]):
+    def __init__(self) -> None:
+        shapes = [
+            {"type": "string", "minLength": 1},
+            {"$ref": "#/components/schemas/SeatObject"},
+            {"type": "null"},
+        ]
+        super().__init__(allow_none=True, metadata={"oneOf": shapes})
+        self._name, self._object = typed.name(), SeatObject()
+
+    def _deserialize(self, value: Any, *arguments: Any, **_: Any) -> actions.Seating:
+        if isinstance(value, str):
+            return actions.Seating(self._name.deserialize(value))
+        if not isinstance(value, dict):
+            raise ValidationError('A seat is a name, {"bot": true}, {"player": id}, or null.')
+        seating: actions.Seating = self._object.load(value)
+        return seating
+
+
+class NewGame(Body):
+    examples = {
+        "against_a_bot": ("A guest against a bot", {"seats": ["Ann", {"bot": True}]}),
+        "open_table": (
+            "Two open seats for anyone to find, with a turn clock",
+            {"seats": [None, None], "listed": True, "turn_seconds": 60, "format": 2},
+        ),
+        "house_rules": (
+            "A short game for three, with house rules",
+            {
+                "seats": ["Ann", "Bob", "Cy"],
+                "rules": {"war_cards": 1, "ace": "low", "max_rounds": 50},
+            },
+        ),
+        "chosen_cards": (
+            "Hands that the creator chose. Such a game counts in no standings.",
+            {"seats": ["Ann", "Bob"], "hands": ["AS 10H 2C", "KD 9S 3H"]},
+        ),
+        "tagged": (
+            "With an app's token: a game of a league, with the app's own reference",
+            {"seats": [None, None], "tags": {"league": "spring", "order": "A-17"}},
+        ),
+    }
+
+    seats = typed.Few(Seat(), MIN_SEATS, MAX_SEATS, required=True)
+    rules = fields.Nested(Rules)
+    hands = typed.Few(
+        typed.Hand(), MIN_SEATS, MAX_SEATS, metadata={"description": "Presets the deal."}
+    )
+    listed = typed.Flag()
+    turn_seconds = typed.whole(1, options.MAX_TURN_SECONDS)
+    format = typed.whole(
+        1,
+        NEWEST_FORMAT,
+        metadata={"description": "Left out, it is 1, or 2 with `tags` or a reserved seat."},
+    )
+    tags = typed.Tags()
+
+    @post_load
+    def make(self, data: dict[str, Any], **_: Any) -> actions.NewGame:
+        try:
+            if "hands" in data:
+                check_hands(data["hands"], len(data["seats"]))
+        except ValueError as error:
+            raise ValidationError(str(error), "hands") from None
+        order = actions.NewGame(**data)
+        players = [player for player in order.reserved() if player]
+        if len(set(players)) < len(players):
+            raise ValidationError("A player can have only one seat.", "seats")
+        if order.format == 1 and order.needs_format_2():
+            raise ValidationError("Format 1 has no tags and no reserved seats. Use 2.", "format")
+        return order
+
+
+Tokens = TypedDict("Tokens", {"host": str, "seats": list[str | None]})
+Shown = TypedDict("Shown", {"game": GameView, "receipt": Receipt})
+
+
+class Created(Shown):
+    tokens: Tokens
+
+
+@routes.add("POST", "/v1/games", status=[201], body=NewGame, idempotent=True, refusals=[403, 429])
+def create_game(
+    context: RequestContext, accounts: Accounts, handler: CommandHandler, signer: Signer
+) -> Reply[Created]:
     """Create a game.
 
     A seat is a guest's name, a bot, a registered player's id to reserve it, or null for an open
     seat. Keep the tokens: none is stored.
     """
     context.require_if_closed("app", "admin", what="creating a game")
-    order: actions.NewGame = context.body(_NEW_GAME)
+    order: actions.NewGame = context.body()
     if order.tags:
         context.require("app", "admin", what="Setting `tags`")
-    _require_registered(context, order)
+    _require_registered(accounts, order)
     request = context.request("/v1/games", order)
-    _, game, people, record = context.services.handler.create(order, request, context.limiter)
-    tokens = {
+    _, game, people, record = handler.create(order, request, context.limiter)
+    tokens: Tokens = {
         "host": actions.token_of(record, request, actions.HOST_LABEL),
         "seats": [
             actions.token_of(record, request, actions.seat_label(number))
@@ -57,109 +154,20 @@ def create_game(context: RequestContext) -> Response:
             for number, seat in enumerate(order.seats)
         ],
     }
-    response = respond(
-        {**shown(context, game, people, context.caller.role == "admin"), "tokens": tokens}, 201
-    )
-    response.headers["Location"] = f"/v1/games/{record.subject}"
-    return response
-
-
-@routes.add(
-    "POST",
-    "/v1/games/<game>/actions",
-    replies.Acted,
-    body=bodies.Action,
-    headers=[IDEMPOTENCY_KEY],
-    refusals=[403, 404, 409, 429],
-)
-def act(context: RequestContext, game: str) -> View:
-    """Join, reveal, deal, flip, play, resign or cancel.
-
-    `join` takes no token, or a registered player's. `play`, `cancel` and seating a bot take the
-    host's, `deal` the host's or a seat's, and the others a seat's.
-    """
-    try:
-        return _act(context, game, _action(context))
-    except (Refused, ValidationError):
-        # So that "my flip was refused" can be looked up.
-        seat = None
-        if cached := context.services.cache.get(game):
-            with suppress(Refused):
-                seat = actions.holder(context.caller, cached)
-        about = {"game": log_reference(game), "seat": "host" if seat == HOST else seat}
-        context.http.environ[ABOUT] = about | context.http.environ.get(ABOUT, {})
-        raise
-
-
-def _act(context: RequestContext, game: str, action: Action) -> View:
-    request = context.request(f"/v1/games/{game}/actions", action)
-    try:
-        events, after, people, record = context.services.handler.act(
-            game, action, context.caller, request, context.limiter
-        )
-    except Refused as refusal:
-        context.http.environ[ABOUT] = {"action": action.type}
-        context.services.metrics.actions(action.type, refusal.code).inc()
-        raise
-    context.services.metrics.actions(action.type, "ok").inc()
-    ended = after.state.result is not None
-    reply = {
-        "events": [event_view(event, people, ended) for event in events],
-        "next": events[-1].version if events[-1].version < after.version else None,
-        **shown(context, after, people, ended),
-    }
-    if action.type == "join" and isinstance(joined := events[0].data, PlayerJoined):
-        _keep_erased(context, game, joined)
-        reply["seat"] = joined.seat
-        if not action.bot:
-            reply["token"] = actions.token_of(record, request, actions.JOIN_LABEL)
-    return reply
-
-
-def _keep_erased(context: RequestContext, game: str, joined: PlayerJoined) -> None:
-    """Erases the new seat's name, and refuses, if its player was erased during the join.
-
-    An erasure removes the account and then looks for seats. A join stores the seat and then looks
-    at the account. So at least one of the two sees the other.
-    """
-    player = context.services.accounts.player(joined.player) if joined.player else None
-    if player and player.name is None:
-        context.services.eraser.erase_seats(game, [joined.seat], context.caller.actor)
-        raise UnknownToken
+    view = shown(signer, game, people, context.caller.role == "admin")
+    return Reply({**view, "tokens": tokens}, 201, {"Location": f"/v1/games/{record.subject}"})
 
 
 def shown(
-    context: RequestContext, game: Snapshot, people: People, secrets: bool, voided: bool = False
-) -> View:
-    receipt = context.services.signer.sign(game.state.game, game.version, game.hash)
+    signer: Signer, game: Snapshot, people: People, secrets: bool, voided: bool = False
+) -> Shown:
+    receipt = signer.sign(game.state.game, game.version, game.hash)
     return {"game": game_view(game, people, secrets, voided), "receipt": receipt}
 
 
-def _require_registered(context: RequestContext, order: actions.NewGame) -> None:
+def _require_registered(accounts: Accounts, order: actions.NewGame) -> None:
     reserved = {id: seat for seat, id in enumerate(order.reserved()) if id}
-    for id, player in zip(reserved, context.services.accounts.players([*reserved]), strict=True):
+    for id, player in zip(reserved, accounts.players([*reserved]), strict=True):
         if player is None or player.name is None:
             problem = {"player": ["There is no registered player with this id."]}
             raise ValidationError({"seats": {reserved[id]: problem}})
-
-
-def _action(context: RequestContext) -> Action:
-    content = context.content()
-    if content in _PLAIN_ACTIONS:
-        return _PLAIN_ACTIONS[content]
-    action = bodies.load_action(context.json(content))
-    if action.type == "join" and not action.bot:
-        context.require_if_closed("player", what="joining a game")
-        if (action.name is None) == (context.caller.player is None) and context.caller.role in (
-            "anyone",
-            "player",
-        ):
-            wanted = (
-                "Leave it out: a registered player has one."
-                if action.name
-                else "A guest needs a name."
-            )
-            raise ValidationError({"name": [wanted]})
-    elif action == Action(action.type) and len(content) < 64 and len(_PLAIN_ACTIONS) < 256:
-        _PLAIN_ACTIONS[content] = action
-    return action

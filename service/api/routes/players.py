@@ -1,39 +1,73 @@
 """Routes for registered players and their tokens."""
 
-from flask import Response
+from typing import Annotated, NotRequired, TypeAlias, TypedDict, get_args
 
 from events.errors import Refused
 from events.schema.names import words_of
-from projections.game.views import View
+from projections.game.views import ExternalId, one_of
+from service.accounts.accounts import Accounts
 from service.accounts.directory import Player
-from service.api.http import bodies, queries, replies
+from service.accounts.tokens import StaffRole
+from service.api.http import fields as typed
 from service.api.http.context import RequestContext, UnknownToken
-from service.api.http.routing import IDEMPOTENCY_KEY, Routes, respond
-from service.api.http.sections import PLAYERS
+from service.api.http.routing import Reply, Routes
+from service.api.http.schemas import Body, Query
+from service.settings import Settings
 
-routes = Routes(PLAYERS)
+routes = Routes("Players and standings")
 
-_NEW_PLAYER = bodies.NewPlayer()
 _INDEXED_WORD_BYTES = 150
 
 
+class NewPlayer(Body):
+    examples = {
+        "by_name": ("With no token: a name that is free", {"name": "Ann"}),
+        "for_an_app": (
+            "With an app's token: its own user",
+            {"name": "Ann", "external_id": "user-1"},
+        ),
+    }
+
+    name = typed.name(required=True)
+    external_id = typed.reference()
+
+
+class PlayersQuery(Query):
+    external_id = typed.reference(required=True)
+
+
+class Account(TypedDict):
+    id: str
+    name: str | None
+    external_id: NotRequired[ExternalId]
+
+
+class Registered(TypedDict):
+    id: str
+    name: str
+    external_id: NotRequired[ExternalId]
+    token: str
+
+
+Players = TypedDict("Players", {"players": list[Account]})
+NewToken = TypedDict("NewToken", {"token": str})
+OwnPlayer = TypedDict("OwnPlayer", {"id": str, "name": str})
+_Role: TypeAlias = Annotated[str, one_of(["game", "player", *get_args(StaffRole)])]
+Me = TypedDict("Me", {"role": _Role, "player": OwnPlayer | None})
+Service = TypedDict("Service", {"closed": bool})
+
+
 @routes.add(
-    "POST",
-    "/v1/players",
-    replies.Registered,
-    status=[201],
-    body=bodies.NewPlayer,
-    headers=[IDEMPOTENCY_KEY],
-    refusals=[403, 409, 429],
+    "POST", "/v1/players", status=[201], body=NewPlayer, idempotent=True, refusals=[403, 409, 429]
 )
-def register_player(context: RequestContext) -> Response:
+def register_player(context: RequestContext, accounts: Accounts) -> Reply[Registered]:
     """Register a player, whose games then count in the standings.
 
     An app or admin token may give its own id for them as `external_id`. Such a player's name need
     not be unique.
     """
     context.require_if_closed("app", "admin", what="registering a player")
-    body, accounts = context.body(_NEW_PLAYER), context.services.accounts
+    body = context.body()
     name, external_id = body["name"], body.get("external_id")
     if external_id:
         context.require("app", "admin", what="Setting `external_id`")
@@ -41,37 +75,33 @@ def register_player(context: RequestContext) -> Response:
     if not accounts.has_done(request):
         context.limiter.create(len(words_of(name)) * _INDEXED_WORD_BYTES)
     id, token = accounts.register(name, external_id, request)
-    response = respond(
-        {**player_view(context, Player(id, name, "", external_id)), "token": token}, 201
-    )
-    response.headers["Location"] = f"/v1/players/{id}"
-    return response
+    registered: Registered = {"id": id, "name": name, "token": token}
+    if context.caller.finds_anyone:
+        registered["external_id"] = external_id
+    return Reply(registered, 201, {"Location": f"/v1/players/{id}"})
 
 
-@routes.add(
-    "GET", "/v1/players", replies.Players, query=queries.Players, roles=("app", "support", "admin")
-)
-def find_players(context: RequestContext, external_id: str) -> View:
+@routes.add("GET", "/v1/players", query=PlayersQuery, roles=("app", "support", "admin"))
+def find_players(context: RequestContext, accounts: Accounts, external_id: str) -> Players:
     """The player with an external id, in a list of one or none."""
-    player = context.services.accounts.with_external_id(external_id)
+    player = accounts.with_external_id(external_id)
     return {"players": [player_view(context, player)] if player else []}
 
 
 @routes.add(
     "POST",
     "/v1/players/<player>/token",
-    replies.NewToken,
-    headers=[IDEMPOTENCY_KEY],
+    idempotent=True,
     takes_replaced_token=True,
     refusals=[403, 404, 429],
 )
-def replace_token(context: RequestContext, player: str) -> View:
+def replace_token(context: RequestContext, accounts: Accounts, player: str) -> NewToken:
     """Give a player a new token. The old one stops at once, and seats' tokens go on.
 
     Takes the player's own token, an admin's, or an app's if the player has an `external_id`. The
     old token can still repeat this request, with its `Idempotency-Key`.
     """
-    accounts, caller = context.services.accounts, context.caller
+    caller = context.caller
     request = context.request(f"/v1/players/{player}/token", None)
     if not accounts.has_done(request):
         if context.token_is_unknown:
@@ -86,25 +116,27 @@ def replace_token(context: RequestContext, player: str) -> View:
     return {"token": accounts.replace_token(player, caller, request)}
 
 
-@routes.add("GET", "/v1/me", replies.Me)
-def show_caller(context: RequestContext) -> View:
+@routes.add("GET", "/v1/me")
+def show_caller(context: RequestContext) -> Me:
     """Whose token this is."""
     caller = context.caller
     if caller.role == "anyone":
         raise Refused("token_required", "Send a token as `Authorization: Bearer <token>`.")
-    player = {"id": caller.player, "name": caller.name} if caller.player else None
+    player = OwnPlayer(id=caller.player, name=caller.name or "") if caller.player else None
     return {"role": caller.role, "player": player}
 
 
-@routes.add("GET", "/v1/service", replies.Service)
-def show_service(context: RequestContext) -> View:
+@routes.add("GET", "/v1/service")
+def show_service(settings: Settings) -> Service:
     """Whether the service is closed.
 
     Then only an app or admin token creates games and players, and only a registered player joins.
     """
-    return {"closed": context.services.settings.closed}
+    return {"closed": settings.closed}
 
 
-def player_view(context: RequestContext, player: Player) -> View:
-    external = {"external_id": player.external_id} if context.caller.finds_anyone else {}
-    return {"id": player.id, "name": player.name, **external}
+def player_view(context: RequestContext, player: Player) -> Account:
+    view: Account = {"id": player.id, "name": player.name}
+    if context.caller.finds_anyone:
+        view["external_id"] = player.external_id
+    return view

@@ -1,47 +1,56 @@
 """Routes that point the players of an ended game to their next one."""
 
+from typing import TypedDict
+
 from events.errors import Refused
+from events.games.event_store import EventStore
 from projections.game import replay
-from projections.game.views import View
-from service.api.http import bodies, replies
+from service.api.http import fields as typed
 from service.api.http.context import RequestContext
 from service.api.http.routing import Routes
-from service.api.http.sections import PLAYING
+from service.api.http.schemas import Body
 from service.games import actions
 from service.games.cache import Loaded
+from service.games.rematch import RematchOffers
 
-routes = Routes(PLAYING)
-
-_REMATCH = bodies.Rematch()
+routes = Routes("Playing")
 
 
-@routes.add(
-    "PUT",
-    "/v1/games/<game>/rematch",
-    replies.NextGame,
-    body=bodies.Rematch,
-    refusals=[403, 404, 409, 429],
-)
-def offer_rematch(context: RequestContext, game: str) -> View:
+class Rematch(Body):
+    examples = {
+        "next_game": ("Put the new game's id in place of this one", {"game": "0-" + "a" * 20})
+    }
+
+    game = typed.text(required=True)
+
+
+NextGame = TypedDict("NextGame", {"game": str | None})
+
+
+@routes.add("PUT", "/v1/games/<game>/rematch", body=Rematch, refusals=[403, 404, 409, 429])
+def offer_rematch(
+    context: RequestContext, games: EventStore, rematches: RematchOffers, game: str
+) -> NextGame:
     """Point the players of an ended game to the next one.
 
     Takes a seat's or the host's token. The first offer is returned. It stands for 24 hours, or
     until its game ends with no deal.
     """
     _require_ended_game_of_caller(context, game)
-    event_store = context.services.games
-    next_game = event_store.read(context.body(_REMATCH)["game"]).game
-    return {"game": context.services.rematches.offer(game, next_game, event_store)}
+    next_game = games.read(context.body()["game"]).game
+    return {"game": rematches.offer(game, next_game, games)}
 
 
-@routes.add("GET", "/v1/games/<game>/rematch", replies.NextGame, refusals=[403, 404, 409, 429])
-def find_rematch(context: RequestContext, game: str) -> View:
+@routes.add("GET", "/v1/games/<game>/rematch", refusals=[403, 404, 409, 429])
+def find_rematch(
+    context: RequestContext, rematches: RematchOffers, games: EventStore, game: str
+) -> NextGame:
     """The rematch that was offered, if any.
 
     Takes a seat's or the host's token, so that an onlooker cannot take a seat in it.
     """
     _require_ended_game_of_caller(context, game)
-    return {"game": context.services.rematches.offered(game, context.services.games)}
+    return {"game": rematches.offered(game, games)}
 
 
 def _require_ended_game_of_caller(context: RequestContext, game: str) -> None:

@@ -3,166 +3,206 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from heapq import nsmallest
+from typing import Annotated, TypedDict
 
 import httpx
 from flask import Response
 from marshmallow import ValidationError
-from msgspec import Raw
+from msgspec import Meta, Raw, structs
 
 from events.consumers import backlog
 from events.consumers import cursor as cursors
 from events.consumers.backlog import Backlog, Held
-from events.journal import NewEntry
+from events.journal import Journal, NewEntry
 from events.schema import timestamps
-from projections.game.views import View
+from projections.game.views import Time
+from service.api.http import fields as typed
 from service.api.http.context import RequestContext
-from service.api.http.routing import IDEMPOTENCY_KEY, Routes, respond
-from service.api.http.sections import WEBHOOKS
-from service.api.routes import delivery_schemas as schemas
-from service.api.routes.groups import retried
-from service.webhooks.registry import Webhook
+from service.api.http.routing import Reply, Routes, ref
+from service.api.http.schemas import Body
+from service.api.routes.groups import LimitQuery, ParkedQuery, Retried, check_name, retried
+from service.handling.repeats import Repeats
+from service.webhooks.hosts import MAX_URL
+from service.webhooks.registry import WEBHOOK_TYPES, Status, Webhook, Webhooks
 
-routes = Routes(WEBHOOKS)
+routes = Routes("Webhooks")
 _add = partial(routes.add, roles=("admin",), refusals=[404])
 
 _WEBHOOK = "/v1/webhooks/<name>"
-_NEW_WEBHOOK, _ROTATION = schemas.NewWebhook(), schemas.Rotation()
 
 
-@_add("GET", "/v1/webhooks", schemas.Webhooks, refusals=[])
-def list_webhooks(context: RequestContext) -> View:
+class NewWebhook(Body):
+    examples = {
+        "payouts": (
+            "Results and rulings. The service must run with --webhook-hosts 127.0.0.1",
+            {"url": "http://127.0.0.1:8001/webhook", "types": ["game_ended", "dispute_ruled"]},
+        )
+    }
+
+    url = typed.text(required=True, metadata={"maxLength": MAX_URL})
+    types = typed.Few(typed.choice(WEBHOOK_TYPES), 1, 100, required=True)
+
+
+class Rotation(Body):
+    examples = {"an_hour": ("The old secret signs too for an hour", {"overlap_seconds": 3600})}
+
+    overlap_seconds = typed.whole(
+        0,
+        604_800,
+        load_default=86_400,
+        metadata={"description": "How long the old secret signs too. Take 0 if it has leaked."},
+    )
+
+
+class WebhookWithSecret(Status, frozen=True):
+    secret: str
+
+
+class WebhookDelivery(TypedDict):
+    id: str
+    attempt: int
+    error: str | None
+    due_at: Time | None
+    event: Annotated[Raw, Meta(extra_json_schema={"allOf": [ref("WebhookEvent")]})]
+
+
+class WebhookDeliveries(TypedDict):
+    deliveries: list[WebhookDelivery]
+    next: str | None
+
+
+WebhooksView = TypedDict("WebhooksView", {"webhooks": list[Status]})
+Discarded = TypedDict("Discarded", {"discarded": int})
+
+
+@_add("GET", "/v1/webhooks", refusals=[])
+def list_webhooks(webhooks: Webhooks) -> WebhooksView:
     """Every webhook, by name."""
-    return {"webhooks": [status._asdict() for status in context.services.webhooks.statuses()]}
+    return {"webhooks": webhooks.statuses()}
 
 
-@_add(
-    "PUT",
-    _WEBHOOK,
-    schemas.WebhookWithSecret,
-    status=[200, 201],
-    body=schemas.NewWebhook,
-    refusals=[404, 409],
-)
-def put_webhook(context: RequestContext, name: str) -> Response:
+@_add("PUT", _WEBHOOK, status=[200, 201], body=NewWebhook, refusals=[404, 409])
+def put_webhook(
+    context: RequestContext, webhooks: Webhooks, journal: Journal, name: str
+) -> Reply[WebhookWithSecret]:
     """Make a webhook, which starts from now, or change and enable one.
 
     The URL's host must be in the operator's `--webhook-hosts`. A change keeps the secret, and all
     that has not been delivered.
     """
-    schemas.check_name(name)
-    services, body = context.services, context.body(_NEW_WEBHOOK)
+    check_name(name)
+    body = context.body()
     try:
-        url = services.webhooks.hosts.check(body["url"])
+        url = webhooks.hosts.check(body["url"])
     except ValueError as error:
         raise ValidationError({"url": [str(error)]}) from None
     types = list(dict.fromkeys(body["types"]))
-    services.webhooks.reserve(name)
+    webhooks.reserve(name)
     # First, since a webhook gives out names. The rest of its URL may be a secret.
-    services.journal.record(
+    journal.record(
         "webhook_put", context.caller.actor, webhook=name, host=httpx.URL(url).host, types=types
     )
-    webhook, is_new = services.webhooks.put(name, url, types)
-    return respond(_with_secret(context, webhook), 201 if is_new else 200)
+    webhook, is_new = webhooks.put(name, url, types)
+    return Reply(_with_secret(webhooks, webhook), 201 if is_new else 200)
 
 
-@_add(
-    "POST",
-    f"{_WEBHOOK}/secret",
-    schemas.WebhookWithSecret,
-    body=schemas.Rotation,
-    body_required=False,
-    headers=[IDEMPOTENCY_KEY],
-)
-def rotate_webhook_secret(context: RequestContext, name: str) -> View:
+@_add("POST", f"{_WEBHOOK}/secret", body=Rotation, body_required=False, idempotent=True)
+def rotate_webhook_secret(
+    context: RequestContext, webhooks: Webhooks, journal: Journal, name: str
+) -> WebhookWithSecret:
     """Give a webhook a new secret. For a while, each message is signed with the old one too.
 
     A repeat with the same `Idempotency-Key` changes nothing, and gives the secret as it stands.
     """
-    services, body = context.services, context.body(_ROTATION, optional=True)
+    body = context.body()
     request = context.request(f"/v1/webhooks/{name}/secret", body)
 
     def decide() -> NewEntry:
-        webhook = services.webhooks.get(name)
+        webhook = webhooks.get(name)
         put = {"webhook": name, "host": httpx.URL(webhook.url).host, "types": webhook.types}
         rotation = {"replaced_secret": webhook.secret_id, **body}
         return NewEntry("webhook_put", context.caller.actor, put | rotation)
 
     # A repeat gets the first entry, which names a secret that has gone if that try got through.
-    entry = services.journal.append(decide, request.id, request.body.hex())
-    rotated = services.webhooks.rotate(name, entry.data["replaced_secret"], body["overlap_seconds"])
-    return _with_secret(context, rotated)
+    entry = journal.append(decide, request.id, request.body.hex())
+    rotated = webhooks.rotate(name, entry.data["replaced_secret"], body["overlap_seconds"])
+    return _with_secret(webhooks, rotated)
 
 
-@_add("GET", _WEBHOOK, schemas.Webhook)
-def show_webhook(context: RequestContext, name: str) -> View:
+@_add("GET", _WEBHOOK)
+def show_webhook(webhooks: Webhooks, name: str) -> Status:
     """A webhook's state, and how many deliveries are pending and parked."""
-    webhooks = context.services.webhooks
-    return webhooks.status(webhooks.get(name))._asdict()
+    return webhooks.status(webhooks.get(name))
 
 
-@_add("DELETE", _WEBHOOK, None, status=[204])
-def delete_webhook(context: RequestContext, name: str) -> Response:
+@_add("DELETE", _WEBHOOK, status=[204])
+def delete_webhook(context: RequestContext, webhooks: Webhooks, name: str) -> Response:
     """Delete a webhook, and all that it has not delivered."""
-    context.services.webhooks.delete(name)
+    webhooks.delete(name)
     context.record_if_room("webhook_deleted", webhook=name)
     return Response(status=204)
 
 
-@_add("GET", f"{_WEBHOOK}/pending", schemas.WebhookDeliveries, query=schemas.Limit)
-def list_pending_deliveries(context: RequestContext, name: str, limit: int) -> View:
+@_add("GET", f"{_WEBHOOK}/pending", query=LimitQuery)
+def list_pending_deliveries(webhooks: Webhooks, name: str, limit: int) -> WebhookDeliveries:
     """The deliveries that are due soonest, each with why its last attempt failed."""
-    waiting = (held for each in _backlogs(context, name) for held in each.waiting(limit))
+    waiting = (held for each in _backlogs(webhooks, name) for held in each.waiting(limit))
     return _shown(nsmallest(limit, waiting, key=lambda held: held.due or 0), None)
 
 
-@_add("POST", f"{_WEBHOOK}/pending/retry", schemas.Retried, headers=[IDEMPOTENCY_KEY])
-def retry_pending_deliveries(context: RequestContext, name: str) -> View:
+@_add("POST", f"{_WEBHOOK}/pending/retry", idempotent=True)
+def retry_pending_deliveries(
+    context: RequestContext, webhooks: Webhooks, repeats: Repeats, now: Callable[[], int], name: str
+) -> Retried:
     """Send now what would wait more than 5 seconds for its next attempt, and end a pause."""
-    return _sent_now(context, name, Backlog.retry_waiting)
+    webhook = webhooks.get(name)
+    reply = retried(
+        context, repeats, (each.retry_waiting(now()) for each in webhooks.backlogs(webhook))
+    )
+    webhooks.pauses.lift(webhook.reader)
+    return reply
 
 
-@_add("GET", f"{_WEBHOOK}/parked", schemas.WebhookDeliveries, query=schemas.Parked)
+@_add("GET", f"{_WEBHOOK}/parked", query=ParkedQuery)
 def list_parked_deliveries(
-    context: RequestContext, name: str, cursor: str | None, limit: int
-) -> View:
+    webhooks: Webhooks, name: str, cursor: str | None, limit: int
+) -> WebhookDeliveries:
     """The deliveries that failed for a day, and are no longer tried."""
-    return _shown(*backlog.parked_page(_backlogs(context, name), cursor, limit))
+    return _shown(*backlog.parked_page(_backlogs(webhooks, name), cursor, limit))
 
 
-@_add("POST", f"{_WEBHOOK}/parked/retry", schemas.Retried, headers=[IDEMPOTENCY_KEY])
-def retry_parked_deliveries(context: RequestContext, name: str) -> View:
+@_add("POST", f"{_WEBHOOK}/parked/retry", idempotent=True)
+def retry_parked_deliveries(
+    context: RequestContext, webhooks: Webhooks, repeats: Repeats, now: Callable[[], int], name: str
+) -> Retried:
     """Send the parked deliveries again, each with a new day of retries, and end a pause."""
-    return _sent_now(context, name, Backlog.retry_parked)
+    webhook = webhooks.get(name)
+    reply = retried(
+        context, repeats, (each.retry_parked(now()) for each in webhooks.backlogs(webhook))
+    )
+    webhooks.pauses.lift(webhook.reader)
+    return reply
 
 
-@_add("DELETE", f"{_WEBHOOK}/parked", schemas.Discarded)
-def discard_parked_deliveries(context: RequestContext, name: str) -> View:
+@_add("DELETE", f"{_WEBHOOK}/parked")
+def discard_parked_deliveries(context: RequestContext, webhooks: Webhooks, name: str) -> Discarded:
     """Give up on the parked deliveries."""
-    discarded = sum(each.discard_parked() for each in _backlogs(context, name))
+    discarded = sum(each.discard_parked() for each in _backlogs(webhooks, name))
     if discarded:
         context.record_if_room("deliveries_discarded", webhook=name, count=discarded)
     return {"discarded": discarded}
 
 
-def _with_secret(context: RequestContext, webhook: Webhook) -> View:
-    return {**context.services.webhooks.status(webhook)._asdict(), "secret": webhook.secret}
+def _with_secret(webhooks: Webhooks, webhook: Webhook) -> WebhookWithSecret:
+    return WebhookWithSecret(**structs.asdict(webhooks.status(webhook)), secret=webhook.secret)
 
 
-def _sent_now(context: RequestContext, name: str, retry: Callable[[Backlog, int], int]) -> View:
-    webhooks = context.services.webhooks
-    webhook = webhooks.get(name)
-    reply = retried(context, webhooks.backlogs(webhook), retry)
-    webhooks.pauses.lift(webhook.reader)
-    return reply
-
-
-def _backlogs(context: RequestContext, name: str) -> list[Backlog]:
-    webhooks = context.services.webhooks
+def _backlogs(webhooks: Webhooks, name: str) -> list[Backlog]:
     return webhooks.backlogs(webhooks.get(name))
 
 
-def _shown(deliveries: Iterable[Held], more: str | None) -> View:
-    views = [
+def _shown(deliveries: Iterable[Held], more: str | None) -> WebhookDeliveries:
+    views: list[WebhookDelivery] = [
         {
             "id": held.id,
             "attempt": held.attempts,

@@ -9,15 +9,15 @@ from marshmallow import ValidationError
 from events.schema.event_types import Rules
 from events.schema.options import MAX_SEATS, MIN_SEATS
 from service import json_input
-from service.api.http import bodies
 from service.api.http.problems import flatten
+from service.api.routes import games as game_routes
 from service.cli import terminal
 from service.games.rules.simulate import simulate as play_games
 
 
 def _rules(context: click.Context, parameter: click.Parameter, text: str) -> Rules:
     try:
-        rules: Rules = bodies.Rules().load(json_input.parse_json(text))
+        rules: Rules = game_routes.Rules().load(json_input.parse_json(text))
     except json_input.NotJson as error:
         raise click.BadParameter(f"this is not JSON: {error}.") from None
     except ValidationError as error:

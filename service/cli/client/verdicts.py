@@ -6,6 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
@@ -70,7 +71,7 @@ def verify(
     if file.resolve() in [kept.resolve() for kept in receipt_files]:
         raise BadInput("A record cannot vouch for itself. Give a receipt that a player kept.")
     record = read_record(file)
-    report = audit_record(record, list(flatten(map(read_receipts, receipt_files))), key)
+    report = dict(audit_record(record, list(flatten(map(read_receipts, receipt_files))), key))
     if number is not None:
         report["round"] = {"round": number, "account": _account_in(record, number, report)}
     _finish(report, as_json)
@@ -104,11 +105,11 @@ def audit(
     _finish(report, as_json)
 
 
-def _ask(client: Client, path: str, receipts: list[Receipt]) -> View:
+def _ask(client: Client, path: str, receipts: list[Receipt]) -> dict[str, Any]:
     """A whole game's receipts do not fit in one body. The newest go last, and say the most."""
     receipts = sorted(receipts, key=lambda receipt: -receipt.version)
     batches = list(chunked(receipts, _RECEIPTS_IN_A_BODY))[::-1] or [[]]
-    reports: list[View] = [
+    reports: list[dict[str, Any]] = [
         client.post(f"{path}/audit", {"receipts": msgspec.to_builtins(batch)}) for batch in batches
     ]
     failed = [report for report in reports if report["verdict"] == "failed"]
