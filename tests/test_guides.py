@@ -10,11 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.released.test_data_folder import GAMES, unpack
+from tests.released.pinned import Pinned
 from tests.support.process import Service
 from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[1]
+FIRST = Pinned("5d91ca9")
 
 
 @pytest.fixture
@@ -67,11 +68,11 @@ def test_a_projection_is_one_file_and_one_line(follow, tmp_path):
 
 def test_an_event_gains_a_field_and_released_games_still_verify(follow, tmp_path):
     follow("evolving-events.md")
-    with unpack(tmp_path) as service:
-        running = GAMES["running"]
+    with FIRST.unpack(tmp_path) as service:
+        running = FIRST.games["running"]
         service.post(f"/v1/games/{running['id']}/actions", {"type": "play"}, running["host"])
         for name in ("archived", "ended", "running"):
-            path, receipts = f"/v1/games/{GAMES[name]['id']}", GAMES[name]["receipts"]
+            path, receipts = f"/v1/games/{FIRST.games[name]['id']}", FIRST.games[name]["receipts"]
             assert service.post(f"{path}/audit", {"receipts": receipts})["verdict"] == "verified"
         games = [
             service.played(format=n, hands=["AS 2C 3C 4C KS", "AH 2D 3D 4D 5S"]) for n in (2, 3)

@@ -73,3 +73,7 @@ def _parts(document, schema, path=""):
     yield from _parts(document, schema.get("items"), f"{path}[]")
     for branch in (each for kind in _BRANCHES for each in schema.get(kind, ())):
         yield from _parts(document, branch, path)
+
+
+if __name__ == "__main__":
+    print(*sorted(command_line()), sep="\n")

@@ -1,19 +1,16 @@
 """No route, field or flag of a release has gone, and no request needs more than it did."""
 
 import copy
-import json
-from pathlib import Path
 
 import pytest
 
 from tests.released import surface
+from tests.released.pinned import RELEASES
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/openapi.json"))
 
-
-@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+@pytest.fixture(params=RELEASES, ids=lambda release: release.commit)
 def pinned(request):
-    return lambda name: json.loads((request.param / name).read_text("utf-8"))
+    return request.param.read
 
 
 def test_every_released_route_and_field_is_there(app, pinned):

@@ -38,11 +38,15 @@ def war(*arguments, env=None, timeout=120, **options):
 
 
 class Service(Api):
-    """Settings are WAR_* variables. With no `redis_url` it runs its embedded Redis."""
+    """Settings are WAR_* variables. With no `redis_url` it runs its embedded Redis.
 
-    def __init__(self, folder, **settings):
+    `source` is a folder with other code to run, such as a release's. Set it to None between a stop
+    and a start, and the node is upgraded.
+    """
+
+    def __init__(self, folder, source=None, **settings):
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder = folder
+        self.folder, self.source = folder, source
         self.log = folder / "serve.log"
         secret = {"secret": SECRET} if "redis_url" in settings else {}
         self.settings = {
@@ -63,7 +67,7 @@ class Service(Api):
         """A second start takes the same port."""
         self.output = self.folder / "serve.out"
         with self.output.open("w") as output, self.log.open("a") as log:
-            env = environment(**self.settings)
+            env = self._environment()
             self.process = children.start([WAR, "serve"], env=env, stdout=output, stderr=log)
         self.url = eventually(self._address, 90)
         self.port = self.settings["port"] = httpx.URL(self.url).port
@@ -81,7 +85,7 @@ class Service(Api):
         return war(*arguments, env=self.environment(), **options)
 
     def environment(self):
-        return environment(**self.settings, url=getattr(self, "url", ""))
+        return self._environment(url=getattr(self, "url", ""))
 
     def token(self, role):
         made = self.war("token", "create", "--role", role)
@@ -101,6 +105,10 @@ class Service(Api):
                 ):
                     found.append(process)
         return found
+
+    def _environment(self, **more):
+        path = {"PYTHONPATH": str(self.source)} if self.source else {}
+        return environment(**self.settings, **more) | path
 
     def _address(self):
         assert self.process.poll() is None, self.log.read_text()

@@ -1,0 +1,152 @@
+"""A node of release 19ad3aa and a node of today's code serve one store, as during an upgrade."""
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
+
+import pytest
+
+from tests.released import surface
+from tests.released.pinned import Pinned, holds
+from tests.support import release
+from tests.support.api import ok, refusal
+from tests.support.process import Service
+from tests.support.redis_server import RedisServer
+from tests.support.waiting import eventually
+
+RELEASE = "19ad3aa"
+KEY = "one key for both of the nodes"
+LOOP = {"hands": ["2C 4C", "5D 3D"], "rules": {"reshuffle": False, "max_rounds": 1500}}
+"""A game that takes several appends to play."""
+
+
+@pytest.fixture(scope="module")
+def both(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("both")
+    with RedisServer(folder / "redis") as redis:
+        settings = {"redis_url": redis.url, "workers": 1, "archive_url": folder / "archive"}
+        with (
+            Service(folder / "old", release.source(RELEASE), partitions=2, **settings) as old,
+            Service(folder / "new", **settings) as new,
+        ):
+            yield old, new
+    for node in (old, new):
+        assert '"trace"' not in node.log.read_text()
+
+
+@pytest.fixture(params=[1, -1], ids=["old first", "new first"])
+def nodes(request, both):
+    return both[:: request.param]
+
+
+@pytest.fixture(scope="module")
+def support(both):
+    return both[0].token("support")
+
+
+def on(node, game):
+    game.api = node
+    return game
+
+
+def agreed(both, path, token=None):
+    """The old node's reply, once the new node's has all of it."""
+
+    def reply():
+        old, new = (node.get(path, token) for node in both)
+        return holds(new, old) and old
+
+    return eventually(reply)
+
+
+def test_only_the_old_node_runs_the_releases_code(both):
+    old, new = (surface.http(node.get("/openapi.json")) for node in both)
+    assert old == surface.http(Pinned(RELEASE).read("openapi.json")) != new
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_game_is_played_in_turns_and_each_flip_is_repeated_on_the_other_node(both, nodes, format):
+    game = nodes[0].create("Ann", None, format=format, rules={"max_rounds": 6})
+    on(nodes[1], game).act("join", name="Bob")
+    view, turns = on(nodes[0], game).deal()["game"], cycle([nodes[::-1], nodes])
+    while not view["result"]:
+        seat, key = view["waiting"][0], f"flip {view['version']}"
+        first, again = (on(node, game).flip(seat, key=key) for node in next(turns))
+        assert (again["events"], again["receipt"]) == (first["events"], first["receipt"])
+        view = first["game"]
+    assert agreed(both, game.path)["game"]["version"] == view["version"]
+    assert nodes[0].war("archive").returncode == 0
+    assert on(nodes[0], game).events() == on(nodes[1], game).events()
+    for node in nodes:
+        audit = on(node, game).audit()
+        assert audit["verdict"] == "verified"
+        assert {receipt["status"] for receipt in audit["receipts"]} == {"matches"}
+
+
+def test_a_repeated_creation_makes_one_game_and_one_player(nodes):
+    key = f"{KEY} {nodes[0].port}"
+    order = {"seats": ["Ann", "Bob"]}
+    first, again = (node.post("/v1/games", order, key=key) for node in nodes)
+    assert (again["receipt"], again["tokens"]) == (first["receipt"], first["tokens"])
+    first, again = (node.post("/v1/players", {"name": key[-20:]}, key=key) for node in nodes)
+    assert (again["id"], again["token"]) == (first["id"], first["token"])
+    reused = nodes[1].call("POST", "/v1/games", {"seats": ["Cy", "Di"]}, key=key)
+    assert refusal(reused) == (422, "idempotency_key_reused")
+
+
+@pytest.mark.parametrize("at_once", [1, 2], ids=["in turn", "at once"])
+def test_a_long_play_is_played_once(both, nodes, at_once):
+    game = nodes[0].create(**LOOP)
+
+    def play(node):
+        body = {"type": "play", "rounds": 1000}
+        return eventually(
+            lambda: (
+                (reply := node.call("POST", f"{game.path}/actions", body, game.host, KEY))
+                and reply.status_code != 503
+                and ok(reply)
+            )
+        )
+
+    with ThreadPoolExecutor(at_once) as pool:
+        first, again = pool.map(play, nodes)
+    assert again["receipt"] == first["receipt"]
+    view = agreed(both, game.path)["game"]
+    assert (view["version"], view["round"]) == (first["receipt"]["version"], 1001)
+    assert on(nodes[1], game).audit([first["receipt"]])["verdict"] == "consistent"
+
+
+def test_a_dispute_is_ruled_on_the_other_node_and_the_standings_follow(both, nodes, support):
+    def standings_count(games):
+        def counted():
+            rows = agreed(both, "/v1/standings")["standings"]
+            return [row["games"] for row in rows if row["name"] in names] == [games] * 2
+
+        eventually(counted)
+
+    names = [f"{name} {nodes[0].port}" for name in ("Ann", "Bob")]
+    players = [node.register(name) for node, name in zip(nodes, names, strict=True)]
+    game, _ = (node.match(*players, rules={"max_rounds": 5}) for node in nodes)
+    standings_count(2)
+
+    complaint = {"claim": "Unfair.", "receipts": game.receipts}
+    opening = (f"{game.path}/disputes", complaint, game.seats[0])
+    first, again = (node.post(*opening, KEY)["dispute"] for node in nodes)
+    assert again["id"] == first["id"]
+    assert nodes[1].call("POST", *opening).status_code == 409
+
+    path = f"/v1/disputes/{first['id']}"
+    for order, outcome, games in ((nodes[::-1], "void", 1), (nodes, "stands", 2)):
+        for node in order:
+            node.post(f"{path}/ruling", {"outcome": outcome, "reason": "So."}, support, outcome)
+        assert agreed(both, game.path)["game"]["voided"] == (outcome == "void")
+        standings_count(games)
+    for node in nodes:
+        dispute = node.get(path, support)["dispute"]
+        assert [ruling["outcome"] for ruling in dispute["rulings"]] == ["void", "stands"]
+        assert (dispute["claim"], dispute["audit"]["verdict"]) == ("Unfair.", "verified")
+    agreed(both, "/v1/journal", support)
+
+
+def test_neither_doctor_finds_anything_in_what_both_wrote(both):
+    for node in both:
+        assert node.war("doctor").stdout == "No problem was found.\n"
