@@ -1,8 +1,9 @@
 """The Flask app."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
+from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, request
@@ -51,25 +52,25 @@ _FEATURES = (
     schemas,
     health,
 )
-_ROUTES = [feature.routes for feature in _FEATURES]
+ROUTES = [feature.routes for feature in _FEATURES]
+
+
+class _App(Flask):
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        """No view or hook is async. Flask would inspect each one at every request to find out."""
+        return func
 
 
 def create_app(services: Services) -> Flask:
     settings = services.settings
-    app = Flask(__name__, static_folder=None)
+    app = _App(__name__, static_folder=None)
     app.url_map.strict_slashes = app.url_map.merge_slashes = False
     app.register_error_handler(Exception, partial(problems.respond, services))
     app.register_blueprint(pages.blueprint)
     for path, whole in (("/openapi.json", True), ("/openapi-without-webhooks.json", False)):
         app.add_url_rule(path, path, partial(_openapi, whole))
-    declared = {route.handler.__name__: route for routes in _ROUTES for route in routes.declared}
-    auditor = Auditor(
-        services.games,
-        services.keyring,
-        services.disputes.is_void,
-        services.redis.require_no_failover,
-    )
-    parts = {**vars(services), "signer": services.signer, "auditor": auditor}
+    declared = {route.handler.__name__: route for routes in ROUTES for route in routes.declared}
+    parts = parts_of(services)
     open_context = partial(RequestContext, services, Revocations(services.redis))
     for name, route in declared.items():
         view = view_of(route, parts, open_context)
@@ -90,6 +91,13 @@ def create_app(services: Services) -> Flask:
     return app
 
 
+def parts_of(services: Services) -> dict[str, Any]:
+    """The parts of the service that a handler may ask for, keyed by the parameter's name."""
+    is_void, check = services.disputes.is_void, services.redis.require_no_failover
+    auditor = Auditor(services.games, services.keyring, is_void, check)
+    return {**vars(services), "signer": services.signer, "auditor": auditor}
+
+
 def _allow(origins: list[str], app: Flask) -> None:
     # flask-cors reads text as a pattern if it looks like one.
     exact = [re.compile(re.escape(origin.rstrip("/")) + r"\Z") for origin in origins]
@@ -103,7 +111,7 @@ def _openapi(with_webhooks: bool) -> Response:
 
 @cache
 def _document(with_webhooks: bool) -> bytes:
-    return json.encode(openapi.document(_ROUTES, with_webhooks))
+    return json.encode(openapi.document(ROUTES, with_webhooks))
 
 
 def _behind(proxies: int, app: WSGIApplication) -> WSGIApplication:

@@ -12,7 +12,7 @@ SMALLEST = 4096
 
 
 def compressed(response: Response, request: Request) -> Response:
-    """A stream is sent as it is."""
+    """Returns the reply in gzip, unless it is small or a stream, or the client takes no gzip."""
     if response.is_streamed or (response.calculate_content_length() or 0) < SMALLEST:
         return response
     response.vary.add("Accept-Encoding")

@@ -8,6 +8,7 @@ from typing import Any
 from flask import Request as FlaskRequest
 from gevent import Timeout, monkey
 from marshmallow import Schema, ValidationError, fields
+from werkzeug.wsgi import get_content_length
 
 from events.errors import NoSuchGame, Refused, Unavailable
 from events.games.history import History
@@ -53,7 +54,7 @@ class RequestContext:
         self._services, self._revocations = services, revocations
         self._body, self._body_required = body, body_required
         self._token = _bearer(request.environ.get("HTTP_AUTHORIZATION"))
-        # The body comes first: a client can hold it back until its token has been stopped.
+        # Read before the token is checked, or a slow body could outlast the token's revocation.
         self.content = b"" if request.method in ("GET", "HEAD") else self._read_body(max_body)
         caller = self._identify()
         self.caller, self.token_is_unknown = caller or ANYONE, caller is None
@@ -108,7 +109,7 @@ class RequestContext:
     def while_allowed(self, stream: Generator[bytes, None, None]) -> Iterator[bytes]:
         """Passes an event stream on until the caller's token is stopped.
 
-        A stream with nothing to send yields empty parts, so that the token is still looked at.
+        A stream with nothing to send yields empty parts, so that the token is still checked.
         """
         with closing(stream), suppress(Unavailable, UnknownToken):
             for part in stream:
@@ -154,7 +155,7 @@ class RequestContext:
 
     def _read_body(self, max_body: int) -> bytes:
         """Returns the whole body. gunicorn hands over one that was cut off with no error."""
-        announced = self.http.content_length or 0
+        announced = get_content_length(self.http.environ) or 0
         if announced > max_body:
             raise _too_large(max_body)
         size = max_body if "HTTP_TRANSFER_ENCODING" in self.http.environ else announced

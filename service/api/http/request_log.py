@@ -19,6 +19,8 @@ _METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"))
 
 
 class Observed:
+    """WSGI middleware, so that it also sees replies that no route gave."""
+
     def __init__(self, app: WSGIApplication, metrics: Metrics, log_requests: bool) -> None:
         self._app = app
         self._metrics = metrics

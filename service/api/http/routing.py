@@ -14,11 +14,12 @@ from dataclasses import dataclass
 from functools import partial
 from inspect import signature
 from typing import Annotated, Any, Generic, TypeAlias, TypeVar
+from wsgiref.types import WSGIEnvironment
 
 from flask import Response, request
 from marshmallow import Schema
 from msgspec import Meta, Raw, json
-from werkzeug.datastructures import MIMEAccept
+from werkzeug.datastructures import Headers, MIMEAccept
 
 from events.schema.ids import exact_id
 from service.api.http.compression import compressed
@@ -37,7 +38,7 @@ JSON, SSE, NDJSON = "application/json", "text/event-stream", "application/x-ndjs
 LAST_EVENT_ID = {"in": "header", "name": "Last-Event-ID", "schema": {"type": "string"}}
 
 _IDS = {"game", "player", "id"}
-_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+_HEADERS = (("Cache-Control", "no-store"), ("X-Content-Type-Options", "nosniff"))
 
 
 def ref(name: str) -> JsonSchema:
@@ -53,9 +54,12 @@ class Reply(Response, Generic[T]):
     """A JSON reply. A handler returns one only to choose the status or to add headers."""
 
     def __init__(self, body: T, status: int, headers: Mapping[str, str] = {}) -> None:
-        super().__init__(
-            json.encode(body) + b"\n", status, {**_HEADERS, **headers}, content_type=JSON
-        )
+        content = json.encode(body) + b"\n"
+        super().__init__(content, status, [*_HEADERS, *headers.items()], content_type=JSON)
+
+    def get_wsgi_headers(self, environ: WSGIEnvironment) -> Headers:
+        """Werkzeug would copy and correct the headers. These are complete, so it need not."""
+        return self.headers
 
 
 @dataclass(frozen=True)
@@ -76,12 +80,12 @@ class Route:
     media: Sequence[str] = ()
     """Media types that it can answer in, besides JSON."""
     roles: Sequence[str] = ()
-    """Whose token it takes. With none, it takes anyone's, or no token."""
+    """The roles that may use the route. If there are none, anyone may, even with no token."""
     takes_replaced_token: bool = False
-    """If set, a player's token that is not known reaches the handler, which must check for that."""
+    """Lets an unknown player's token through. The handler must check `token_is_unknown`."""
     refusals: Sequence[int] = ()
     cost: int = REQUEST_COST
-    """What it is charged whatever it is asked, in events read. Work that varies is charged too."""
+    """The fixed charge for a request, in events read. The handler charges for work that varies."""
     is_read: bool = False
     """Set for a POST that only hands out events. Its reply is treated like a GET's."""
 
@@ -141,7 +145,7 @@ def view_of(
 
 
 def _reply_to_read(context: RequestContext, response: Response) -> Response:
-    """Withholds what a stopped token has read, and counts the memory that a slow reader holds."""
+    """Refuses if the token was stopped meanwhile. Compresses the reply, and counts its memory."""
     if response.mimetype == SSE:
         return response
     context.confirm_token()
@@ -153,7 +157,7 @@ def _reply_to_read(context: RequestContext, response: Response) -> Response:
 
 
 def raw(content: Any, media_type: str, headers: Mapping[str, str] = {}) -> Response:
-    return Response(content, 200, {**_HEADERS, **headers}, content_type=media_type)
+    return Response(content, 200, [*_HEADERS, *headers.items()], content_type=media_type)
 
 
 def event_stream(context: RequestContext, stream: Generator[bytes, None, None]) -> Response:

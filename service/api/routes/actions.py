@@ -30,7 +30,7 @@ routes = Routes("Playing")
 
 _EXAMPLE_ENTROPY = "only-for-trying-it-out"
 _PLAIN_ACTIONS: dict[bytes, actions.Action] = {}
-"""Most bodies are one of a few, such as a flip, and are validated once."""
+"""Actions with no fields, such as a flip, keyed by their body, so each is validated once."""
 
 
 def _entropy(**options: Any) -> fields.String:

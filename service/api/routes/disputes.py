@@ -311,7 +311,7 @@ def _require_taken(
 def _shown(
     context: RequestContext, disputes: Disputes, auditor: Auditor, dispute: Dispute
 ) -> OneDispute:
-    """The audit is made now and never stored, so that it keeps no name that is erased later."""
+    """Adds a fresh audit. A stored audit would keep names that are erased later."""
     report = None
     with suppress(NoSuchGame, UnknownFormat):
         report = auditor.audit(dispute.game, disputes.receipts(dispute), context.limiter)

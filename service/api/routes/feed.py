@@ -141,7 +141,7 @@ def _cloud_event(event: EventView, schemas: str) -> CloudEvent:
         "type": f"war.{event['type']}",
         "subject": event["game"],
         "time": event["time"],
-        # It is compared as text.
+        # Padded, since CloudEvents compares sequences as text.
         "sequence": f"{event['version']:010}",
         "datacontenttype": "application/json",
         "dataschema": f"{schemas}/{event['type']}",

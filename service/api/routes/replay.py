@@ -105,7 +105,7 @@ def list_events(
         if history.ended and after >= history.version:
             return Response(status=204)
         if history.version - after >= LARGE_READ:
-            # Refused now if at all. Its pages are paid for as they are sent.
+            # A stream cannot be refused once it has begun. Its pages are charged as they are sent.
             context.limiter.require_allowance()
         admin = context.caller.role == "admin" and context.sees_secrets(history)
         stream = follow_game(hub, games, signer, game, after, admin, context.new_limiter)
@@ -145,7 +145,7 @@ def download_record(context: RequestContext, signer: Signer, game: str) -> Recor
     """One file that `war verify` checks with no server."""
     history = context.open(game)
     context.limiter.replay(history.version)
-    # Whole before it is sent, so that a failure is a refusal and not a file cut short.
+    # Built whole before it is sent, so that a failure is a refusal and not a file cut short.
     pieces = list(record.write(history, context.sees_secrets(history), signer))
     return raw(pieces, JSON, {"Content-Disposition": f'attachment; filename="war-{game}.json"'})
 

@@ -98,7 +98,7 @@ def put_webhook(
         raise ValidationError({"url": [str(error)]}) from None
     types = list(dict.fromkeys(body["types"]))
     webhooks.reserve(name)
-    # First, since a webhook gives out names. The rest of its URL may be a secret.
+    # Journalled first, since a webhook gives out names. Only the host: a URL may hold a secret.
     journal.record(
         "webhook_put", context.caller.actor, webhook=name, host=httpx.URL(url).host, types=types
     )
@@ -123,7 +123,7 @@ def rotate_webhook_secret(
         rotation = {"replaced_secret": webhook.secret_id, **body}
         return NewEntry("webhook_put", context.caller.actor, put | rotation)
 
-    # A repeat gets the first entry, which names a secret that has gone if that try got through.
+    # A repeat gets the first try's entry. If the secret that it names is gone, nothing rotates.
     entry = journal.append(decide, request.id, request.body.hex())
     rotated = webhooks.rotate(name, entry.data["replaced_secret"], body["overlap_seconds"])
     return _with_secret(webhooks, rotated)
