@@ -32,7 +32,7 @@ class MetricsFolder:
 
 
 def _folder_of(master: int) -> Path:
-    """Also removes the folders of masters that have gone, since a master runs none of our code."""
+    """Also removes the folders of masters that have gone, since a master runs no War code."""
     root, prefix = Path(tempfile.gettempdir()), f"war-gunicorn-{os.getuid()}-"
     for folder in root.glob(f"{prefix}*"):
         pid = folder.name.removeprefix(prefix)

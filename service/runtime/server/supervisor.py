@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection, HTTPException
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -65,6 +66,8 @@ def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
         while gunicorn.poll() is None:
             if redis:
                 redis.tend()
+            # A cleaner may take the whole temp directory, without which gunicorn starts no worker.
+            Path(metrics.name).mkdir(mode=0o700, parents=True, exist_ok=True)
             if hangups:
                 hangups.clear()
                 gunicorn.send_signal(signal.SIGHUP)
