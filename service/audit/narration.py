@@ -15,6 +15,8 @@ from service.audit.seat_names import seat_in_words, seat_names
 from service.audit.words import cards, counted, duration, listed, moment, name_of, rank_of
 from service.games.rules.round import needed_for_war
 
+_NOTABLE_WAIT = 1000
+"""In milliseconds, as in the page's verifier. A quicker flip gets no sentence on its time."""
 _BY = {
     "host": " The host made the flip.",
     "clock": " Time had run out, so the clock made the flip.",
@@ -27,16 +29,15 @@ def narrate(
     """Tells a round, and then its times. `before` is the game just ahead of the events, if any."""
     narrator = Narrator(people, secrets)
     sentences: list[str] = []
-    times: list[str] = []
     for event in events:
         after = replay.fold([event], before)
         try:
             sentences += narrator.tell(event, (before or after).state)
-            times += narrator.time(event, (before or after).state, first=not times)
+            narrator.note_time(event, (before or after).state)
         except (LookupError, TypeError, ValueError):
             raise Damaged(event.game, event.version, "the rules do not lead to it") from None
         before = after
-    return sentences + times
+    return sentences + narrator.times()
 
 
 class Narrator:
@@ -48,27 +49,34 @@ class Narrator:
         self._seat_names: tuple[str, ...] = ()
         self._fighters: dict[int, int] = {}
         """How many cards each fighter held when the latest war was declared."""
+        self._times: dict[tuple[int, str], list[int]] = {}
+        """The seats that a sentence names at its {}, keyed by when it happened and the sentence."""
 
-    def time(self, event: RecordedEvent, state: GameState, first: bool) -> Iterator[str]:
-        """Says when someone acted, and how long they had been waited for."""
-        data, at = event.data, moment(event.time)
-        self._seat_names = seat_names(state, self._people.name)
-        who, waited = self._name(getattr(data, "seat", 0)), duration(event.time - state.turn_at)
-        match data:
-            case event_types.CardFlipped():
-                if first:
-                    yield f"The round began at {moment(state.turn_at)}."
-                if data.by == "clock":
-                    yield f"The clock waited {waited} for {who}, and flipped at {at}."
-                elif data.by != "bot":
-                    actor = f"The host flipped for {who}" if data.by == "host" else f"{who} flipped"
-                    yield f"{actor} after {waited}, at {at}."
+    def note_time(self, event: RecordedEvent, state: GameState) -> None:
+        """Notes when someone acted, or how long they were waited for."""
+        at, wait = moment(event.time), event.time - state.turn_at
+        if isinstance(event.data, event_types.CardFlipped) and not self._times:
+            self._times[state.turn_at, f"The round began at {moment(state.turn_at)}."] = []
+        match event.data:
+            case event_types.CardFlipped(by="clock"):
+                sentence = f"The clock waited {duration(wait)} for {{}}, and then flipped."
+            case event_types.CardFlipped(by="host") if wait >= _NOTABLE_WAIT:
+                sentence = f"The host flipped for {{}} after {duration(wait)}."
+            case event_types.CardFlipped(by="player") if wait >= _NOTABLE_WAIT:
+                sentence = f"{{}} flipped after {duration(wait)}."
             case event_types.PlayerEliminated(reason="timed_out"):
-                yield f"The clock waited {waited} for {who} to reveal, and gave up at {at}."
+                sentence = f"The clock waited {duration(wait)} for {{}} to reveal, until {at}."
             case event_types.PlayerEliminated(reason="resigned"):
-                yield f"{who} resigned at {at}."
+                sentence = f"{{}} resigned at {at}."
             case event_types.CardsDealt():
-                yield f"The cards were dealt at {at}."
+                sentence = f"The cards were dealt at {at}."
+            case _:
+                return
+        self._times.setdefault((event.time, sentence), []).append(getattr(event.data, "seat", 0))
+
+    def times(self) -> list[str]:
+        """Tells the noted times. Seats for which the host or the clock acted share a sentence."""
+        return [text.format(self._names(seats)) for (_, text), seats in self._times.items()]
 
     def tell(self, event: RecordedEvent, state: GameState) -> Iterator[str]:
         data = event.data
@@ -81,16 +89,10 @@ class Narrator:
                     "and commits to its secret seed."
                 )
             case event_types.PlayerJoined():
-                how = (
-                    " with a commitment"
-                    if data.commitment
-                    else " with entropy"
-                    if data.entropy
-                    else ""
-                )
+                share = "a commitment" if data.commitment else "entropy" if data.entropy else ""
                 # Which bot it is, and whether a name is shared, depends on who joins later.
                 who = "A bot" if data.kind == "bot" else self._people.name(data.seat) or "A player"
-                yield f"{who} takes {seat_in_words(data.seat)}{how}."
+                yield f"{who} takes {seat_in_words(data.seat)}{share and f' with {share}'}."
             case event_types.EntropyRevealed():
                 yield f"{who} reveals the entropy they committed to."
             case event_types.CardsDealt():
@@ -98,11 +100,8 @@ class Narrator:
             case event_types.CardFlipped():
                 yield f"{who} flips {name_of(data.card)}.{_BY.get(data.by, '')}"
             case event_types.PileReshuffled():
-                how = (
-                    "is shuffled into"
-                    if state.setup.rules.reshuffle
-                    else "becomes, in the same order,"
-                )
+                shuffled = state.setup.rules.reshuffle
+                how = "is shuffled into" if shuffled else "becomes, in the same order,"
                 yield (
                     f"{who} has an empty hand, "
                     f"so their discard pile of {cards(data.count)} {how} a new hand."
@@ -110,11 +109,8 @@ class Narrator:
             case event_types.WarDeclared():
                 yield from self._war(data, state)
             case event_types.CardsPlaced():
-                shown = (
-                    f": {listed([name_of(c) for c in event.hidden['cards']])}"
-                    if self._secrets and event.hidden
-                    else ""
-                )
+                hidden = event.hidden["cards"] if self._secrets and event.hidden else []
+                shown = f": {listed([name_of(card) for card in hidden])}" if hidden else ""
                 yield f"{who} lays {cards(data.count)} face down{shown}."
             case event_types.PlayerEliminated():
                 yield self._elimination(data, state)

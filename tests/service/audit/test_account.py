@@ -14,8 +14,7 @@ def test_a_whole_round(app):
     game.deal()
     for seat in (0, 1, 1, 0):
         game.flip(seat)
-    times = 5
-    assert game.get("/rounds/1")["account"][:-times] == [
+    assert game.get("/rounds/1")["account"][:-1] == [
         "Ann flips the 5 of clubs (5C).",
         "Bob flips the 5 of diamonds (5D).",
         "War: Ann and Bob tie for the highest card with 5s, and suits never count.",

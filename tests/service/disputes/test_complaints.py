@@ -70,12 +70,21 @@ def test_a_cancellation_is_in_the_verdict(app):
 def test_a_rounds_account_says_how_long_each_player_and_the_clock_took(app):
     game = app.create(turn_seconds=150, hands=["KC 2C", "3D 4D"])
     game.deal(), wait(app, 2.5), game.flip(0), wait(app, 147.5)
-    dealt, ann, bob = (f"{e['time'][:10]} {e['time'][11:19]} UTC" for e in game.events()[3:6])
+    dealt = game.events()[3]["time"]
     assert game.get("/rounds/1")["account"][-3:] == [
-        f"The round began at {dealt}.",
-        f"Ann flipped after 2.5 seconds, at {ann}.",
-        f"The clock waited 2.5 minutes for Bob, and flipped at {bob}.",
+        f"The round began at {dealt[:10]} {dealt[11:19]} UTC.",
+        "Ann flipped after 2.5 seconds.",
+        "The clock waited 2.5 minutes for Bob, and then flipped.",
     ]
+
+
+def test_a_rounds_account_tells_the_hosts_wait_once_and_no_wait_under_a_second(app):
+    game = app.create(hands=["KC 2C 5C", "3D 4D 6D"])
+    game.deal(), wait(app, 5), game.play(rounds=2)
+    assert game.get("/rounds/1")["account"][-1] == (
+        "The host flipped for Ann and Bob after 5 seconds."
+    )
+    assert game.get("/rounds/2")["account"][-1].startswith("The round began at ")
 
 
 def test_a_stacked_deck_is_the_first_thing_that_every_verdict_says(app):
