@@ -1,6 +1,7 @@
 """JSON as people really save and send it: request bodies, records, receipts and flags."""
 
 import json
+import re
 from typing import Any, NoReturn
 
 MAX_DEPTH = 16
@@ -36,6 +37,21 @@ def parse_json(text: str) -> Any:
         raise
     except ValueError:
         raise NotJson("a number in it is too long") from None
+
+
+def parse_json_or_lines(text: str) -> Any:
+    """Parses one document, or else a document on each line, which it returns as a list."""
+    try:
+        return parse_json(text)
+    except NotJson as whole:
+        documents: list[Any] = []
+        for line in re.finditer(r"\S.*", text):
+            try:
+                documents.append(parse_json(line[0]))
+            except NotJson as error:
+                entry = NotJson(f"in entry {len(documents) + 1}, {error}")
+                raise (entry if documents else whole) from None
+        return documents
 
 
 def check_depth(value: Any, room: int = MAX_DEPTH) -> None:

@@ -67,5 +67,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     log_level: Annotated[
         Literal["info", "warning", "error"], Meta(description="`info` logs every request.")
     ] = "info"
+    secret_as_given: str = ""
+    """Not a flag. It is the secret with any blanks or quotes that were around it."""
     embedded: bool = False
     """Not a flag. It is set once `redis_url` has been pointed at the service's own Redis."""

@@ -42,6 +42,10 @@ def note(text: str) -> None:
     click.echo(plain(text), err=True)
 
 
+def note_outage(trouble: str | None) -> None:
+    note(trouble or "The service is back.")
+
+
 def note_damaged(games: Iterable[str]) -> None:
     for game in games:
         note(f"Game {game} is damaged, and was passed over. `war audit {game}` says where.")

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import click
 
 from events.schema.ids import RANDOM_ID, typed_game_id
+from service import json_input
 from service.cli import terminal
 
 _OUR_VARIABLES = ("WAR_", "AWS_")
@@ -19,6 +20,9 @@ _AROUND = re.compile(rf"^{_BLANKS}|{_BLANKS}\Z")
 _QUOTED = re.compile(r"""(["'])((?:(?!\1).)*)\1""")
 _PLAIN_HTTP = re.compile(r"(localhost|[\d.]+|[\w.-]+:(?!443\b)\d+)(/|$)")
 _RANDOM_ID = re.compile(rf"(?<![a-z0-9-]){RANDOM_ID}(?![a-z0-9])")
+
+as_given: dict[str, str] = {}
+"""Each argument and variable as it was before trimming, keyed by its trimmed value."""
 
 
 class GameId(click.ParamType[str]):
@@ -42,6 +46,14 @@ class UserPath(click.Path):
         if value != "-" and Path(value) == Path("-"):
             value = Path(value).absolute()
         return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111
+
+
+def json_value(text: str) -> Any:
+    """A flag's type: click reports the ValueError."""
+    try:
+        return json_input.parse_json(text)
+    except json_input.NotJson as error:
+        raise ValueError(f"this is not JSON: {error}.") from None
 
 
 def no_game(text: str) -> str:
@@ -104,6 +116,7 @@ def _trimmed(value: str) -> str:
 
 def _unless_a_file(value: str, clean: str) -> str:
     """Returns `clean`, unless a file or a folder is named `value`, since data may be in it."""
+    as_given[clean] = value
     if clean == value or not names_a_file(value.removeprefix("file://")):
         return clean
     terminal.note(

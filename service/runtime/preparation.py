@@ -2,7 +2,6 @@
 
 import logging
 from contextlib import suppress
-from itertools import product
 
 from msgspec.structs import replace
 
@@ -44,7 +43,7 @@ def prepare_store(settings: Settings) -> Settings:
 
 
 def as_last_started(services: Services) -> Services:
-    """For the doctor: with the secret and the webhook hosts that a node would be using."""
+    """Returns services with the secret and webhook hosts that a node uses, for `war doctor`."""
     # The doctor's own checks report a store that cannot be read.
     with suppress(Unavailable):
         hosts = services.metadata.get(_WEBHOOK_HOSTS) or ""
@@ -54,17 +53,9 @@ def as_last_started(services: Services) -> Services:
 
 
 def _with_the_stores_secret(services: Services) -> Services:
-    """Puts back the blanks or quotes around a secret, if the store's key was made with them.
-
-    Earlier releases did not trim the secret.
-    """
-    settings = services.settings
+    """Takes the secret untrimmed if the store's key was made so, as by the first release."""
+    untrimmed = services.settings.secret_as_given
     with suppress(Unavailable):
-        key = services.keyring.current()
-        if not settings.secret or key in (None, services.signer.public_key):
-            return services
-        for start, quote, end in product(("", " "), ("", '"', "'"), ("", "\n", "\r", "\r\n", " ")):
-            secret = f"{start}{quote}{settings.secret}{quote}{end}"
-            if Signer.from_secret(secret).public_key == key:
-                return Services(replace(settings, secret=secret), services.redis)
+        if untrimmed and Signer.from_secret(untrimmed).public_key == services.keyring.current():
+            return Services(replace(services.settings, secret=untrimmed), services.redis)
     return services

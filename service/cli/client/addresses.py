@@ -41,7 +41,7 @@ def origin_of_link(link: str) -> str | None:
 
 
 def _is_root(url: httpx.URL) -> bool:
-    """A gateway may really have the service under a path such as /v1."""
+    """Asks whether the service is at this URL, since a gateway may put it under, say, /v1."""
     try:
         reply = httpx.get(f"{str(url).rstrip('/')}/v1/keys", timeout=5, verify=authorities())
         return "keys" in reply.json()

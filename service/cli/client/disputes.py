@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import click
 import msgspec
 from more_itertools import flatten
 
+from events.errors import Refused
 from events.schema.ids import typed_game_id
 from projections.disputes import STATUSES
 from projections.game.views import View
@@ -111,7 +113,7 @@ def show(client: Client, id: str, as_json: bool) -> None:
     found = client.get(_path(id))["dispute"]
     report = found["audit"]
     if report and found["round"] is not None and not as_json:
-        report["round"] = client.account_of_round(found["game"], found["round"])
+        report["round"] = _account_of_round(client, found["game"], found["round"])
     _show(found, as_json, checks=True)
 
 
@@ -124,10 +126,16 @@ def show(client: Client, id: str, as_json: bool) -> None:
 @client_options
 def rule(client: Client, id: str, as_json: bool, **ruling: str | None) -> None:
     """Rule that the game stands, or is void. A later ruling replaces an earlier."""
-    ruled = client.post(
-        f"{_path(id)}/ruling", {name: text for name, text in ruling.items() if text is not None}
-    )
+    ruled = client.post(f"{_path(id)}/ruling", ruling)
     _show(ruled["dispute"], as_json, checks=False)
+
+
+def _account_of_round(client: Client, game: str, number: int) -> Any:
+    """Returns the round's account, or in its place why the service cannot tell it."""
+    try:
+        return client.get(f"{game_path(game)}/rounds/{number}")
+    except Refused as refusal:
+        return {"round": number, "account": [refusal.detail]}
 
 
 def _path(id: str) -> str:
@@ -181,5 +189,5 @@ def _lines(found: View) -> Iterator[str]:
 
 
 def _quoted(text: str | None) -> list[str]:
-    """Each line is marked, so that none can pass for a ruling."""
+    """Marks each line of a user's text, so that none can pass for a ruling."""
     return [f"    > {plain(line)}" for line in text.split("\n")] if text else ["    (erased)"]

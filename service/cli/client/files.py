@@ -1,6 +1,5 @@
 """Records and receipts, as people save them."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from service.audit.record import MAX_BYTES, Record
 from service.cli.terminal import BadInput
 
 _MOST_CONTAINERS, _MOST_VALUES = 1_000_000, 4_500_000
-"""Parsed, each takes far more memory than its text. A real record of MAX_BYTES has fewer."""
+"""Limits on memory: a parsed value is far larger than its text. No real record reaches them."""
 
 
 def read_record(path: Path) -> Record:
@@ -24,17 +23,9 @@ def read_record(path: Path) -> Record:
 
 
 def read_receipts(path: Path) -> list[Receipt]:
-    """A receipt, a list of them, a whole reply that holds one, or one of these on each line."""
+    """Reads a receipt, a list of them, a reply that holds one, or one of these on each line."""
     try:
-        text = _text(path)
-        try:
-            document = json_input.parse_json(text)
-        except json_input.NotJson as whole:
-            try:
-                document = [json_input.parse_json(line[0]) for line in re.finditer(r"\S.*", text)]
-            except json_input.NotJson:
-                raise whole from None
-        found = _receipts_in(document)
+        found = _receipts_in(json_input.parse_json_or_lines(_text(path)))
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise BadInput(f"{path} cannot be read as receipts: {error}.") from None
     if not found:
@@ -54,19 +45,14 @@ def _receipts_in(document: Any) -> list[Receipt]:
 
 
 def _text(path: Path) -> str:
-    too_large = ValueError(f"it is larger than {MAX_BYTES // 2**20} MiB")
     try:
-        if path.is_file() and path.stat().st_size > MAX_BYTES:
-            raise too_large
         with click.open_file(path, "rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ValueError(error.strerror) from None
     if len(content) > MAX_BYTES:
-        raise too_large
-    if (
-        sum(map(content.count, (b"{", b"["))) > _MOST_CONTAINERS
-        or content.count(b",") > _MOST_VALUES
-    ):
+        raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MiB")
+    containers = content.count(b"{") + content.count(b"[")
+    if containers > _MOST_CONTAINERS or content.count(b",") > _MOST_VALUES:
         raise ValueError("it holds more values than any game does")
     return json_input.text_of(content)

@@ -37,7 +37,7 @@ class Unreachable(Refused):
 
 
 class Client:
-    """Raises Refused with the service's own code and detail."""
+    """Calls the API, and raises a refusal as Refused, with the service's own code and detail."""
 
     def __init__(self, url: str, token: str | None = None) -> None:
         self.token = re.sub(r"(?i)^bearer\s+", "", token.strip()) if token else None
@@ -60,9 +60,9 @@ class Client:
         return _without_password(self.http.base_url)
 
     def ride_out_outages(self, tell: Callable[[str | None], None]) -> None:
-        """Never give up on a service that has answered once. Before that, the address may be wrong.
+        """Retries for ever once the service has answered. Until then, the address may be wrong.
 
-        `tell` hears why a request waits, and then None when it has got through.
+        `tell` is called with the reason why a request waits, and with None once it gets through.
         """
         self._tell = tell
 
@@ -75,19 +75,12 @@ class Client:
         return reply
 
     def post(self, path: str, body: Any, token: str | None = None, key: str | None = None) -> Any:
-        """The idempotency key makes it safe to send again when no answer comes."""
+        """Posts with an idempotency key, so that it is safe to send again when no answer comes."""
         headers = {**self.headers(token), "Idempotency-Key": key or secrets.token_hex(16)}
         if isinstance(body, dict):
             # An older service refuses a field that it does not know, even a null one.
             body = {name: value for name, value in body.items() if value is not None}
         return self.read(self._send("POST", path, json=body, headers=headers))
-
-    def account_of_round(self, game: str, number: int) -> Any:
-        """Returns the round's account, or in its place why the service cannot tell it."""
-        try:
-            return self.get(f"{game_path(game)}/rounds/{number}")
-        except Refused as refusal:
-            return {"round": number, "account": [refusal.detail]}
 
     def headers(self, token: str | None = None) -> dict[str, str]:
         token = token or self.token

@@ -8,30 +8,26 @@ from marshmallow import ValidationError
 
 from events.schema.event_types import Rules
 from events.schema.options import MAX_SEATS, MIN_SEATS
-from service import json_input
 from service.api.http.problems import flatten
 from service.api.routes import games as game_routes
 from service.cli import terminal
+from service.cli.typed import json_value
 from service.games.rules.simulate import simulate as play_games
 
 
-def _rules(context: click.Context, parameter: click.Parameter, text: str) -> Rules:
+def _rules(text: str) -> Rules:
     try:
-        rules: Rules = game_routes.Rules().load(json_input.parse_json(text))
-    except json_input.NotJson as error:
-        raise click.BadParameter(f"this is not JSON: {error}.") from None
+        rules: Rules = game_routes.Rules().load(json_value(text))
     except ValidationError as error:
         faults = (f"{fault['pointer'][1:]}: {fault['detail']}" for fault in flatten(error.messages))
-        raise click.BadParameter(terminal.plain(" ".join(faults).removeprefix(": "))) from None
+        raise ValueError(terminal.plain(" ".join(faults).removeprefix(": "))) from None
     return rules
 
 
 @click.command(context_settings={"show_default": True, "auto_envvar_prefix": "WAR"})
 @click.option("--games", type=click.IntRange(1), default=1000, help="How many games to play.")
 @click.option("--players", type=click.IntRange(MIN_SEATS, MAX_SEATS), default=2, help="Seats.")
-@click.option(
-    "--rules", default="{}", callback=_rules, metavar="JSON", help="Options, as in the API."
-)
+@click.option("--rules", default="{}", type=_rules, metavar="JSON", help="Options, as in the API.")
 @click.option("--seed", type=int, help="Gives the same games every time.")
 @terminal.json_option
 def simulate(games: int, players: int, rules: Rules, seed: int | None, as_json: bool) -> None:

@@ -106,7 +106,7 @@ def audit(
 
 
 def _ask(client: Client, path: str, receipts: list[Receipt]) -> dict[str, Any]:
-    """A whole game's receipts do not fit in one body. The newest go last, and say the most."""
+    """Sends the receipts in batches that fit a body. The newest prove the most, and go last."""
     receipts = sorted(receipts, key=lambda receipt: -receipt.version)
     batches = list(chunked(receipts, _RECEIPTS_IN_A_BODY))[::-1] or [[]]
     reports: list[dict[str, Any]] = [
@@ -124,12 +124,9 @@ def _ask(client: Client, path: str, receipts: list[Receipt]) -> dict[str, Any]:
 
 
 def _account_in(record: Record, number: int, report: View) -> list[str]:
-    """Only events that passed are told, since anything may follow the first bad one."""
-    sound = (
-        record.events[: report["first_bad_version"] - 1]
-        if report["first_bad_version"]
-        else record.events
-    )
+    """Tells the round from events that passed the audit, since anything may follow a bad one."""
+    first_bad = report["first_bad_version"]
+    sound = record.events[: first_bad - 1] if first_bad else record.events
     try:
         events, people = parse_events(sound)
         versions = moments.versions_to_tell(

@@ -47,10 +47,8 @@ def backup(settings: Settings, file: Path, as_json: bool) -> None:
         except Unavailable as failure:
             # A store that takes no more writes needs its backup most.
             terminal.note(f"This backup is not in the journal. {failure.detail}")
-        taken, secret = (
-            services.begin_backup(),
-            "" if settings.secret else folder.kept_secret(settings),
-        )
+        taken = services.begin_backup()
+        secret = "" if settings.secret else folder.kept_secret(settings)
         try:
             backup_file.write(file, taken.format, taken.frames(secret, step))
         except BrokenPipeError:
@@ -77,6 +75,8 @@ def backup(settings: Settings, file: Path, as_json: bool) -> None:
 @store_options
 def restore(settings: Settings, file: Path, saved: Path | None, as_json: bool) -> None:
     """Fill an empty store from a backup. With - for FILE, it comes from standard input."""
+    if file == saved == user_files.DASH:
+        raise BadInput("The backup and the journal cannot both come from standard input.")
     require_secret(settings)
     entries = read_saved(saved) if saved else None
     source = click.get_current_context().with_resource(user_files.rereadable(file))

@@ -1,6 +1,5 @@
 """`war journal`, and applying a saved one after a restore."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,10 +13,11 @@ from service.cli.operator.options import opened, operator, rewrite_files, store_
 from service.cli.terminal import BadInput, Failure, count
 from service.cli.typed import GameId, UserPath
 from service.operations.reapplying import reapply
+from service.operations.user_files import DASH
 from service.settings import Settings
 from service.wiring import Services
 
-saved_journal = UserPath(exists=True, dir_okay=False, path_type=Path)
+saved_journal = UserPath(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 
 
 @click.command()
@@ -37,7 +37,8 @@ saved_journal = UserPath(exists=True, dir_okay=False, path_type=Path)
     "--apply",
     "saved",
     type=saved_journal,
-    help="After a restore: revoke, erase and rule again as this saved journal says.",
+    help="After a restore: revoke, erase and rule again as this saved journal says. "
+    "- is standard input.",
 )
 @click.option(
     "--json", "as_json", is_flag=True, help="Print one entry a line, to save or to parse."
@@ -72,20 +73,16 @@ def journal(
 def read_saved(path: Path) -> list[JournalEntry]:
     """Reads what `war journal --json` printed, one entry a line or as one list."""
     try:
-        text = json_input.text_of(path.read_bytes()).lstrip("\ufeff").strip()
-        try:
-            whole = json_input.parse_json(text)
-            rows = whole if isinstance(whole, list) else [whole]
-        except json_input.NotJson:
-            if text.startswith("["):
-                raise
-            rows = [json_input.parse_json(line[0]) for line in re.finditer(r"\S.*", text)]
+        with click.open_file(path, "rb") as file:
+            saved = json_input.parse_json_or_lines(json_input.text_of(file.read()))
+        rows = saved if isinstance(saved, list) else [saved]
         if not rows:
             raise ValueError("it is empty")
         return list(chained(msgspec.convert(rows, list[JournalEntry])))
     except (ValueError, msgspec.ValidationError) as error:
+        source = "Standard input" if path == DASH else path
         raise BadInput(
-            f"{path} cannot be read as a whole journal: {error}. `war journal --json` writes one."
+            f"{source} cannot be read as a whole journal: {error}. `war journal --json` writes one."
         ) from None
 
 

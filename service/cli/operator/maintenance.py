@@ -94,7 +94,10 @@ def archive(settings: Settings, older_than: int, as_json: bool) -> None:
 
 @click.command()
 @click.option(
-    "--name", help="Everyone of this name, in any case: guests and the registered player."
+    "--name",
+    type=clean_name,
+    metavar="TEXT",
+    help="Everyone of this name, in any case: guests and the registered player.",
 )
 @click.option(
     "--game",
@@ -123,10 +126,6 @@ def erase(
     """Remove a person's name everywhere. Their games still verify."""
     if (name is None) == (player is None) or (games and player):
         raise click.UsageError("Give --name, with or without --game, or else --player.")
-    try:
-        name = None if name is None else clean_name(name)
-    except ValueError as error:
-        raise click.BadParameter(str(error), param_hint="--name") from None
     with opened(settings) as services:
         eraser = services.eraser
         try:

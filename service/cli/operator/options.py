@@ -18,7 +18,7 @@ from events.errors import Refused
 from events.redis.admin import File
 from events.schema.journal import Actor
 from service.cli.terminal import BadInput, Failure
-from service.cli.typed import trim_variables, with_scheme
+from service.cli.typed import as_given, trim_variables, with_scheme
 from service.operations.doctor.data import newer_format
 from service.runtime.embedded_redis import folder
 from service.runtime.embedded_redis.process import borrowed
@@ -77,7 +77,7 @@ store_options = settings_options(
 def opened(
     settings: Settings, create: bool = False, check_format: bool = True
 ) -> Iterator[Services]:
-    """The store that `war serve` would use, whether that is running or not."""
+    """Yields the services on the store that `war serve` would use, whether it is running or not."""
     with ExitStack() as stack:
         if not settings.redis_url:
             if not create and not Path(settings.data_dir, "redis").is_dir():
@@ -140,6 +140,7 @@ def _checked(settings: Settings) -> Settings:
     settings = replace(
         settings,
         data_dir=str(Path(settings.data_dir).expanduser()),
+        secret_as_given=as_given.get(settings.secret, ""),
         cors_origins=",".join(map(_origin, re.findall(r"[^\s,]+", settings.cors_origins))),
     )
     if 0 < len(settings.secret) < MIN_SECRET:

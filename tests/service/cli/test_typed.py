@@ -9,8 +9,6 @@ import pytest
 
 from events.schema import timestamps
 from events.schema.ids import exact_id, typed_game_id
-from service.runtime.preparation import prepare_store
-from service.settings import Settings
 from tests.support.app import SECRET, App
 from tests.support.process import Service
 from tests.support.terminal import invoke
@@ -139,12 +137,12 @@ def test_settings_with_windows_line_ends_or_quotes_are_the_same_settings(tmp_pat
 def test_a_store_whose_key_was_made_from_an_untrimmed_secret_keeps_it(
     real_store, redis_server, tmp_path, untrimmed
 ):
-    App(real_store, tmp_path, secret=untrimmed)
-    served = prepare_store(Settings(redis_url=redis_server.url, secret=SECRET))
-    assert served.secret == untrimmed
+    key = App(real_store, tmp_path, secret=untrimmed).get("/v1/keys")
+    with Service(tmp_path, redis_url=redis_server.url, workers=1, secret=untrimmed) as service:
+        assert service.get("/v1/keys") == key
+        assert "[secret]" not in service.war("doctor", "--skip", "games").stdout
     there = ("--redis-url", redis_server.url, "--skip", "AppendFsync, games")
-    assert invoke("doctor", *there, "--secret", SECRET).exit_code == 0
-    assert "[secret]" in invoke("doctor", *there, "--secret", f"{SECRET}x").stdout
+    assert invoke("doctor", *there, "--secret", f"{SECRET}x").stdout.count("[secret]") == 1
 
 
 def test_other_ids_and_names_are_read_as_they_are_pasted(app, redis_server):

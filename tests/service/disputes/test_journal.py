@@ -10,6 +10,7 @@ from tests.service.disputes.test_disputes import SHORT, opened, rule
 from tests.support.api import ok, refusal
 from tests.support.app import OPERATOR
 from tests.support.process import Service
+from tests.support.terminal import invoke
 from tests.support.waiting import eventually
 
 LIVE = {"Accept": "text/event-stream"}
@@ -224,17 +225,16 @@ def test_a_restore_says_what_is_back_and_a_saved_journal_takes_it_away_again(tmp
     )
     assert state(plain) == (False, 200, 200, ["Quixote", "Sancho"], "Windmills")
     plain.war("journal", "--apply", tmp_path / "journal")
-    applied = plain.war("journal", "--apply", tmp_path / "journal").stdout
+    piped = {"input": (tmp_path / "journal").read_bytes()}
+    there = ("--data-dir", plain.settings["data_dir"])
+    applied = invoke("journal", "--apply", "-", *there, **piped).stdout
     assert (
         "1 revocation and 4 erasures again. Restored 1 ruling, without the texts. Lost 1 dispute"
         in applied
     )
-    assert (
-        with_journal.war(
-            "restore", tmp_path / "backup", "--journal", tmp_path / "journal"
-        ).returncode
-        == 0
-    )
+    restoring = ("restore", "--journal", "-", "--data-dir", with_journal.settings["data_dir"])
+    assert "cannot both come from standard input" in invoke(*restoring, "-", **piped).stderr
+    assert invoke(*restoring, tmp_path / "backup", **piped).exit_code == 0
     assert state(plain) == state(with_journal) == (True, 401, 401, [None, None], None)
 
     saved = (tmp_path / "journal").read_text("utf-16")

@@ -18,12 +18,7 @@ from events.errors import Refused
 from service.cli import terminal
 from service.cli.client.analytics import folder, formats
 from service.cli.client.analytics.exporter import TABLES, Checkpoint, Exporter, Layout, Table
-from service.cli.client.analytics.feed import (
-    all_columns_option,
-    choices,
-    cursor_file_option,
-    note_outage,
-)
+from service.cli.client.analytics.feed import all_columns_option, choices, cursor_file_option
 from service.cli.client.analytics.formats import Format
 from service.cli.client.http import Client, client_options
 from service.cli.terminal import BadInput, Failure
@@ -94,7 +89,7 @@ def export(
 
     # As an exception, so that the drafts are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    client.ride_out_outages(note_outage)
+    client.ride_out_outages(terminal.note_outage)
     # Opened first and closed last: a bad path shows at once, and the cursor is never ahead.
     with replacing(cursor_file.resolve()) if cursor_file else nullcontext() as kept:
         if into:

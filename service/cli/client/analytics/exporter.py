@@ -1,6 +1,6 @@
 """Fills tables from the service: with all history, or with what is new since a checkpoint."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import chain, groupby
 from operator import attrgetter
@@ -94,9 +94,10 @@ class Exporter:
         types = () if "events" in self._writers else [GameEnded.type]
         for page in history.fetched_ahead(history.feed_pages(self._client, cursor, types)):
             self._add_events(page.events)
-            for game in _ended_in(page.events) if self._of_games else ():
-                self._fetch_game(game, self._of_games)
-                changed.discard(game)
+            for event in map(history.place_of, page.events) if self._of_games else ():
+                if event.type == GameEnded.type:
+                    self._fetch_game(event.game, self._of_games)
+                    changed.discard(event.game)
             cursor = page.cursor
         for game in sorted(changed):
             self._fetch_game(game, self._of_games - {"rounds"})
@@ -114,30 +115,27 @@ class Exporter:
         self._add_game(game, event_rows(events, _EVERY_COLUMN), wanted)
 
     def _add_game(self, game: str, events: Sequence[Row], wanted: Collection[str]) -> None:
-        is_whole = events and events[0].seat_count and events[-1].version == len(events)
-        if game in self.damaged or not is_whole:
+        try:
+            rows = tables.tables_of(events, self._rulings.of(game), self._layout.names)
+        except (LookupError, TypeError, ValueError):
             self.damaged.add(game)
+        if game in self.damaged:
             return
-        rows = tables.tables_of(events, self._rulings.of(game), self._layout.names)
         for table in wanted:
             self._waiting[table] += rows[table]
             if len(self._waiting[table]) >= _BATCH:
                 self._flush(table)
 
     def _finish(self, cursor: str) -> None:
-        for table, rows in self._waiting.items():
-            if rows:
-                self._flush(table)
+        for table in self._waiting:
+            self._flush(table)
         self.checkpoint = Checkpoint(cursor, self._rulings.newest)
 
     def _flush(self, table: str) -> None:
-        self._write(table, self._waiting[table])
-        self._waiting[table] = []
+        if rows := self._waiting[table]:
+            self._write(table, rows)
+            self._waiting[table] = []
 
     def _write(self, table: str, rows: Sequence[Row]) -> None:
         self._writers[table](rows)
         self.rows[table] += len(rows)
-
-
-def _ended_in(events: list[Raw]) -> Iterator[str]:
-    return (event.game for event in map(history.place_of, events) if event.type == GameEnded.type)

@@ -6,7 +6,7 @@ import signal
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +20,12 @@ from service import json_input
 from service.cli import terminal
 from service.cli.client.analytics.columns import event_columns, event_rows
 from service.cli.client.analytics.formats import lines
-from service.cli.client.analytics.history import FeedPage
+from service.cli.client.analytics.history import feed_pages
 from service.cli.client.http import Client, client_options
 from service.cli.terminal import BadInput
 from service.cli.typed import UserPath
 from service.operations.user_files import is_replaceable
 
-_WAIT_SECONDS = 25
 _LONGEST_CURSOR = 32 * 1024
 _CURSOR = re.compile(r"[\w-]+\s*", re.ASCII)
 _STOPS = {signal.SIGINT, signal.SIGTERM}
@@ -46,10 +45,6 @@ def cursor_file_option(purpose: str) -> Callable[[Callable[..., None]], Callable
         callback=_regular_file,
         help=purpose,
     )
-
-
-def note_outage(trouble: str | None) -> None:
-    terminal.note(trouble or "The service is back.")
 
 
 def _regular_file(context: click.Context, parameter: Any, path: Path | None) -> Path | None:
@@ -110,26 +105,21 @@ def feed(
     if cursor and not _CURSOR.fullmatch(cursor):
         raise not_a_cursor
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    client.ride_out_outages(note_outage)
-    # The first request does not wait, so that the service is known to be there.
-    wait, more = 0, True
-    with suppress(KeyboardInterrupt):
-        while more or follow:
-            try:
-                page = client.get_as(FeedPage, "/v1/feed", cursor=cursor, type=types, wait=wait)
-            except Refused as refusal:
-                if refusal.code == "invalid_input":
-                    raise not_a_cursor from None
-                raise
+    client.ride_out_outages(terminal.note_outage)
+    try:
+        for page in feed_pages(client, cursor, types, follow):
             events = event_rows(page.events, columns) if flat else page.events
             with _uninterrupted():
                 _write(lines(events), durably=cursor_file is not None)
-                cursor, more = page.cursor, page.more
+                cursor = page.cursor
                 if cursor_file and cursor != kept:
                     with replacing(cursor_file.resolve()) as file:
                         file.write(f"{cursor}\n".encode())
                     kept = cursor
-            wait = _WAIT_SECONDS if follow else 0
+    except KeyboardInterrupt:
+        pass
+    except Refused as refusal:
+        raise (not_a_cursor if refusal.code == "invalid_input" else refusal) from None
     if cursor and not cursor_file:
         terminal.note(f"Follow on with: war feed --cursor {cursor}")
 
@@ -154,7 +144,7 @@ def _write(content: bytes, durably: bool) -> None:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """A stop between the events and their cursor would give them twice."""
+    """Holds off a stop, since one between the events and their cursor would repeat the events."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
     try:
         yield

@@ -1,4 +1,4 @@
-"""Where an export's events come from: all history up to a cursor, or the feed after one."""
+"""Reading events from the service: all history up to a cursor, the feed after one, or one game."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ from service.cli.client.http import Client
 from service.cli.terminal import Failure
 
 _T = TypeVar("_T")
+_WAIT_SECONDS = 25
 
 
 class FeedPage(Struct):
@@ -21,7 +22,7 @@ class FeedPage(Struct):
 
 
 class Place(Struct, gc=False):
-    """Which event it is."""
+    """Just enough of an event to tell which one it is."""
 
     game: str
     version: int
@@ -104,12 +105,15 @@ class HistoryReader:
         return first is None or event.version < first
 
 
-def feed_pages(client: Client, cursor: str, types: Sequence[str] = ()) -> Iterator[FeedPage]:
-    """Yields the feed from the cursor until it has caught up."""
-    more = True
-    while more:
-        yield (page := client.get_as(FeedPage, "/v1/feed", cursor=cursor, type=types))
-        cursor, more = page.cursor, page.more
+def feed_pages(
+    client: Client, cursor: str | None, types: Sequence[str] = (), follow: bool = False
+) -> Iterator[FeedPage]:
+    """Yields the feed from the cursor until it has caught up, or with `follow` for ever."""
+    # The first request does not wait, so that the service is known to be there.
+    wait, more = 0, True
+    while more or follow:
+        yield (page := client.get_as(FeedPage, "/v1/feed", cursor=cursor, type=types, wait=wait))
+        cursor, more, wait = page.cursor, page.more, _WAIT_SECONDS if follow else 0
 
 
 def events_of(client: Client, game: str) -> list[Raw]:

@@ -7,13 +7,13 @@ from service.cli.client.http import Client
 class Rulings:
     def __init__(self) -> None:
         self.games: dict[str, Ruled] = {}
-        """Those that have ever been void."""
+        """The games that have ever been void."""
         self.versions: dict[str, int] = {"": 0}
         """Each ruling's version in the journal, by its hash."""
         self.newest = ""
 
     def read(self, client: Client) -> None:
-        """Takes in every ruling. Do so before reading events, so each is about an ended game."""
+        """Reads every ruling. Call it before reading events, so that each ruled game has ended."""
         after: int | None = 0
         while after is not None:
             page = client.get("/v1/journal", type="dispute_ruled", after=after, hash=self.newest)

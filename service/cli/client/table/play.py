@@ -4,6 +4,7 @@ import shlex
 import signal
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,46 +16,35 @@ from events.schema.ids import typed_game_id
 from events.schema.names import clean_name
 from events.schema.options import MAX_SEATS, MAX_TURN_SECONDS, MIN_SEATS
 from projections.game.views import View, result_view
-from service import json_input
 from service.cli import terminal
-from service.cli.client.analytics.feed import note_outage
 from service.cli.client.http import Client, client_options
 from service.cli.client.table import prompts, screen, seating
 from service.cli.client.table.draw_screen import draw_screen
 from service.cli.client.table.play_loop import PlayLoop
 from service.cli.client.table.player import SeatedPlayer
 from service.cli.client.table.seats import FOLDER, folder_option
-from service.cli.terminal import BadInput, plain
-from service.cli.typed import no_game
+from service.cli.terminal import BadInput, note_outage, plain
+from service.cli.typed import json_value, no_game
 
 _PAUSE_ON_A_SCREEN = 0.6
 _LINES_OF_THE_VERDICT, _LOWEST_PICTURE = 9, 15
 
 
-def _name(context: click.Context, parameter: Any, text: str | None) -> str | None:
-    try:
-        return None if text is None else clean_name(text)
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
-
-
-def _rules(context: click.Context, parameter: Any, text: str | None) -> Any:
-    try:
-        return None if text is None else json_input.parse_json(text)
-    except json_input.NotJson as error:
-        raise click.BadParameter(f"this is not JSON: {error}.") from None
-
-
 @click.command()
 @click.argument("game", metavar="[ID|LINK]", required=False)
 @click.option(
-    "--name", envvar="WAR_NAME", show_envvar=True, callback=_name, help="Your name as a guest."
+    "--name",
+    envvar="WAR_NAME",
+    show_envvar=True,
+    type=clean_name,
+    metavar="TEXT",
+    help="Your name as a guest.",
 )
 @click.option(
     "--bots", type=click.IntRange(0, MAX_SEATS - 1), help="[default: 1, or 0 with --friends]"
 )
 @click.option("--friends", type=click.IntRange(0, MAX_SEATS - 1), help="Seats to leave open.")
-@click.option("--rules", callback=_rules, metavar="JSON", help="Options, as in the API.")
+@click.option("--rules", type=json_value, metavar="JSON", help="Options, as in the API.")
 @click.option(
     "--turn-seconds", type=click.IntRange(1, MAX_TURN_SECONDS), help="Then the clock flips."
 )
@@ -199,13 +189,9 @@ def _conclude(console: Console, player: SeatedPlayer, as_json: bool) -> None:
         verdict = (report["verdict"].upper(), "bold green" if verified else "bold red")
         console.print(Text.assemble(verdict, f" on this machine: {plain(report['summary'])}"))
         again = shlex.join(["war", "verify", str(kept.record), "--receipt", str(kept.receipts)])
-        console.print(f"To check it again: {plain(again)}", soft_wrap=True)
-        console.print(
-            f"To replay it: war replay --step {plain(shlex.quote(str(kept.record)))}",
-            soft_wrap=True,
-        )
+        say = partial(console.print, soft_wrap=True)
+        say(f"To check it again: {plain(again)}")
+        say(f"To replay it: war replay --step {plain(shlex.quote(str(kept.record)))}")
         if not verified:
-            console.print(
-                f"To complain: war dispute open {kept.game} --claim '...'", soft_wrap=True
-            )
+            say(f"To complain: war dispute open {kept.game} --claim '...'")
     sys.exit(not verified)

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
 from urllib.parse import unquote
 
 import click
@@ -35,18 +34,13 @@ _KEYS = keys_line(
 )
 
 
-def _time(context: click.Context, parameter: Any, text: str | None) -> int | None:
-    try:
-        return None if text is None else timestamps.from_text(text)
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
-
-
 @click.command()
 @click.argument("game", metavar="ID|LINK|FILE")
 @click.option("--version", type=click.IntRange(1), help="After this event.")
 @click.option("--round", "number", type=click.IntRange(0), help="After this round. 0 is the deal.")
-@click.option("--at", "time", callback=_time, metavar="TIME", help="At this time, with its offset.")
+@click.option(
+    "--at", "time", type=timestamps.from_text, metavar="TIME", help="At this time, with its offset."
+)
 @click.option(
     "--step",
     is_flag=True,

@@ -47,10 +47,7 @@ class RoundView:
         return sentences
 
     def laid(self, seat: int) -> Pile:
-        """Returns a seat's cards in this round.
-
-        They stay in view once collected, to show who won.
-        """
+        """Returns a seat's cards in this round, even once collected, to show who won."""
         return (self._collected_from or self.game.state).seats[seat].faces
 
     def name(self, seat: int) -> str:

@@ -38,7 +38,7 @@ _STAND_INS = dict(zip("♣♦♥♠╭╮╰╯─│░★·×…←→↑↓",
 
 
 def console() -> Console:
-    """Where the encoding has no suits or corners, letters and signs stand in."""
+    """Returns a console that prints ASCII for suits and corners that its encoding lacks."""
     codecs.register_error("stand-ins", _stand_in)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="stand-ins")
@@ -79,7 +79,7 @@ def taken_over(
 
 
 def _listen(hear: Callable[[str], None]) -> None:
-    """Enter is a space. A terminal that has gone away says q."""
+    """Reports each key. Enter counts as Space, and a closed terminal as q."""
     with suppress(OSError):
         while typed := os.read(0, 1024):
             for key in _KEY.findall(typed.decode(errors="ignore")):

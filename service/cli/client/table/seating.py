@@ -15,14 +15,14 @@ from service.cli.terminal import BadInput, Failure
 
 GUEST = "Guest"
 FORMAT = 2
-"""Of the games that `war play` creates."""
+"""The format of the games that `war play` creates."""
 
 _CLOSED = "This service is closed to the public."
 _HOW_TO_JOIN = "Join a game with your player's token: war play LINK --url URL --token TOKEN"
 
 
 def host(client: Client, root: Path, name: str | None, order: View) -> SeatedPlayer:
-    """A seat that is named at creation cannot commit, so the host joins like anyone else."""
+    """Creates a game and then joins it, since a seat that is named at creation cannot commit."""
     try:
         created = client.post("/v1/games", {**order, "format": FORMAT})
     except Refused as refusal:

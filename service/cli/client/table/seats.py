@@ -79,7 +79,7 @@ class KeptSeat:
     def find(
         cls, root: Path, game: str, owners: Sequence[str], lock: bool = True
     ) -> "KeptSeat | None":
-        """With no `owners`, the game's only seat. People who share a computer have one each."""
+        """Returns the seat of one of `owners`, or with none given, the game's only kept seat."""
         kept = {path.parent: _read(path) for path in sorted(root.glob(f"{game}*/{_SECRETS}"))}
         own = [folder for folder, held in kept.items() if not owners or held.owner in owners]
         if len(own) > 1:
@@ -105,7 +105,7 @@ class KeptSeat:
         shutil.rmtree(self.folder)
 
     def keep(self, receipt: Receipt) -> None:
-        """It is on the disk when this returns."""
+        """Saves the receipt, which is on the disk when this returns."""
         line = json.encode(receipt)
         if line in self._lines:
             return
