@@ -5,7 +5,7 @@ PIP = $(BIN)/python -m pip --quiet --disable-pip-version-check
 # The test tools are compiled only as far as they are used, so what is compiled must be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lowest lint faults bench lock
+.PHONY: run test quick lowest lint faults bench lock
 
 # HOST and PORT count only on the command line, since some shells set HOST to the machine's name.
 given = $(if $(filter command line,$(origin $(1))),$(2) $($(1)))
@@ -19,7 +19,11 @@ PYTEST := pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 test: .venv/.dev
 	$(BIN)/$(PYTEST) $(ARGS)
 
-# The same tests, on the lowest version of each library that pyproject.toml allows.
+# The tests that need no server or browser. tests/support/quick.py says how they are chosen.
+quick: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --quick -m 'not slow' --ignore tests/browser -rfE $(ARGS)
+
+# The same tests as `make test`, on the lowest version of each library that pyproject.toml allows.
 lowest: .venv-lowest/.dev
 	.venv-lowest/bin/$(PYTEST) $(ARGS)
 

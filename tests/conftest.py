@@ -16,6 +16,8 @@ from tests.support.app import App
 from tests.support.process import Service
 from tests.support.redis_server import RedisServer
 
+pytest_plugins = ["tests.support.quick"]
+
 # Hundreds of `war` processes start, and each would compile the source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
@@ -72,6 +74,10 @@ def real_store(redis_server):
 
 @pytest.fixture
 def fake_store():
+    return _new_fake_store()
+
+
+def _new_fake_store():
     server = fakeredis.FakeServer()
     return RedisClient(
         topology.OnePrimary(Node(lambda: fakeredis.FakeRedisConnection(server=server, protocol=2)))
@@ -84,9 +90,10 @@ def store(request):
 
 
 @pytest.fixture
-def app(real_store, tmp_path):
-    """The service in this process, on a real Redis."""
-    return App(real_store, tmp_path)
+def app(request, tmp_path):
+    """The service in this process, on a real Redis. With --quick it is on fakeredis."""
+    quick = request.config.option.quick
+    return App(_new_fake_store() if quick else request.getfixturevalue("real_store"), tmp_path)
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from tests.support.table import any_hands, any_rules
 @pytest.mark.usefixtures("seeded")
 @settings(max_examples=25)
 @given(seats=st.integers(2, 8), rules=any_rules, data=st.data())
+@pytest.mark.slow
 def test_a_replay_equals_what_the_live_game_showed(app, seats, rules, data):
     admin, chance = app.token("admin"), random.Random(seats)
     game = app.create(*"ABCDEFGH"[:seats], rules=rules, hands=data.draw(any_hands(seats)))

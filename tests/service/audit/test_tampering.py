@@ -88,6 +88,7 @@ def differs(one, other):
 
 @settings(max_examples=500)
 @given(data=st.data())
+@pytest.mark.slow
 def test_any_one_change_fails_or_conflicts_with_an_earlier_receipt(game, record, data):
     changed = copy.deepcopy(record)
     change_one_thing(data, changed["events"])
@@ -98,6 +99,7 @@ def test_any_one_change_fails_or_conflicts_with_an_earlier_receipt(game, record,
 
 @settings(max_examples=80)
 @given(seats=st.integers(2, 8), rules=any_rules, seed=st.integers(), data=st.data())
+@pytest.mark.slow
 def test_no_honest_game_fails_at_any_point(app, seats, rules, seed, data):
     chance = random.Random(seed)
     order = [chance.choice([{"bot": True}, "Guest", None]) for _ in range(seats)]

@@ -143,6 +143,7 @@ def test_an_address_cannot_fill_redis_however_slowly_it_writes(app, redis_server
     neighbour.played()
 
 
+@pytest.mark.slow
 def test_a_school_behind_one_address_is_not_refused_in_its_busiest_minute(app, seeded):
     school = app.node(rate_limit=600)
     for number in range(30):

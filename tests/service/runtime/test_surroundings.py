@@ -96,6 +96,7 @@ def test_a_record_of_countless_small_values_is_bad_input_and_no_verdict(tmp_path
     assert (refused.returncode, "more values than any game" in refused.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_running_out_of_memory_is_no_verdict_either(tmp_path):
     members = b",".join(b'"%x":0' % number for number in range(4_000_000))
     (tmp_path / "r").write_bytes(b"{%b}" % members)

@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -82,6 +83,7 @@ def test_deciding_leaves_the_table_as_it_was(setup):
     assert game.state == twin.state
 
 
+@pytest.mark.slow
 def test_simulated_games_have_the_published_lengths():
     chance = random.Random(1)
     figures = simulate((chance.randbytes(32).hex() for _ in range(1500)), 2, Rules())
