@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import bulk, clients, disputes, events, flips, scale, sizes, waits
+from benchmarks import bulk, clients, disputes, events, flips, neighbour, scale, sizes, waits
 from tests.support.redis_server import program
 
 PARTS = {
@@ -20,6 +20,7 @@ PARTS = {
     "sizes": sizes,
     "scale": scale,
     "disputes": disputes,
+    "neighbour": neighbour,
 }
 
 parser = argparse.ArgumentParser("make bench")
