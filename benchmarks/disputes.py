@@ -6,11 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import report
-from events.journal import NewEntry
+from events.journal import salted
 from events.redis import topology
 from events.redis.client import RedisClient
+from events.schema.digests import digest
 from events.schema.ids import new_game_id, random_id
 from events.schema.journal import Actor
+from events.schema.journal_events import DisputeOpened
 from tests.support.app import App
 from tests.support.process import Service
 from tests.support.redis_server import RedisServer
@@ -37,10 +39,10 @@ def run(folder: Path) -> None:
 
 def _fill(app: App, size: int) -> None:
     for _ in range(size):
-        data = {"dispute": random_id(), "game": new_game_id(1), "seat": 0, "round": None}
-        app.services.journal.append(
-            partial(NewEntry, "dispute_opened", Actor("seat", "0"), data, "Unfair.")
+        opened = DisputeOpened(
+            random_id(), new_game_id(1), 0, None, digest(claim := salted("Unfair."))
         )
+        app.services.recorder.record(opened, Actor("seat", "0"), text=claim)
     app.project()
 
 

@@ -1,116 +1,114 @@
-"""The journal: one append-only, hash-chained stream, with an index by type, game and dispute.
+"""The journal on the event store: one stream, with an index by type, game and dispute attached.
 
 Free text lies beside the chain, as names do beside a game's, so that it can be erased.
 """
 
-import random
 import secrets
-import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from more_itertools import chunked
-from msgspec import DecodeError, json
+from msgspec import DecodeError, json, to_builtins
 from msgspec.structs import replace
 
-from events.errors import Refused, Unavailable
-from events.games import codec
-from events.games.event_store import REQUEST_SECONDS
-from events.games.history import PAGE
+from events.errors import Unavailable
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.redis.raw import RawKeys
-from events.schema import timestamps
 from events.schema.digests import digest
-from events.schema.journal import ENTRY_TYPES, Actor, EntryType, JournalEntry
+from events.schema.journal import ENTRY_TYPES, Actor, JournalEntry
+from events.schema.journal_events import JournalEvent
+from events.store.event_store import PAGE, Entry, Position
+from events.store.redis_store import Attached, KeyCommand, RedisEventStore, entry_of
 
-_APPEND = Script("events.store", "journal_append")
-_FIND = Script("events.store", "journal_find")
-_DELETED_END = Script("events.store", "position", "lost_end")
+Part: TypeAlias = Literal["text", "notice", "receipts"]
+"""What can lie beside an entry. The entry has its digest, as `<part>_digest`."""
+
+_FIND = Script(__name__, "find")
 _ENTRIES, _INDEX = keys.JOURNAL(), keys.JOURNAL_INDEX()
 _TEXTS, _RECEIPTS = keys.JOURNAL_TEXTS(), keys.JOURNAL_RECEIPTS()
-_MAX_CONFLICTS = 200
+_PLACES: dict[Part, tuple[str, int]] = {
+    "text": (_TEXTS, 1),
+    "notice": (_TEXTS, -1),
+    "receipts": (_RECEIPTS, 1),
+}
+"""Each part's hash. Its field is the entry's version with this sign, which any release backs up."""
 
 
 class NewEntry(NamedTuple):
-    type: EntryType
+    event: JournalEvent
     actor: Actor
-    data: dict[str, Any]
-    text: str = ""
-    """Free text. The entry gets its salted digest, as `text_digest`."""
-    receipts: bytes = b""
-    """JSON. The entry gets its digest, as `receipts_digest`."""
-    notice: str = ""
-    """A second free text, with its digest as `notice_digest`."""
-    erased: Collection[str] = ()
-    """Which of `text` and `notice` get their digest, and are not stored."""
+    beside: Mapping[Part, str] = {}
     time: str = ""
     """When it happened, if that is not now."""
 
 
-def notice_id(version: int) -> int:
-    """Where an entry's notice lies among the texts. A backup of any release copies a number."""
-    return -version
+def salted(text: str) -> str:
+    """Returns free text as it is stored. Once that is erased, its digest confirms no guess."""
+    return text and f"{secrets.token_hex(16)}:{text}"
+
+
+def unsalted(stored: str) -> str:
+    return stored.partition(":")[2]
 
 
 class Journal:
-    def __init__(self, redis: RedisClient, now: Callable[[], int]) -> None:
-        self._redis = redis
-        self._now = now
-
-    def record(self, type: EntryType, actor: Actor, **data: Any) -> JournalEntry:
-        """Appends an entry that depends on no earlier one."""
-        return self.append(lambda: NewEntry(type, actor, data))
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis, self._store = redis, RedisEventStore(redis)
 
     def append(
-        self, decide: Callable[[], NewEntry], request: str = "", body: str = ""
+        self, head: JournalEntry | None, new: Sequence[NewEntry], now: str, request: str = ""
     ) -> JournalEntry:
-        """Appends what `decide` returns, and has it decide again if another entry came first.
+        """Appends after `head`, or raises Conflict. Returns the last entry.
 
-        `request` and `body` are digests by which a repeat is known. It gets the first entry.
+        `request` is `<id>:<digest of the body>`, by which `written_by` knows a repeat.
         """
-        for attempt in range(_MAX_CONFLICTS):
-            head = self.head()
-            if request and (earlier := self._written_by(request, body)):
-                return earlier
-            if entry := self._try_append(head, decide(), f"{request}:{body}" if request else ""):
-                return entry
-            time.sleep(random.uniform(0, min(attempt, 20) / 1000))
-        raise Unavailable("The journal kept growing while this request was decided.")
+        version, hash = (head.version, head.hash) if head else (0, "")
+        expected, append_id = Position(version, hash.encode()), secrets.token_hex(8).encode()
+        entries = []
+        writes: list[KeyCommand] = []
+        for version, (event, actor, beside, time) in enumerate(new, expected.version + 1):
+            entry = JournalEntry(version, event.type, time or now, actor, to_builtins(event), "")
+            entry = replace(entry, hash=(hash := entry.hash_after(hash)))
+            entries.append(
+                (b"entry", json.encode(entry), b"append", append_id, b"request", request.encode())
+            )
+            writes.append(("ZADD", _INDEX, *_scored_members(entry, request)))
+            writes += (
+                ("HSET", *_place(part, version), text) for part, text in beside.items() if text
+            )
+        self._store.append(_ENTRIES, expected, entries, Attached(writes))
+        return entry
 
     def head(self) -> JournalEntry | None:
-        newest = self._redis.call("XREVRANGE", _ENTRIES, "+", "-", "COUNT", 1)
-        return _entry(newest[0]) if newest else None
+        newest = self._store.head(_ENTRIES).entry
+        return newest and _decode(newest)
 
-    def has_lost_its_end(self) -> bool:
-        """Whether its newest entries were deleted. Redis remembers the last id even so."""
-        return bool(self._redis.run(_DELETED_END, [_ENTRIES]))
+    def end(self) -> int:
+        """Returns the newest entry's version."""
+        head = self.head()
+        return head.version if head else 0
+
+    def entry(self, version: int) -> JournalEntry | None:
+        return next(map(_decode, self._store.read(_ENTRIES, version - 1, version)), None)
 
     def has(self, version: int, hash: str) -> bool:
         """Whether this very entry is there. After a restore, its version may be another's."""
-        found = self._redis.call("XRANGE", _ENTRIES, version, version)
-        return bool(found) and _entry(found[0]).hash == hash
+        entry = self.entry(version)
+        return entry is not None and entry.hash == hash
 
-    def require(self, version: int, hash: str | None) -> None:
-        """Raises Refused unless a reader who has read up to this entry can go on from there."""
-        head = self.head()
-        if version > (head.version if head else 0) or (hash and not self.has(version, hash)):
-            raise Refused(
-                "cursor_expired",
-                f"The journal has no such entry {version}. A restore or a failover may have lost "
-                "it. Read the journal again from its start, and replace what you have stored.",
-            )
+    def has_lost_its_end(self) -> bool:
+        return bool(self._store.deleted_end(_ENTRIES))
 
     def page(
         self, after: int, limit: int, types: Collection[str] = ENTRY_TYPES, about: str = ""
     ) -> list[JournalEntry]:
         """Returns entries in order. `about` is a game's or a dispute's id."""
         bounds = [b for t in types for b in (f"({_member(about, t, after)}", f"({about}|{t}|~")]
-        found = self._redis.run(_FIND, [_ENTRIES, _INDEX], "ZRANGEBYLEX", limit, *bounds)
-        return sorted(map(_entry, found), key=lambda entry: entry.version)[:limit]
+        return list(map(_decode, sorted(self._find("ZRANGEBYLEX", limit, *bounds))[:limit]))
 
     def read(
-        self, after: int = 0, types: Collection[str] = ENTRY_TYPES, about: str = ""
+        self, types: Collection[str] = ENTRY_TYPES, about: str = "", after: int = 0
     ) -> Iterator[JournalEntry]:
         """Like `page`, to the end."""
         while True:
@@ -119,126 +117,95 @@ class Journal:
                 return
             after = entries[-1].version
 
-    def newest(self, type: EntryType, about: str) -> JournalEntry | None:
-        found = self._newest(about, type)
-        return _entry(found) if found else None
+    def newest(self, type: str, about: str) -> JournalEntry | None:
+        return next(map(_decode, self._newest(about, type)), None)
+
+    def written_by(self, request_id: str) -> tuple[JournalEntry, str] | None:
+        """Returns a request's newest entry, and the digest of the body that it came with."""
+        # As a write, since the first try may not have waited long enough for the replicas.
+        for found in self._newest(request_id, "request", wait=True):
+            return _decode(found), _request_of(found).partition(":")[2]
+        return None
 
     def everything(self) -> Iterator[JournalEntry]:
         """Yields the stream itself, whatever the index says."""
-        return map(_entry, self._stream())
+        return map(_decode, self._stream())
 
-    def texts(self, versions: Sequence[int]) -> list[str | None]:
-        """Returns the free text of each entry, or None where it has been erased."""
-        stored = self._redis.call("HMGET", _TEXTS, *versions) if versions else []
-        return [text and text.decode().partition(":")[2] for text in stored]
+    def beside(self, part: Part, versions: Sequence[int]) -> list[str | None]:
+        """Returns that part of each entry as it is stored, or None where there is none."""
+        key, sign = _PLACES[part]
+        found = self._redis.call("HMGET", key, *(sign * v for v in versions)) if versions else []
+        return [each and each.decode(errors="replace") for each in found]
 
-    def every_text(self) -> Iterator[tuple[int, str]]:
-        """Yields each text that is not erased, with the number that it lies under."""
+    def texts(self, part: Part, versions: Sequence[int]) -> list[str | None]:
+        return [each and unsalted(each) for each in self.beside(part, versions)]
+
+    def every_text(self) -> Iterator[tuple[Part, int, str]]:
+        """Yields each free text that is not erased, with its entry's version."""
         for fields in RawKeys(self._redis).read_hash(_TEXTS):
             for id, text in chunked(fields, 2):
-                yield int(id), text.decode().partition(":")[2]
+                yield "text" if int(id) > 0 else "notice", abs(int(id)), unsalted(text.decode())
 
-    def entry(self, version: int) -> JournalEntry:
-        return _entry(self._redis.call("XRANGE", _ENTRIES, version, version)[0])
+    def erase(self, part: Part, version: int) -> None:
+        self._redis.write("HDEL", *_place(part, version))
 
     def is_whole_beside(self, entry: JournalEntry) -> bool:
-        """Whether the entry's texts, unless erased, and its receipts match their digests."""
-        for key, id, field in (
-            (_TEXTS, entry.version, "text_digest"),
-            (_TEXTS, notice_id(entry.version), "notice_digest"),
-            (_RECEIPTS, entry.version, "receipts_digest"),
-        ):
-            if field in entry.data:
-                stored = self._redis.call("HGET", key, id)
-                erased = stored is None and key == _TEXTS
-                if (
-                    not erased
-                    and digest((stored or b"").decode(errors="replace")) != entry.data[field]
-                ):
+        """Whether the entry's receipts, and its texts unless erased, match their digests."""
+        for part in _PLACES:
+            if wanted := entry.data.get(f"{part}_digest"):
+                (stored,) = self.beside(part, [entry.version])
+                if (stored or part == "receipts") and digest(stored or "") != wanted:
                     return False
         return True
 
-    def receipts(self, version: int) -> bytes | None:
-        stored: bytes | None = self._redis.call("HGET", _RECEIPTS, version)
-        return stored
-
-    def erase_texts(self, versions: Sequence[int]) -> None:
-        if versions:
-            self._redis.write("HDEL", _TEXTS, *versions)
-
     def reindex(self) -> None:
         """Adds whatever the index lacks."""
-        members = (m for raw in self._stream() for m in _members(_entry(raw), raw[1][5].decode()))
-        for some in chunked(members, PAGE):
-            self._redis.call("ZADD", _INDEX, *(part for member in some for part in (0, member)))
+        members = (m for e in self._stream() for m in _scored_members(_decode(e), _request_of(e)))
+        for some in chunked(members, 2 * PAGE):
+            self._redis.call("ZADD", _INDEX, *some)
 
-    def _try_append(
-        self, head: JournalEntry | None, new: NewEntry, request: str
-    ) -> JournalEntry | None:
-        version, previous = (head.version + 1, head.hash) if head else (1, "")
-        text, notice = (t and f"{secrets.token_hex(16)}:{t}" for t in (new.text, new.notice))
-        beside = {"text": text, "notice": notice, "receipts": new.receipts.decode()}
-        data = new.data | {f"{name}_digest": digest(each) for name, each in beside.items() if each}
-        time = new.time or timestamps.to_text(self._now())
-        entry = JournalEntry(version, new.type, time, new.actor, data, "")
-        entry = replace(entry, hash=entry.hash_after(previous))
-        stored = self._redis.run(
-            _APPEND,
-            [_ENTRIES, _INDEX, _TEXTS, _RECEIPTS],
-            *(version, f'"hash":"{previous}"', json.encode(entry), secrets.token_hex(8), request),
-            *(
-                "" if name in new.erased else beside[name]
-                for name in ("text", "receipts", "notice")
-            ),
-            *_members(entry, request),
-            wait=True,
+    def _newest(self, about: str, type: str, wait: bool = False) -> list[Entry]:
+        return self._find("ZREVRANGEBYLEX", 1, f"({about}|{type}|~", f"({about}|{type}|", wait=wait)
+
+    def _find(self, *arguments: Any, wait: bool = False) -> list[Entry]:
+        return list(
+            map(entry_of, self._redis.run(_FIND, [_ENTRIES, _INDEX], *arguments, wait=wait))
         )
-        return entry if stored else None
 
-    def _written_by(self, request: str, body: str) -> JournalEntry | None:
-        # As a write, since the first try may not have waited long enough for the replicas.
-        found = self._newest(request, "request", wait=True)
-        if (
-            not found
-            or self._now() - timestamps.from_text(_entry(found).time) > REQUEST_SECONDS * 1000
-        ):
-            return None
-        if found[1][5].decode() != f"{request}:{body}":
-            raise Refused(
-                "idempotency_key_reused",
-                "This Idempotency-Key was used with another body. Use a new key for a new request.",
-            )
-        return _entry(found)
-
-    def _newest(self, about: str, type: str, wait: bool = False) -> Any:
-        bounds = f"({about}|{type}|~", f"({about}|{type}|"
-        found = self._redis.run(_FIND, [_ENTRIES, _INDEX], "ZREVRANGEBYLEX", 1, *bounds, wait=wait)
-        return found[0] if found else None
-
-    def _stream(self) -> Iterator[Any]:
-        after = "0-0"
-        while found := self._redis.call("XRANGE", _ENTRIES, f"({after}", "+", "COUNT", PAGE):
+    def _stream(self) -> Iterator[Entry]:
+        after = 0
+        while found := self._store.read(_ENTRIES, after):
             yield from found
-            after = found[-1][0].decode()
+            after = found[-1].version
 
 
-def _entry(raw: Any) -> JournalEntry:
+def _decode(entry: Entry) -> JournalEntry:
     try:
-        return json.decode(raw[1][1], type=JournalEntry)
-    except (DecodeError, LookupError):
+        return json.decode(entry.fields[1], type=JournalEntry)
+    except DecodeError:
         raise Unavailable(
-            f"Entry {codec.version_of(raw[0])} of the journal cannot be read. Restore a backup.",
+            f"Entry {entry.version} of the journal cannot be read. Restore a backup.",
             cause="wrong_type",
         ) from None
+
+
+def _request_of(entry: Entry) -> str:
+    return entry.fields[5].decode()
+
+
+def _place(part: Part, version: int) -> tuple[str, int]:
+    key, sign = _PLACES[part]
+    return key, sign * version
 
 
 def _member(about: str, type: str, version: int) -> str:
     return f"{about}|{type}|{version:016}"
 
 
-def _members(entry: JournalEntry, request: str) -> Iterable[str]:
+def _scored_members(entry: JournalEntry, request: str) -> list[str | int]:
+    """Returns an entry's members of the index, each after its score, as ZADD takes them."""
     subjects = {"", entry.data.get("game", ""), entry.data.get("dispute", "")}
     members = [_member(about, entry.type, entry.version) for about in subjects]
-    return members + (
-        [_member(request.partition(":")[0], "request", entry.version)] if request else []
-    )
+    if request:
+        members.append(_member(request.partition(":")[0], "request", entry.version))
+    return [part for member in members for part in (0, member)]

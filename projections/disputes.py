@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from events.schema.journal import DISPUTE_TYPES, Actor, JournalEntry
+from events.schema.journal_events import DisputeOpened, DisputeRuled
 from projections.changes import Changes
 from projections.game.state import GameState
 from projections.projection import Projection
@@ -48,13 +49,15 @@ class Dispute(Struct, array_like=True, frozen=True):
 
 def evolve(dispute: Dispute | None, entry: JournalEntry) -> Dispute:
     """Returns a dispute as it is after one of its entries."""
-    data = entry.data
-    if dispute is None:
-        return Dispute(
-            data["dispute"], entry.version, data["game"], data["seat"], data["round"], entry.time
-        )
-    ruling = Ruling(entry.version, data["outcome"], entry.time, entry.actor)
-    return replace(dispute, rulings=[*dispute.rulings, ruling])
+    match entry.event:
+        case DisputeOpened() as event:
+            return Dispute(
+                event.dispute, entry.version, event.game, event.seat, event.round, entry.time
+            )
+        case DisputeRuled(outcome=outcome) if dispute:
+            ruling = Ruling(entry.version, outcome, entry.time, entry.actor)
+            return replace(dispute, rulings=[*dispute.rulings, ruling])
+    raise ValueError("a dispute is opened, and then ruled on")
 
 
 def fold(entries: Iterable[JournalEntry]) -> dict[str, Dispute]:

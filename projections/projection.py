@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from events.errors import Refused
 from events.schema.event_types import EVENT_TYPES, Event
-from events.schema.journal import ENTRY_TYPES, EntryType, JournalEntry
+from events.schema.journal import ENTRY_TYPES, JournalEntry
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
 from projections.changes import Changes
@@ -32,7 +32,7 @@ class Projection:
     version: ClassVar[int] = 1
     """Raise it when `handle` changes, and the read model is built again from all history."""
     handles: ClassVar[tuple[type[Event], ...]] = ()
-    handles_entries: ClassVar[tuple[EntryType, ...]] = ()
+    handles_entries: ClassVar[tuple[str, ...]] = ()
     """Types of entry in the journal, such as a ruling."""
     keeps_names: ClassVar[bool] = False
     """A projection that sets this is given names, and must implement `erase_names`."""

@@ -18,8 +18,8 @@ Write: TypeAlias = tuple[str, Key, Sequence[str | bytes | int]]
 
 PARTS = (keys.CHECKPOINT, keys.ROWS, keys.INDEX, keys.COUNTERS, keys.VERSIONS, keys.SKIPPED)
 
-_COMMIT = Script("projections", "commit")
-_RANGES = Script("projections", "ranges")
+_COMMIT = Script(__name__, "commit")
+_RANGES = Script(__name__, "ranges")
 _T = TypeVar("_T")
 
 

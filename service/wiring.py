@@ -10,8 +10,7 @@ from events.consumers.retention import Retention
 from events.consumers.subscription import Subscriptions
 from events.games.own_archive import OwnArchive
 from events.games.schedule import Schedule
-from events.games.store import RedisEventStore
-from events.games.streams import Streams
+from events.games.store import GameStore
 from events.journal import Journal
 from events.redis import topology
 from events.redis.admin import RedisAdmin
@@ -21,6 +20,7 @@ from events.redis.keyring import Keyring
 from events.redis.metadata import Metadata
 from events.redis.raw import RawKeys
 from events.schema import timestamps
+from events.store.redis_store import RedisEventStore
 from projections.engine.read_model_store import ReadModelStore
 from projections.engine.runner import Runner
 from projections.projection import Projection
@@ -29,10 +29,12 @@ from service.accounts.accounts import Accounts
 from service.accounts.staff import StaffTokens
 from service.audit.receipts import Signer
 from service.disputes.disputes import Disputes
+from service.disputes.texts import Texts
 from service.games.cache import StateCache
 from service.games.handler import CommandHandler
 from service.games.rematch import RematchOffers
 from service.games.timekeeper import Timekeeper
+from service.handling.recorder import Recorder
 from service.handling.repeats import Repeats
 from service.limits.admission import Admission
 from service.limits.rate_limit import RateLimits
@@ -70,12 +72,12 @@ class Services:
 
         # The event store.
         self.metadata = metadata = Metadata(redis)
-        self.streams, self.schedule = Streams(redis), Schedule(redis)
+        self.streams, self.schedule = RedisEventStore(redis), Schedule(redis)
         location = settings.archive_url or str(Path(settings.data_dir, "archive"))
         self.archive = archive = OwnArchive(location, metadata)
-        self.games = store = RedisEventStore(self.streams, archive, metadata)
+        self.games = store = GameStore(redis, archive)
         self.feed, self.groups = Feed(redis), Groups(redis, now)
-        self.journal = journal = Journal(redis, now)
+        self.journal = journal = Journal(redis)
         self.subscriptions = subscriptions = Subscriptions(redis, self.groups, journal)
         self.webhooks = Webhooks(redis, subscriptions, AllowedHosts(settings.webhook_hosts), now)
         self.retention = Retention(redis, self.groups)
@@ -89,7 +91,8 @@ class Services:
         self.incidents = Incidents(redis, lambda cause: self.metrics.failures(cause).inc())
 
         # The write side.
-        self.accounts, self.keyring = Accounts(redis, journal), Keyring(redis)
+        self.recorder = recorder = Recorder(journal, now)
+        self.accounts, self.keyring = Accounts(redis, recorder), Keyring(redis)
         self.repeats = Repeats(redis)
         self.limits = RateLimits(redis, settings.rate_limit, settings.secret, self.incidents.report)
         self.cache = StateCache(store)
@@ -99,7 +102,7 @@ class Services:
         self.timekeeper = Timekeeper(
             self.handler, store, self.schedule, Heartbeat(redis, "clock"), self.limits, now
         )
-        self.staff, self.disputes = StaffTokens(redis, journal, now), Disputes(journal)
+        self.staff, self.disputes = StaffTokens(redis, recorder, now), Disputes(journal, recorder)
         self.rematches = RematchOffers(redis)
         self.dispatcher = Dispatcher(
             self.webhooks,
@@ -115,15 +118,15 @@ class Services:
         index = self.read_models.live("game_index")
         self.readiness = Readiness(self.admin, metadata, self.incidents, self.projections.names)
         self.exporter = Exporter(store, self.projections, index)
-        self.archiver = Archiver(store, self.streams, archive, self.schedule, metadata, now)
+        self.archiver = Archiver(store, archive, self.schedule, metadata, now)
         indexes = [journal.reindex, self.accounts.directory.rebuild, self.webhooks.reschedule]
         self.rebuilder = Rebuilder(store, indexes, self.projections, now)
         self.eraser = Eraser(
             self.accounts,
-            self.streams,
+            store,
             archive,
-            journal,
-            self.disputes,
+            recorder,
+            Texts(journal, recorder),
             self.projections,
             index,
             self.admin,
@@ -148,7 +151,6 @@ class Services:
         public_key = self.signer.public_key if self.settings.secret else None
         data = DataChecks(
             self.games,
-            self.streams,
             self.archive,
             self.feed,
             self.metadata,
@@ -165,7 +167,6 @@ class Services:
         return Backup(
             self._raw,
             self.games,
-            self.streams,
             self.archive,
             self.feed,
             self.groups,

@@ -11,6 +11,8 @@ import pytest
 from events.redis import topology
 from events.redis.client import RedisClient
 from events.redis.node import Node
+from events.store.memory_store import InMemoryEventStore
+from events.store.redis_store import RedisEventStore
 from tests.support import certificates
 from tests.support.app import App
 from tests.support.process import Service
@@ -87,6 +89,13 @@ def _new_fake_store():
 @pytest.fixture(params=["fake", "real"])
 def store(request):
     return request.getfixturevalue(f"{request.param}_store")
+
+
+@pytest.fixture(params=["memory", "fake", "real"])
+def event_store(request):
+    if request.param == "memory":
+        return InMemoryEventStore()
+    return RedisEventStore(request.getfixturevalue(f"{request.param}_store"))
 
 
 @pytest.fixture

@@ -78,6 +78,6 @@ def test_every_setting_and_every_page_is_listed():
     operating, readme = PAGES[ROOT / "docs" / "operating.md"], PAGES[ROOT / "README.md"]
     listed = re.findall(r"^\| `--([a-z-]+)` \|", operating, re.MULTILINE)
     assert [flag.replace("-", "_") for flag in listed] == [
-        name for name in Settings.__struct_fields__ if name != "embedded"
+        name for name in Settings.__struct_fields__ if name not in ("embedded", "secret_as_given")
     ]
     assert [page.name for page in list(PAGES)[1:] if f"docs/{page.name}" not in readme] == []

@@ -1,5 +1,6 @@
 """The docs' worked examples, carried out on a copy of the source."""
 
+import doctest
 import json
 import re
 import shutil
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.released.pinned import Pinned
+from tests.support.api import refusal
 from tests.support.process import Service
 from tests.support.waiting import eventually
 
@@ -32,7 +34,8 @@ def follow(tmp_path, monkeypatch):
     def follow(page):
         text = (ROOT / "docs" / page).read_text()
         for path, source in re.findall(r"```python\n# (\S+)\n(.*?)```", text, re.DOTALL):
-            (copy / path).write_text(source)
+            with (copy / path).open("a") as file:
+                file.write("\n\n" * bool(file.tell()) + source)
         for path, hunks in re.findall(r"```diff\n--- (\S+)\n(.*?)```", text, re.DOTALL):
             for hunk in hunks.split("@@\n"):
                 old, new = (re.sub(rf"(?m)^(\{other}.*\n|.)", "", hunk) for other in "+-")
@@ -47,6 +50,32 @@ def follow(tmp_path, monkeypatch):
         monkeypatch.setenv("PYTHONPATH", str(copy))
 
     return follow
+
+
+def test_the_tutorial_runs_in_memory():
+    text, names = (ROOT / "docs/tutorial.md").read_text(), {}
+    for source in re.findall(r"```python\n# service/games/(?:.*?)\n(.*?)```", text, re.DOTALL):
+        exec(source, names)
+    sessions = "\n".join(re.findall(r"```pycon\n(.*?)```", text, re.DOTALL))
+    examples = doctest.DocTestParser().get_doctest(sessions, names, "tutorial.md", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert (failed, attempted) == (0, text.count(">>> "))
+
+
+def test_the_tutorials_aggregate_is_served_and_outlives_a_restore(follow, tmp_path):
+    follow("tutorial.md")
+    with Service(tmp_path / "first", workers=1) as service:
+        token = service.token("app")
+        for _ in range(2):
+            sheet = service.post("/v1/sheets/friday", {"winner": "Ann"}, token)
+        assert sheet == {"winners": ["Ann", "Ann"]}
+        service.war("backup", tmp_path / "backup")
+    secret = (tmp_path / "first/data/secret").read_text()
+    restored = Service(tmp_path / "second", workers=1, secret=secret)
+    assert restored.war("restore", tmp_path / "backup").returncode == 0
+    with restored:
+        refused = restored.call("POST", "/v1/sheets/friday", {"winner": "Bob"}, token)
+        assert refusal(refused) == (409, "sheet_won")
 
 
 def test_a_projection_is_one_file_and_one_line(follow, tmp_path):

@@ -1,21 +1,27 @@
 """Every game's public events, read by cursor over all partitions."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct
 
 from events.consumers.cursor import Cursor, distance, number, position
-from events.errors import Refused
+from events.consumers.following import CursorExpired, Page
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.redis.metadata import Metadata
 
-_READ = Script("events.store", "position", "standing", "read")
-_NUMBERING = Script("events.store", "position", "numbering")
-_BOUNDS = Script("events.store", "position", "bounds")
+_READ = Script(__name__, "read")
+_NUMBERING = Script(__name__, "is_numbered_in_order")
+_BOUNDS = Script(__name__, "bounds")
 
 _SCAN = 1000
+_WHY_EXPIRED = {
+    b"trimmed": "Retention has dropped events after this cursor.",
+    b"lost": "This cursor points into history that a restore or a failover has lost. Some of the "
+    "events that were read before it no longer stand, so replace what you have stored.",
+}
+_CATCH_UP = "Catch up with `war export`, then follow on from the cursor that it gives."
 
 
 class Entry(Struct, frozen=True, gc=False):
@@ -26,10 +32,7 @@ class Entry(Struct, frozen=True, gc=False):
     """The event's JSON."""
 
 
-class Page(NamedTuple):
-    entries: list[Entry]
-    cursor: Cursor
-    more: bool
+FeedPage: TypeAlias = Page[Entry, Cursor]
 
 
 class Growth(NamedTuple):
@@ -40,21 +43,30 @@ class Growth(NamedTuple):
     types: set[str]
 
 
-class CursorExpired(Refused):
-    why = "Retention has dropped events after this cursor."
+class Partition:
+    """One partition's part of the feed. A place in it is an entry's id, or "" for the oldest."""
 
-    def __init__(self) -> None:
-        super().__init__(
-            "cursor_expired",
-            f"{self.why} Catch up with `war export`, then follow on from the cursor that it gives.",
-        )
+    def __init__(self, redis: RedisClient, number: int) -> None:
+        self._redis, self._number = redis, number
 
-
-class HistoryLost(CursorExpired):
-    why = (
-        "This cursor points into history that a restore or a failover has lost. Some of the "
-        "events that were read before it no longer stand, so replace what you have stored."
-    )
+    def read(self, cursor: str, limit: int, types: Collection[str]) -> Page[Entry, str]:
+        number = self._number
+        if cursor and limit and not types:
+            # While the entry at the cursor is there, nothing after it was trimmed or lost. Then
+            # the script is not needed, which takes Redis several times as long.
+            found = self._redis.call("XRANGE", keys.FEED(number), cursor, "+", "COUNT", limit + 1)
+            if found and found[0][0].decode() == cursor:
+                entries = [Entry(number, id.decode(), f[1].decode(), f[5]) for id, f in found[1:]]
+                return Page(entries, found[-1][0].decode(), len(entries) == limit)
+        scan = _SCAN if types and limit else max(limit, 1)
+        reply = self._redis.run(_READ, keys.of_feed(number), cursor, limit, scan, *types)
+        if isinstance(reply, bytes):
+            raise CursorExpired(f"{_WHY_EXPIRED[reply]} {_CATCH_UP}", lost=reply == b"lost")
+        entries = [
+            Entry(number, reply[at].decode(), reply[at + 1].decode(), reply[at + 2])
+            for at in range(2, len(reply), 3)
+        ]
+        return Page(entries, reply[0].decode(), bool(reply[1]))
 
 
 class Feed:
@@ -62,7 +74,7 @@ class Feed:
         self._redis = redis
         self._meta = Metadata(redis)
 
-    def read(self, cursor: Cursor | None, limit: int, types: Collection[str] = ()) -> Page:
+    def read(self, cursor: Cursor | None, limit: int, types: Collection[str] = ()) -> FeedPage:
         """Up to `limit` entries after the cursor. No cursor means the oldest that are kept."""
         partitions = range(max(self._meta.partitions(), len(cursor or ())))
         positions = ["" if cursor is None else position(cursor, p) for p in partitions]
@@ -70,36 +82,12 @@ class Feed:
         more = False
         # The partition that is furthest behind goes first, so a busy one starves no other.
         for partition in sorted(partitions, key=lambda p: int(positions[p].partition("-")[0] or 0)):
-            found, positions[partition], has_more = self._read(
-                partition, positions[partition], limit - len(entries), types
+            found, positions[partition], has_more = Partition(self._redis, partition).read(
+                positions[partition], limit - len(entries), types
             )
             entries += found
             more = more or has_more
         return Page(entries, tuple(positions), more)
-
-    def _read(
-        self, partition: int, after: str, limit: int, types: Collection[str]
-    ) -> tuple[list[Entry], str, bool]:
-        """Returns one partition's entries, the position after them, and if there may be more."""
-        if after and limit and not types:
-            # While the entry at the position is there, nothing after it was trimmed or lost. Then
-            # the script is not needed, which takes Redis several times as long.
-            found = self._redis.call("XRANGE", keys.FEED(partition), after, "+", "COUNT", limit + 1)
-            if found and found[0][0].decode() == after:
-                entries = [
-                    Entry(partition, id.decode(), fields[1].decode(), fields[5])
-                    for id, fields in found[1:]
-                ]
-                return entries, found[-1][0].decode(), len(entries) == limit
-        scan = _SCAN if types and limit else max(limit, 1)
-        reply = self._redis.run(_READ, keys.of_feed(partition), after, limit, scan, *types)
-        if isinstance(reply, bytes):
-            raise HistoryLost if reply == b"lost" else CursorExpired
-        entries = [
-            Entry(partition, reply[at].decode(), reply[at + 1].decode(), reply[at + 2])
-            for at in range(2, len(reply), 3)
-        ]
-        return entries, reply[0].decode(), bool(reply[1])
 
     def require_readable(self, cursor: Cursor) -> None:
         """Raises CursorExpired unless a reader could go on from the cursor."""
@@ -108,7 +96,7 @@ class Feed:
     def is_numbered_in_order(self, partition: int) -> bool:
         return bool(self._redis.run(_NUMBERING, [keys.FEED(partition)]))
 
-    def pages(self, cursor: Cursor, types: Collection[str] = ()) -> Iterator[Page]:
+    def pages(self, cursor: Cursor, types: Collection[str] = ()) -> Iterator[FeedPage]:
         """From the cursor to at least where the feed ends now, however fast it grows."""
         end = self.end()
         while True:

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET, Raw, Struct, UnsetType
 
-from events.consumers import backlog
-from events.consumers.backlog import Backlog
 from events.consumers.cursor import BEGINNING, ENTRY_ID, Cursor, number, position
 from events.consumers.feed import Feed
+from events.consumers.pending import MOST_PARKED, PendingDeliveries, totals
 from events.errors import Refused
 from events.redis import keys
 from events.redis.client import RedisClient, Script
@@ -24,10 +23,10 @@ SUBSCRIPTION = "subscription/"
 DELIVERY_ID = rf"[0-9]{{1,4}}:{ENTRY_ID}"
 
 _GROUPS, _OPTIONS = keys.GROUPS(), keys.GROUP_OPTIONS()
-_POSITIONS = Script("events.store", "position", "standing", "group", "positions")
-_ENROL = Script("events.store", "position", "group", "enrol")
-_IDLE_CONSUMERS = Script("events.store", "position", "group", "idle_consumers")
-_PULL = backlog.script("standing", "group", "reader", "pull")
+_POSITIONS = Script(__name__, "positions")
+_SUBSCRIBE = Script(__name__, "subscribe")
+_IDLE_CONSUMERS = Script(__name__, "remove_idle_consumers")
+_PULL = Script("events.consumers.pull", "deliveries")
 _SEARCH_SECONDS = 5
 """How long one pull passes over events of other types, before it answers with none."""
 
@@ -109,7 +108,7 @@ class Groups:
         if cursor is not None or is_new:
             for partition in range(len(start)):
                 place = position(start if cursor is None else cursor, partition)
-                self.enrol(partition, name, place, move=cursor is not None)
+                self.subscribe(partition, name, place, move=cursor is not None)
         types_field, attempts_field = _option_fields(name)
         if types is not UNSET:
             self._redis.write("HSET", _OPTIONS, types_field, " ".join(dict.fromkeys(types or ())))
@@ -118,18 +117,18 @@ class Groups:
         command = "HSETNX" if ack_seconds is None else "HSET"
         return bool(self._redis.write(command, _GROUPS, name, ack_seconds or DEFAULT_ACK_SECONDS))
 
-    def enrol(self, partition: int, name: str, place: str, move: bool = False) -> None:
-        self._redis.run(_ENROL, [keys.FEED(partition)], name, place, int(move), wait=True)
+    def subscribe(self, partition: int, name: str, place: str, move: bool = False) -> None:
+        self._redis.run(_SUBSCRIBE, [keys.FEED(partition)], name, place, int(move), wait=True)
 
     def delete(self, name: str) -> None:
         self._settings(name)
         self._redis.call("HDEL", _OPTIONS, *_option_fields(name))
-        # In this order, so that retention does not enrol the group again behind us.
+        # In this order, so that retention does not subscribe the group again behind us.
         self._redis.write("HDEL", _GROUPS, name)
         self.remove_from_feed(name)
 
     def remove_from_feed(self, name: str) -> None:
-        for partition, each in enumerate(self.backlogs(name)):
+        for partition, each in enumerate(self.queues(name)):
             each.delete()
             if name in self.positions(partition).groups:
                 key = keys.FEED(partition)
@@ -138,8 +137,8 @@ class Groups:
     def names(self) -> list[str]:
         return sorted(self._redis.fields(_GROUPS))
 
-    def backlogs(self, name: str) -> list[Backlog]:
-        return [Backlog(self._redis, partition, name) for partition in self._partitions()]
+    def queues(self, name: str) -> list[PendingDeliveries]:
+        return [PendingDeliveries(self._redis, partition, name) for partition in self._partitions()]
 
     def status(self, name: str) -> GroupStatus:
         return self._status(name, self._settings(name), map(self.positions, self._partitions()))
@@ -166,14 +165,14 @@ class Groups:
         return Positions(start.decode(), end.decode(), groups)
 
     def pull(self, name: str, consumer: str, limit: int) -> list[Delivery]:
-        settings, backlogs = self._settings(name), self.backlogs(name)
+        settings, queues = self._settings(name), self.queues(name)
         give_up = time.monotonic() + _SEARCH_SECONDS
         deliveries: list[Delivery] = []
-        for partition in random.sample(range(len(backlogs)), len(backlogs)):
+        for partition in random.sample(range(len(queues)), len(queues)):
             more = True
             while more and (room := limit - len(deliveries)):
                 more, *found = self._pull(
-                    partition, backlogs[partition], name, settings, consumer, room
+                    partition, queues[partition], name, settings, consumer, room
                 )
                 deliveries += [
                     Delivery(f"{partition}:{id.decode()}", attempt, Raw(event))
@@ -186,15 +185,15 @@ class Groups:
         # An event that makes its consumer fail comes last, and so fails no other with it.
         return sorted(deliveries, key=attrgetter("attempt"))
 
-    def park_overdue(self, name: str) -> list[Backlog]:
-        """Parks what has had its last attempt, as the next pull would. Returns the backlogs."""
-        settings, backlogs = self._settings(name), self.backlogs(name)
-        for partition, each in enumerate(backlogs if settings.max_attempts else ()):
+    def park_overdue(self, name: str) -> list[PendingDeliveries]:
+        """Parks what has had its last attempt, as the next pull would. Returns the queues."""
+        settings, queues = self._settings(name), self.queues(name)
+        for partition, each in enumerate(queues if settings.max_attempts else ()):
             # What is parked can still be read when the group itself has expired.
             with suppress(GroupExpired):
                 while self._pull(partition, each, name, settings, "", 0)[0]:
                     pass
-        return backlogs
+        return queues
 
     def acknowledge(self, name: str, ids: Iterable[str]) -> int:
         self._settings(name)
@@ -207,7 +206,7 @@ class Groups:
             partition = int(prefix)
             total += (pending := self._redis.call("XACK", keys.FEED(partition), name, *entry_ids))
             if pending < len(entry_ids):
-                total += Backlog(self._redis, partition, name).finish(*entry_ids)
+                total += PendingDeliveries(self._redis, partition, name).finish(*entry_ids)
         return total
 
     def remove_idle_consumers(self) -> None:
@@ -220,7 +219,7 @@ class Groups:
     def _pull(
         self,
         partition: int,
-        held: Backlog,
+        held: PendingDeliveries,
         name: str,
         settings: GroupSettings,
         consumer: str,
@@ -231,7 +230,7 @@ class Groups:
             [*keys.of_feed(partition), *held.keys],
             *(name, consumer, " ".join(settings.types or ()), room),
             *((settings.ack_seconds or 0) * 1000, self._now(), settings.max_attempts or ""),
-            backlog.MOST_PARKED,
+            MOST_PARKED,
         )
         if isinstance(reply, bytes):
             raise GroupExpired(lost=reply == b"lost")
@@ -259,7 +258,7 @@ class Groups:
     def _status(
         self, name: str, settings: GroupSettings, partitions: Iterable[Positions]
     ) -> GroupStatus:
-        lag, passed, (pending, parked) = 0, False, backlog.totals(self.backlogs(name))
+        lag, passed, (pending, parked) = 0, False, totals(self.queues(name))
         for start, end, groups in partitions:
             progress = groups.get(name, Progress(BEGINNING, BEGINNING, 0))
             lag += max(0, number(end) - number(progress.delivered))

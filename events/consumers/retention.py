@@ -7,7 +7,7 @@ from events.redis.client import RedisClient, Script
 from events.redis.heartbeat import Heartbeat
 from events.redis.metadata import Metadata
 
-_TRIM = Script("events.store", "position", "group", "trim")
+_TRIM = Script(__name__, "trim")
 _STEP = 20_000
 
 
@@ -28,7 +28,7 @@ class Retention:
             # A group must hold back a partition that was added after it, too.
             for name in names - groups.positions(partition).groups.keys():
                 if name in groups.names():
-                    groups.enrol(partition, name, BEGINNING)
+                    groups.subscribe(partition, name, BEGINNING)
             in_grace = now < self._heartbeat.beat(partition, now).ends(keep)
             old_before = 0 if in_grace else max(now - keep, 0)
             limits = (old_before, cap, number(position(reader, partition)), _STEP, now, keep // 100)

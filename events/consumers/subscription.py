@@ -1,37 +1,40 @@
 """A reader that the service itself delivers for, such as a webhook.
 
-It is a consumer group whose events go straight into its backlog, so a receiver that is down holds
+It is a consumer group whose events go straight into its queue, so a receiver that is down holds
 back no retention until that is full. It follows the journal in the same way.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
+from more_itertools import flatten
 from msgspec import Struct, json
 
-from events.consumers import backlog
-from events.consumers.backlog import Backlog, Source
+from events.consumers import pending
 from events.consumers.cursor import Cursor, number, position
-from events.consumers.feed import Feed
+from events.consumers.feed import Entry, Feed, Partition
+from events.consumers.following import CursorExpired, Page, follow
 from events.consumers.groups import SUBSCRIPTION, Groups, is_subscription
+from events.consumers.journal_source import JournalCursor, JournalSource
+from events.consumers.pending import PendingDeliveries, Source
 from events.errors import Unavailable
-from events.games.history import PAGE
 from events.journal import Journal
 from events.redis import keys
-from events.redis.client import RedisClient
+from events.redis.client import RedisClient, Script
 from events.redis.metadata import Metadata
 from events.schema.ids import random_id
-from events.schema.journal import DISPUTE_TYPES
+from events.schema.journal import DISPUTE_TYPES, JournalEntry
+from events.store.event_store import PAGE
 
 MOST_WAITING = 10_000
-"""In one backlog. Beyond it, events stay in the feed."""
+"""In one queue. Beyond it, events stay in the feed."""
 
-_SET_ASIDE = backlog.script("standing", "group", "reader", "set_aside")
-_TAKE_ENTRIES = backlog.script("take_entries")
+_PLACE_IN_FEED, _COMMIT = Script(__name__, "place_in_feed"), Script(__name__, "commit")
 _PLACES = keys.JOURNAL_READERS()
-_SCANS_AT_ONCE = 20
+_PAGES_AT_ONCE = 20
 
-Intake = Literal["done", "more", "full", "missed"]
+Intake = Literal["done", "more", "missed"]
 """`missed` says that the feed's cap has dropped events that the reader had not reached."""
 
 
@@ -51,7 +54,7 @@ class Subscriptions:
         self._feed, self._meta = Feed(redis), Metadata(redis)
 
     def now(self) -> Start:
-        return Start(self._feed.end(), self._journal_end())
+        return Start(self._feed.end(), self._journal.end())
 
     def ends(self, report: Callable[[Unavailable], None]) -> dict[Source, str]:
         """Returns where each source ends. One that does not answer is reported, and left out."""
@@ -64,21 +67,24 @@ class Subscriptions:
                 report(failure)
         return ends
 
-    def backlogs(self, reader: str) -> list[Backlog]:
-        return [Backlog(self._redis, "journal", reader), *self._groups.backlogs(reader)]
+    def queues(self, reader: str) -> list[PendingDeliveries]:
+        return [PendingDeliveries(self._redis, "journal", reader), *self._groups.queues(reader)]
 
-    def take_in(self, into: Backlog, start: Start, types: Collection[str], now: int) -> Intake:
-        """Moves its source's new events of these types to a reader's backlog."""
+    def take_in(
+        self, into: PendingDeliveries, start: Start, types: Collection[str], now: int
+    ) -> Intake:
+        """Makes its source's new events of these types pending for a reader."""
+        redis = self._redis
         if into.source == "journal":
-            return self._take_entries(into, start.journal, types, now)
-        every_key = [*keys.of_feed(into.source), *into.keys]
-        place = position(start.feed, into.source)
-        arguments = (into.reader, "", " ".join(types), place, MOST_WAITING, now)
-        for _ in range(_SCANS_AT_ONCE):
-            intake: Intake = self._redis.run(_SET_ASIDE, every_key, *arguments).decode()
-            if intake != "more":
-                break
-        return intake
+            entries = _EntryIntake(
+                redis, into, DISPUTE_TYPES, now, start.journal, self._journal, types
+            )
+            return (
+                "done" if follow(JournalSource(self._journal), entries, _PAGES_AT_ONCE) else "more"
+            )
+        events = _EventIntake(redis, into, types, now, position(start.feed, into.source))
+        caught_up = follow(Partition(redis, into.source), events, _PAGES_AT_ONCE)
+        return "missed" if events.missed else "done" if caught_up and events.limit else "more"
 
     def lag(self, reader: str, start: Start) -> int:
         """Counts the feed's events, of any type, that the reader has not yet looked at."""
@@ -100,36 +106,80 @@ class Subscriptions:
             )
 
     def delete(self, reader: str) -> None:
-        Backlog(self._redis, "journal", reader).delete()
+        PendingDeliveries(self._redis, "journal", reader).delete()
         self._groups.remove_from_feed(reader)
         self._redis.call("HDEL", _PLACES, reader)
 
     def reschedule(self, starts: Mapping[str, Start]) -> None:
-        """Schedules every backlog again, groups' too, and forgets what a restore lost."""
-        for each in backlog.every_backlog(self._redis):
+        """Schedules every queue again, groups' too, and forgets what a restore lost."""
+        for each in pending.every_queue(self._redis):
             each.reschedule(number(self._end(each.source)))
         for reader, start in starts.items():
             place = self._redis.call("HGET", _PLACES, reader)
-            if int(place or start.journal) > (last := self._journal_end()):
+            if int(place or start.journal) > (last := self._journal.end()):
                 self._redis.call("HSET", _PLACES, reader, last)
 
     def _end(self, source: Source) -> str:
-        """Returns the id of a source's last entry, as a backlog would have it."""
-        return f"0-{self._journal_end()}" if source == "journal" else self._feed.bounds(source)[1]
+        """Returns the id of a source's last entry, as a queue would have it."""
+        return f"0-{self._journal.end()}" if source == "journal" else self._feed.bounds(source)[1]
 
-    def _journal_end(self) -> int:
-        head = self._journal.head()
-        return head.version if head else 0
 
-    def _take_entries(self, into: Backlog, start: int, types: Collection[str], now: int) -> Intake:
-        place = self._redis.call("HGET", _PLACES, into.reader)
-        if not (entries := self._journal.page(int(place or start), PAGE, DISPUTE_TYPES)):
-            return "done"
-        wanted = (entry for entry in entries if entry.type in types)
-        self._redis.run(
-            _TAKE_ENTRIES,
-            [_PLACES, *into.keys],
-            *(into.reader, place or "", entries[-1].version, now),
-            *(part for entry in wanted for part in (f"0-{entry.version}", json.encode(entry))),
+@dataclass
+class _Intake:
+    """A consumer that makes each event a pending delivery."""
+
+    redis: RedisClient
+    into: PendingDeliveries
+    types: Collection[str]
+    now: int
+    limit = PAGE
+
+    def _commit(self, key: str, old: str | int, new: str | int, *deliveries: Any) -> bool:
+        arguments = (self.into.reader, int(key != _PLACES), old, new, self.now, *deliveries)
+        return bool(self.redis.run(_COMMIT, [key, *self.into.keys], *arguments))
+
+
+@dataclass
+class _EventIntake(_Intake):
+    first_place: str
+    missed = False
+
+    def checkpoint(self) -> str:
+        arguments = (self.into.reader, self.first_place)
+        place: bytes = self.redis.run(_PLACE_IN_FEED, [keys.FEED(self.into.source)], *arguments)
+        # With no room it reads nothing, but still finds out if the feed's cap has passed it.
+        self.limit = max(0, min(PAGE, MOST_WAITING - self.into.counts()[0]))
+        return place.decode()
+
+    def commit(self, start: str, page: Page[Entry, str]) -> bool:
+        deliveries = flatten((entry.id, entry.event) for entry in page.entries)
+        return self._commit(keys.FEED(self.into.source), start, page.cursor, *deliveries)
+
+    def recover(self, start: str, expired: CursorExpired) -> None:
+        """Goes on from the last entry before lost history, or else from the oldest that is kept."""
+        feed = keys.FEED(self.into.source)
+        before = expired.lost and self.redis.call("XREVRANGE", feed, start, "-", "COUNT", 1)
+        place = (
+            before[0][0].decode() if before else Feed(self.redis).bounds(int(self.into.source))[0]
         )
-        return "more"
+        self.missed |= self._commit(feed, start, place) and not expired.lost
+
+
+@dataclass
+class _EntryIntake(_Intake):
+    first_place: int
+    journal: Journal
+    wanted: Collection[str]
+    """It reads every type of dispute, so that a type which is added later starts from then."""
+
+    def checkpoint(self) -> JournalCursor:
+        stored = self.redis.call("HGET", _PLACES, self.into.reader)
+        return JournalCursor(int(stored or self.first_place))
+
+    def commit(self, start: JournalCursor, page: Page[JournalEntry, JournalCursor]) -> bool:
+        wanted = (entry for entry in page.entries if entry.type in self.wanted)
+        deliveries = flatten((f"0-{entry.version}", json.encode(entry)) for entry in wanted)
+        return self._commit(_PLACES, start.version, page.cursor.version, *deliveries)
+
+    def recover(self, start: JournalCursor, expired: CursorExpired) -> None:
+        self._commit(_PLACES, start.version, self.journal.end())

@@ -3,8 +3,8 @@
 The game and the version are not repeated, since the stream's key and the entry's id give them.
 """
 
-from collections.abc import Iterable
-from typing import Annotated, Any, Generic, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Generic, TypeVar
 
 from msgspec import DecodeError, Meta, Struct, msgpack
 
@@ -13,6 +13,7 @@ from events.schema.event_types import Hidden
 from events.schema.formats import FORMATS
 from events.schema.recorded import RecordedEvent
 from events.schema.timestamps import LAST_MILLISECOND
+from events.store.event_store import Entry, Fields
 
 _Data = TypeVar("_Data")
 
@@ -32,19 +33,18 @@ _DECODERS = {
 }
 
 
-def encode(event: RecordedEvent, append_id: bytes | None = None) -> bytes:
-    return _encode((event.time, bytes.fromhex(event.hash), event.stored, event.hidden, append_id))
+def encode(format: int, event: RecordedEvent, append_id: bytes | None = None) -> Fields:
+    value = (event.time, bytes.fromhex(event.hash), event.stored, event.hidden, append_id)
+    return b"%d" % format, _encode(value)
 
 
-def decode(game: str, entries: Iterable[Any]) -> Iterable[RecordedEvent]:
-    """Yields the events in a reply to `XRANGE`."""
+def decode(game: str, entries: Iterable[Entry]) -> Iterator[RecordedEvent]:
     version = 0
     try:
-        for entry_id, fields in entries:
-            version = version_of(entry_id)
+        for version, fields in entries:
             field, value = fields
             if field not in _DECODERS:
-                format_of(game, (entry_id, fields))
+                format_of(game, Entry(version, fields))
             entry = _DECODERS[field](value)
             yield RecordedEvent(
                 game, version, entry.time, entry.data, entry.hidden, entry.hash.hex()
@@ -54,15 +54,11 @@ def decode(game: str, entries: Iterable[Any]) -> Iterable[RecordedEvent]:
         raise Damaged(game, version, "its entry cannot be read as an event") from None
 
 
-def format_of(game: str, entry: Any) -> int:
+def format_of(game: str, entry: Entry) -> int:
     """Raises UnknownFormat for a format that this release lacks, and Damaged for no format."""
-    entry_id, (field, *_) = entry
+    field = entry.fields[0]
     if field in _DECODERS:
         return int(field)
     if field.isdigit() and len(field) < 10 and int(field) not in FORMATS:
         raise UnknownFormat(game, int(field))
-    raise Damaged(game, version_of(entry_id), "its entry names no format")
-
-
-def version_of(entry_id: bytes) -> int:
-    return int(entry_id.partition(b"-")[0])
+    raise Damaged(game, entry.version, "its entry names no format")

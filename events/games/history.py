@@ -1,42 +1,72 @@
-"""One game's events, as far as the game had gone when it was read."""
+"""One game's events, as far as the game had gone when it was read, from Redis or the archive."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, cast
 
-from events.errors import Damaged
+from events.archive.packing import CHUNK, Packed
+from events.errors import Damaged, NoSuchGame
+from events.games import codec
 from events.schema.event_types import GameEnded
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
+from events.store.event_store import Entry
 from events.turns import taking_turns
-
-PAGE = 1000
-"""The most events that are read, or shown, at once."""
 
 OnRead: TypeAlias = Callable[[int], None]
 """Told how many events are about to be decoded. It may raise, to refuse the work."""
 
 _WORK_SECONDS = 0.006
+_EVENTS_IN_A_ROUND_TRIP = 20
+"""Asking Redis for one event costs about as much as reading this many in a page."""
 
 
-class History(ABC):
-    game: str
-    version: int
+class Stored(NamedTuple):
+    """What Redis holds for a game at one instant."""
+
+    head: Entry | None
     people: People
-    snapshot: bytes | None = None
+    snapshot: bytes | None
     request: bytes | None = None
     """The record of the request that it was read for, if that has written before."""
-    is_archived = False
 
-    @property
-    @abstractmethod
-    def format(self) -> int: ...
+
+class Storage(Protocol):
+    def entries(self, game: str, after: int, until: int) -> list[Entry]: ...
+
+    def archived(self, game: str) -> Packed | None: ...
+
+    def deleted_end(self, game: str) -> int | None: ...
+
+
+class History:
+    def __init__(
+        self, storage: Storage, game: str, stored: Stored, on_read: OnRead | None = None
+    ) -> None:
+        self._storage, self._on_read, self._head = storage, on_read, stored.head
+        self._packed: Packed | None = None
+        self._unpacked: dict[int, list[RecordedEvent]] = {}
+        self._pages: dict[tuple[int, int], list[RecordedEvent]] | None = None
+        self.game, self.snapshot, self.request = game, stored.snapshot, stored.request
+        self.is_archived = stored.head is None
+        if stored.head:
+            self.version, self.people = stored.head.version, stored.people
+        elif packed := storage.archived(game):
+            self._packed, self.version, self.people = packed, packed.version, packed.people
+            self.format = packed.format
+        else:
+            raise NoSuchGame
+
+    @cached_property
+    def format(self) -> int:
+        return codec.format_of(self.game, cast(Entry, self._head))
 
     @cached_property
     def head(self) -> RecordedEvent:
         """The newest event."""
-        return self.event(self.version)
+        return (
+            next(codec.decode(self.game, [self._head])) if self._head else self.event(self.version)
+        )
 
     @property
     def ended(self) -> bool:
@@ -48,52 +78,44 @@ class History(ABC):
         raise Damaged(self.game, version, "the event is missing")
 
     def events(self, after: int = 0, until: int | None = None) -> Iterator[RecordedEvent]:
-        """Yields the events after one version, up to another.
-
-        It lets other requests in meanwhile.
-        """
+        """Yields the events after one version, up to another, and lets other requests in."""
         until = self.version if until is None else min(until, self.version)
         return taking_turns(self._events(after, until), _WORK_SECONDS)
 
+    def keep_pages(self) -> None:
+        """Keeps each page that is read from here on, for a caller who goes through them again."""
+        self._pages = {}
+
+    def deleted_end(self) -> int | None:
+        """Returns the highest version ever appended, if the store knows that it was deleted."""
+        return self._storage.deleted_end(self.game)
+
     def _events(self, after: int, until: int) -> Iterator[RecordedEvent]:
         while after < until:
-            start = after
-            for event in self._page(after, until):
+            page = start, _ = after, until
+            if self._pages is not None and page not in self._pages:
+                self._pages[page] = list(self._page(*page))
+            for event in self._pages[page] if self._pages else self._page(*page):
                 yield event
                 after = event.version
             if after == start:
                 raise Damaged(self.game, after + 1, "the event is missing")
 
-    @abstractmethod
-    def deleted_end(self) -> int | None:
-        """The highest version ever appended, if the store knows that it has been deleted."""
-
-    @abstractmethod
     def _page(self, after: int, until: int) -> Iterable[RecordedEvent]:
-        """Some of the events after one version and up to another, from the first on."""
+        if self._packed is None:
+            if entries := self._storage.entries(self.game, after, until):
+                self._will_decode(max(len(entries), _EVENTS_IN_A_ROUND_TRIP))
+                return codec.decode(self.game, entries)
+            # The game may have been archived since it was read.
+            self._packed = self._storage.archived(self.game)
+        if self._packed is None:
+            return ()
+        index, skip = divmod(after, CHUNK)
+        if index not in self._unpacked:
+            self._will_decode(min(CHUNK, self.version - index * CHUNK))
+            self._unpacked = {index: self._packed.chunk(index)}
+        return self._unpacked[index][skip : skip + until - after]
 
-
-class CachedHistory(History):
-    """Keeps each page that it has read, for a caller who goes through the events several times."""
-
-    def __init__(self, source: History) -> None:
-        self._source = source
-        self._pages: dict[tuple[int, int], list[RecordedEvent]] = {}
-        self.game, self.version, self.people = source.game, source.version, source.people
-        self.is_archived = source.is_archived
-
-    @property
-    def format(self) -> int:
-        return self._source.format
-
-    @cached_property
-    def head(self) -> RecordedEvent:
-        return self._source.head
-
-    def deleted_end(self) -> int | None:
-        return self._source.deleted_end()
-
-    def _page(self, after: int, until: int) -> Iterable[RecordedEvent]:
-        if (after, until) not in self._pages:
-            self._pages[after, until] = list(self._source._page(after, until))
-        return self._pages[after, until]
+    def _will_decode(self, events: int) -> None:
+        if self._on_read:
+            self._on_read(events)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from more_itertools import chunked
 
-from events.games.history import PAGE
 from events.redis import keys
 from events.redis.client import RedisClient
+from events.store.event_store import PAGE
 
 
 class Schedule:

@@ -1,117 +1,181 @@
-"""The event store that the service runs on: Redis streams, with an archive behind them."""
+"""Games on the event store: a stream for each, with its names, snapshot and deadline attached."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
-from events.archive.packing import CHUNK, Packed
-from events.errors import NoSuchGame
+from more_itertools import unique_everseen
+
+from events.archive.packing import Packed
+from events.errors import Damaged, Unavailable
 from events.games import codec
-from events.games.event_store import Batch, Conflict, Derived, Expected
-from events.games.history import History, OnRead
+from events.games.history import History, OnRead, Stored
 from events.games.own_archive import OwnArchive
-from events.games.streams import Stored, Streams
+from events.redis import keys
+from events.redis.client import RedisClient, Script
+from events.redis.keys import REQUEST_SECONDS, GameKeys
 from events.redis.metadata import Metadata
+from events.schema.ids import is_game_id
+from events.schema.people import People, name_field
 from events.schema.recorded import RecordedEvent
+from events.store.event_store import Conflict, Entry, Position
+from events.store.redis_store import Attached, Head, KeyCommand, Publication, RedisEventStore
 
-_EVENTS_IN_A_ROUND_TRIP = 20
-"""Asking Redis for one event costs about as much as reading this many in a page."""
+_REMOVE = Script(__name__, "remove")
 
 
-class RedisEventStore:
-    """Implements `EventStore`, which documents the methods."""
+class Expected(NamedTuple):
+    """What a decision relied on. The append is a conflict if any of it has changed."""
 
-    def __init__(self, streams: Streams, archive: OwnArchive, metadata: Metadata) -> None:
-        self._streams = streams
-        self._archive = archive
-        self._metadata = metadata
+    position: Position = Position()
+    people_count: int = 0
+    request: bytes = b""
+
+
+class Derived(NamedTuple):
+    """What is worked out from a game's events, and stored beside them to save a replay."""
+
+    snapshot: bytes
+    deadline: int | None
+    """When the clock must next act on the game, or None once it has ended."""
+    time: int
+    """The newest event's time, or the time now if that event is dated in the future."""
+
+
+class Batch(NamedTuple):
+    """Events, and all that must be written with them or not at all."""
+
+    format: int
+    events: list[RecordedEvent]
+    texts: list[bytes]
+    """Each event's public JSON, for the feed."""
+    derived: Derived
+    people: People | None = None
+    """Names and token digests to add."""
+    request: bytes | None = None
+    """The record by which a repeat of the request is recognised."""
+    payer: str | None = None
+    """Who is charged for what the clock does in a new game."""
+
+
+class GameStore:
+    """`request` is the id of a request with an Idempotency-Key, whose record lies by its game."""
+
+    def __init__(self, redis: RedisClient, archive: OwnArchive) -> None:
+        self._redis, self._archive = redis, archive
+        self._store = RedisEventStore(redis)
 
     def read(
         self, game: str, on_read: OnRead | None = None, request: str = "", replicated: bool = False
     ) -> History:
-        return self._history(game, self._streams.load(game, request, replicated), on_read)
+        """Returns the game as it is now, in Redis or in the archive. Raises NoSuchGame."""
+        return History(self, game, self.load(game, request, replicated), on_read)
+
+    def load(self, game: str, request: str = "", replicated: bool = False) -> Stored:
+        own = keys.of_game(game, request)
+        return stored(self._store.head(own.stream, _lookups(own, request), replicated))
 
     def append(self, expected: Expected, batch: Batch, request: str = "") -> None:
-        if not expected.version and batch.format > 1:
+        """Stores the batch and adds it to the feed. Raises MovedOn, whose head `stored` reads."""
+        first, *later = batch.events
+        game, own = first.game, keys.of_game(first.game, request)
+        if first.version == 1 and batch.format > 1:
             # A release that does not know this format then refuses the store, and does not
             # report its games as forged.
-            self._metadata.raise_format(batch.format)
-        if stored := self._streams.append(expected, batch, request):
-            raise Conflict(partial(self._history, batch.events[0].game, stored))
+            Metadata(self._redis).raise_format(batch.format)
+        writes = _writes(own, game, batch.derived)
+        conditions: list[KeyCommand] = [("HLEN", own.people, expected.people_count)]
+        if batch.people:
+            writes.append(("HSET", own.people, *batch.people.to_fields()))
+        if batch.payer:
+            writes.append(("HSET", own.payers, game, batch.payer))
+        if batch.request:
+            conditions.append(("GET", own.request, expected.request))
+            writes.append(("SET", own.request, batch.request, "EX", REQUEST_SECONDS))
+        entries = [codec.encode(batch.format, first, append_id=secrets.token_bytes(8))]
+        entries += (codec.encode(batch.format, event) for event in later)
+        messages = [
+            (e.stored.type, text) for e, text in zip(batch.events, batch.texts, strict=True)
+        ]
+        publication = Publication(own.feed, batch.derived.time, ("game", game), messages)
+        attached = Attached(writes, conditions, _lookups(own, request), publication)
+        try:
+            self._store.append(own.stream, expected.position, entries, attached)
+        except Unavailable as error:
+            if "equal or smaller" in error.said:
+                raise Damaged(game, first.version, "its newest events were deleted") from None
+            raise
 
     def save_derived(self, game: str, version: int, derived: Derived) -> None:
-        self._streams.save_derived(game, version, derived)
+        """Stores a snapshot and a deadline again, unless the game has moved past `version`."""
+        own = keys.of_game(game)
+        with suppress(Conflict):
+            self._store.append(
+                own.stream, Position(version), [], Attached(_writes(own, game, derived))
+            )
 
     def created_by(self, request: str) -> str | None:
-        return self._streams.created_by(request)
+        """Returns the id that is reserved for the game which this request creates, if one is."""
+        # As a write, since the first try may not have waited long enough for the replicas.
+        game = self._redis.write("GET", keys.CREATED_BY(request))
+        return game.decode() if game else None
 
     def reserve_id(self, request: str, game: str) -> str:
-        return self._streams.reserve_id(request, game)
+        """Reserves the id for the request unless it has one, and returns the reserved one."""
+        key = keys.CREATED_BY(request)
+        earlier = self._redis.write("SET", key, game, "NX", "GET", "EX", REQUEST_SECONDS)
+        return earlier.decode() if earlier else game
 
-    def games(self) -> Iterator[str]:
-        # Redis is read first, since games only ever move from it to the archive.
+    def ids(self) -> Iterator[str]:
+        """Yields every game's id, once. Redis comes first, since games only ever leave it."""
         self._archive.require()
         seen = set()
-        for game in self._streams.games():
-            if game not in seen:
-                seen.add(game)
-                yield game
+        for game in self.ids_in_redis():
+            seen.add(game)
+            yield game
         yield from (game for game in self._archive.games() if game not in seen)
         self._archive.require()
 
-    def _history(self, game: str, stored: Stored, on_read: OnRead | None) -> History:
-        return _History(self._streams, self._archive, game, stored, on_read)
+    def ids_in_redis(self) -> Iterator[str]:
+        found = (key.rpartition(":")[2] for key in self._redis.scan(keys.GAME.pattern))
+        return unique_everseen(filter(is_game_id, found))
+
+    def remove(self, game: str, people_count: int) -> bool:
+        """Deletes an archived game. Returns False, and leaves it, if a name was erased since."""
+        own = keys.of_game(game)
+        every_key = [own.stream, own.people, own.snapshot, own.ended]
+        return bool(self._redis.run(_REMOVE, every_key, game, people_count))
+
+    def erase_names(self, game: str, seats: Sequence[int]) -> None:
+        self._redis.write("HDEL", keys.of_game(game).people, *map(name_field, seats))
+
+    # The rest is what a `History` reads through.
+
+    def entries(self, game: str, after: int, until: int) -> list[Entry]:
+        return self._store.read(keys.of_game(game).stream, after, until)
+
+    def archived(self, game: str) -> Packed | None:
+        return self._archive.get(game)
+
+    def deleted_end(self, game: str) -> int | None:
+        return self._store.deleted_end(keys.of_game(game).stream)
 
 
-class _History(History):
-    def __init__(
-        self,
-        streams: Streams,
-        archive: OwnArchive,
-        game: str,
-        stored: Stored,
-        on_read: OnRead | None,
-    ) -> None:
-        self._streams, self._archive, self._on_read = streams, archive, on_read
-        self._head = stored.head
-        self._packed: Packed | None = None
-        self._unpacked: dict[int, list[RecordedEvent]] = {}
-        self.game, self.snapshot, self.request = game, stored.snapshot, stored.request
-        if stored.head:
-            self.version, self.people = codec.version_of(stored.head[0]), stored.people
-        elif packed := archive.get(game):
-            self._packed, self.version, self.people = packed, packed.version, packed.people
-            self.is_archived = True
-        else:
-            raise NoSuchGame
+def stored(head: Head) -> Stored:
+    people, *snapshot_and_request = head.found
+    return Stored(head.entry, People.from_fields(people), *snapshot_and_request)
 
-    @property
-    def format(self) -> int:
-        return self._packed.format if self._packed else codec.format_of(self.game, self._head)
 
-    @cached_property
-    def head(self) -> RecordedEvent:
-        if self._head:
-            return next(iter(codec.decode(self.game, [self._head])))
-        return self.event(self.version)
+def _lookups(own: GameKeys, request: str) -> list[KeyCommand]:
+    lookups: list[KeyCommand] = [("HGETALL", own.people), ("GET", own.snapshot)]
+    return [*lookups, ("GET", own.request)] if request else lookups
 
-    def deleted_end(self) -> int | None:
-        return self._streams.deleted_end(self.game)
 
-    def _page(self, after: int, until: int) -> Iterable[RecordedEvent]:
-        if self._packed is None:
-            if entries := self._streams.entries(self.game, after, until):
-                self._will_decode(max(len(entries), _EVENTS_IN_A_ROUND_TRIP))
-                return codec.decode(self.game, entries)
-            # The game may have been archived since it was read.
-            self._packed = self._archive.get(self.game)
-        if self._packed is None:
-            return ()
-        index, skip = divmod(after, CHUNK)
-        if index not in self._unpacked:
-            self._will_decode(min(CHUNK, self.version - index * CHUNK))
-            self._unpacked = {index: self._packed.chunk(index)}
-        return self._unpacked[index][skip : skip + until - after]
-
-    def _will_decode(self, events: int) -> None:
-        if self._on_read:
-            self._on_read(events)
+def _writes(own: GameKeys, game: str, derived: Derived) -> list[KeyCommand]:
+    """Returns the commands that store a snapshot, and say who must look at the game next."""
+    snapshot = ("SET", own.snapshot, derived.snapshot)
+    if derived.deadline:
+        return [snapshot, ("ZADD", own.deadlines, derived.deadline, game)]
+    ended = ("ZADD", own.ended, derived.time, game)
+    return [snapshot, ended, ("ZREM", own.deadlines, game), ("HDEL", own.payers, game)]

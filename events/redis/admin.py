@@ -15,7 +15,7 @@ REWRITE_COMMANDS: dict[File, str] = {"append-only file": "BGREWRITEAOF", "dump.r
 _OUTCOMES = {"append-only file": "aof_last_bgrewrite_status", "dump.rdb": "rdb_last_bgsave_status"}
 _BUSY = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress")
 _TRIES = 20
-_PROBE = Script("events.redis", "probe")
+_PROBE = Script(__name__, "probe")
 
 
 class RedisAdmin:

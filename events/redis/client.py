@@ -1,8 +1,10 @@
 """Redis as the rest of the code sees it: commands and scripts by key, and one kind of failure."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from hashlib import sha1
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -29,12 +31,20 @@ _BARRIER = "redis.call('DEL', KEYS[1]) redis.call('SET', KEYS[1], 1) redis.call(
 
 
 class Script:
-    """Lua source, joined from files in a package's `lua` folder."""
+    """One function of a Lua module, which lies beside the Python module of the same name."""
 
-    def __init__(self, package: str, *names: str) -> None:
-        folder = files(package) / "lua"
-        self.source = "\n".join((folder / f"{name}.lua").read_text("utf-8") for name in names)
+    def __init__(self, module: str, function: str) -> None:
+        self.source = f"return {_lua_module(module)}.{function}()"
         self.sha = sha1(self.source.encode(), usedforsecurity=False).hexdigest()
+
+
+@cache
+def _lua_module(name: str) -> str:
+    """Returns a module as one expression. Redis has no `require`, so each is replaced in turn."""
+    package, _, file = name.rpartition(".")
+    source = (files(package) / f"{file}.lua").read_text("utf-8")
+    linked = re.sub(r"require\('([\w.]+)'\)", lambda found: _lua_module(found[1]), source)
+    return f"(function()\n{linked}end)()"
 
 
 class RedisClient:

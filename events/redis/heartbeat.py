@@ -9,7 +9,7 @@ GAP = 60 * 1000
 """A job that has not run for longer than this has met an outage, or the clock has jumped."""
 LONGEST_GRACE = 24 * 3600 * 1000
 
-_HEARTBEAT = Script("events.store", "heartbeat")
+_HEARTBEAT = Script(__name__, "beat")
 
 
 class Grace(NamedTuple):

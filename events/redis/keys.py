@@ -5,6 +5,7 @@ can write them all.
 """
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from events.schema.ids import partition_of
@@ -36,7 +37,7 @@ PUBLIC_KEYS = Key("war:{meta}:keys", "hash", "primary")
 GROUPS = Key("war:{meta}:groups", "hash", "primary")
 GROUP_OPTIONS = Key("war:{meta}:group-options", "hash", "primary")
 WEBHOOKS = Key("war:{meta}:webhooks", "hash", "primary")
-WEBHOOK_MISHAPS = Key("war:{meta}:webhook-mishaps", "hash", "primary")
+WEBHOOK_FAILURES = Key("war:{meta}:webhook-mishaps", "hash", "primary")
 WEBHOOKS_RESERVED = Key("war:{meta}:webhooks-reserved", "zset", "transient")
 INCIDENT = Key("war:{meta}:incident:<cause>", "string", "transient")
 
@@ -57,10 +58,13 @@ JOURNAL_RECEIPTS = Key("war:{journal}:receipts", "hash", "primary")
 JOURNAL_INDEX = Key("war:{journal}:index", "zset", "derived")
 
 # One group or webhook. The tag is a partition, or `journal`. A backup copies a reader's place
-# before its backlog, so that no entry is missing from both.
+# before its queue, so that no entry is missing from both.
 JOURNAL_READERS = Key("war:{journal}:readers", "hash", "primary")
-BACKLOG = Key("war:{<tag>}:backlog:<reader>", "hash", "primary")
-BACKLOG_DUE = Key("war:{<tag>}:due:<reader>", "zset", "derived")
+PENDING = Key("war:{<tag>}:backlog:<reader>", "hash", "primary")
+PENDING_DUE = Key("war:{<tag>}:due:<reader>", "zset", "derived")
+
+# One aggregate that keeps nothing beside its events.
+STREAM = Key("war:{<name>}:stream", "stream", "primary")
 
 # One game.
 GAME = Key("war:{<partition>}:game:<game>", "stream", "primary")
@@ -78,6 +82,7 @@ PAYERS = Key("war:{<partition>}:payers", "hash", "transient")
 HEARTBEAT = Key("war:{<partition>}:heartbeat:<job>", "hash", "transient")
 
 # One request with an Idempotency-Key. The tag is its game's partition, or `accounts`.
+REQUEST_SECONDS = 24 * 3600
 REQUEST = Key("war:{<tag>}:request:<request>", "string", "primary")
 CREATED_BY = Key("war:{<request>}:creates", "string", "primary")
 
@@ -100,9 +105,12 @@ FAILURE = Key("war:{views}:<projection>:failure", "string", "transient")
 EVERYTHING = "war:{*}:*"
 
 
-def shared_read_model(copy: Literal["live", "draft"], part: str) -> str:
-    """A key of the one read model that all projections once shared. An upgrade takes it apart."""
-    return f"war:{{views}}:{copy}:{part}"
+OF_FORMAT_1 = [
+    f"war:{{views}}:{copy}:{part}"
+    for copy in ("live", "draft")
+    for part in ("checkpoint", "games", "index", "damaged", "tallies", "standings", "statistics")
+]
+"""The one read model that a release of format 1 keeps for all projections. It is only deleted."""
 
 
 def tag_of(key: str) -> str:
@@ -115,7 +123,7 @@ def of_feed(partition: int) -> list[str]:
 
 
 class GameKeys(NamedTuple):
-    """The keys that a script on one game is given, in this order."""
+    """The keys that one game's appends read and write. They share a hash tag."""
 
     stream: str
     people: str
@@ -127,6 +135,7 @@ class GameKeys(NamedTuple):
     payers: str
 
 
+@lru_cache(maxsize=4096)
 def of_game(game: str, request: str = "") -> GameKeys:
     p = partition_of(game)
     return GameKeys(

@@ -3,8 +3,8 @@
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 
-_RAISE = Script("events.store", "raise")
-_SET_DEFAULT = Script("events.store", "set_default")
+_RAISE = Script(__name__, "raise")
+_SET_DEFAULT = Script(__name__, "set_default")
 _KEY = keys.METADATA()
 
 

@@ -11,7 +11,7 @@ StreamEntry: TypeAlias = tuple[bytes, list[bytes]]
 
 PAGE = 1000
 
-_COPY = Script("events.store", "copy")
+_COPY = Script(__name__, "copy")
 
 
 class RawKeys:

@@ -1,35 +1,16 @@
-"""The journal's entries: what was done to the service, as opposed to what happened in play.
-
-Entries are hash-chained like a game's events. They hold no token, player's name or card.
-"""
+"""A journal event with its place, time and actor. Entries are hash-chained like a game's events."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, get_args
+from typing import Any
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct, convert, to_builtins
 
 from events.schema.chain import link
 from events.schema.digests import canonical
+from events.schema.journal_events import JOURNAL_EVENTS, DisputeOpened, DisputeRuled, JournalEvent
 
-EntryType = Literal[
-    "dispute_opened",
-    "dispute_ruled",
-    "hidden_cards_viewed",
-    "token_created",
-    "token_revoked",
-    "player_token_replaced",
-    "name_erased",
-    "backup_taken",
-    "store_restored",
-    "key_rotated",
-    "group_put",
-    "group_deleted",
-    "webhook_put",
-    "webhook_deleted",
-    "deliveries_discarded",
-]
-ENTRY_TYPES: tuple[EntryType, ...] = get_args(EntryType)
-DISPUTE_TYPES: tuple[EntryType, ...] = ("dispute_opened", "dispute_ruled")
+ENTRY_TYPES = tuple(JOURNAL_EVENTS)
+DISPUTE_TYPES = (DisputeOpened.type, DisputeRuled.type)
 
 
 class Actor(Struct, frozen=True):
@@ -45,7 +26,14 @@ class JournalEntry(Struct, frozen=True):
     time: str
     actor: Actor
     data: dict[str, Any]
+    """The event as it was written. Hash, store and show this."""
     hash: str
+
+    @property
+    def event(self) -> JournalEvent | None:
+        """The event as a typed value. It is None if only a newer release knows its type."""
+        kind = JOURNAL_EVENTS.get(self.type)
+        return convert(self.data, kind) if kind else None
 
     def hash_after(self, previous_hash: str) -> str:
         body = to_builtins(self)

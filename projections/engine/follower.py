@@ -1,21 +1,24 @@
-"""Brings read models up to the end of the feed and the journal.
-
-Any number of workers may do so at once.
-"""
+"""Brings read models up to the end of the feed and of the journal, as consumers of both."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import count
 
 from msgspec import Struct, json
 
 from events.consumers import cursor as cursors
 from events.consumers.cursor import Cursor
-from events.consumers.feed import CursorExpired, Feed, HistoryLost
+from events.consumers.feed import Feed, FeedPage
+from events.consumers.following import CursorExpired, Page, follow
+from events.consumers.journal_source import JournalCursor, JournalSource
 from events.journal import Journal
 from events.redis import keys
-from projections.engine.projector import Projector, Target
+from events.schema.journal import JournalEntry
+from projections.engine.projector import ModelUpdate, Projector
 
-_EVENTS_AT_ONCE = 200
+LOST_HISTORY = "it may count history that Redis has lost"
+
+_AT_ONCE = 200
 _CLOSE_BEHIND = 10_000
 """Read models within this many events of the end share their reads of the feed and the games."""
 
@@ -29,98 +32,99 @@ _decode = json.Decoder(_Versioned).decode
 
 class Follower:
     def __init__(self, feed: Feed, journal: Journal, projector: Projector) -> None:
-        self._journal = journal
-        self._feed = feed
-        self._projector = projector
+        self._feed, self._journal, self._projector = feed, JournalSource(journal), projector
 
-    def follow(self, targets: Sequence[Target]) -> None:
-        """Returns once each target has reached where the feed and the journal end, or cannot."""
-        self._follow_feed(targets)
-        for target in targets:
-            self.follow_journal(target)
+    def follow(self, updates: Sequence[ModelUpdate]) -> None:
+        """Returns once each update has reached where the feed and the journal end, or cannot."""
+        follow(self._feed, _Events(self._feed, self._projector, updates))
+        for update in updates:
+            self.follow_journal(update)
 
-    def follow_journal(self, target: Target) -> None:
-        types = target.projection.handles_entries
-        while types and not target.failure and self._can_go_on(target):
-            start = target.checkpoint
-            version, _, hash = start.journal.partition(":")
-            if hash and not self._journal.has(int(version), hash):
-                target.model.mark_broken(start, "it may count rulings that Redis has lost")
-                return
-            entries = self._journal.page(int(version or 0), _EVENTS_AT_ONCE, types)
-            if not entries:
-                return
-            changes = self._projector.project_entries(target, entries)
-            if changes is None:
-                continue
-            if target.lost_a_game and target.model.is_live:
-                # Only a rebuild can take out what can no longer be read.
-                target.model.mark_broken(start, "a game that it has counted cannot be read")
-                return
-            place = ("journal", f"{entries[-1].version}:{entries[-1].hash}")
-            # The entries' games were read to their ends, which may be ahead of the cursor.
-            seen = self._feed.end() if target.projection.handles else start.seen
-            with target.isolated():
-                writes = [*changes.writes(), ("HSET", keys.CHECKPOINT, place)]
-                target.model.commit(start, writes, start.cursor, seen)
+    def follow_journal(self, update: ModelUpdate) -> None:
+        if update.projection.handles_entries:
+            follow(self._journal, _Entries(self._feed, self._projector, update))
 
-    def _follow_feed(self, targets: Sequence[Target]) -> None:
-        """A target that is far behind takes turns with the others, a page at a time."""
-        goal = end = self._feed.end()
-        while True:
-            able = [
-                target for target in targets if not target.failure and self._refresh(target, end)
-            ]
-            if not any(cursors.distance(target.checkpoint.cursor or (), goal) for target in able):
-                return
-            groups = defaultdict(list)
-            for target in able:
-                cursor = target.checkpoint.cursor or ()
-                groups[cursor if cursors.distance(cursor, end) > _CLOSE_BEHIND else ()].append(
-                    target
-                )
-            for group in groups.values():
-                self._take_page(group)
-            end = self._feed.end()
-            # After a failover, the feed can end before the goal.
-            goal = cursors.earliest([goal, end])
 
-    def _can_go_on(self, target: Target) -> bool:
-        """Reads the target's checkpoint. Returns whether it is built, whole and of this version."""
-        with target.isolated():
-            target.checkpoint = start = target.model.checkpoint()
-        if target.failure or start.broken or start.cursor is None:
+class _Events:
+    """Consumes the feed for several read models. One far behind takes turns with the rest."""
+
+    limit = _AT_ONCE
+
+    def __init__(self, feed: Feed, projector: Projector, updates: Sequence[ModelUpdate]) -> None:
+        self._feed, self._projector, self._updates = feed, projector, updates
+        self._goal, self._turns = feed.end(), count()
+        self._group: list[ModelUpdate] = []
+        handled = {kind.type for update in updates for kind in update.projection.handles}
+        self.types: Collection[str] = handled or ["no type"]
+
+    def checkpoint(self) -> Cursor | None:
+        end, groups = self._feed.end(), defaultdict(list)
+        # After a failover, the feed can end before the goal.
+        self._goal = cursors.earliest([self._goal, end])
+        able = [update for update in self._updates if self._can_go_on(update, end)]
+        if not any(cursors.distance(update.cursor, self._goal) for update in able):
+            return None
+        for update in able:
+            if lag := cursors.distance(update.cursor, end):
+                groups[update.cursor if lag > _CLOSE_BEHIND else ()].append(update)
+        self._group = list(groups.values())[next(self._turns) % len(groups)]
+        return cursors.earliest([update.cursor for update in self._group])
+
+    def commit(self, start: Cursor, page: FeedPage) -> bool:
+        games = {entry.game: _decode(entry.event).version for entry in page.entries}
+        for update, changes in self._projector.project(self._group, games).items():
+            before, cursor = update.checkpoint, cursors.latest([update.cursor, page.cursor])
+            seen = before.seen if before.seen and cursors.distance(cursor, before.seen) else None
+            if cursor != before.cursor:
+                with update.isolated():
+                    update.model.commit(before, changes.writes(), cursor, seen)
+        return False
+
+    def recover(self, start: Cursor, expired: CursorExpired) -> None:
+        """The next `checkpoint` finds which read model's place has expired, and stops that one."""
+
+    def _can_go_on(self, update: ModelUpdate, end: Cursor) -> bool:
+        if not update.read_checkpoint():
             return False
-        return start.version == target.projection.version
-
-    def _refresh(self, target: Target, end: Cursor) -> bool:
-        """Like `_can_go_on`, and marks the model as broken if the feed has lost its place."""
-        if not self._can_go_on(target):
-            return False
-        start = target.checkpoint
         try:
-            for cursor in {start.cursor or end, start.seen or end} - {end}:
+            for cursor in {update.cursor, update.checkpoint.seen or end} - {end}:
                 self._feed.require_readable(cursor)
         except CursorExpired as expired:
-            lost = isinstance(expired, HistoryLost)
-            why = "it may count history that Redis has lost" if lost else "retention has passed it"
-            target.model.mark_broken(start, why)
+            update.mark_broken(LOST_HISTORY if expired.lost else "retention has passed it")
             return False
         return True
 
-    def _take_page(self, targets: list[Target]) -> None:
-        types = {kind.type for target in targets for kind in target.projection.handles}
-        start = cursors.earliest([target.checkpoint.cursor or () for target in targets])
-        try:
-            page = self._feed.read(start, _EVENTS_AT_ONCE, types or ["no type"])
-        except CursorExpired:
-            # It has happened since the checkpoints were read, and the next turn finds it.
-            return
-        games = {entry.game: _decode(entry.event).version for entry in page.entries}
-        for target, changes in self._projector.project(targets, games).items():
-            before = target.checkpoint
-            cursor = cursors.latest([before.cursor or (), page.cursor])
-            seen = before.seen if before.seen and cursors.distance(cursor, before.seen) else None
-            if cursor != before.cursor:
-                with target.isolated():
-                    target.model.commit(before, changes.writes(), cursor, seen)
+
+class _Entries:
+    """Consumes the journal for one read model."""
+
+    limit = _AT_ONCE
+
+    def __init__(self, feed: Feed, projector: Projector, update: ModelUpdate) -> None:
+        self._feed, self._projector, self._update = feed, projector, update
+        self.types: Collection[str] = update.projection.handles_entries
+
+    def checkpoint(self) -> JournalCursor | None:
+        if not self._update.read_checkpoint():
+            return None
+        version, _, hash = self._update.checkpoint.journal.partition(":")
+        return JournalCursor(int(version or 0), hash)
+
+    def commit(self, start: JournalCursor, page: Page[JournalEntry, JournalCursor]) -> bool:
+        update, before = self._update, self._update.checkpoint
+        if (changes := self._projector.project_entries(update, page.entries)) is None:
+            return False
+        if update.lost_a_game and update.model.is_live:
+            # Only a rebuild can take out what can no longer be read.
+            update.mark_broken("a game that it has counted cannot be read")
+            return False
+        place = ("journal", f"{page.cursor.version}:{page.cursor.hash}")
+        # The entries' games were read to their ends, which may be ahead of the cursor.
+        seen = self._feed.end() if update.projection.handles else before.seen
+        with update.isolated():
+            writes = [*changes.writes(), ("HSET", keys.CHECKPOINT, place)]
+            return update.model.commit(before, writes, before.cursor, seen)
+        return False
+
+    def recover(self, start: JournalCursor, expired: CursorExpired) -> None:
+        self._update.mark_broken("it may count rulings that Redis has lost")

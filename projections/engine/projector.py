@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from events.consumers.cursor import Cursor
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.games.event_store import EventStore
 from events.games.history import History
+from events.games.store import GameStore
 from events.schema.journal import JournalEntry
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
@@ -31,8 +32,8 @@ _WORTH_CACHING, _GAMES_CACHED = 100, 2000
 logger = logging.getLogger(__name__)
 
 
-class Target:
-    """A read model that is being brought forward, and the projection that does it."""
+class ModelUpdate:
+    """A read model that is being updated, with its projection and any failure on the way."""
 
     checkpoint: Checkpoint
 
@@ -44,7 +45,7 @@ class Target:
 
     @contextmanager
     def isolated(self, where: str = "") -> Iterator[None]:
-        """Keeps an error as this target's failure, so that it stops no other."""
+        """Keeps an error as this update's failure, so that it stops no other."""
         try:
             yield
         except Unavailable as error:
@@ -56,6 +57,22 @@ class Target:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             place = f"{Path(frame.filename).name}, line {frame.lineno}"
             self.failure = f"{type(error).__name__} in {place}{where}."
+
+    @property
+    def cursor(self) -> Cursor:
+        return self.checkpoint.cursor or ()
+
+    def read_checkpoint(self) -> bool:
+        """Returns whether the read model can go on: it is built, whole and of this version."""
+        if not self.failure:
+            with self.isolated():
+                self.checkpoint = self.model.checkpoint()
+        if self.failure or self.checkpoint.broken or self.checkpoint.cursor is None:
+            return False
+        return self.checkpoint.version == self.projection.version
+
+    def mark_broken(self, why: str) -> None:
+        self.model.mark_broken(self.checkpoint, why)
 
     def forgive_if_overtaken(self) -> None:
         """Forgets a projection's failure if another worker has moved the checkpoint meanwhile.
@@ -69,25 +86,25 @@ class Target:
 
 
 class Projector:
-    def __init__(self, store: EventStore) -> None:
+    def __init__(self, store: GameStore) -> None:
         self._store = store
         self._cached: dict[str, Snapshot] = {}
 
     def project(
         self,
-        targets: Sequence[Target],
+        updates: Sequence[ModelUpdate],
         games: Mapping[str, int | None],
         on_game: Callable[[], None] = lambda: None,
-    ) -> dict[Target, Changes]:
-        """Returns what each game, up to its version or else to its end, changes in each target.
+    ) -> dict[ModelUpdate, Changes]:
+        """Returns what each game, up to its version or else to its end, changes in each update.
 
-        A target is left out if it has failed, or has to try again from its new checkpoint.
+        A update is left out if it has failed, or has to try again from its new checkpoint.
         """
         changes = {}
-        for target in targets:
-            with target.isolated():
-                changes[target] = Changes(target.model, list(games))
-        of_games = {target: own for target, own in changes.items() if target.projection.handles}
+        for update in updates:
+            with update.isolated():
+                changes[update] = Changes(update.model, list(games))
+        of_games = {update: own for update, own in changes.items() if update.projection.handles}
         for game, until in games.items() if of_games else ():
             try:
                 if until != 0:
@@ -99,28 +116,30 @@ class Projector:
                 for own in of_games.values():
                     own.skip(game)
             on_game()
-        whole = {target: own for target, own in changes.items() if not target.failure}
-        for target in targets:
-            target.forgive_if_overtaken()
+        whole = {update: own for update, own in changes.items() if not update.failure}
+        for update in updates:
+            update.forgive_if_overtaken()
         return whole
 
-    def project_entries(self, target: Target, entries: Sequence[JournalEntry]) -> Changes | None:
+    def project_entries(
+        self, update: ModelUpdate, entries: Sequence[JournalEntry]
+    ) -> Changes | None:
         """Like `project`, for these entries and whatever their games have that is new."""
         games = dict.fromkeys(entry.data["game"] for entry in entries if "game" in entry.data)
-        newest = {game: self._newest(game) for game in games if target.projection.handles}
-        # A game may go on meanwhile, and the target must get the events of just these states.
+        newest = {game: self._newest(game) for game in games if update.projection.handles}
+        # A game may go on meanwhile, and the update must get the events of just these states.
         versions = {game: now.version if now else 0 for game, now in newest.items()}
-        changes = self.project([target], games | versions).get(target)
+        changes = self.project([update], games | versions).get(update)
         if changes is None:
             return None
         for entry in entries:
             now = newest.get(entry.data.get("game", ""))
-            with target.isolated(f", at entry {entry.version} of the journal"):
-                target.projection.handle_entry(entry, now.state if now else None, changes)
-            if target.failure:
-                target.forgive_if_overtaken()
+            with update.isolated(f", at entry {entry.version} of the journal"):
+                update.projection.handle_entry(entry, now.state if now else None, changes)
+            if update.failure:
+                update.forgive_if_overtaken()
                 return None
-        target.lost_a_game = any(not now and changes.version(game) for game, now in newest.items())
+        update.lost_a_game = any(not now and changes.version(game) for game, now in newest.items())
         return changes
 
     def _newest(self, game: str) -> Snapshot | None:
@@ -130,30 +149,30 @@ class Projector:
         return None
 
     def _project_game(
-        self, history: History, until: int | None, changes: dict[Target, Changes]
+        self, history: History, until: int | None, changes: dict[ModelUpdate, Changes]
     ) -> None:
         game, until = history.game, min(until or history.version, history.version)
         taken = {t: own.version(game) for t, own in changes.items() if not t.failure}
         oldest = min(taken.values(), default=until)
         if oldest >= until:
             return
-        wanted = {kind for target in taken for kind in target.projection.handles}
+        wanted = {kind for update in taken for kind in update.projection.handles}
 
         def handle(event: RecordedEvent, state: GameState) -> None:
-            for target, version in taken.items():
-                projection = target.projection
+            for update, version in taken.items():
+                projection = update.projection
                 if event.version > version and isinstance(event.data, projection.handles):
                     people = history.people if projection.keeps_names else People()
-                    with target.isolated(f", at version {event.version} of game {game}"):
-                        if not target.failure:
-                            projection.handle(event, GameSoFar(state, people), changes[target])
-                    changes[target].advance(game, event.version)
+                    with update.isolated(f", at version {event.version} of game {game}"):
+                        if not update.failure:
+                            projection.handle(event, GameSoFar(state, people), changes[update])
+                    changes[update].advance(game, event.version)
 
         start = self._cached_state(history, oldest)
         events = history.events(start.version if start else 0, until)
         end = replay.fold(events, start, wanted, handle)
-        for target in taken:
-            changes[target].advance(game, until)
+        for update in taken:
+            changes[update].advance(game, until)
         self._cache(end)
 
     def _cached_state(self, history: History, at_most: int) -> Snapshot | None:

@@ -10,17 +10,8 @@ from projections.read_model import ReadModel
 LEASE_SECONDS = 10
 _FAILURE_SECONDS = 60
 
-_BEGIN = Script("projections", "begin")
-_PROMOTE = Script("projections", "promote")
-_SPLIT = Script("projections", "split")
-_SHARED_PARTS = {
-    "games": ("game_index", keys.ROWS),
-    "index": ("game_index", keys.INDEX),
-    "damaged": ("game_index", keys.SKIPPED),
-    "tallies": ("standings", keys.ROWS),
-    "standings": ("standings", keys.INDEX),
-    "statistics": ("statistics", keys.COUNTERS),
-}
+_BEGIN = Script(__name__, "begin")
+_PROMOTE = Script(__name__, "promote")
 
 
 class ReadModelStore:
@@ -76,17 +67,9 @@ class ReadModelStore:
                     "UNLINK", *self.live(name).key_names(), *self.shadow(name).key_names()
                 )
 
-    def upgrade(self) -> bool:
-        """Gives each projection its part of the read model that they all once shared, if any.
+    def has_format_1(self) -> bool:
+        """Whether a release of format 1 has left its one read model for all projections."""
+        return bool(self._redis.call("EXISTS", *keys.OF_FORMAT_1))
 
-        Returns True if it found that one beside read models of their own, as after a rollback.
-        """
-        old = keys.shared_read_model
-        moves = [
-            key
-            for part, (name, kind) in _SHARED_PARTS.items()
-            for key in (old("live", part), kind(name, "live"), keys.CHECKPOINT(name, "live"))
-        ]
-        drafts = [old("draft", part) for part in ("checkpoint", *_SHARED_PARTS)]
-        every_key = [old("live", "checkpoint"), *moves, *drafts]
-        return bool(self._redis.run(_SPLIT, every_key, len(_SHARED_PARTS), secrets.token_hex(8)))
+    def drop_format_1(self) -> None:
+        self._redis.call("UNLINK", *keys.OF_FORMAT_1)

@@ -9,12 +9,12 @@ from events.consumers import cursor as cursors
 from events.consumers.cursor import Cursor
 from events.consumers.feed import Feed
 from events.errors import Refused, Unavailable
-from events.games.event_store import EventStore
+from events.games.store import GameStore
 from events.journal import Journal
 from projections.changes import Changes
 from projections.engine.builder import INTERRUPTED, Builder
 from projections.engine.follower import Follower
-from projections.engine.projector import Projector, Target
+from projections.engine.projector import ModelUpdate, Projector
 from projections.engine.read_model_store import ReadModelStore
 from projections.game.views import View
 from projections.projection import Projection, check
@@ -48,7 +48,7 @@ class Runner:
         self,
         projections: Sequence[Projection],
         models: ReadModelStore,
-        store: EventStore,
+        store: GameStore,
         feed: Feed,
         journal: Journal,
     ) -> None:
@@ -66,17 +66,17 @@ class Runner:
 
     def follow(self) -> None:
         """Brings each projection that is built up to where the feed ends now."""
-        targets = [
-            Target(projection, self._models.live(name))
+        updates = [
+            ModelUpdate(projection, self._models.live(name))
             for name, projection in self._projections.items()
             if time.monotonic() >= self._retry_at.get(name, 0)
         ]
-        self._follower.follow(targets)
-        self._record(targets)
+        self._follower.follow(updates)
+        self._record(updates)
 
     def follow_journal(self, name: str) -> None:
         """Brings one projection up to where the journal ends now."""
-        self._follower.follow_journal(Target(self._projections[name], self._models.live(name)))
+        self._follower.follow_journal(ModelUpdate(self._projections[name], self._models.live(name)))
 
     def build(self) -> None:
         """Rebuilds each projection that is new, has a higher version, or is broken.
@@ -97,7 +97,7 @@ class Runner:
         if not chosen:
             return
         try:
-            self._record(self._builder.build(chosen, self._store.games(), resume=True))
+            self._record(self._builder.build(chosen, self._store.ids(), resume=True))
         except Unavailable:
             # No projection is at fault, so the next try need not wait for the leases to run out.
             for projection in chosen:
@@ -107,22 +107,25 @@ class Runner:
     def rebuild(self, games: Iterable[str]) -> None:
         """Rebuilds every projection from nothing. Raises Refused, afterwards, if any failed."""
         self.upgrade()
-        targets = self._builder.build(list(self._projections.values()), games, resume=False)
-        self._record(targets)
+        updates = self._builder.build(list(self._projections.values()), games, resume=False)
+        self._record(updates)
         self.drop_unregistered()
-        if failures := [f"{t.projection.name}: {t.failure}" for t in targets if t.failure]:
+        if failures := [f"{t.projection.name}: {t.failure}" for t in updates if t.failure]:
             raise Refused("rebuild_failed", f"Not rebuilt: {' '.join(failures)}")
 
     def upgrade(self) -> None:
-        """Takes over the read model of a release in which all projections shared one."""
-        if not self._upgraded:
-            if self._models.upgrade():
-                # That release has run since, and may have erased names that these still have.
-                for name in self.names:
-                    self._models.live(name).mark_broken(
-                        self._checkpoint(name), "an older release has run"
-                    )
-            self._upgraded = True
+        """Builds the read models at once, if a release of format 1 has run on this store.
+
+        That release keeps a read model of its own, and may have erased names that these have.
+        """
+        if not self._upgraded and self._models.has_format_1():
+            for name in self.names:
+                self._models.live(name).mark_broken(
+                    self._checkpoint(name), "an older release has run"
+                )
+            self._models.drop_format_1()
+            self.build()
+        self._upgraded = True
 
     def require_current(self, names: Collection[str]) -> None:
         """Returns once these projections have read all that is stored now, or raises NotCurrent."""
@@ -229,16 +232,16 @@ class Runner:
             else None
         )
 
-    def _record(self, targets: Iterable[Target]) -> None:
+    def _record(self, updates: Iterable[ModelUpdate]) -> None:
         """Logs each failure once, and notes it in Redis for the doctor and the metrics."""
-        for target in targets:
-            name, failure = target.projection.name, target.failure
+        for update in updates:
+            name, failure = update.projection.name, update.failure
             noted = self._models.failure(name)
             if failure and failure != INTERRUPTED:
                 self._retry_at[name] = time.monotonic() + _RETRY_SECONDS
                 if failure != noted:
                     logger.error("the projection %s has failed: %s", name, failure)
                 self._models.note_failure(name, failure)
-            elif noted and not failure and not self._why_rebuild(target.projection):
+            elif noted and not failure and not self._why_rebuild(update.projection):
                 self._retry_at.pop(name, None)
                 self._models.clear_failure(name)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 
 from msgspec import DecodeError, Raw, Struct, msgpack
+from msgspec.structs import replace
 
 from events.errors import Damaged, Refused, UnknownFormat
 from events.games.history import History
@@ -36,6 +37,25 @@ _decode_snapshot = msgpack.Decoder(Snapshot).decode
 _decode_any_snapshot = msgpack.Decoder(tuple[int, Raw, int, str, int]).decode
 
 
+def step(game: Snapshot | None, event: RecordedEvent) -> Snapshot:
+    """Evolves a game by its next event, in place. Before its first event, a game is None."""
+    version, data = game.version + 1 if game else 1, upcast(event.stored)
+    if event.version != version:
+        raise Damaged(event.game, version, "the event is missing")
+    try:
+        if game is not None:
+            evolve(game.state, data, event.hidden, event.time)
+            game.version, game.hash, game.time = version, event.hash, event.time
+            return game
+        if not isinstance(data, GameCreated):
+            raise Damaged(event.game, version, "it does not begin with game_created")
+        if data.format not in FORMATS:
+            raise UnknownFormat(event.game, data.format)
+        return Snapshot.at(initial_state(event.game, data, event.hidden, event.time), event)
+    except (LookupError, TypeError, ValueError):
+        raise Damaged(event.game, version, "the event does not fit the table") from None
+
+
 def fold(
     events: Iterable[RecordedEvent],
     start: Snapshot | None = None,
@@ -46,30 +66,14 @@ def fold(
 
     `watch` is called after each event of a `watched` type, with the state at that point.
     """
-    state, version = (start.state.copy(), start.version) if start else (None, 0)
-    event = None
+    game = start and replace(start, state=start.state.copy())
     for event in events:
-        version += 1
-        if event.version != version:
-            raise Damaged(event.game, version, "the event is missing")
-        data = upcast(event.stored)
-        try:
-            if state is not None:
-                evolve(state, data, event.hidden, event.time)
-            elif isinstance(data, GameCreated):
-                _require_known(event.game, data.format)
-                state = initial_state(event.game, data, event.hidden, event.time)
-            else:
-                raise Damaged(event.game, version, "it does not begin with game_created")
-        except (LookupError, TypeError, ValueError):
-            raise Damaged(event.game, version, "the event does not fit the table") from None
-        if type(data) in watched:
-            watch(event, state)
-    if state is not None and event is not None:
-        return Snapshot.at(state, event)
-    if start is None:
+        game = step(game, event)
+        if watched and type(event.data) in watched:
+            watch(event, game.state)
+    if game is None:
         raise ValueError("a game has at least one event")
-    return start
+    return game
 
 
 def current(history: History) -> Snapshot:
@@ -109,8 +113,3 @@ def at_version(history: History, version: int) -> Snapshot:
 def at_lobby(history: History) -> Snapshot:
     """The game once everyone who has joined it has, which is all among its first few events."""
     return at_version(history, min(history.version, 1 + MAX_SEATS))
-
-
-def _require_known(game: str, format: int) -> None:
-    if format not in FORMATS:
-        raise UnknownFormat(game, format)

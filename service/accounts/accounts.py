@@ -6,23 +6,24 @@ from msgspec import json
 from msgspec.structs import replace
 
 from events.errors import Refused
-from events.games.event_store import REQUEST_SECONDS
-from events.journal import Journal
 from events.redis import keys
 from events.redis.client import RedisClient, Script
+from events.redis.keys import REQUEST_SECONDS
 from events.schema import ids
 from events.schema.journal import Actor
+from events.schema.journal_events import PlayerTokenReplaced
 from projections.game.views import View
 from service.accounts import tokens
 from service.accounts.directory import ACCOUNT_KEYS, PLAYERS, Directory, Player
 from service.accounts.staff import Staff
 from service.accounts.tokens import Caller
 from service.handling.idempotency import UNKEYED, Request, RequestRecord
+from service.handling.recorder import Recorder
 
 PLAYER_TOKENS, STAFF = keys.PLAYER_TOKENS(), keys.STAFF()
 
-_REGISTER = Script("service", "account", "register")
-_REPLACE = Script("service", "account", "replace")
+_REGISTER = Script(__name__, "register")
+_REPLACE = Script(__name__, "replace")
 _TAKEN = {
     b"name_taken": "A player has this name already. Choose another.",
     b"external_id_taken": "A player has this id. `GET /v1/players?external_id=` finds them.",
@@ -35,9 +36,9 @@ class NoSuchPlayer(Refused):
 
 
 class Accounts:
-    def __init__(self, redis: RedisClient, journal: Journal) -> None:
+    def __init__(self, redis: RedisClient, recorder: Recorder) -> None:
         self._redis = redis
-        self._journal = journal
+        self._recorder = recorder
         self.directory = Directory(redis)
 
     def identify(self, token_digest: str) -> Caller | None:
@@ -132,7 +133,7 @@ class Accounts:
 
     def _note_replacement(self, player: Player, actor: Actor) -> None:
         old = tokens.id_of(player.token_digest)
-        self._journal.record("player_token_replaced", actor, player=player.id, token=old)
+        self._recorder.record(PlayerTokenReplaced(player.id, old), actor)
 
     def _replace(
         self,

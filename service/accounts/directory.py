@@ -10,18 +10,18 @@ from collections.abc import Callable, Iterator, Sequence
 from more_itertools import chunked
 from msgspec import Struct, json
 
-from events.games.history import PAGE
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.redis.raw import RawKeys
 from events.schema.names import name_key, words_of
+from events.store.event_store import PAGE
 
 PLAYERS, INDEX = keys.PLAYERS(), keys.PLAYER_INDEX()
 ACCOUNT_KEYS = [PLAYERS, INDEX, keys.PLAYER_NAMES(), keys.PLAYER_TOKENS(), keys.EXTERNAL_IDS()]
 """The keys that each script on accounts is given, in this order."""
 
-_IS_INDEXED = Script("service", "is_indexed")
-_REINDEX = Script("service", "account", "reindex")
+_IS_INDEXED = Script("service.accounts.accounts", "is_indexed")
+_REINDEX = Script("service.accounts.accounts", "reindex")
 _AFTER_ANY_TEXT = b"\xff"
 
 
@@ -33,7 +33,7 @@ class Player(Struct, omit_defaults=True):
     external_id: str | None = None
 
     def for_scripts(self) -> bytes:
-        """The account, and all that points to it, as `account.lua` reads it."""
+        """The account, and all that points to it, as `accounts.lua` reads it."""
         key = name_key(self.name or "")
         words = sorted(set(words_of(self.name or "")))
         kind = "shared" if self.external_id else "own"

@@ -9,13 +9,14 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from events.errors import Refused, Unavailable
-from events.journal import Journal
 from events.redis import keys
 from events.redis.client import RedisClient
 from events.schema import timestamps
 from events.schema.journal import Actor
+from events.schema.journal_events import TokenCreated, TokenRevoked
 from service.accounts import tokens
 from service.accounts.tokens import StaffRole
+from service.handling.recorder import Recorder
 
 _ACTIVE, _REVOKED, _LAST_USED = keys.STAFF(), keys.STAFF_REVOKED(), keys.STAFF_LAST_USED()
 _USE_NOTED_EVERY_SECONDS = 60
@@ -39,9 +40,9 @@ class NoSuchToken(Refused):
 
 
 class StaffTokens:
-    def __init__(self, redis: RedisClient, journal: Journal, now: Callable[[], int]) -> None:
+    def __init__(self, redis: RedisClient, recorder: Recorder, now: Callable[[], int]) -> None:
         self._redis = redis
-        self._journal = journal
+        self._recorder = recorder
         self._now = now
         self._note_again_at: dict[str, float] = {}
 
@@ -50,7 +51,7 @@ class StaffTokens:
         token = tokens.make(role, secrets.token_bytes(32))
         token_digest = tokens.digest_of(token)
         staff = Staff(tokens.id_of(token_digest), role, label, timestamps.to_text(self._now()))
-        self._journal.record("token_created", actor, token=staff.id, role=role)
+        self._recorder.record(TokenCreated(staff.id, role), actor)
         self._redis.write("HSET", _ACTIVE, token_digest, json.encode(staff))
         return staff, token
 
@@ -61,9 +62,7 @@ class StaffTokens:
             if id_or_token == staff.id or tokens.digest_of(id_or_token) == token_digest:
                 self._redis.write("HDEL", _ACTIVE, token_digest)
                 try:
-                    entry = self._journal.record(
-                        "token_revoked", actor, token=staff.id, role=staff.role
-                    )
+                    entry = self._recorder.record(TokenRevoked(staff.id, staff.role), actor)
                     staff = replace(staff, revoked_at=entry.time)
                     self._redis.write("HSET", _REVOKED, staff.id, json.encode(staff))
                 except Unavailable as error:

@@ -7,11 +7,12 @@ import msgspec
 from more_itertools import chunked
 from msgspec import Struct
 
-from events.games.history import PAGE, History
+from events.games.history import History
 from events.schema import timestamps
 from events.schema.formats import FORMATS, StoredEvent, types_of
 from events.schema.people import People, Personal
 from events.schema.recorded import RecordedEvent
+from events.store.event_store import PAGE
 from projections.game.views import View, event_view
 from service.audit.receipts import Receipt, Signer
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from events.errors import Damaged, NoSuchGame
-from events.games.event_store import EventStore
+from events.games.store import GameStore
 from events.redis.keyring import Keyring
 from events.schema.ids import is_game_id
 from service.audit.audit import Audit, audit_lost, audit_stored
@@ -14,7 +14,7 @@ from service.limits.rate_limit import RECEIPT_COST, RateLimiter
 
 @dataclass(frozen=True)
 class Auditor:
-    games: EventStore
+    games: GameStore
     keyring: Keyring
     is_void: Callable[[str], bool]
     require_no_failover: Callable[[], None]

@@ -1,27 +1,27 @@
-"""Opens disputes and rules on them. Each is decided on the game's entries in the journal."""
+"""Opens disputes, rules on them, and shows them."""
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from contextlib import suppress
 
 from msgspec import json
 from msgspec.structs import replace
 
-from events.errors import Refused
-from events.journal import Journal, NewEntry, notice_id
+from events.journal import Journal, salted
 from events.schema.ids import RANDOM_ID, is_game_id, random_id
-from events.schema.journal import DISPUTE_TYPES, Actor, EntryType, JournalEntry
+from events.schema.journal import DISPUTE_TYPES, Actor, JournalEntry
+from events.schema.journal_events import DisputeRuled, Outcome
 from projections.disputes import Dispute, fold
 from service.audit.receipts import Receipt
-from service.disputes.texts import Texts, ids_of
+from service.disputes.decider import DISPUTES, TYPES, NoSuchDispute, Open, Restore, Rule
 from service.disputes.views import ListedDispute, PublicRuling
-from service.handling.idempotency import Request
+from service.handling.idempotency import UNKEYED, Repeated, Request
+from service.handling.recorder import Recorder
 
 
 class Disputes:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self.texts = Texts(journal)
+    def __init__(self, journal: Journal, recorder: Recorder) -> None:
+        self._journal, self._recorder = journal, recorder
 
     def open(
         self,
@@ -35,76 +35,57 @@ class Disputes:
         admit: Callable[[int], None],
     ) -> Dispute:
         """`admit` is told the bytes that a new dispute takes, and may refuse. A repeat is free."""
-        kept = json.encode(list(map(_without_free_text, receipts))) if receipts else b""
-
-        def decide() -> NewEntry:
-            for earlier in self.of_game(game):
-                if earlier.seat == seat and earlier.status == "open":
-                    raise Refused(
-                        "dispute_open",
-                        f"This seat has an open dispute, {earlier.id}. Wait for its ruling.",
-                    )
+        kept = json.encode(list(map(_without_free_text, receipts))).decode() if receipts else ""
+        command = Open(random_id(), game, seat, round, salted(claim), kept, actor)
+        repository = self._recorder.repository(request, TYPES, game)
+        # Tried out first, so that a refusal holds up none of the journal's other writers.
+        with suppress(Repeated):
+            DISPUTES.decide(repository.load(DISPUTES), command)
             admit(len(claim.encode()) + len(kept))
-            data = {"dispute": random_id(), "game": game, "seat": seat, "round": round}
-            return NewEntry(
-                "dispute_opened", actor, data, receipts=kept, **self._kept(game, text=claim)
-            )
-
-        entry = self._journal.append(decide, request.id, request.body.hex())
-        return self.get(entry.data["dispute"])
+        return self.get(self._recorder.handle(DISPUTES, repository, command).data["dispute"])
 
     def rule(
-        self, dispute: Dispute, outcome: str, texts: dict[str, str], actor: Actor, request: Request
+        self,
+        dispute: Dispute,
+        outcome: Outcome,
+        reason: str,
+        notice: str,
+        actor: Actor,
+        request: Request,
     ) -> Dispute:
-        """`texts` has the reason as `text`, and may have a `notice`."""
-
-        def decide() -> NewEntry:
-            data = self._ruling(dispute.game, dispute.id, outcome)
-            return NewEntry("dispute_ruled", actor, data, **self._kept(dispute.game, **texts))
-
-        self._journal.append(decide, request.id, request.body.hex())
+        command = Rule(dispute.id, outcome, salted(reason), salted(notice), actor)
+        self._recorder.handle(
+            DISPUTES, self._recorder.repository(request, TYPES, dispute.game), command
+        )
         return self.get(dispute.id)
 
     def restore(self, opened: JournalEntry, ruled: JournalEntry) -> None:
-        """Makes a ruling from a saved journal again, with its dispute, actor and time.
-
-        It does nothing if the store has that ruling already, or a later one on that dispute.
-        """
-        id, game = ruled.data["dispute"], ruled.data["game"]
-        entries = list(self._journal.read(0, DISPUTE_TYPES, id))
-        if any(_origin(each) == _origin(ruled) or each.time > ruled.time for each in entries):
-            return
-
-        def again(entry: JournalEntry, changes: dict[str, Any]) -> NewEntry:
-            # A saved journal has no texts, which then read as erased, and no receipts.
-            data = entry.data | changes | {"restored_from": _origin(entry)}
-            data.pop("receipts_digest", None)
-            return NewEntry(cast(EntryType, entry.type), entry.actor, data, time=entry.time)
-
-        if not entries:
-            self._journal.append(lambda: again(opened, {}))
-        self._journal.append(lambda: again(ruled, self._ruling(game, id, ruled.data["outcome"])))
+        repository = self._recorder.repository(UNKEYED, TYPES, ruled.data["game"])
+        self._recorder.handle(DISPUTES, repository, Restore(opened, ruled))
 
     def get(self, id: str) -> Dispute:
-        entries = self._journal.read(0, DISPUTE_TYPES, id) if re.fullmatch(RANDOM_ID, id) else ()
+        entries = self._journal.read(DISPUTE_TYPES, id) if re.fullmatch(RANDOM_ID, id) else ()
         if dispute := fold(entries).get(id):
             return dispute
-        raise Refused("dispute_not_found", "There is no dispute with this id. Check the id.")
+        raise NoSuchDispute
 
     def of_game(self, game: str) -> list[Dispute]:
-        return list(fold(self._journal.read(0, DISPUTE_TYPES, game)).values())
+        return list(fold(self._journal.read(DISPUTE_TYPES, game)).values())
 
     def is_void(self, game: str) -> bool:
-        ruling = self._journal.newest("dispute_ruled", game)
+        ruling = self._journal.newest(DisputeRuled.type, game)
         return ruling is not None and bool(ruling.data["voided"])
 
     def receipts(self, dispute: Dispute) -> list[Receipt]:
-        return json.decode(self._journal.receipts(dispute.version) or b"[]", type=list[Receipt])
+        (stored,) = self._journal.beside("receipts", [dispute.version])
+        return json.decode(stored or "[]", type=list[Receipt])
 
     def views(self, disputes: Sequence[Dispute]) -> list[ListedDispute]:
         """Returns the disputes as they are shown, with their claims, reasons and notices."""
-        ids = ids_of(disputes)
-        texts = dict(zip(ids, self._journal.texts(ids), strict=True))
+        ruled = [ruling.version for dispute in disputes for ruling in dispute.rulings]
+        every = [*ruled, *(dispute.version for dispute in disputes)]
+        texts = dict(zip(every, self._journal.texts("text", every), strict=True))
+        notices = dict(zip(ruled, self._journal.texts("notice", ruled), strict=True))
         return [
             {
                 "id": dispute.id,
@@ -118,7 +99,7 @@ class Disputes:
                     {
                         "outcome": r.outcome,
                         "reason": texts[r.version],
-                        "notice": texts[notice_id(r.version)],
+                        "notice": notices[r.version],
                         "time": r.time,
                         "actor": r.actor,
                     }
@@ -130,8 +111,8 @@ class Disputes:
 
     def rulings(self, game: str) -> list[PublicRuling]:
         """Returns what anyone with the game's id may know of its rulings, oldest first."""
-        entries = list(self._journal.read(0, ["dispute_ruled"], game))
-        notices = self._journal.texts([notice_id(entry.version) for entry in entries])
+        entries = list(self._journal.read([DisputeRuled.type], game))
+        notices = self._journal.texts("notice", [entry.version for entry in entries])
         return [
             {
                 "outcome": entry.data["outcome"],
@@ -141,21 +122,6 @@ class Disputes:
             }
             for entry, notice in zip(entries, notices, strict=True)
         ]
-
-    def _ruling(self, game: str, id: str, outcome: str) -> dict[str, Any]:
-        others = (other for other in self.of_game(game) if other.id != id)
-        # The entry records what follows for the game, so that no reader need work it out.
-        voided = outcome == "void" or any(other.voids for other in others)
-        return {"dispute": id, "game": game, "outcome": outcome, "voided": voided}
-
-    def _kept(self, game: str, **texts: str) -> dict[str, Any]:
-        """Marks each text that names someone who was erased from the game, to be left out."""
-        return {**texts, "erased": self.texts.naming_the_erased(game, texts)}
-
-
-def _origin(entry: JournalEntry) -> str:
-    """The hash that an entry had when it was first written, however often it was restored."""
-    return str(entry.data.get("restored_from", entry.hash))
 
 
 def _without_free_text(receipt: Receipt) -> Receipt:

@@ -1,39 +1,35 @@
-"""Keeps erased names out of what people write: claims, reasons and notices."""
+"""Takes an erased person out of what people have written: claims, reasons and notices."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from msgspec import json
 
-from events.journal import Journal, NewEntry, notice_id
+from events.journal import Journal, Part, salted
+from events.schema.digests import digest
 from events.schema.journal import DISPUTE_TYPES, Actor
-from projections.disputes import Dispute, fold
+from events.schema.journal_events import DisputeOpened, NameErased
 from service.disputes.mentions import Fingerprint
+from service.handling.recorder import Recorder
 
 
 class Texts:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, journal: Journal, recorder: Recorder) -> None:
+        self._journal, self._recorder = journal, recorder
 
     def record_erasure(self, actor: Actor, game: str, names: Mapping[int, str]) -> None:
         """Journals that these seats lose their names, and keeps a fingerprint of each name.
 
         A text that comes after this entry is checked against them, and `sweep` finds the others.
         """
-        prints = json.encode([Fingerprint.of(name).shortened() for name in names.values()])
-        data = {"game": game, "seats": list(names)}
-        self._journal.append(lambda: NewEntry("name_erased", actor, data, prints.decode()))
-
-    def naming_the_erased(self, game: str, texts: Mapping[str, str]) -> list[str]:
-        """Returns the keys of the texts that name someone who was erased from the game."""
-        versions = [entry.version for entry in self._journal.read(0, ["name_erased"], game)]
-        stored = filter(None, self._journal.texts(versions))
-        prints = [each for text in stored for each in json.decode(text, type=list[Fingerprint])]
-        return [
-            k for k, text in texts.items() if any(p.found_in(text) == "certain" for p in prints)
-        ]
+        fingerprints = [Fingerprint.of(name).shortened() for name in names.values()]
+        text = salted(json.encode(fingerprints).decode())
+        erased = NameErased(game=game, seats=list(names), text_digest=digest(text))
+        self._recorder.record(erased, actor, text=text)
 
     def erase_claims(self, game: str, seats: Collection[int]) -> None:
-        self._journal.erase_texts([d.version for d in self._of_game(game) if d.seat in seats])
+        for entry in self._journal.read([DisputeOpened.type], game):
+            if entry.data["seat"] in seats:
+                self._journal.erase("text", entry.version)
 
     def sweep(
         self, names: Collection[str], games: Collection[str] | None, loose: bool
@@ -43,28 +39,23 @@ class Texts:
         Returns how many went, and the disputes with a text that only resembles a name. With
         `loose`, those texts go too.
         """
-        erased, doubtful, prints = 0, set(), list(map(Fingerprint.of, names))
-        for id, text in self._journal.every_text() if games is None else self._texts_of(games):
-            found = {each.found_in(text) for each in prints} - {None}
-            if not found or not (dispute := self._journal.entry(abs(id)).data.get("dispute")):
+        erased, doubtful, fingerprints = 0, set(), list(map(Fingerprint.of, names))
+        for part, version, text in self._journal.every_text() if games is None else self._of(games):
+            found = {each.found_in(text) for each in fingerprints} - {None}
+            entry = self._journal.entry(version) if found else None
+            if entry is None or entry.type not in DISPUTE_TYPES:
                 continue
             if loose or "certain" in found:
-                self._journal.erase_texts([id])
+                self._journal.erase(part, version)
                 erased += 1
             else:
-                doubtful.add(dispute)
+                doubtful.add(entry.data["dispute"])
         return erased, sorted(doubtful)
 
-    def _of_game(self, game: str) -> list[Dispute]:
-        return list(fold(self._journal.read(0, DISPUTE_TYPES, game)).values())
-
-    def _texts_of(self, games: Iterable[str]) -> Iterable[tuple[int, str]]:
+    def _of(self, games: Iterable[str]) -> Iterator[tuple[Part, int, str]]:
+        parts: tuple[Part, ...] = ("text", "notice")
         for game in games:
-            ids = ids_of(self._of_game(game))
-            yield from ((i, t) for i, t in zip(ids, self._journal.texts(ids), strict=True) if t)
-
-
-def ids_of(disputes: Sequence[Dispute]) -> list[int]:
-    """Returns the numbers under which these disputes' texts lie in the journal."""
-    ruled = [ruling.version for dispute in disputes for ruling in dispute.rulings]
-    return [*(dispute.version for dispute in disputes), *ruled, *map(notice_id, ruled)]
+            versions = [entry.version for entry in self._journal.read(DISPUTE_TYPES, game)]
+            for part in parts:
+                texts = zip(versions, self._journal.texts(part, versions), strict=True)
+                yield from ((part, version, text) for version, text in texts if text)

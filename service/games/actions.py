@@ -2,19 +2,18 @@
 
 import secrets
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias, assert_never
+from typing import Literal, TypeAlias, assert_never
 
-from msgspec import UNSET, Struct, UnsetType, convert
+from msgspec import UNSET, Struct, UnsetType
 
 from events.errors import Refused
 from events.schema.cards import Card
-from events.schema.event_types import PlayerJoined, Rules
+from events.schema.event_types import Rules
 from events.schema.people import HOST, People, Personal
 from service.accounts import tokens
 from service.accounts.tokens import Caller, digest_of
 from service.games.cache import Loaded
 from service.games.rules import commands, lobby
-from service.games.rules.decide import Decision, create, decide
 from service.handling.idempotency import Request, RequestRecord
 
 Mint: TypeAlias = Callable[[str], str]
@@ -62,15 +61,6 @@ class Action(Struct, frozen=True):
     secret: str | UnsetType = UNSET
 
 
-class Plan(NamedTuple):
-    """A decision, and what is to be stored with it."""
-
-    decision: Decision
-    time: int
-    newcomers: People | None = None
-    payer: str | None = None
-
-
 def seat_label(seat: int) -> str:
     return f"seat {seat}"
 
@@ -80,14 +70,15 @@ def token_of(record: RequestRecord, request: Request, label: str) -> str:
     return tokens.make(record.subject, record.secret(request, label))
 
 
-def plan_game(game: str, order: NewGame, mint: Mint, now: int) -> Plan:
+def seating(order: NewGame, mint: Mint) -> tuple[commands.Create, People]:
+    """Returns the command that creates the game, with a new seed, and its names and tokens."""
     people = People({}, {digest_of(mint(HOST_LABEL)): HOST})
     joins: list[commands.Join | None] = [None] * len(order.seats)
-    for seat, seating in enumerate(order.seats):
-        if seating and not seating.player:
-            people.names[seat] = personal = Personal.salted(seating.name or _bots_name(seat))
-            joins[seat] = commands.Join("guest" if seating.name else "bot", personal.digest)
-            if seating.name:
+    for seat, wish in enumerate(order.seats):
+        if wish and not wish.player:
+            people.names[seat] = personal = Personal.salted(wish.name or _bots_name(seat))
+            joins[seat] = commands.Join("guest" if wish.name else "bot", personal.digest)
+            if wish.name:
                 people.tokens[digest_of(mint(seat_label(seat)))] = seat
     command = commands.Create(
         seed=secrets.token_hex(32),
@@ -100,36 +91,16 @@ def plan_game(game: str, order: NewGame, mint: Mint, now: int) -> Plan:
         tags=order.tags or {},
         reserved=order.reserved(),
     )
-    return Plan(create(game, command, now), now, people)
+    return command, people
 
 
-def plan_action(action: Action, caller: Caller, loaded: Loaded, mint: Mint, now: int) -> Plan:
-    snapshot, personal = loaded.snapshot, None
-    command: commands.Command
+def command_for(
+    action: Action, caller: Caller, game: Loaded, salt: str
+) -> tuple[commands.Command, Personal | None]:
+    """Returns the rules' command, with the name of whoever joins. Refuses a caller who may not."""
     if action.type == "join":
-        personal, command = _join(action, caller, loaded)
-    else:
-        command = _command(action.type, action, holder(caller, loaded))
-    if action.expected_version not in (None, snapshot.version):
-        raise Refused(
-            "version_conflict",
-            f"The game is at version {snapshot.version}, not {action.expected_version}. "
-            "Read it again, and decide whether to act.",
-        )
-    decision = decide(snapshot.state, command, now)
-    joined = decision.events[0][0] if decision.events else None
-    if personal is None or not isinstance(joined, PlayerJoined):
-        return Plan(decision, now)
-    digests = {} if action.bot else {digest_of(mint(JOIN_LABEL)): joined.seat}
-    return Plan(decision, now, People({joined.seat: personal}, digests))
-
-
-def plan_rest(record: RequestRecord, loaded: Loaded, now: int) -> Plan | None:
-    """The next batch of a long action, if it has one."""
-    if record.done or record.rest is None:
-        return None
-    decision = decide(loaded.snapshot.state, convert(record.rest, commands.Resume), now)
-    return Plan(decision, now) if decision.events else None
+        return _join(action, caller, game, salt)
+    return _command(action.type, action, holder(caller, game)), None
 
 
 def holder(caller: Caller, loaded: Loaded) -> int:
@@ -145,24 +116,26 @@ def holder(caller: Caller, loaded: Loaded) -> int:
     return seat
 
 
-def _join(action: Action, caller: Caller, loaded: Loaded) -> tuple[Personal, commands.Join]:
+def _join(
+    action: Action, caller: Caller, loaded: Loaded, salt: str
+) -> tuple[commands.Join, Personal]:
     if action.bot:
         state = loaded.snapshot.state
         lobby.require_format_2(state, "bot")
         _require_host(action, holder(caller, loaded))
-        personal = Personal.salted(_bots_name(min(state.seats_open_to(None), default=0)))
-        return personal, commands.Join("bot", personal.digest)
+        personal = Personal(_bots_name(min(state.seats_open_to(None), default=0)), salt)
+        return commands.Join("bot", personal.digest), personal
     if caller.role not in ("anyone", "player"):
         raise Refused("forbidden", "Join with no token, or with a registered player's.")
-    personal = Personal.salted(caller.name or action.name or "")
-    return personal, commands.Join(
+    personal = Personal(caller.name or action.name or "", salt)
+    return commands.Join(
         "player" if caller.player else "guest",
         personal.digest,
         caller.player,
         action.entropy,
         action.commitment,
         action.resign_commitment or None,
-    )
+    ), personal
 
 
 def _command(

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from events.games.event_store import EventStore
-from events.games.history import History
+from events.games.store import GameStore
 from events.schema.people import People
 from projections.game import replay
 from projections.game.replay import Snapshot
@@ -21,7 +20,7 @@ class Loaded(NamedTuple):
 class StateCache:
     """The state of recent games. An entry may be stale, which the append or a refusal finds out."""
 
-    def __init__(self, store: EventStore) -> None:
+    def __init__(self, store: GameStore) -> None:
         self._store = store
         self._recent: dict[str, Loaded] = {}
 
@@ -35,13 +34,6 @@ class StateCache:
         if len(self._recent) > CAPACITY:
             self._recent.pop(next(iter(self._recent)), None)
         return loaded
-
-    def refresh(self, history: History) -> Loaded:
-        """Returns the game at the history's newest event, and caches it."""
-        cached = self.get(history.game)
-        # An archived game has no snapshot, and would be replayed for every refusal.
-        current = cached.snapshot if cached and cached.snapshot.hash == history.head.hash else None
-        return self.put(Loaded(current or replay.current(history), history.people))
 
     def knows_token(self, game: str, token_digest: str) -> bool:
         """Whether the token is the host's or a seat's in this game. Raises NoSuchGame."""

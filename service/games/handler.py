@@ -1,122 +1,82 @@
-"""The command handler: the one way that a game changes.
+"""What HTTP callers need around `handle`: repeats, long actions in batches, and the rate limit."""
 
-`handle` is the whole of it: load, decide, append, and on a conflict decide again. The class around
-it adds what HTTP callers need: repeats, long actions in batches, and the rate limit.
-"""
-
+import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TypeAlias
+
+from msgspec import convert
 
 from events.errors import NoSuchGame, Refused, Unavailable
-from events.games.event_store import Conflict, EventStore
-from events.games.history import PAGE, History
+from events.games.history import History
+from events.games.store import GameStore
 from events.schema.ids import new_game_id
 from events.schema.people import People
-from events.schema.recorded import RecordedEvent
+from events.store.event_store import PAGE
 from projections.game import replay
 from projections.game.state import GameState
 from projections.game_index import Listing, index_bytes
-from service.accounts.tokens import Caller
-from service.games.actions import Action, NewGame, Plan, plan_action, plan_game, plan_rest, token_of
+from service.accounts.tokens import Caller, digest_of
+from service.games.actions import JOIN_LABEL, Action, NewGame, seating, token_of
 from service.games.cache import Loaded, StateCache
-from service.games.repository import Outcome, Repository
-from service.handling.idempotency import Request, RequestRecord
+from service.games.decider import GAME, Attempt, Automatic, Creation, Plan
+from service.games.repository import GameRepository, Outcome
+from service.games.rules.commands import Resume
+from service.handling.decider import handle
+from service.handling.idempotency import Repeated, Request, RequestRecord
 from service.limits.rate_limit import RateLimiter
-
-MAX_CONFLICTS = 200
-
-Decide: TypeAlias = Callable[[Loaded], Plan | None]
-"""Returns what to append, or None if nothing. Raises Refused if the rules do not allow it."""
-
-
-def handle(
-    repository: Repository, decide: Decide, on_conflict: Callable[[], None]
-) -> Outcome | None:
-    """Appends what `decide` makes of the game's newest state. Returns None if that is nothing."""
-    for _ in range(MAX_CONFLICTS):
-        game = repository.load()
-        plan = decide(game)
-        if plan is None:
-            return None
-        try:
-            return repository.append(game, plan)
-        except Conflict:
-            on_conflict()
-    raise _busy()
 
 
 class CommandHandler:
     def __init__(
         self,
-        store: EventStore,
+        store: GameStore,
         cache: StateCache,
         partitions: int,
         now: Callable[[], int],
         on_conflict: Callable[[], None],
     ) -> None:
-        self._store = store
-        self._partitions = partitions
-        self._now = now
-        self._on_conflict = on_conflict
-        self.repository = partial(Repository, store, cache, now)
+        self._store, self._partitions, self._now = store, partitions, now
+        self.repository = partial(GameRepository, store, cache, now, on_conflict)
 
     def create(self, order: NewGame, request: Request, limiter: RateLimiter) -> Outcome:
         game = self._id_for(order, request, limiter)
-        repository = self.repository(game, request, limiter.on_read)
-        plan = plan_game(game, order, partial(token_of, repository.record, request), self._now())
-        with suppress(Conflict):
-            return repository.append(None, plan._replace(payer=limiter.payer))
-        if not repository.record.first:
-            raise _busy()
-        return self._outcome_of(repository.record, request, limiter)
+        repository = self.repository(game, request, limiter.on_read, is_new=True)
+        command, people = seating(order, partial(token_of, repository.record, request))
+        with suppress(Repeated):
+            handle(GAME, repository, Creation(game, command, people, self._now(), limiter.payer))
+        return repository.outcome or self._outcome_of(repository.record, request, limiter)
 
     def act(
         self, game: str, action: Action, caller: Caller, request: Request, limiter: RateLimiter
     ) -> Outcome:
-        """Does the whole action, in batches if it is long. The outcome has its first page."""
+        """Does the whole action, in batches if it is long, or what an earlier try left of it."""
         repository = self.repository(game, request, limiter.on_read)
+        repository.before_append = partial(_charge, limiter, bool(request.id))
+        while not repository.record.done:
+            try:
+                if not handle(
+                    GAME, repository, self._next(action, caller, request, repository.record)
+                ):
+                    break
+            except Repeated:
+                continue
+            except Refused:
+                # A refusal that rests on cached state is decided again from the store.
+                if not repository.is_cached:
+                    raise
+                repository.forget()
+        return repository.outcome or self._outcome_of(repository.record, request, limiter)
 
-        def decide(loaded: Loaded) -> Plan | None:
-            record, now = repository.record, max(self._now(), loaded.snapshot.time)
-            if record.first:
-                # The request has written before: this is a repeat, or a long action's next batch.
-                if plan := plan_rest(record, loaded, now):
-                    limiter.before_writing_more(len(plan.decision.events))
-                return plan
-            plan = plan_action(action, caller, loaded, partial(token_of, record, request), now)
-            limiter.before_writing(
-                len(plan.decision.events), bool(request.id), _growth(loaded, plan)
-            )
-            return plan
-
-        first_page: list[RecordedEvent] = []
-        while batch := self.handle(repository, decide):
-            if batch.events[0].version == batch.record.first:
-                first_page = batch.events[:PAGE]
-            if batch.record.done and first_page:
-                return batch._replace(events=first_page)
-        return self._outcome_of(repository.record, request, limiter)
-
-    def handle(self, repository: Repository, decide: Decide) -> Outcome | None:
-        """Like `handle`. A refusal that rests on cached state is decided again from the store."""
-        refused_from_cache = False
-
-        def decide_and_note(loaded: Loaded) -> Plan | None:
-            nonlocal refused_from_cache
-            refused_from_cache = repository.is_cached
-            plan = decide(loaded)
-            refused_from_cache = False
-            return plan
-
-        try:
-            return handle(repository, decide_and_note, self._on_conflict)
-        except Refused:
-            if not refused_from_cache:
-                raise
-        repository.forget()
-        return handle(repository, decide, self._on_conflict)
+    def _next(
+        self, action: Action, caller: Caller, request: Request, record: RequestRecord
+    ) -> Attempt | Automatic:
+        if record.first:
+            return Automatic(convert(record.rest or {}, Resume), self._now())
+        if action.type != "join":
+            return Attempt(action, caller, self._now())
+        token = token_of(record, request, JOIN_LABEL)
+        return Attempt(action, caller, self._now(), secrets.token_hex(16), digest_of(token))
 
     def _outcome_of(self, record: RequestRecord, request: Request, limiter: RateLimiter) -> Outcome:
         """Works out an earlier try's outcome again, from the events that it wrote."""
@@ -155,18 +115,19 @@ class CommandHandler:
         return self._store.reserve_id(request.id, game) if request.id else game
 
 
-def _growth(loaded: Loaded, plan: Plan) -> int:
-    """Returns the bytes by which someone who joins makes the index of games grow."""
-    if not plan.newcomers:
-        return 0
+def _charge(
+    limiter: RateLimiter, keyed: bool, record: RequestRecord, game: Loaded | None, plan: Plan
+) -> None:
+    """Pays for a batch before it is stored. Whoever joins also pays for the index's growth."""
+    if record.first:
+        return limiter.before_writing_more(len(plan))
+    growth = 0
+    if game and plan.newcomers:
+        after = _indexed(plan.decision.state, game.people | plan.newcomers)
+        growth = after - _indexed(game.snapshot.state, game.people)
+    return limiter.before_writing(len(plan), keyed, growth)
 
-    def size(state: GameState, people: People) -> int:
-        listing = Listing.of(state, people)
-        return index_bytes(listing.names(), len(listing.players()))
 
-    after = size(plan.decision.state, loaded.people | plan.newcomers)
-    return after - size(loaded.snapshot.state, loaded.people)
-
-
-def _busy() -> Unavailable:
-    return Unavailable("The game kept changing while this request was decided.", "game_busy")
+def _indexed(state: GameState, people: People) -> int:
+    listing = Listing.of(state, people)
+    return index_bytes(listing.names(), len(listing.players()))

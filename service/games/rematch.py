@@ -5,7 +5,7 @@ It lapses sooner if its game can never be played, and then another may take its 
 """
 
 from events.errors import Damaged, NoSuchGame
-from events.games.event_store import EventStore
+from events.games.store import GameStore
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.schema.event_types import GameEnded
@@ -13,21 +13,21 @@ from events.schema.ids import partition_of
 
 SECONDS = 24 * 3600
 
-_OFFER = Script("service", "offer")
+_OFFER = Script(__name__, "offer")
 
 
 class RematchOffers:
     def __init__(self, redis: RedisClient) -> None:
         self._redis = redis
 
-    def offer(self, game: str, next_game: str, event_store: EventStore) -> str:
+    def offer(self, game: str, next_game: str, event_store: GameStore) -> str:
         """Returns the first offer that has not lapsed, so that all who offer meet at one table."""
         earlier = self._stored(game)
         lapsed = earlier if earlier and _has_lapsed(earlier, event_store) else ""
         stored: bytes = self._redis.run(_OFFER, [_key(game)], next_game, lapsed, SECONDS)
         return stored.decode()
 
-    def offered(self, game: str, event_store: EventStore) -> str | None:
+    def offered(self, game: str, event_store: GameStore) -> str | None:
         next_game = self._stored(game)
         return None if next_game is None or _has_lapsed(next_game, event_store) else next_game
 
@@ -36,7 +36,7 @@ class RematchOffers:
         return next_game.decode() if next_game else None
 
 
-def _has_lapsed(next_game: str, event_store: EventStore) -> bool:
+def _has_lapsed(next_game: str, event_store: GameStore) -> bool:
     """Whether the game ended with no deal, or is lost."""
     try:
         last = event_store.read(next_game).head.data

@@ -5,21 +5,19 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.games.event_store import EventStore
 from events.games.schedule import Schedule
+from events.games.store import GameStore
 from events.redis.heartbeat import GAP, Grace, Heartbeat
 from projections.game import replay
 from projections.game.replay import Snapshot
-from service.games.actions import Plan
-from service.games.cache import Loaded
-from service.games.derived import derive
+from service.games.decider import GAME, Automatic
 from service.games.handler import CommandHandler
+from service.games.repository import derive
 from service.games.rules import clock
 from service.games.rules.commands import Tick
-from service.games.rules.decide import decide
+from service.handling.decider import handle
 from service.handling.idempotency import UNKEYED
 from service.limits.rate_limit import RateLimits
 
@@ -33,7 +31,7 @@ class Timekeeper:
     def __init__(
         self,
         handler: CommandHandler,
-        store: EventStore,
+        store: GameStore,
         schedule: Schedule,
         heartbeat: Heartbeat,
         limits: RateLimits,
@@ -97,24 +95,20 @@ class Timekeeper:
             return
         repository = self._handler.repository(game, UNKEYED, limiter.on_read)
         repository.forget()
-        while batch := self._handler.handle(repository, partial(self._decide, grace)):
-            limiter.after_writing(len(batch.events))
-            if batch.record.done or limiter.clock_must_wait():
+        while loaded := repository.load(GAME):
+            snapshot, now = loaded.snapshot, self._now()
+            time = self._time_in(snapshot, now)
+            expired = clock.expired_wait(snapshot.state, time)
+            if expired and now < grace.ends(expired):
+                self._schedule.postpone(game, grace.ends(expired))
                 return
-
-    def _decide(self, grace: Grace, loaded: Loaded) -> Plan | None:
-        """Of two nodes that try, the second finds nothing due."""
-        snapshot, now = loaded.snapshot, self._now()
-        game, time = snapshot.state.game, self._time_in(snapshot, now)
-        wait = clock.expired_wait(snapshot.state, time)
-        if wait and now < grace.ends(wait):
-            self._schedule.postpone(game, grace.ends(wait))
-            return None
-        decision = decide(snapshot.state, Tick(), time)
-        if decision.events:
-            return Plan(decision, time)
-        self._store.save_derived(game, snapshot.version, derive(snapshot, now))
-        return None
+            # Of two nodes that try, the second finds that the game has moved.
+            if not (plan := handle(GAME, repository, Automatic(Tick(), time, snapshot.version))):
+                self._store.save_derived(game, snapshot.version, derive(snapshot, now))
+                return
+            limiter.after_writing(len(plan))
+            if repository.record.done or limiter.clock_must_wait():
+                return
 
     def _time_in(self, snapshot: Snapshot, now: int) -> int:
         """A game that is dated in the future moves on to its deadline once the wait has passed."""

@@ -12,6 +12,18 @@ from events.redis import keys
 from events.schema.digests import canonical
 
 
+class Repeated(Exception):
+    """Raised by a repository's `load` on finding that another try of its request has written."""
+
+
+class KeyReused(Refused):
+    def __init__(self) -> None:
+        super().__init__(
+            "idempotency_key_reused",
+            "This Idempotency-Key was used with another body. Use a new key for a new request.",
+        )
+
+
 class Request(Struct, frozen=True):
     """A request's identity. With no `Idempotency-Key` it has none, and nothing is recorded."""
 
@@ -67,8 +79,5 @@ class RequestRecord(Struct, array_like=True, frozen=True):
     def matching(cls, stored: bytes, request: Request) -> "RequestRecord":
         record = cls.from_bytes(stored)
         if record.body != request.body:
-            raise Refused(
-                "idempotency_key_reused",
-                "This Idempotency-Key was used with another body. Use a new key for a new request.",
-            )
+            raise KeyReused
         return record

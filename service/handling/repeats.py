@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from events.games.event_store import REQUEST_SECONDS
 from events.redis.client import RedisClient
+from events.redis.keys import REQUEST_SECONDS
 from service.handling.idempotency import Request, RequestRecord
 
 

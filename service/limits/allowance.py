@@ -10,7 +10,7 @@ UNIT = 1000
 """Work is counted in thousandths of the rate limit's unit. Reading an event costs one."""
 NO_LIMIT = 2**53
 
-_SPEND = Script("service", "spend")
+_SPEND = Script(__name__, "spend")
 _TURN_SECONDS = 0.0002
 """For each thousandth of a unit. That is about ten times as long as the work takes."""
 

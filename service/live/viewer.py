@@ -8,8 +8,8 @@ from typing import NamedTuple
 from msgspec import json
 
 from events.errors import Refused, Unavailable
-from events.games.event_store import EventStore
-from events.games.history import PAGE
+from events.games.store import GameStore
+from events.store.event_store import PAGE
 from projections.game.views import event_view
 from service.audit.receipts import Signer
 from service.limits.rate_limit import RateLimiter, TooFast
@@ -29,7 +29,7 @@ class _Batch(NamedTuple):
 
 def follow_game(
     hub: Hub,
-    store: EventStore,
+    store: GameStore,
     signer: Signer,
     game: str,
     after: int,
@@ -71,7 +71,7 @@ def _wait(interval: Interval) -> Generator[bytes, None, None]:
 
 
 def _read(
-    store: EventStore,
+    store: GameStore,
     signer: Signer,
     game: str,
     after: int,

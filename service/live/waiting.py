@@ -10,7 +10,7 @@ from msgspec import json
 
 from events.consumers import cursor as cursors
 from events.consumers.cursor import Cursor
-from events.consumers.feed import Feed, Page
+from events.consumers.feed import Feed, FeedPage
 from events.consumers.groups import Delivery, Groups
 from events.errors import Refused
 from service.accounts.tokens import Caller
@@ -42,7 +42,7 @@ def read_feed(
     types: Collection[str],
     seconds: float,
     client: Client,
-) -> Page:
+) -> FeedPage:
     """Reads a page, waiting up to `seconds` for one. With a filter, it may be empty."""
     search = partial(_search, feed, limit, types)
     page = search(cursor)
@@ -106,12 +106,12 @@ def pull_group(
 def _next_page(
     hub: Hub,
     watch: Watch,
-    search: Callable[[Cursor], Page],
+    search: Callable[[Cursor], FeedPage],
     cursor: Cursor,
     limit: int,
     seconds: float,
     client: Client,
-) -> Page:
+) -> FeedPage:
     """Reads until there is something, the time is up, or the worker is stopping."""
     give_up = time.monotonic() + seconds
     while True:
@@ -136,7 +136,7 @@ def _pause(hub: Hub, interval: Interval, give_up: float, client: Client) -> bool
     return True
 
 
-def _search(feed: Feed, limit: int, types: Collection[str], cursor: Cursor | None) -> Page:
+def _search(feed: Feed, limit: int, types: Collection[str], cursor: Cursor | None) -> FeedPage:
     """Reads on past events of other types, for a few seconds at most."""
     give_up = time.monotonic() + _SEARCH_SECONDS
     page = feed.read(cursor, limit, types)
@@ -145,7 +145,7 @@ def _search(feed: Feed, limit: int, types: Collection[str], cursor: Cursor | Non
     return page
 
 
-def _messages(cursor: Cursor, page: Page) -> bytes:
+def _messages(cursor: Cursor, page: FeedPage) -> bytes:
     positions = [cursors.position(cursor, p) for p in range(len(page.cursor))]
     messages = []
     for entry in page.entries:

@@ -6,11 +6,10 @@ from itertools import chain
 
 from events.archive.packing import Packed
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.games.event_store import EventStore
-from events.games.history import CachedHistory, History
+from events.games.history import History
 from events.games.own_archive import OwnArchive
 from events.games.schedule import Schedule
-from events.games.streams import Streams
+from events.games.store import GameStore
 from events.redis.metadata import Metadata
 from service.audit.audit import audit_stored
 
@@ -20,14 +19,13 @@ _GAMES_AT_ONCE = 200
 class Archiver:
     def __init__(
         self,
-        store: EventStore,
-        streams: Streams,
+        store: GameStore,
         archive: OwnArchive,
         schedule: Schedule,
         metadata: Metadata,
         now: Callable[[], int],
     ) -> None:
-        self._store, self._streams, self._archive = store, streams, archive
+        self._store, self._archive = store, archive
         self._schedule, self._metadata, self._now = schedule, metadata, now
         self._left: set[str] = set()
 
@@ -59,10 +57,11 @@ class Archiver:
 
     def _move(self, game: str) -> str | None:
         while True:
-            history = CachedHistory(self._store.read(game))
+            history = self._store.read(game)
+            history.keep_pages()
             if not history.is_archived and (failure := self._copy(history)):
                 return failure
-            if self._streams.remove(game, len(history.people)):
+            if self._store.remove(game, len(history.people)):
                 return None
 
     def _copy(self, history: History) -> str | None:
@@ -80,7 +79,7 @@ class Archiver:
 
         def unless_changed(_: bytes | None) -> bytes | None:
             # Another node may have archived the game, and a name may have been erased since.
-            stored = self._streams.load(history.game)
+            stored = self._store.load(history.game)
             return content if stored.head and stored.people == history.people else None
 
         self._archive.update(history.game, unless_changed)

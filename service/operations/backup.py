@@ -15,10 +15,9 @@ from events.consumers.feed import Feed
 from events.consumers.groups import Groups
 from events.errors import Damaged, NoSuchGame
 from events.games import codec
-from events.games.event_store import EventStore
-from events.games.history import PAGE, History
+from events.games.history import History
 from events.games.own_archive import OwnArchive
-from events.games.streams import Streams
+from events.games.store import GameStore
 from events.journal import Journal
 from events.redis import keys
 from events.redis.keys import Key
@@ -27,6 +26,8 @@ from events.redis.raw import RawKeys, StreamEntry
 from events.schema.event_types import PlayerJoined
 from events.schema.options import MAX_SEATS
 from events.schema.people import HOST, People
+from events.store.event_store import PAGE
+from events.store.redis_store import entry_of
 from service.handling.idempotency import RequestRecord
 from service.operations.backup_file import (
     Archived,
@@ -56,19 +57,17 @@ class Backup:
     def __init__(
         self,
         raw: RawKeys,
-        store: EventStore,
-        streams: Streams,
+        store: GameStore,
         archive: OwnArchive,
         feed: Feed,
         groups: Groups,
         metadata: Metadata,
         journal: Journal,
     ) -> None:
-        self._raw, self._store, self._streams = raw, store, streams
+        self._raw, self._store = raw, store
         self._archive, self._feed = archive, feed
         # Before the feeds' ends, so that no dispute is about a game that the backup lacks.
-        head = journal.head()
-        self._journal_version = head.version if head else 0
+        self._journal_version = journal.end()
         self._positions = [groups.positions(p) for p in range(metadata.partitions())]
         self._cursor = tuple(partition.end for partition in self._positions)
         self._first_later: dict[str, int] = {}
@@ -84,7 +83,7 @@ class Backup:
             yield from self._feed_frames(
                 partition, start, end, {n: at.handled for n, at in groups.items()}
             )
-        for game in self._store.games():
+        for game in self._store.ids():
             yield from self._game(game)
             on_game()
         yield from self._requests()
@@ -110,6 +109,10 @@ class Backup:
         for key in self._raw.names(kind):
             if kind.type == "hash":
                 yield from (Hash(key, fields) for fields in self._raw.read_hash(key))
+            elif kind.type == "stream":
+                yield from (
+                    Entries(key, page) for page in self._raw.read_stream(key, BEGINNING, "+")
+                )
             elif kind.type != "string":
                 raise NotImplementedError(f"a backup has no frame for {kind.template}")
             elif expiring := self._raw.read_expiring(key):
@@ -152,15 +155,13 @@ class Backup:
 
     def _entries(self, history: History, until: int) -> Iterator[list[StreamEntry]]:
         """Yields a stream's entries as they are stored, so a damaged game is copied exactly."""
-        after = 0
-        while after < until:
-            page = self._streams.entries(history.game, after, until) or [
-                # The game has been archived meanwhile.
-                (b"%d-0" % event.version, [b"%d" % history.format, codec.encode(event)])
-                for event in history.events(after, min(after + PAGE, until))
-            ]
+        after, key = 0, keys.of_game(history.game).stream
+        for page in self._raw.read_stream(key, BEGINNING, str(until)):
             yield page
-            after = codec.version_of(page[-1][0])
+            after = entry_of(page[-1]).version
+        # The game may have been archived meanwhile.
+        for events in chunked(history.events(after, until), PAGE):
+            yield [(b"%d-0" % e.version, list(codec.encode(history.format, e))) for e in events]
 
     def _requests(self) -> Iterator[Frame]:
         """Yields the idempotency records, so a repeat after a restore is still not done twice."""

@@ -10,11 +10,11 @@ from msgspec import Struct
 from events.archive.packing import Packed
 from events.errors import Damaged, Refused, Unavailable
 from events.games.own_archive import OwnArchive
-from events.games.streams import Streams
-from events.journal import Journal
+from events.games.store import GameStore
 from events.redis import keys
 from events.redis.admin import REWRITE_COMMANDS, File, RedisAdmin
 from events.schema.journal import Actor
+from events.schema.journal_events import NameErased
 from events.schema.names import name_key
 from projections import game_index
 from projections.engine.runner import Runner
@@ -22,7 +22,8 @@ from projections.game_index import LISTED, UNLISTED, Listing
 from projections.read_model import ReadModel
 from service.accounts.accounts import Accounts, NoSuchPlayer
 from service.accounts.directory import Player
-from service.disputes.disputes import Disputes
+from service.disputes.texts import Texts
+from service.handling.recorder import Recorder
 
 _ACCOUNT_KEYS = (keys.PLAYER_NAMES, keys.EXTERNAL_IDS, keys.PLAYERS, keys.PLAYER_INDEX)
 
@@ -74,16 +75,16 @@ class Eraser:
     def __init__(
         self,
         accounts: Accounts,
-        streams: Streams,
+        store: GameStore,
         archive: OwnArchive,
-        journal: Journal,
-        disputes: Disputes,
+        recorder: Recorder,
+        texts: Texts,
         projections: Runner,
         index: ReadModel,
         admin: RedisAdmin,
     ) -> None:
-        self._accounts, self._streams, self._archive = accounts, streams, archive
-        self._journal, self._disputes = journal, disputes
+        self._accounts, self._store, self._archive = accounts, store, archive
+        self._recorder, self._texts = recorder, texts
         self._projections, self._index, self._admin = projections, index, admin
         steps = {
             **dict.fromkeys(_ACCOUNT_KEYS, self._from_account),
@@ -183,7 +184,7 @@ class Eraser:
         """Erases the account, and then finds the seats. Each is in the journal before it goes."""
         account, erased, players = erasure.account, erasure.erased, set()
         if account and account.name is not None:
-            self._journal.record("name_erased", erasure.actor, player=account.id)
+            self._recorder.record(NameErased(player=account.id), erasure.actor)
             self._accounts.forget(account.id)
             # They may have taken a seat just before.
             self._projections.require_current(self._projections.keeping_names())
@@ -193,12 +194,12 @@ class Eraser:
                     erasure.seats.setdefault(game.id, {})[number] = name
                     players.add(player)
             if seats := erasure.seats.get(game.id):
-                self._disputes.texts.record_erasure(erasure.actor, game.id, seats)
+                self._texts.record_erasure(erasure.actor, game.id, seats)
         erased.games = list(erasure.seats)
         erased.still_registered = sorted(id for id in players if id and id != erased.player)
 
     def _from_disputes(self, erasure: _Erasure) -> None:
-        texts, erased = self._disputes.texts, erasure.erased
+        texts, erased = self._texts, erasure.erased
         for game, seats in erasure.seats.items():
             texts.erase_claims(game, seats.keys())
         names = {name for seats in erasure.seats.values() for name in seats.values()}
@@ -225,7 +226,7 @@ class Eraser:
             packed.people = packed.people.without_names(seats)
             return packed.to_bytes()
 
-        self._streams.erase_names(game, seats)
+        self._store.erase_names(game, seats)
         # An archiver marks the archive before it looks at the names for the last time.
         if self._archive.identity():
             self._archive.update(game, without_names)

@@ -7,7 +7,7 @@ from msgspec import Raw, json
 
 from events.consumers.cursor import Cursor
 from events.errors import Damaged, NoSuchGame, Unavailable
-from events.games.event_store import EventStore
+from events.games.store import GameStore
 from events.schema.people import People
 from projections import game_index
 from projections.engine.runner import Runner
@@ -35,7 +35,7 @@ class ExportPage(NamedTuple):
 
 
 class Exporter:
-    def __init__(self, store: EventStore, projections: Runner, index: ReadModel) -> None:
+    def __init__(self, store: GameStore, projections: Runner, index: ReadModel) -> None:
         self._store = store
         self._projections = projections
         self._index = index

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from events.journal import Journal
 from events.schema.journal import Actor, JournalEntry
+from events.schema.journal_events import DisputeRuled, NameErased, PlayerTokenReplaced, TokenRevoked
 from service.accounts.accounts import Accounts
 from service.accounts.staff import NoSuchToken, StaffTokens
 from service.disputes.disputes import Disputes
@@ -30,19 +31,19 @@ def reapply(
     opened = {entry.data["dispute"]: entry for entry in saved if entry.type == "dispute_opened"}
     lost = {entry.data["dispute"] for entry in later if entry.type == "dispute_opened"}
     for entry in later:
-        data = entry.data
-        if entry.type == "token_revoked":
-            # A token that was made after the backup is not in the store.
-            with suppress(NoSuchToken):
-                tokens.revoke(data["token"], actor)
-        elif entry.type == "player_token_replaced":
-            # No journal has the new token, but the old one must not come back.
-            accounts.stop_token(data["player"], data["token"], actor)
-        elif entry.type == "name_erased" and "game" in data:
-            eraser.erase_seats(data["game"], data["seats"], actor)
-        elif entry.type == "name_erased":
-            eraser.erase_account(data["player"], actor)
-        elif entry.type == "dispute_ruled":
-            disputes.restore(opened[data["dispute"]], entry)
-            lost.discard(data["dispute"])
+        match entry.event:
+            case TokenRevoked(token=token):
+                # A token that was made after the backup is not in the store.
+                with suppress(NoSuchToken):
+                    tokens.revoke(token, actor)
+            case PlayerTokenReplaced(player=player, token=token):
+                # No journal has the new token, but the old one must not come back.
+                accounts.stop_token(player, token, actor)
+            case NameErased(game=game, seats=seats) if game:
+                eraser.erase_seats(game, seats, actor)
+            case NameErased(player=player):
+                eraser.erase_account(player, actor)
+            case DisputeRuled(dispute=dispute):
+                disputes.restore(opened[dispute], entry)
+                lost.discard(dispute)
     return Counter([*(entry.type for entry in later), *("dispute_lost" for _ in lost)])

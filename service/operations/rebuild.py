@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from events.errors import Damaged, NoSuchGame
-from events.games.event_store import EventStore
+from events.games.store import GameStore
 from projections.engine.runner import Runner
 from projections.game import replay
-from service.games.derived import derive
+from service.games.repository import derive
 
 
 class Rebuilder:
     def __init__(
         self,
-        store: EventStore,
+        store: GameStore,
         indexes: Sequence[Callable[[], None]],
         projections: Runner,
         now: Callable[[], int],
@@ -28,7 +28,7 @@ class Rebuilder:
         """Rebuilds snapshots, deadlines, indexes and projections. Returns the damaged games."""
 
         def games() -> Iterator[str]:
-            for game in self._store.games():
+            for game in self._store.ids():
                 # The projections meet the same damage, and report it.
                 with suppress(Damaged, NoSuchGame):
                     self._save_derived(game)

@@ -6,8 +6,8 @@ from pathlib import Path
 from events.consumers.cursor import BEGINNING, number
 from events.consumers.groups import Groups
 from events.errors import Refused
-from events.games.event_store import EventStore
 from events.games.own_archive import OwnArchive
+from events.games.store import GameStore
 from events.redis import keys
 from events.redis.keyring import Keyring
 from events.redis.metadata import Metadata
@@ -37,7 +37,7 @@ class Restorer:
     def __init__(
         self,
         raw: RawKeys,
-        store: EventStore,
+        store: GameStore,
         archive: OwnArchive,
         groups: Groups,
         metadata: Metadata,
@@ -52,7 +52,7 @@ class Restorer:
         if self._metadata.get("restoring"):
             return
         primary = (k for k in keys.ALL if k.role == "primary" and k not in _WRITTEN_BY_A_START)
-        if any(self._store.games()) or any(any(self._raw.names(k)) for k in primary if not k.parts):
+        if any(self._store.ids()) or any(any(self._raw.names(k)) for k in primary if not k.parts):
             raise Refused(
                 "store_not_empty",
                 "This store or its archive is not empty. "
@@ -94,4 +94,4 @@ class Restorer:
             length = number(feed.end) - number(feed.start)
             self._raw.end_stream(keys.FEED(feed.partition), feed.end, length)
         for name, position in feed.groups.items():
-            self._groups.enrol(feed.partition, name, position, move=True)
+            self._groups.subscribe(feed.partition, name, position, move=True)

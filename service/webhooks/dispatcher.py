@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 
-from events.consumers.backlog import Backlog, Held, Source
+from events.consumers.pending import Held, PendingDeliveries, Source
 from events.consumers.subscription import Subscriptions
 from events.errors import Unavailable
 from service.webhooks import sender
@@ -54,7 +54,7 @@ class Dispatcher:
         """`count` is given a webhook's name and an attempt's outcome."""
         self._webhooks, self._subscriptions, self._payloads = webhooks, subscriptions, payloads
         self._now, self._count, self._report = now, count, report
-        self._under_way: dict[threading.Thread, tuple[Backlog, Held]] = {}
+        self._under_way: dict[threading.Thread, tuple[PendingDeliveries, Held]] = {}
         self._ends: dict[Source, str] = {}
         """Of the sources that answer. One that does not must hold up no other."""
         self._read_to: dict[tuple[str, Source], str] = {}
@@ -63,14 +63,14 @@ class Dispatcher:
     def run(self) -> list[threading.Thread]:
         """Takes in new events, and starts a thread for each that is due and has room."""
         started = []
-        busy = Counter(backlog.reader for backlog, _ in list(self._under_way.values()))
+        busy = Counter(queue.reader for queue, _ in list(self._under_way.values()))
         if webhooks := self._webhooks.all():
             self._ends = self._subscriptions.ends(self._report)
         if (period := self._now() // _RECHECK_MILLISECONDS) != self._period:
             self._period, self._read_to = period, {}
         for webhook in webhooks:
-            for backlog in self._backlogs(webhook):
-                self._take_in(webhook, backlog)
+            for queue in self._queues(webhook):
+                self._take_in(webhook, queue)
             # After a pause, one attempt finds out whether the receiver is well again.
             room = 1 if self._webhooks.pauses.find(webhook.reader) else AT_ONCE
             for _ in range(room - busy[webhook.reader]):
@@ -83,51 +83,51 @@ class Dispatcher:
         return started
 
     def renew_claims(self) -> None:
-        for backlog, held in list(self._under_way.values()):
-            if backlog.source in self._ends:
-                backlog.extend(held.entry_id, self._now())
+        for queue, held in list(self._under_way.values()):
+            if queue.source in self._ends:
+                queue.extend(held.entry_id, self._now())
 
-    def _backlogs(self, webhook: Webhook) -> list[Backlog]:
-        return [each for each in self._webhooks.backlogs(webhook) if each.source in self._ends]
+    def _queues(self, webhook: Webhook) -> list[PendingDeliveries]:
+        return [each for each in self._webhooks.queues(webhook) if each.source in self._ends]
 
-    def _take_in(self, webhook: Webhook, backlog: Backlog) -> None:
-        place, end = (webhook.reader, backlog.source), self._ends[backlog.source]
+    def _take_in(self, webhook: Webhook, queue: PendingDeliveries) -> None:
+        place, end = (webhook.reader, queue.source), self._ends[queue.source]
         if self._read_to.get(place) == end:
             return
-        intake = self._subscriptions.take_in(backlog, webhook.start, webhook.types, self._now())
+        intake = self._subscriptions.take_in(queue, webhook.start, webhook.types, self._now())
         if intake == "done":
             self._read_to[place] = end
         elif intake == "missed":
             self._webhooks.note(webhook, "missed", self._now())
             logger.error("the webhook %s has missed events: the feed's cap passed it", webhook.name)
 
-    def _claim(self, webhook: Webhook) -> tuple[Backlog, Held] | None:
+    def _claim(self, webhook: Webhook) -> tuple[PendingDeliveries, Held] | None:
         pause = self._webhooks.pauses.find(webhook.reader)
         if not (pause and pause.holds(self._now())) and self._webhooks.state(webhook) == "active":
-            backlogs = self._backlogs(webhook)
-            for backlog in random.sample(backlogs, len(backlogs)):
-                if held := backlog.claim(self._now()):
-                    return backlog, held
+            queues = self._queues(webhook)
+            for queue in random.sample(queues, len(queues)):
+                if held := queue.claim(self._now()):
+                    return queue, held
         return None
 
-    def _work(self, webhook: Webhook, backlog: Backlog, held: Held) -> None:
+    def _work(self, webhook: Webhook, queue: PendingDeliveries, held: Held) -> None:
         """Attempts one delivery after another. After a failure here, its claim runs out."""
         try:
             while True:
-                self._attempt(webhook, backlog, held)
+                self._attempt(webhook, queue, held)
                 current = self._webhooks.find(webhook.name)
                 if not current or not (claim := self._claim(current)):
                     return
-                webhook, (backlog, held) = current, claim
+                webhook, (queue, held) = current, claim
                 self._under_way[threading.current_thread()] = claim
         except Unavailable as failure:
             self._report(failure)
         finally:
             del self._under_way[threading.current_thread()]
 
-    def _attempt(self, webhook: Webhook, backlog: Backlog, held: Held) -> None:
+    def _attempt(self, webhook: Webhook, queue: PendingDeliveries, held: Held) -> None:
         # This waits for the replicas, so that nobody is paid for what a failover then loses.
-        backlog.extend(held.entry_id, self._now())
+        queue.extend(held.entry_id, self._now())
         overlap = webhook.overlap(self._now())
         secrets = [webhook.secret, overlap.secret] if overlap else [webhook.secret]
         try:
@@ -139,13 +139,13 @@ class Dispatcher:
             answer = Answer("The service failed. Its log says why.")
         self._pace(webhook, answer)
         if answer.error is None:
-            backlog.finish(held.entry_id)
+            queue.finish(held.entry_id)
             self._count(webhook.name, "delivered")
             return
         attempts, pause = held.attempts + 1, _pause(held.attempts, answer)
-        if not pause and not backlog.has_room_to_park():
+        if not pause and not queue.has_room_to_park():
             pause = PAUSES[-1] * 1000
-        backlog.postpone(held.entry_id, attempts, pause and self._now() + pause, answer.error)
+        queue.postpone(held.entry_id, attempts, pause and self._now() + pause, answer.error)
         self._count(webhook.name, "failed" if pause else "parked")
         if answer.status == _GONE and self._webhooks.find(webhook.name) == webhook:
             self._webhooks.note(webhook, "disabled", self._now())

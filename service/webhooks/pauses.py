@@ -9,11 +9,11 @@ from events.redis.client import RedisClient, Script
 
 LONGEST_SECONDS = 24 * 3600
 """A receiver that asks for more gets this."""
-SWAP = Script("service", "swap")
+SWAP = Script(__name__, "swap")
 
 _SHORTEST, _LONGEST_UNASKED = 1000, 10_000
 _CLOCKS_DIFFER = 60_000
-_MISHAPS = keys.WEBHOOK_MISHAPS()
+_FAILURES = keys.WEBHOOK_FAILURES()
 
 
 class Pause(NamedTuple):
@@ -33,7 +33,7 @@ class Pauses:
         self._redis = redis
 
     def find(self, reader: str) -> Pause | None:
-        row = self._redis.call("HGET", _MISHAPS, _field(reader))
+        row = self._redis.call("HGET", _FAILURES, _field(reader))
         return row and json.decode(row, type=Pause)
 
     def extend(self, reader: str, now: int, asked_seconds: float) -> None:
@@ -52,11 +52,11 @@ class Pauses:
             self._swap(reader, pause, None)
 
     def lift(self, reader: str) -> None:
-        self._redis.call("HDEL", _MISHAPS, _field(reader))
+        self._redis.call("HDEL", _FAILURES, _field(reader))
 
     def _swap(self, reader: str, *old_and_new: Pause | None) -> bool:
         rows = (json.encode(pause) if pause else b"" for pause in old_and_new)
-        return bool(self._redis.run(SWAP, [_MISHAPS], _field(reader), *rows))
+        return bool(self._redis.run(SWAP, [_FAILURES], _field(reader), *rows))
 
 
 def _field(reader: str) -> str:

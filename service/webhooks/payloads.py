@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Raw, json
 
 from events.errors import Damaged, NoSuchGame, UnknownFormat
-from events.games.event_store import EventStore
+from events.games.store import GameStore
 from projections.game import replay
 from projections.game.views import View
 from projections.game_index import Listing
@@ -14,7 +14,7 @@ from service.accounts.accounts import Accounts
 
 class Payloads:
     def __init__(
-        self, store: EventStore, accounts: Accounts, is_void: Callable[[str], bool]
+        self, store: GameStore, accounts: Accounts, is_void: Callable[[str], bool]
     ) -> None:
         self._store, self._accounts, self._is_void = store, accounts, is_void
 

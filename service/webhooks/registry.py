@@ -8,8 +8,8 @@ from typing import Annotated, Literal, get_args
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from events.consumers import backlog
-from events.consumers.backlog import Backlog
+from events.consumers import pending
+from events.consumers.pending import PendingDeliveries
 from events.consumers.subscription import Start, Subscriptions, new_reader
 from events.errors import Refused
 from events.redis import keys
@@ -28,10 +28,10 @@ MAX_WEBHOOKS = 20
 
 State = Literal["active", "disabled", "blocked"]
 """A receiver's 410 disables a webhook. It is blocked while its host is not listed."""
-Mishap = Literal["disabled", "missed"]
+Failure = Literal["disabled", "missed"]
 
-_WEBHOOKS, _MISHAPS = keys.WEBHOOKS(), keys.WEBHOOK_MISHAPS()
-_RESERVED, _RESERVE = keys.WEBHOOKS_RESERVED(), Script("service", "reserve_webhook")
+_WEBHOOKS, _FAILURES = keys.WEBHOOKS(), keys.WEBHOOK_FAILURES()
+_RESERVED, _RESERVE = keys.WEBHOOKS_RESERVED(), Script(__name__, "reserve")
 _RESERVED_MILLISECONDS = 60_000
 
 
@@ -104,7 +104,7 @@ class Webhooks:
         webhook = self._change(name, lambda old: replace(old or new, url=url, types=new.types))
         self._redis.call("ZREM", _RESERVED, name)
         self.pauses.lift(webhook.reader)
-        self._redis.write("HDEL", _MISHAPS, *_fields(webhook.reader))
+        self._redis.write("HDEL", _FAILURES, *_fields(webhook.reader))
         return webhook, webhook.reader == new.reader
 
     def rotate(self, name: str, secret_id: str, overlap_seconds: int) -> Webhook:
@@ -147,12 +147,12 @@ class Webhooks:
         """Works out again when each delivery is due, as after a restore."""
         self._subscriptions.reschedule({webhook.reader: webhook.start for webhook in self.all()})
 
-    def backlogs(self, webhook: Webhook) -> list[Backlog]:
-        return self._subscriptions.backlogs(webhook.reader)
+    def queues(self, webhook: Webhook) -> list[PendingDeliveries]:
+        return self._subscriptions.queues(webhook.reader)
 
-    def note(self, webhook: Webhook, mishap: Mishap, now: int) -> None:
+    def note(self, webhook: Webhook, failure: Failure, now: int) -> None:
         """It stands until the webhook is put again."""
-        self._redis.write("HSET", _MISHAPS, f"{webhook.reader}:{mishap}", timestamps.to_text(now))
+        self._redis.write("HSET", _FAILURES, f"{webhook.reader}:{failure}", timestamps.to_text(now))
 
     def state(self, webhook: Webhook) -> State:
         try:
@@ -170,7 +170,7 @@ class Webhooks:
             webhook.types,
             self.state(webhook),
             self._subscriptions.lag(webhook.reader, webhook.start),
-            *backlog.totals(self.backlogs(webhook)),
+            *pending.totals(self.queues(webhook)),
             self._time_of(webhook, "missed"),
             timestamps.to_text(pause.end) if pause and pause.holds(now) else None,
             timestamps.to_text(overlap.until) if overlap else None,
@@ -187,12 +187,12 @@ class Webhooks:
             if self._redis.run(SWAP, [_WEBHOOKS], name, row or "", json.encode(new), wait=True):
                 return new
 
-    def _time_of(self, webhook: Webhook, mishap: Mishap) -> str | None:
-        time = self._redis.call("HGET", _MISHAPS, f"{webhook.reader}:{mishap}")
+    def _time_of(self, webhook: Webhook, failure: Failure) -> str | None:
+        time = self._redis.call("HGET", _FAILURES, f"{webhook.reader}:{failure}")
         return time.decode() if time else None
 
     def _forget(self, reader: str) -> None:
-        self._redis.call("HDEL", _MISHAPS, *_fields(reader))
+        self._redis.call("HDEL", _FAILURES, *_fields(reader))
         self.pauses.lift(reader)
         self._subscriptions.delete(reader)
 
@@ -202,4 +202,4 @@ def _secret() -> str:
 
 
 def _fields(reader: str) -> list[str]:
-    return [f"{reader}:{mishap}" for mishap in get_args(Mishap)]
+    return [f"{reader}:{failure}" for failure in get_args(Failure)]

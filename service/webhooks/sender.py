@@ -37,8 +37,7 @@ class Answer(NamedTuple):
 def send(url: str, secrets: Sequence[str], id: str, body: bytes) -> Answer:
     """Signs with each secret. Follows no redirect, uses no proxy, and reads no reply's body."""
     target, now = httpx.URL(url), datetime.now(UTC)
-    # As text, since standardwebhooks 1.1 would sign the repr of bytes.
-    signed = (standardwebhooks.Webhook(secret).sign(id, now, body.decode()) for secret in secrets)
+    signed = (standardwebhooks.Webhook(secret).sign(id, now, body) for secret in secrets)
     headers = {
         "Host": target.netloc.decode(),
         "Content-Type": "application/json",

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 
 from more_itertools import chunked
 
-from events.games.streams import Streams
+from events.games.store import GameStore
 from events.journal import Journal
 from events.redis import topology
 from events.redis.client import RedisClient
 from events.schema import timestamps
 from service.accounts.staff import StaffTokens
+from service.handling.recorder import Recorder
 from tests.support.api import public
 from tests.support.app import OPERATOR
 from tests.support.waiting import eventually
@@ -24,7 +25,7 @@ class Inspection:
         self._store = RedisClient(topology.from_url(redis_url, timeout=30))
         self.logs = {
             game: public(api.get(f"/v1/games/{game}/record")["events"])
-            for game in Streams(self._store).games()
+            for game in GameStore(self._store, archive=None).ids_in_redis()
         }
 
     def problems(self):
@@ -73,12 +74,9 @@ class Inspection:
 
     def _feed(self):
         fed = defaultdict(list)
-        for event in self._api.feed(
-            StaffTokens(self._store, Journal(self._store, timestamps.now), timestamps.now).create(
-                "feed", "", OPERATOR
-            )[1],
-            limit=1000,
-        )[0]:
+        recorder = Recorder(Journal(self._store), timestamps.now)
+        _, token = StaffTokens(self._store, recorder, timestamps.now).create("feed", "", OPERATOR)
+        for event in self._api.feed(token, limit=1000)[0]:
             fed[event["game"]].append(event)
         for game in fed.keys() | self.logs.keys():
             if fed[game] != self.logs.get(game):

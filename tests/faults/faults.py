@@ -35,7 +35,7 @@ KINDS = ON_ONE_REDIS + WITH_SENTINEL
 
 _STORED = b":1\r\n"
 _EMPTY_SCRIPT = b"*1\r\n$5\r\nMULTI\r\n*1\r\n$4\r\nEXEC\r\n"
-_NO_KEY = b":request:\r\n"
+_KEYED = b":request:"
 _PROBE = {"seats": ["Ann", "Bob"]}
 _MEGABYTE = 1 << 20
 
@@ -79,8 +79,8 @@ class Faults:
         appends = (
             _has(b"game_created"),
             _has(b"player_joined", without=b"game_created"),
-            _has(b"card_flipped", without=_NO_KEY),
-            _has(b"card_flipped", _NO_KEY),
+            _has(b"card_flipped", without=_KEYED),
+            _has(b"card_flipped", _KEYED),
         )
         _await(*[self._rig.to_redis.cut(append, _STORED) for append in appends])
 

@@ -44,16 +44,12 @@ def test_nothing_is_lost_or_doubled_under_every_fault(tmp_path):
 
 
 def test_without_the_appends_own_id_a_stored_flip_is_refused(tmp_path, mutate):
-    mutate("events/store/lua/append.lua", "taken[2][2] == ARGV[first_event]", "false")
+    mutate("events/store/redis_store.lua", "if taken and", "if false and")
     assert "409 version_conflict" in findings(tmp_path, "cut_replies_from_redis")
 
 
 def test_without_the_request_record_an_action_is_done_twice(tmp_path, mutate):
-    mutate(
-        "events/store/lua/append.lua",
-        "if new_request ~= '' then",
-        "if new_request ~= '' and ARGV[2] == '0' then",
-    )
+    mutate("events/games/store.py", "if batch.request:", "if batch.request and first.version == 1:")
     assert "belongs to 0 acknowledged actions" in findings(tmp_path, "cut_replies_to_clients")
 
 

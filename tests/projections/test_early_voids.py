@@ -2,6 +2,7 @@
 
 import pytest
 
+from events.schema.journal_events import DisputeOpened, DisputeRuled
 from projections.engine.projector import Projector
 from tests.projections.test_runner import SHORT
 from tests.support.api import Game
@@ -36,10 +37,10 @@ def findings_on(app, game):
 
 
 def record_ruling(app, game, outcome):
-    journal, about = app.services.journal, {"dispute": "a" * 20, "game": game}
-    if not journal.newest("dispute_opened", game):
-        journal.record("dispute_opened", OPERATOR, **about, seat=0, round=None)
-    journal.record("dispute_ruled", OPERATOR, **about, outcome=outcome, voided=outcome == "void")
+    record, id = app.services.recorder.record, "a" * 20
+    if not app.services.journal.newest("dispute_opened", game):
+        record(DisputeOpened(id, game, 0, None, ""), OPERATOR)
+    record(DisputeRuled(id, game, outcome, outcome == "void", ""), OPERATOR)
 
 
 @pytest.mark.parametrize(("outcomes", "then"), [(["void"], VOID), (["void", "stands"], COUNTED)])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from events.schema.journal_events import DisputeOpened
 from projections.changes import Changes
 from tests.projections.test_runner import (
     SHORT,
@@ -42,9 +43,7 @@ def commit_nothing(model):
 def test_a_worker_that_loses_the_race_for_a_dispute_reports_no_failure(app, overtake, caplog):
     game = app.played(**SHORT)
     app.project()
-    app.services.journal.record(
-        "dispute_opened", OPERATOR, dispute="a" * 20, game=game.id, seat=0, round=None
-    )
+    app.services.recorder.record(DisputeOpened("a" * 20, game.id, 0, None, ""), OPERATOR)
     waiting = overtake("disputes", app.node().services.projections.follow)
     app.services.projections.follow()
     assert (waiting, caplog.messages, states(app)["disputes"]) == ([], [], "current")

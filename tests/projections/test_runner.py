@@ -102,7 +102,7 @@ def test_the_old_version_answers_until_the_new_one_is_built(app, monkeypatch):
     games, old = [app.played(**SHORT) for _ in range(3)], with_also(app, Flips)
     run_jobs(old)
     by_suit, new, meanwhile = shown(old), with_also(app, FlipsByRank), []
-    all_games = new.services.games.games
+    all_games = new.services.games.ids
 
     def games_while_others_play():
         for game in all_games():
@@ -111,7 +111,7 @@ def test_the_old_version_answers_until_the_new_one_is_built(app, monkeypatch):
             meanwhile.append((shown(new), new.get("/v1/stats")["games_ended"] == len(games)))
             yield game
 
-    monkeypatch.setattr(new.services.games, "games", games_while_others_play)
+    monkeypatch.setattr(new.services.games, "ids", games_while_others_play)
     run_jobs(new)
     assert meanwhile[:3] == [(by_suit, True)] * 3
     assert shown(new) == flips_in(games, slice(-1))
@@ -237,8 +237,8 @@ def test_retention_waits_for_a_projection_that_is_being_built(app):
 def test_what_an_older_release_erased_meanwhile_does_not_come_back(app):
     game = app.create(listed=True)
     app.project()
-    app.services.streams.erase_names(game.id, [0])
-    app.store.call("HSET", keys.shared_read_model("live", "checkpoint"), "stamp", "s")
+    app.services.games.erase_names(game.id, [0])
+    app.store.call("HSET", keys.OF_FORMAT_1[0], "stamp", "s")
     app.node().project()
     assert app.get("/v1/games")["games"][0]["seats"][0]["name"] is None
 

@@ -133,21 +133,13 @@ def test_a_pending_delivery_arrives_signed_with_the_releases_secret(open_store, 
     assert [seat["name"] for seat in message["data"]["game"]["seats"]] == [None, "Di"]
 
 
-def test_the_first_releases_projections_answer_until_todays_are_built(tmp_path):
+def test_the_first_releases_read_model_is_replaced_before_anything_is_answered(tmp_path):
     release = Pinned("5d91ca9")
     data = release.unpack(tmp_path).settings["data_dir"]
     with EmbeddedRedis(data) as redis:
         app = App(RedisClient(topology.from_url(redis.url, 10)), data)
         app.services.projections.upgrade()
-
-        def answers():
-            games = app.get("/v1/games", release.tokens["support"])["games"]
-            return games, app.get("/v1/standings")["standings"], app.get("/v1/stats")["rounds"]
-
-        before = answers()
-        assert holds(before[1], release.kept["standings"])
-        assert {status.state for status in app.services.projections.statuses()} == {"building"}
+        assert holds(app.get("/v1/standings")["standings"], release.kept["standings"])
+        assert len(app.get("/v1/games", release.tokens["support"])["games"]) == 4
+        assert {status.state for status in app.services.projections.statuses()} == {"current"}
         assert list(app.store.scan("war:{views}:live:*")) == []
-        app.project()
-        assert [len(before[0]), *before[1:]] == [4, *answers()[1:]]
-        assert {game["id"] for game in answers()[0]} == {game["id"] for game in before[0]}

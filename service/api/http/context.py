@@ -12,7 +12,7 @@ from werkzeug.wsgi import get_content_length
 
 from events.errors import NoSuchGame, Refused, Unavailable
 from events.games.history import History
-from events.schema.journal import EntryType
+from events.schema.journal_events import HiddenCardsViewed, JournalEvent
 from service import json_input
 from service.accounts import tokens
 from service.accounts.revocations import Revocations
@@ -89,20 +89,14 @@ class RequestContext:
         """Whether hidden values may be shown. An admin's look at a running game is journalled."""
         if history.ended or self.caller.role != "admin":
             return history.ended
-        route = self.http.environ[ROUTE]
-        self._services.journal.record(
-            "hidden_cards_viewed",
-            self.caller.actor,
-            game=history.game,
-            version=history.version,
-            route=route,
-        )
+        viewed = HiddenCardsViewed(history.game, history.version, self.http.environ[ROUTE])
+        self._services.recorder.record(viewed, self.caller.actor)
         return True
 
-    def record_if_room(self, type: EntryType, **data: Any) -> None:
+    def record_if_room(self, event: JournalEvent) -> None:
         """Journals a deletion if Redis has room. Deleting must work when Redis is full."""
         try:
-            self._services.journal.record(type, self.caller.actor, **data)
+            self._services.recorder.record(event, self.caller.actor)
         except Unavailable as failure:
             self._services.incidents.report(failure)
 

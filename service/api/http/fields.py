@@ -9,12 +9,12 @@ from typing import Any
 from marshmallow import ValidationError, fields, validate
 
 from events.consumers import cursor
-from events.games.history import PAGE
 from events.schema import timestamps
 from events.schema.cards import DECK, Card, parse_card, parse_cards
 from events.schema.ids import RANDOM_ID, exact_id
 from events.schema.names import MAX_LENGTH, clean_name, is_control, words_of
 from events.schema.options import MAX_TAG_VALUE, MAX_TAGS, check_reference, check_tags
+from events.store.event_store import PAGE
 from events.turns import taking_turns
 
 MAX_PROSE = 2000

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 from marshmallow import ValidationError, fields
 
 from events.consumers import cursor as cursors
+from events.consumers.journal_source import JournalCursor, JournalSource
 from events.errors import Damaged, NoSuchGame, Refused, Unavailable, UnknownFormat
 from events.journal import Journal
 from events.schema import options
@@ -244,8 +245,8 @@ def rule_on_dispute(
         if ruling["outcome"] == "void" and not context.open(dispute.game).ended:
             raise Refused("game_not_ended", "Only an ended game can be void. Wait for its end.")
     request = context.request(f"/v1/disputes/{dispute.id}/ruling", ruling)
-    texts = {"text": ruling["reason"], "notice": ruling.get("notice", "")}
-    ruled = disputes.rule(dispute, ruling["outcome"], texts, context.caller.actor, request)
+    outcome, reason, notice = ruling["outcome"], ruling["reason"], ruling.get("notice", "")
+    ruled = disputes.rule(dispute, outcome, reason, notice, context.caller.actor, request)
     return _shown(context, disputes, auditor, ruled)
 
 
@@ -263,20 +264,21 @@ def read_journal(
     limit: int,
     type: list[str],
     game: str = "",
-    hash: str | None = None,
+    hash: str = "",
 ) -> JournalPage:
     """What was done to the service, and by whom.
 
     An admin token reads all of it, and the others only the entries about disputes. Send
     the `hash` of the entry `after`, to get 410 if a restore or a failover has lost that entry.
     """
-    journal.require(after, hash)
     allowed = ENTRY_TYPES if context.caller.role == "admin" else DISPUTE_TYPES
     types = [each for each in allowed if not type or each in type]
-    found = journal.page(after, limit + 1, types, game)
+    found, cursor, more = JournalSource(journal, game).read(
+        JournalCursor(after, hash), limit, types
+    )
     return {
-        "entries": cast(list[JournalEntryView], found[:limit]),
-        "next": found[limit - 1].version if len(found) > limit else None,
+        "entries": cast(list[JournalEntryView], found),
+        "next": cursor.version if more else None,
     }
 
 

@@ -10,8 +10,8 @@ from msgspec import Raw, json
 from events.consumers import cursor as cursors
 from events.consumers.cursor import Cursor
 from events.consumers.feed import Feed
-from events.games.history import PAGE
 from events.schema.event_types import EVENT_TYPES
+from events.store.event_store import PAGE
 from projections.game.views import EventView, Time, one_of
 from service.api.http import fields as typed
 from service.api.http.context import RequestContext

@@ -9,19 +9,20 @@ from flask import Response
 from marshmallow import ValidationError
 from msgspec import Raw, Struct
 
-from events.consumers import backlog
 from events.consumers import cursor as cursors
+from events.consumers import pending
 from events.consumers.feed import Feed
 from events.consumers.groups import DELIVERY_ID, Delivery, Groups
-from events.games.history import PAGE
-from events.journal import Journal
 from events.schema.event_types import EVENT_TYPES
+from events.schema.journal_events import GroupDeleted, GroupPut
+from events.store.event_store import PAGE
 from projections.game.views import EventType
 from service.api.http import fields as typed
 from service.api.http.context import RequestContext
 from service.api.http.routing import Reply, Routes
 from service.api.http.schemas import Body, Query
 from service.api.routes.feed import NOW, cursor_or_now
+from service.handling.recorder import Recorder
 from service.handling.repeats import Repeats
 from service.live.hub import Hub
 from service.live.waiting import pull_group
@@ -96,7 +97,7 @@ class LimitQuery(Query):
 
 
 class ParkedQuery(LimitQuery):
-    cursor = typed.position(backlog.PLACE, load_default=None)
+    cursor = typed.position(pending.PLACE, load_default=None)
 
 
 class Group(Struct):
@@ -125,7 +126,7 @@ def list_groups(groups: Groups) -> GroupsView:
 
 @_add("PUT", _GROUP, status=[200, 201], body=NewGroup, body_required=False, refusals=[404, 410])
 def put_group(
-    context: RequestContext, feed: Feed, groups: Groups, journal: Journal, name: str
+    context: RequestContext, feed: Feed, groups: Groups, recorder: Recorder, name: str
 ) -> Reply[Group]:
     """Make a durable consumer group, or change one. A setting that is left out stays."""
     check_name(name)
@@ -135,7 +136,7 @@ def put_group(
     is_new, moved = groups.put(name, **settings), "cursor" in settings
     # A consumer may put its group at every start, and that changes nothing worth an entry.
     if is_new or moved:
-        journal.record("group_put", context.caller.actor, group=name, moved=moved)
+        recorder.record(GroupPut(name, moved), context.caller.actor)
     return Reply(show_group(groups, name), 201 if is_new else 200)
 
 
@@ -149,7 +150,7 @@ def show_group(groups: Groups, name: str) -> Group:
 def delete_group(context: RequestContext, groups: Groups, name: str) -> Response:
     """Delete a group and what it has parked, so that it no longer holds back retention."""
     groups.delete(name)
-    context.record_if_room("group_deleted", group=name)
+    context.record_if_room(GroupDeleted(name))
     return Response(status=204)
 
 
@@ -170,7 +171,7 @@ def acknowledge(context: RequestContext, groups: Groups, name: str) -> Acknowled
 @_add("GET", f"{_GROUP}/parked", query=ParkedQuery)
 def list_parked(groups: Groups, name: str, cursor: str | None, limit: int) -> ParkedDeliveries:
     """Events that were delivered `max_attempts` times and never acknowledged."""
-    found, more = backlog.parked_page(groups.park_overdue(name), cursor, limit)
+    found, more = pending.parked_page(groups.park_overdue(name), cursor, limit)
     deliveries = [Delivery(held.id, held.attempts, Raw(held.event)) for held in found]
     return {"deliveries": deliveries, "next": more and cursors.wrap(more)}
 

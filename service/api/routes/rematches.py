@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from events.errors import Refused
-from events.games.event_store import EventStore
+from events.games.store import GameStore
 from projections.game import replay
 from service.api.http import fields as typed
 from service.api.http.context import RequestContext
@@ -29,7 +29,7 @@ NextGame = TypedDict("NextGame", {"game": str | None})
 
 @routes.add("PUT", "/v1/games/<game>/rematch", body=Rematch, refusals=[403, 404, 409, 429])
 def offer_rematch(
-    context: RequestContext, games: EventStore, rematches: RematchOffers, game: str
+    context: RequestContext, games: GameStore, rematches: RematchOffers, game: str
 ) -> NextGame:
     """Point the players of an ended game to the next one.
 
@@ -43,7 +43,7 @@ def offer_rematch(
 
 @routes.add("GET", "/v1/games/<game>/rematch", refusals=[403, 404, 409, 429])
 def find_rematch(
-    context: RequestContext, rematches: RematchOffers, games: EventStore, game: str
+    context: RequestContext, rematches: RematchOffers, games: GameStore, game: str
 ) -> NextGame:
     """The rematch that was offered, if any.
 

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 from flask import Response
 from marshmallow import ValidationError, validates_schema
 
-from events.games.event_store import EventStore
+from events.games.store import GameStore
 from projections.game import moments, replay
 from projections.game.views import EventView, event_view
 from projections.game.waypoints import Waypoints
@@ -88,7 +88,7 @@ def show_game(
 def list_events(
     context: RequestContext,
     hub: Hub,
-    games: EventStore,
+    games: GameStore,
     signer: Signer,
     game: str,
     after: int,

@@ -10,17 +10,18 @@ from flask import Response
 from marshmallow import ValidationError
 from msgspec import Meta, Raw, structs
 
-from events.consumers import backlog
 from events.consumers import cursor as cursors
-from events.consumers.backlog import Backlog, Held
-from events.journal import Journal, NewEntry
+from events.consumers import pending
+from events.consumers.pending import Held, PendingDeliveries
 from events.schema import timestamps
+from events.schema.journal_events import DeliveriesDiscarded, WebhookDeleted, WebhookPut
 from projections.game.views import Time
 from service.api.http import fields as typed
 from service.api.http.context import RequestContext
 from service.api.http.routing import Reply, Routes, ref
 from service.api.http.schemas import Body
 from service.api.routes.groups import LimitQuery, ParkedQuery, Retried, check_name, retried
+from service.handling.recorder import Recorder
 from service.handling.repeats import Repeats
 from service.webhooks.hosts import MAX_URL
 from service.webhooks.registry import WEBHOOK_TYPES, Status, Webhook, Webhooks
@@ -83,7 +84,7 @@ def list_webhooks(webhooks: Webhooks) -> WebhooksView:
 
 @_add("PUT", _WEBHOOK, status=[200, 201], body=NewWebhook, refusals=[404, 409])
 def put_webhook(
-    context: RequestContext, webhooks: Webhooks, journal: Journal, name: str
+    context: RequestContext, webhooks: Webhooks, recorder: Recorder, name: str
 ) -> Reply[WebhookWithSecret]:
     """Make a webhook, which starts from now, or change and enable one.
 
@@ -99,16 +100,14 @@ def put_webhook(
     types = list(dict.fromkeys(body["types"]))
     webhooks.reserve(name)
     # Journalled first, since a webhook gives out names. Only the host: a URL may hold a secret.
-    journal.record(
-        "webhook_put", context.caller.actor, webhook=name, host=httpx.URL(url).host, types=types
-    )
+    recorder.record(WebhookPut(name, httpx.URL(url).host, types), context.caller.actor)
     webhook, is_new = webhooks.put(name, url, types)
     return Reply(_with_secret(webhooks, webhook), 201 if is_new else 200)
 
 
 @_add("POST", f"{_WEBHOOK}/secret", body=Rotation, body_required=False, idempotent=True)
 def rotate_webhook_secret(
-    context: RequestContext, webhooks: Webhooks, journal: Journal, name: str
+    context: RequestContext, webhooks: Webhooks, recorder: Recorder, name: str
 ) -> WebhookWithSecret:
     """Give a webhook a new secret. For a while, each message is signed with the old one too.
 
@@ -116,15 +115,10 @@ def rotate_webhook_secret(
     """
     body = context.body()
     request = context.request(f"/v1/webhooks/{name}/secret", body)
-
-    def decide() -> NewEntry:
-        webhook = webhooks.get(name)
-        put = {"webhook": name, "host": httpx.URL(webhook.url).host, "types": webhook.types}
-        rotation = {"replaced_secret": webhook.secret_id, **body}
-        return NewEntry("webhook_put", context.caller.actor, put | rotation)
-
+    old = webhooks.get(name)
+    put = WebhookPut(name, httpx.URL(old.url).host, old.types, old.secret_id, **body)
     # A repeat gets the first try's entry. If the secret that it names is gone, nothing rotates.
-    entry = journal.append(decide, request.id, request.body.hex())
+    entry = recorder.record(put, context.caller.actor, request)
     rotated = webhooks.rotate(name, entry.data["replaced_secret"], body["overlap_seconds"])
     return _with_secret(webhooks, rotated)
 
@@ -139,14 +133,14 @@ def show_webhook(webhooks: Webhooks, name: str) -> Status:
 def delete_webhook(context: RequestContext, webhooks: Webhooks, name: str) -> Response:
     """Delete a webhook, and all that it has not delivered."""
     webhooks.delete(name)
-    context.record_if_room("webhook_deleted", webhook=name)
+    context.record_if_room(WebhookDeleted(name))
     return Response(status=204)
 
 
 @_add("GET", f"{_WEBHOOK}/pending", query=LimitQuery)
 def list_pending_deliveries(webhooks: Webhooks, name: str, limit: int) -> WebhookDeliveries:
     """The deliveries that are due soonest, each with why its last attempt failed."""
-    waiting = (held for each in _backlogs(webhooks, name) for held in each.waiting(limit))
+    waiting = (held for each in _queues(webhooks, name) for held in each.waiting(limit))
     return _shown(nsmallest(limit, waiting, key=lambda held: held.due or 0), None)
 
 
@@ -157,7 +151,7 @@ def retry_pending_deliveries(
     """Send now what would wait more than 5 seconds for its next attempt, and end a pause."""
     webhook = webhooks.get(name)
     reply = retried(
-        context, repeats, (each.retry_waiting(now()) for each in webhooks.backlogs(webhook))
+        context, repeats, (each.retry_waiting(now()) for each in webhooks.queues(webhook))
     )
     webhooks.pauses.lift(webhook.reader)
     return reply
@@ -168,7 +162,7 @@ def list_parked_deliveries(
     webhooks: Webhooks, name: str, cursor: str | None, limit: int
 ) -> WebhookDeliveries:
     """The deliveries that failed for a day, and are no longer tried."""
-    return _shown(*backlog.parked_page(_backlogs(webhooks, name), cursor, limit))
+    return _shown(*pending.parked_page(_queues(webhooks, name), cursor, limit))
 
 
 @_add("POST", f"{_WEBHOOK}/parked/retry", idempotent=True)
@@ -178,7 +172,7 @@ def retry_parked_deliveries(
     """Send the parked deliveries again, each with a new day of retries, and end a pause."""
     webhook = webhooks.get(name)
     reply = retried(
-        context, repeats, (each.retry_parked(now()) for each in webhooks.backlogs(webhook))
+        context, repeats, (each.retry_parked(now()) for each in webhooks.queues(webhook))
     )
     webhooks.pauses.lift(webhook.reader)
     return reply
@@ -187,9 +181,9 @@ def retry_parked_deliveries(
 @_add("DELETE", f"{_WEBHOOK}/parked")
 def discard_parked_deliveries(context: RequestContext, webhooks: Webhooks, name: str) -> Discarded:
     """Give up on the parked deliveries."""
-    discarded = sum(each.discard_parked() for each in _backlogs(webhooks, name))
+    discarded = sum(each.discard_parked() for each in _queues(webhooks, name))
     if discarded:
-        context.record_if_room("deliveries_discarded", webhook=name, count=discarded)
+        context.record_if_room(DeliveriesDiscarded(name, discarded))
     return {"discarded": discarded}
 
 
@@ -197,8 +191,8 @@ def _with_secret(webhooks: Webhooks, webhook: Webhook) -> WebhookWithSecret:
     return WebhookWithSecret(**structs.asdict(webhooks.status(webhook)), secret=webhook.secret)
 
 
-def _backlogs(webhooks: Webhooks, name: str) -> list[Backlog]:
-    return webhooks.backlogs(webhooks.get(name))
+def _queues(webhooks: Webhooks, name: str) -> list[PendingDeliveries]:
+    return webhooks.queues(webhooks.get(name))
 
 
 def _shown(deliveries: Iterable[Held], more: str | None) -> WebhookDeliveries:

@@ -6,6 +6,7 @@ import click
 from click.core import ParameterSource
 from msgspec.structs import asdict
 
+from events.schema.journal_events import KeyRotated
 from service.accounts.tokens import StaffRole
 from service.audit.receipts import Signer
 from service.cli import terminal
@@ -97,7 +98,7 @@ def rotate(settings: Settings, as_json: bool) -> None:
     with opened(settings) as services:
         key = Signer.from_secret(settings.secret or folder.keep_secret(settings)).public_key
         services.keyring.rotate(key)
-        services.journal.record("key_rotated", operator(), key=key)
+        services.recorder.record(KeyRotated(key), operator())
     terminal.result(
         {"key": key}, f"The current key is {key}. Restart each node to sign with it.", as_json
     )

@@ -7,6 +7,7 @@ import click
 from msgspec.structs import replace
 
 from events.errors import Unavailable
+from events.schema.journal_events import BackupTaken, StoreRestored
 from service.cli import terminal
 from service.cli.operator.journal import apply_saved, read_saved, saved_journal
 from service.cli.operator.options import opened, operator, require_secret, store_options
@@ -43,7 +44,7 @@ def backup(settings: Settings, file: Path, as_json: bool) -> None:
         raise BadInput("A backup is not for a terminal. Name a file, or pipe it on.")
     with opened(settings) as services, terminal.progress("Backing up") as step:
         try:
-            services.journal.record("backup_taken", operator())
+            services.recorder.record(BackupTaken(), operator())
         except Unavailable as failure:
             # A store that takes no more writes needs its backup most.
             terminal.note(f"This backup is not in the journal. {failure.detail}")
@@ -89,7 +90,7 @@ def restore(settings: Settings, file: Path, saved: Path | None, as_json: bool) -
         services = Services(replace(empty.settings, secret=secret), empty.redis)
         with terminal.progress("Restoring", games) as step:
             services.restorer.run(source, services.signer.public_key, step)
-        services.journal.record("store_restored", operator(), games=games, with_journal=bool(saved))
+        services.recorder.record(StoreRestored(games, bool(saved)), operator())
         terminal.note(_BACK_AGAIN if entries is None else apply_saved(services, entries)[1])
         if settings.redis_url and not settings.archive_url and services.archive.is_claimed():
             archive = Path(settings.data_dir, "archive").absolute()

@@ -60,7 +60,7 @@ def journal(
         if entries is not None:
             terminal.result(*apply_saved(services, entries), as_json)
         elif types or game or after:
-            for entry in services.journal.read(after, set(types) or ENTRY_TYPES, game or ""):
+            for entry in services.journal.read(set(types) or ENTRY_TYPES, game or "", after):
                 _print(entry, as_json)
         else:
             try:

@@ -5,10 +5,9 @@ from itertools import islice
 
 from events.consumers.feed import Feed
 from events.errors import Damaged, NoSuchGame, Unavailable, UnknownFormat
-from events.games.event_store import EventStore
 from events.games.history import History
 from events.games.own_archive import OwnArchive
-from events.games.streams import Streams
+from events.games.store import GameStore
 from events.journal import Journal
 from events.redis.keyring import Keyring
 from events.redis.metadata import Metadata
@@ -47,8 +46,7 @@ class DataChecks:
 
     def __init__(
         self,
-        store: EventStore,
-        streams: Streams,
+        store: GameStore,
         archive: OwnArchive,
         feed: Feed,
         metadata: Metadata,
@@ -57,7 +55,7 @@ class DataChecks:
         keyring: Keyring,
         public_key: str | None,
     ) -> None:
-        self._store, self._streams, self._archive, self._feed = store, streams, archive, feed
+        self._store, self._archive, self._feed = store, archive, feed
         self._metadata, self._projections = metadata, projections
         self._journal = journal
         self._keyring, self._public_key = keyring, public_key
@@ -113,7 +111,7 @@ class DataChecks:
         yield from self._voids_with_no_end()
 
     def _voids_with_no_end(self) -> Iterator[Finding]:
-        rulings = self._journal.read(0, ["dispute_ruled"])
+        rulings = self._journal.read(["dispute_ruled"])
         voided = {entry.data["game"]: entry.data["voided"] for entry in rulings}
         if games := [game for game, void in voided.items() if void and self._lacks_its_end(game)]:
             yield Finding(
@@ -156,7 +154,7 @@ class DataChecks:
     def games(self, on_game: Callable[[], None]) -> Iterator[Finding]:
         """Reads every event in Redis. An archived game was audited on its way there."""
         broken, mistyped = [], []
-        for game in set(self._streams.games()):
+        for game in self._store.ids_in_redis():
             try:
                 if not _is_whole(self._store.read(game)):
                     broken.append(game)

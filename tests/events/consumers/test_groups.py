@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from events.consumers import backlog
+from events.consumers import pending
 from events.redis import keys
 from service.operations import backup_file
 from tests.support.api import ok, public, refusal
@@ -123,7 +123,7 @@ def test_a_poison_event_is_parked_outlives_retention_and_comes_again(app, redis_
     assert consumer.pull() == []
     assert [consumer.get()[field] for field in ("pending", "parked")] == [0, 1]
     app.call("DELETE", GROUP, token=consumer.token)
-    assert list(backlog.every_backlog(app.store)) == []
+    assert list(pending.every_queue(app.store)) == []
 
 
 def test_what_comes_again_comes_after_what_is_new_and_neither_starves(app):
@@ -147,7 +147,7 @@ def test_in_pulls_of_one_they_take_turns(app):
 
 
 def test_parking_works_when_memory_is_full_and_has_a_limit(app, redis_server, monkeypatch):
-    monkeypatch.setattr(backlog, "MOST_PARKED", 1)
+    monkeypatch.setattr("events.consumers.groups.MOST_PARKED", 1)
     consumer = Consumer(app, ack_seconds=1, max_attempts=1, types=["game_ended"])
     app.played(**SHORT), app.played(**SHORT)
     consumer.pull()

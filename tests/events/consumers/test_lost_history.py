@@ -91,7 +91,7 @@ def test_a_group_that_was_put_at_a_lost_cursor_is_told_until_it_is_moved(any_app
     app, token = any_app, any_app.token("feed")
     app.create()
     ok(app.call("PUT", GROUP, token=token))
-    app.services.groups.enrol(0, "g", f"{app.clock.now + 5}-9", move=True)
+    app.services.groups.subscribe(0, "g", f"{app.clock.now + 5}-9", move=True)
     assert app.get(GROUP, token)["passed"]
     assert refusal(app.call("POST", f"{GROUP}/pull", {"consumer": "c"}, token)) == (
         410,
@@ -124,7 +124,7 @@ def test_projections_on_another_primary_forget_a_result_that_was_lost(
 
     def play_and_list():
         game.play()
-        yield from app.services.games.games()
+        yield from app.services.games.ids()
 
     replica = copy_of(redis_server.client, "war:{0}:*")
     if read_ahead_of_its_cursor:

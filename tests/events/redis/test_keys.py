@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from events.redis import keys
+from events.store.event_store import Position
 from service.operations import backup_file
 from tests.support.api import ok
 from tests.support.app import OPERATOR
@@ -33,6 +34,7 @@ def used(app, redis_server):
     ok(node.call("PUT", f"{ended.path}/rematch", {"game": ended.id}, ended.host))
     complaint = {"claim": "Quixote says so", "receipts": ended.receipts}
     node.post(f"{ended.path}/disputes", complaint, ended.seats[0])
+    app.services.streams.append(keys.STREAM("own"), Position(), [(b"event", b"{}")])
     app.services.staff.revoke(app.token("feed"), OPERATOR)
     node.project(), node.jobs.run_clock(), node.jobs.trim_feed(), node.services.dispatcher.run()
     redis_server.client.config_set("rdbcompression", "no")

@@ -59,10 +59,10 @@ def test_a_token_is_not_called_unknown_because_it_has_not_moved_yet(cluster, tmp
 def test_a_scan_that_a_migration_overtakes_fails_instead_of_missing_games(cluster, tmp_path):
     app = app_at(cluster.url, tmp_path, partitions=PARTITIONS)
     made = {app.create().id for _ in range(20)}
-    scan = app.services.streams.games()
+    scan = app.services.games.ids_in_redis()
     next(scan)
     with cluster.migrating(keys.FEED(2)), pytest.raises(Unavailable):
-        list(app.services.streams.games())
+        list(app.services.games.ids_in_redis())
     with pytest.raises(Unavailable):
         list(scan)
-    assert set(app.services.streams.games()) == made
+    assert set(app.services.games.ids_in_redis()) == made

@@ -106,7 +106,7 @@ def test_a_bad_field_is_named_and_nothing_is_written(app, fields, pointer, cause
     assert [(e["pointer"], cause in e["detail"]) for e in response.json()["errors"]] == [
         (pointer, True)
     ]
-    assert not list(app.services.games.games())
+    assert not list(app.services.games.ids())
 
 
 @pytest.mark.parametrize(

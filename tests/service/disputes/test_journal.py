@@ -6,6 +6,7 @@ import pytest
 import redis
 
 from events.redis import keys
+from events.schema.journal_events import KeyRotated
 from tests.service.disputes.test_disputes import SHORT, opened, rule
 from tests.support.api import ok, refusal
 from tests.support.app import OPERATOR
@@ -136,9 +137,9 @@ def test_an_ended_games_cards_are_no_secret_and_get_no_entry(app):
 
 
 def test_writers_who_race_or_lose_a_reply_leave_one_unbroken_chain(app, monkeypatch):
-    journal = app.services.journal
+    journal, recorder = app.services.journal, app.services.recorder
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: journal.record("key_rotated", OPERATOR, key=n), range(40)))
+        list(pool.map(lambda n: recorder.record(KeyRotated(n), OPERATOR), range(40)))
     node, lost = app.store._topology.node_for(""), []
     send = node.send
 
@@ -150,7 +151,7 @@ def test_writers_who_race_or_lose_a_reply_leave_one_unbroken_chain(app, monkeypa
         return replies
 
     monkeypatch.setattr(node, "send", lose_the_appends_reply)
-    journal.record("key_rotated", OPERATOR, key=40)
+    recorder.record(KeyRotated(40), OPERATOR)
     assert (sorted(entry.data["key"] for entry in journal.read()), lost) == (list(range(41)), [[1]])
     assert findings(app) == []
 

@@ -233,7 +233,7 @@ def store_as_format_99(app, game, field):
     )
     app.store.call("DEL", stream)
     for event in sealed:
-        app.store.call("XADD", stream, event.version, field, codec.encode(event))
+        app.store.call("XADD", stream, event.version, field, codec.encode(99, event)[1])
 
 
 @pytest.mark.parametrize("field", ["99", "1"])

@@ -19,7 +19,7 @@ def test_a_repeated_creation_gets_the_same_game_and_tokens(any_app):
     elsewhere = any_app.node(partitions=16, secret="rotated since, and long enough too")
     again = elsewhere.post("/v1/games/", TWO, key=f'"{KEY}"')
     assert (again["game"], again["tokens"]) == (first["game"], first["tokens"])
-    assert list(any_app.services.games.games()) == [first["game"]["id"]]
+    assert list(any_app.services.games.ids()) == [first["game"]["id"]]
 
 
 def test_a_repeated_action_gets_the_first_reply_and_writes_nothing(any_app):
@@ -73,7 +73,7 @@ def test_records_last_a_day(app, redis_server):
 
 
 def test_a_long_action_that_was_cut_off_is_finished_by_its_repeat(app, monkeypatch):
-    game, streams = app.create(**ENDLESS), app.services.streams
+    game, streams = app.create(**ENDLESS), app.services.games
     append, allowed = streams.append, iter([True, True])
 
     def fail_at_the_third_batch(*arguments):

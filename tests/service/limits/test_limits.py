@@ -40,7 +40,7 @@ def test_creating_is_limited_over_all_nodes_and_a_repeat_is_not(any_app):
     assert refusal(refused) == TOO_FAST
     assert 1 <= int(refused.headers["Retry-After"]) <= 60
     assert two.post("/v1/games", TWO, key="k" * 16) == first
-    assert len(list(any_app.services.games.games())) == 1
+    assert len(list(any_app.services.games.ids())) == 1
 
 
 def test_large_reads_and_writes_are_refused_at_the_limit_except_for_staff(app):

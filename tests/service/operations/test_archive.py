@@ -71,7 +71,7 @@ def test_a_game_that_fails_its_audit_stays_as_it_is(app):
 
 
 @pytest.mark.parametrize(
-    "step", ["os.fsync", "pathlib.Path.replace", "events.games.streams.Streams.remove"]
+    "step", ["os.fsync", "pathlib.Path.replace", "events.games.store.GameStore.remove"]
 )
 def test_dying_at_any_step_loses_nothing(app, monkeypatch, step):
     app.played(), archive(app)

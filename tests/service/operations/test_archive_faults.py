@@ -100,7 +100,7 @@ def test_a_game_stays_in_redis_if_the_archive_goes_while_it_is_moved(app, mount_
     with pytest.raises(Refused):
         next(moving)
     assert folder.exists() == mount_point_stays
-    (stayed,) = app.services.streams.games()
+    (stayed,) = app.services.games.ids_in_redis()
     assert stayed in [game.id for game in games]
 
 
@@ -145,7 +145,7 @@ def test_an_erasure_between_two_archivers_holds(node, monkeypatch):
     app, other, others = node(), node(), []
     game = app.played(**SHORT)
     app.project()
-    streams = app.services.streams
+    streams = app.services.games
     load, loads = streams.load, iter(range(99))
 
     def overtake():
@@ -188,7 +188,7 @@ def test_a_bucket_gets_plain_bodies_and_a_store_nested_in_it_is_left_alone(app, 
     game = outer.played(**SHORT)
     archive(outer)
     bucket.put_object(Key=f"war/staging/aa/0-{'a' * 20}.war", Body=b"another store's")
-    assert list(outer.services.games.games()) == [game.id]
+    assert list(outer.services.games.ids()) == [game.id]
     assert len(sent) == 2
     assert [
         name for request in sent for name in request.headers if "checksum" in name.lower()

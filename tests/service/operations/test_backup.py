@@ -38,7 +38,7 @@ def test_a_backup_is_one_instant_although_games_go_on(app, empty, file):
 
     backup_file.write(file, 1, app.services.begin_backup().frames("", play_on))
     empty.services.restorer.run(file, empty.services.signer.public_key)
-    assert sorted(empty.services.games.games()) == sorted(then)
+    assert sorted(empty.services.games.ids()) == sorted(then)
     feed = empty.feed(admin)[0]
     for game in lobbies:
         game.api, late = empty, game.seats[1]

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from events.errors import Refused, Unavailable
-from events.games import streams
 from events.redis import keys, permissions, topology
 from events.redis.client import RedisClient
+from events.store import redis_store
 from service.monitoring.logs import JsonHandler
 from tests.support.api import ok, refusal
 from tests.support.app import SECRET, App
@@ -55,8 +55,8 @@ def mistype_a_key(redis, monkeypatch):
 
 
 def break_a_script(redis, monkeypatch):
-    monkeypatch.setattr(streams._APPEND, "source", "return nothing.here")
-    monkeypatch.setattr(streams._APPEND, "sha", "0" * 40)
+    monkeypatch.setattr(redis_store._APPEND, "source", "return nothing.here")
+    monkeypatch.setattr(redis_store._APPEND, "sha", "0" * 40)
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_a_name_leaves_every_route_and_every_file_and_the_games_still_verify(tmp
 
     def unpacked(content):
         packed = content.removeprefix(MAGIC + b"1")
-        return zlib.decompress(packed, 47) if packed[:1] in (b"\x78", b"\x1f") else content
+        return zlib.decompress(packed, 47) if packed[:2] in (b"\x78\x9c", b"\x1f\x8b") else content
 
     everything = b"".join(
         unpacked(path.read_bytes()) for path in tmp_path.rglob("*") if path.is_file()

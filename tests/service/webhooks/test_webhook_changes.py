@@ -20,7 +20,7 @@ def put(node, name, admin):
 
 
 def entries(app):
-    return [entry.data for entry in app.services.journal.read(0, ["webhook_put"])]
+    return [entry.data for entry in app.services.journal.read(["webhook_put"])]
 
 
 def refuse(*_, **__):
@@ -46,11 +46,11 @@ def test_the_journal_tells_of_no_webhook_that_was_one_too_many(app, monkeypatch)
         assert len(app.services.webhooks.all()) == MAX_WEBHOOKS - 1
         return record(*arguments, **data)
 
-    names, record = [*map(str, range(MAX_WEBHOOKS - 1)), "last"], app.services.journal.record
+    names, record = [*map(str, range(MAX_WEBHOOKS - 1)), "last"], app.services.recorder.record
     for name in names[:-1]:
         ok(put(app, name, app.admin))
     with monkeypatch.context() as patch:
-        patch.setattr(app.services.journal, "record", record_as_a_rival_comes)
+        patch.setattr(app.services.recorder, "record", record_as_a_rival_comes)
         assert put(app, "last", app.admin).status_code == 201
     assert refusal(put(app, "late", app.admin)) == FULL
     assert [entry["webhook"] for entry in entries(app)] == names
@@ -63,7 +63,7 @@ def test_the_journal_tells_of_no_webhook_that_was_one_too_many(app, monkeypatch)
 def test_with_no_entry_there_is_no_webhook_and_its_place_comes_free(app, monkeypatch):
     monkeypatch.setattr("service.webhooks.registry.MAX_WEBHOOKS", 1)
     with monkeypatch.context() as patch:
-        patch.setattr(app.services.journal, "record", refuse)
+        patch.setattr(app.services.recorder, "record", refuse)
         assert [put(app, "lost", app.admin).status_code for _ in range(2)] == [503, 503]
     assert app.services.webhooks.all() == []
     app.clock.advance(60)

@@ -198,7 +198,7 @@ def test_an_answer_that_comes_a_byte_at_a_time_is_cut_off(app, receiver, monkeyp
     assert pending["error"] == "There was no answer in 1 seconds."
 
 
-def test_a_full_backlog_leaves_events_in_the_feed_and_a_loss_is_said(app, receiver, monkeypatch):
+def test_a_full_queue_leaves_events_in_the_feed_and_a_loss_is_said(app, receiver, monkeypatch):
     monkeypatch.setattr(subscription, "MOST_WAITING", 1)
     receiver.subscribe(app, app.admin)
     receiver.answer = 503
@@ -300,7 +300,7 @@ def test_it_delivers_when_memory_is_full_and_reads_nothing_when_idle(app, receiv
 def test_with_no_room_to_park_it_goes_on_trying(real_store, tmp_path, receiver, monkeypatch):
     app = with_admin(App(real_store, tmp_path, partitions=1, **HOSTS))
     monkeypatch.setattr(dispatcher, "PAUSES", (60,))
-    monkeypatch.setattr("events.consumers.backlog.MOST_PARKED", 1)
+    monkeypatch.setattr("events.consumers.pending.MOST_PARKED", 1)
     receiver.subscribe(app, app.admin)
     receiver.answer = 500
     for _ in range(2):
@@ -314,8 +314,8 @@ def test_deleting_leaves_nothing_even_if_a_worker_was_reading(app, receiver, red
     app.played(**SHORT)
     assert app.call("DELETE", HOOK, token=app.admin).status_code == 204
     assert refusal(app.call("GET", HOOK, token=app.admin)) == (404, "webhook_not_found")
-    for backlog in app.services.webhooks.backlogs(webhook):
-        app.services.subscriptions.take_in(backlog, webhook.start, webhook.types, 0)
+    for queue in app.services.webhooks.queues(webhook):
+        app.services.subscriptions.take_in(queue, webhook.start, webhook.types, 0)
     assert app.get("/v1/feed/groups", app.admin) == {"groups": []}
 
     receiver.subscribe(app, app.admin)
@@ -323,7 +323,7 @@ def test_deleting_leaves_nothing_even_if_a_worker_was_reading(app, receiver, red
     app.services.webhooks.sweep()
     assert receiver.received == []
     assert webhook.reader not in set(app.services.subscriptions.readers())
-    assert not any(redis_server.client.scan_iter(keys.BACKLOG.pattern))
+    assert not any(redis_server.client.scan_iter(keys.PENDING.pattern))
 
 
 def test_a_node_that_does_not_list_the_host_sends_nothing(app, receiver):

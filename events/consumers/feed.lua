@@ -1,0 +1,61 @@
+local ids = require('events.store.entry_ids')
+local feeds = {}
+
+-- Says whether a reader can go on from a position: 'kept', 'trimmed' or 'lost'.
+-- After a restore or a failover the numbers are used again, but with later milliseconds.
+-- `last_trimmed` is the key that has the id of the newest entry that retention dropped.
+function feeds.validity(feed, last_trimmed, position)
+  local function has(id) return redis.call('XRANGE', feed, id, id)[1] ~= nil end
+  local number, start = ids.number_of(position), ids.number_of(ids.start_id(feed))
+  if number < start then return 'trimmed' end
+  if number == 0 or has(position) then return 'kept' end
+  -- A position just before an entry is written with that entry's milliseconds.
+  if has(string.match(position, '^%d+-') .. string.format('%.0f', number + 1)) then return 'kept' end
+  if number > start then return 'lost' end
+
+  local dropped = redis.call('XLEN', feed) == 0 and ids.last_added(feed) or redis.call('GET', last_trimmed)
+  return dropped and ids.number_of(dropped) == number and dropped ~= position and 'lost' or 'kept'
+end
+
+-- Reads the feed after a position, keeping the types asked for.
+-- Returns 'trimmed' or 'lost' if the reader cannot go on from there, and otherwise
+-- {the new position, whether there may be more, id, game, event, id, game, event, ...}.
+function feeds.read()
+  local feed, position, limit, scan = KEYS[1], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
+  local wanted = {}
+  for i = 4, #ARGV do wanted[ARGV[i]] = true end
+
+  if position == '' then position = ids.start_id(feed) end
+  local validity = feeds.validity(feed, KEYS[2], position)
+  if validity ~= 'kept' then return validity end
+
+  local entries = redis.call('XRANGE', feed, '(' .. position, '+', 'COUNT', scan)
+  local reply, found = {position, #entries == scan and 1 or 0}, 0
+  for _, entry in ipairs(entries) do
+    if found == limit then
+      reply[2] = 1
+      break
+    end
+    reply[1] = entry[1]
+    local fields = entry[2]
+    if #ARGV == 3 or wanted[fields[4]] then
+      found = found + 1
+      reply[#reply + 1] = entry[1]
+      reply[#reply + 1] = fields[2]
+      reply[#reply + 1] = fields[6]
+    end
+  end
+  return reply
+end
+
+function feeds.bounds()
+  return {ids.start_id(KEYS[1]), ids.last_id(KEYS[1])}
+end
+
+-- Returns 1 if a feed has as many entries as its first and last numbers say, and otherwise 0.
+function feeds.is_numbered_in_order()
+  local feed = KEYS[1]
+  return redis.call('XLEN', feed) == ids.number_of(ids.last_id(feed)) - ids.number_of(ids.start_id(feed)) and 1 or 0
+end
+
+return feeds

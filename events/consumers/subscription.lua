@@ -1,0 +1,25 @@
+-- A subscription's checkpoint is a consumer group's place in a feed, or a field of a hash.
+local groups = require('events.consumers.groups')
+local pending = require('events.consumers.pending')
+local source, reader = KEYS[1], ARGV[1]
+local subscription = {}
+
+-- Returns the reader's place in a feed. If it has none, as after a failover, that is ARGV[2].
+function subscription.place_in_feed()
+  local group = groups.of(source)[reader]
+  if not group then redis.call('XGROUP', 'CREATE', source, reader, ARGV[2], 'MKSTREAM') end
+  return group and group.delivered or ARGV[2]
+end
+
+-- Makes events pending and moves the checkpoint, unless another worker has moved it.
+function subscription.commit()
+  local is_feed, old, new, now = ARGV[2] == '1', ARGV[3], ARGV[4], tonumber(ARGV[5])
+  local place = is_feed and (groups.of(source)[reader] or {delivered = ''}).delivered
+  if (place or redis.call('HGET', source, reader) or old) ~= old then return false end
+  for i = 6, #ARGV, 2 do pending.hold(ARGV[i], 0, now, '', ARGV[i + 1]) end
+  if is_feed then return redis.call('XGROUP', 'SETID', source, reader, new) end
+  redis.call('HSET', source, reader, new)
+  return true
+end
+
+return subscription
