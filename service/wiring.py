@@ -19,6 +19,7 @@ from events.redis.heartbeat import Heartbeat
 from events.redis.keyring import Keyring
 from events.redis.metadata import Metadata
 from events.redis.raw import RawKeys
+from events.redis.upgrade import Upgrade
 from events.schema import timestamps
 from events.store.redis_store import RedisEventStore
 from projections.engine.read_model_store import ReadModelStore
@@ -72,6 +73,8 @@ class Services:
 
         # The event store.
         self.metadata = metadata = Metadata(redis)
+        clock = Heartbeat(redis, "clock")
+        self.upgrade = Upgrade(metadata, clock, settings.embedded)
         self.streams, self.schedule = RedisEventStore(redis), Schedule(redis)
         location = settings.archive_url or str(Path(settings.data_dir, "archive"))
         self.archive = archive = OwnArchive(location, metadata)
@@ -99,9 +102,7 @@ class Services:
         self.handler = CommandHandler(
             store, self.cache, settings.partitions, now, self.metrics.conflicts.inc
         )
-        self.timekeeper = Timekeeper(
-            self.handler, store, self.schedule, Heartbeat(redis, "clock"), self.limits, now
-        )
+        self.timekeeper = Timekeeper(self.handler, store, self.schedule, clock, self.limits, now)
         self.staff, self.disputes = StaffTokens(redis, recorder, now), Disputes(journal, recorder)
         self.rematches = RematchOffers(redis)
         self.dispatcher = Dispatcher(
@@ -132,7 +133,7 @@ class Services:
             self.admin,
         )
         self.restorer = Restorer(
-            raw, store, archive, self.groups, metadata, self.keyring, self.rebuilder
+            raw, store, archive, self.groups, metadata, self.keyring, self.rebuilder, self.upgrade
         )
         self._raw = raw
 

@@ -4,7 +4,7 @@ local heartbeat = {}
 -- a grace period starts. Returns {its start, its end, whether the time may have gone back}.
 function heartbeat.beat()
   local key, now, gap, longest = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
-  local stored = redis.call('HMGET', key, 'seen', 'since', 'until', 'went_back')
+  local stored = redis.call('HMGET', key, 'seen', 'since', 'until', 'went_back', 'signed')
   local seen, since, ends = tonumber(stored[1]), tonumber(stored[2]), tonumber(stored[3])
   local went_back = stored[4] == '1'
 
@@ -12,15 +12,18 @@ function heartbeat.beat()
     since, ends, went_back = now, now + longest, true
   elseif now > seen + gap then
     since, ends = now, math.max(ends, now + math.min(now - seen, longest))
-  elseif now < seen + gap / 6 then
+  elseif now < seen + gap / 4 then
+    -- Release 2 beats after a sixth of the gap, so while one of its nodes runs, every beat is its.
     return {since, ends, went_back and 1 or 0}
   end
 
   -- A full Redis refuses only a script's first write, and never one that deletes.
   if ARGV[4] == '1' then redis.call('HDEL', key, 'seen') end
   local function text(number) return string.format('%.0f', number) end
-  redis.call('HSET', key, 'seen', text(now), 'since', text(since), 'until', text(ends),
-    'went_back', went_back and '1' or '0')
+  -- Release 2 leaves `signed` as it was, which is how its beats are told from these.
+  if seen and stored[1] ~= stored[5] then redis.call('HSET', key, 'older', stored[1]) end
+  redis.call('HSET', key, 'seen', text(now), 'signed', text(now), 'since', text(since),
+    'until', text(ends), 'went_back', went_back and '1' or '0')
   return {since, ends, went_back and 1 or 0}
 end
 

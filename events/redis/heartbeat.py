@@ -45,5 +45,11 @@ class Heartbeat:
     def reviewed(self, partition: int) -> None:
         self._redis.call("HSET", self._key(partition), "went_back", 0)
 
+    def last_of_older_release(self) -> int | None:
+        """When a node of an older release last ran the job, by its own clock, if one ever has."""
+        seen, signed, older = self._redis.call("HMGET", self._key(0), "seen", "signed", "older")
+        last = older if seen == signed else seen
+        return int(last) if last else None
+
     def _key(self, partition: int) -> str:
         return keys.HEARTBEAT(partition, self._job)

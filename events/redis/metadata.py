@@ -35,7 +35,7 @@ class Metadata:
         return int(self._redis.run(_RAISE, [_KEY], "partitions", count, wait=True))
 
     def format(self) -> str:
-        """The newest format of any game that the store has held."""
+        """The newest format of anything that the store has held."""
         return self.get("format") or "1"
 
     def raise_format(self, format: int) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from events.errors import Refused, Unavailable
+from service import __version__
 from service.cli import typed
 from service.cli.terminal import BadInput, Failure
 from service.runtime.loading import kept_for_ever
@@ -73,7 +74,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="war-service")
+@click.version_option(__version__)
 def main() -> None:
     """An event-sourced service for the card game War, whose games anyone can verify.
 

@@ -10,13 +10,13 @@ from isal import igzip, isal_zlib
 from msgspec import Struct, msgpack
 
 from events.errors import Refused
-from events.schema.formats import FORMATS
+from events.schema.formats import STORE_FORMAT
 from service.operations.user_files import Piped, writing
 
 _InflateError = cast(type[Exception], isal_zlib.error)
 
 MAGIC = b"war-backup-"
-"""Followed by the newest format of any game in the store, and a line break."""
+"""Followed by the store's format, and a line break."""
 
 _LARGEST_FRAME = 8 * 1024 * 1024
 """Several times the longest game's file. Decoded, a frame can take 30 times its size."""
@@ -83,7 +83,7 @@ def read(path: Path | Piped) -> Iterator[Frame]:
     try:
         with igzip.open(source) as file:  # type: ignore[no-untyped-call]
             magic = file.readline(len(MAGIC) + 10)
-            if magic not in [b"%b%d\n" % (MAGIC, format) for format in FORMATS]:
+            if magic not in [b"%b%d\n" % (MAGIC, format) for format in range(1, STORE_FORMAT + 1)]:
                 newer = magic.startswith(MAGIC)
                 raise _bad(path, "a newer `war` wrote it" if newer else "it is not a backup")
             while prefix := file.read(4):

@@ -12,6 +12,7 @@ from events.redis import keys
 from events.redis.keyring import Keyring
 from events.redis.metadata import Metadata
 from events.redis.raw import RawKeys
+from events.redis.upgrade import Upgrade
 from service.operations import backup_file as frames
 from service.operations.rebuild import Rebuilder
 from service.operations.user_files import Piped
@@ -43,9 +44,11 @@ class Restorer:
         metadata: Metadata,
         keyring: Keyring,
         rebuilder: Rebuilder,
+        upgrade: Upgrade,
     ) -> None:
         self._raw, self._store, self._archive, self._groups = raw, store, archive, groups
         self._metadata, self._keyring, self._rebuilder = metadata, keyring, rebuilder
+        self._upgrade = upgrade
 
     def require_empty(self) -> None:
         """Raises unless the store is empty, has only been started, or had a restore cut off."""
@@ -64,6 +67,7 @@ class Restorer:
     ) -> None:
         """Restores the backup. `public_key` becomes current, and the backup's keys stay valid."""
         self.require_empty()
+        self._upgrade.note_if_new()
         self._metadata.set("restoring", "1")
         self._raw.delete_all_but_metadata()
         # A backup from before its store's format was noted in it is of format 1.

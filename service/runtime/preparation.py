@@ -28,6 +28,7 @@ def prepare_store(settings: Settings) -> Settings:
             raise Refused(finding.check, finding.text)
         logger.warning("%s", finding.text)
     metadata = services.metadata
+    services.upgrade.note_if_new()
     metadata.set_default("format", "1")
     if not services.keyring.adopt(services.signer.public_key):
         raise Refused("secret", WRONG_SECRET)

@@ -31,7 +31,8 @@ class Clock:
             for job in ("clock", "retention"):
                 Heartbeat(self.services.redis, job).beat(partition, self.now)
                 key = keys.HEARTBEAT(partition, job)
-                self.services.redis.call("HINCRBY", key, "seen", round(seconds * 1000))
+                for field in ("seen", "signed"):
+                    self.services.redis.call("HINCRBY", key, field, round(seconds * 1000))
         self.jump(seconds)
 
     def jump(self, seconds):
@@ -47,6 +48,7 @@ class App(Api):
         settings = Settings(data_dir=str(folder), **{**defaults, **settings})
         self.services = Services(settings, store, self.clock, projections)
         self.clock.services = self.services
+        self.services.upgrade.note_if_new()
         self.services.keyring.adopt(self.services.signer.public_key)
         self.services.metadata.raise_partitions(settings.partitions)
         self.jobs = BackgroundJobs(self.services)

@@ -39,6 +39,7 @@ CODES = {
         "too_many_webhooks",
         "game_damaged",
         "unknown_format",
+        "upgrade_unfinished",
     ),
     410: ("cursor_expired", "group_expired"),
     413: ("body_too_large",),

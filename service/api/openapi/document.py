@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from importlib.metadata import version
 from inspect import cleandoc
 from typing import Any
 
@@ -10,6 +9,7 @@ from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
 from events.schema.event_types import EVENT_TYPES
+from service import __version__
 from service.api.http.codes import CODES
 from service.api.http.problems import MEDIA_TYPE, Problem
 from service.api.http.routing import JSON, Route, Routes, ref
@@ -44,7 +44,7 @@ def document(groups: Sequence[Routes], webhooks: bool = True) -> dict[str, Any]:
     """The `webhooks` section can be left out, since it breaks openapi-generator's clients."""
     spec = APISpec(
         "War",
-        version("war-service"),
+        __version__,
         "3.1.0",
         [MarshmallowPlugin()],
         info={"description": _INTRODUCTION},

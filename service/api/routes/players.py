@@ -5,6 +5,7 @@ from typing import Annotated, NotRequired, TypeAlias, TypedDict, get_args
 from events.errors import Refused
 from events.schema.names import words_of
 from projections.game.views import ExternalId, one_of
+from service import __version__
 from service.accounts.accounts import Accounts
 from service.accounts.directory import Player
 from service.accounts.tokens import StaffRole
@@ -54,7 +55,7 @@ NewToken = TypedDict("NewToken", {"token": str})
 OwnPlayer = TypedDict("OwnPlayer", {"id": str, "name": str})
 _Role: TypeAlias = Annotated[str, one_of(["game", "player", *get_args(StaffRole)])]
 Me = TypedDict("Me", {"role": _Role, "player": OwnPlayer | None})
-Service = TypedDict("Service", {"closed": bool})
+Service = TypedDict("Service", {"closed": bool, "version": str})
 
 
 @routes.add(
@@ -128,11 +129,12 @@ def show_caller(context: RequestContext) -> Me:
 
 @routes.add("GET", "/v1/service")
 def show_service(settings: Settings) -> Service:
-    """Whether the service is closed.
+    """The version of the node that answers, and whether the service is closed.
 
-    Then only an app or admin token creates games and players, and only a registered player joins.
+    If it is, only an app or admin token creates games and players, and only a registered player
+    joins.
     """
-    return {"closed": settings.closed}
+    return {"closed": settings.closed, "version": __version__}
 
 
 def player_view(context: RequestContext, player: Player) -> Account:

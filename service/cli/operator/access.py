@@ -97,6 +97,7 @@ def rotate(settings: Settings, as_json: bool) -> None:
     require_secret(settings)
     with opened(settings) as services:
         key = Signer.from_secret(settings.secret or folder.keep_secret(settings)).public_key
+        services.upgrade.note_if_new()
         services.keyring.rotate(key)
         services.recorder.record(KeyRotated(key), operator())
     terminal.result(

@@ -11,7 +11,7 @@ from events.games.store import GameStore
 from events.journal import Journal
 from events.redis.keyring import Keyring
 from events.redis.metadata import Metadata
-from events.schema.formats import NEWEST_FORMAT
+from events.schema.formats import STORE_FORMAT
 from events.schema.journal import ENTRY_TYPES, chained
 from projections.engine.runner import Runner
 from projections.game import replay
@@ -35,9 +35,9 @@ _AFTER_A_TORN_WRITE = (
 
 def newer_format(metadata: Metadata) -> Finding | None:
     stored = metadata.format()
-    if stored.isdecimal() and int(stored) <= NEWEST_FORMAT:
+    if stored.isdecimal() and int(stored) <= STORE_FORMAT:
         return None
-    text = f"The data is in format {stored}, newer than this release's {NEWEST_FORMAT}."
+    text = f"The data is in format {stored}, newer than this release's {STORE_FORMAT}."
     return Finding("format", f"{text} Upgrade `war`.", fatal=True)
 
 

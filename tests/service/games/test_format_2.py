@@ -257,6 +257,6 @@ def test_a_game_that_a_newer_release_wrote_gets_no_verdict(app, tmp_path):
     (tmp_path / "record").write_bytes(json.encode({**record, "format": 3}))
     verified = war("verify", tmp_path / "record")
     assert (verified.returncode, "format is 3" in verified.stderr) == (2, True)
-    backup_file.write(tmp_path / "backup", 3, [])
+    backup_file.write(tmp_path / "backup", 4, [])
     with pytest.raises(Refused, match="a newer `war` wrote it"):
         list(backup_file.read(tmp_path / "backup"))
