@@ -30,6 +30,7 @@ from service.accounts.accounts import Accounts
 from service.accounts.staff import StaffTokens
 from service.audit.receipts import Signer
 from service.disputes.disputes import Disputes
+from service.disputes.older_erasures import OlderErasures
 from service.disputes.texts import Texts
 from service.games.cache import StateCache
 from service.games.handler import CommandHandler
@@ -132,6 +133,7 @@ class Services:
             index,
             self.admin,
         )
+        self.older_erasures = OlderErasures(journal, metadata)
         self.restorer = Restorer(
             raw, store, archive, self.groups, metadata, self.keyring, self.rebuilder, self.upgrade
         )

@@ -5,10 +5,15 @@ operator says that the older one is gone for good. The store's format is how the
 out afterwards: every release refuses a store whose format is newer than its own.
 """
 
+import time
+
 from events.errors import Refused
 from events.redis.heartbeat import Heartbeat
 from events.redis.metadata import Metadata
 from events.schema.formats import STORE_FORMAT
+
+WATCH_SECONDS = 12
+"""A running node of release 2 leaves a heartbeat every ten seconds."""
 
 _BEGUN_FOR = "begun_for_format"
 """A field of the metadata. A store that an older release began does not have it."""
@@ -32,10 +37,23 @@ class Upgrade:
         if self._embedded or self.keeps_older_releases_out():
             return True
         begun_here = self._metadata.get(_BEGUN_FOR) == str(STORE_FORMAT) or self._is_new()
-        return begun_here and not self._clock.last_of_older_release()
+        return begun_here and not self.older_node_last_ran()
 
     def keeps_older_releases_out(self) -> bool:
         return self._metadata.format() == str(STORE_FORMAT)
+
+    def older_node_last_ran(self) -> int | None:
+        """The time of the last heartbeat by a node of an older release, if there has been one."""
+        return self._clock.last_of_older_release()
+
+    def sees_older_node(self) -> bool:
+        """Waits for such a heartbeat. A node that hangs, or cannot reach Redis, leaves none."""
+        before, give_up = self.older_node_last_ran(), time.monotonic() + WATCH_SECONDS
+        while self.older_node_last_ran() == before:
+            if time.monotonic() > give_up:
+                return False
+            time.sleep(0.2)
+        return True
 
     def require_newest_format(self) -> None:
         """Call this before storing anything that an older node could not bear.

@@ -31,6 +31,7 @@ _MODULES = {
     "rebuild": "operator.projections",
     "archive": "operator.maintenance",
     "erase": "operator.maintenance",
+    "upgrade": "operator.upgrade",
     "backup": "operator.backups",
     "restore": "operator.backups",
 }

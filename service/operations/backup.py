@@ -64,7 +64,7 @@ class Backup:
         metadata: Metadata,
         journal: Journal,
     ) -> None:
-        self._raw, self._store = raw, store
+        self._raw, self._store, self._metadata = raw, store, metadata
         self._archive, self._feed = archive, feed
         # Before the feeds' ends, so that no dispute is about a game that the backup lacks.
         self._journal_version = journal.end()
@@ -91,7 +91,9 @@ class Backup:
         for kind in keys.ALL:
             if kind.role == "primary" and kind not in _CUT_AT_THE_INSTANT:
                 yield from self._copies(kind)
-        fields = [b"partitions", b"%d" % len(self._positions), b"format", b"%d" % self.format]
+        # Read again, since the keys that were copied as they are may be of a newer format by now.
+        format = self._metadata.format().encode()
+        fields = [b"partitions", b"%d" % len(self._positions), b"format", format]
         yield Hash(keys.METADATA(), fields)
         yield End(self.games)
 

@@ -68,6 +68,7 @@ class Restorer:
         """Restores the backup. `public_key` becomes current, and the backup's keys stay valid."""
         self.require_empty()
         self._upgrade.note_if_new()
+        was_finished_for_good = self._upgrade.keeps_older_releases_out()
         self._metadata.set("restoring", "1")
         self._raw.delete_all_but_metadata()
         # A backup from before its store's format was noted in it is of format 1.
@@ -88,6 +89,8 @@ class Restorer:
                         self._archive.claim()
                         claimed = True
                     self._archive.put_bytes(frame.game, frame.content)
+        if was_finished_for_good:
+            self._upgrade.finish()
         self._keyring.rotate(public_key)
         self._rebuilder.run(on_game)
         self._metadata.unset("restoring")

@@ -30,6 +30,7 @@ class BackgroundJobs:
             (services.dispatcher.run, 0.25),
             (services.dispatcher.renew_claims, 1),
             (services.webhooks.sweep, 30),
+            (services.older_erasures.complete, 1),
             (services.accounts.directory.complete, 60),
         ]
         if services.settings.archive_after:

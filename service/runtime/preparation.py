@@ -32,6 +32,8 @@ def prepare_store(settings: Settings) -> Settings:
     metadata.set_default("format", "1")
     if not services.keyring.adopt(services.signer.public_key):
         raise Refused("secret", WRONG_SECRET)
+    if not services.upgrade.is_finished():
+        logger.info("once every node is of this release, run `war upgrade finish`")
     try:
         services.archive.announce()
         services.projections.upgrade()

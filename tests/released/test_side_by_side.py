@@ -147,6 +147,43 @@ def test_a_dispute_is_ruled_on_the_other_node_and_the_standings_follow(both, nod
     agreed(both, "/v1/journal", support)
 
 
+def disputed(node, name, support):
+    """A game of this person's, and the path of a dispute by their opponent."""
+    game = node.played(name, "Bob", rules={"max_rounds": 3})
+    opened = node.post(f"{game.path}/disputes", {"claim": "Unfair."}, game.seats[1])
+    return game, f"/v1/disputes/{opened['dispute']['id']}"
+
+
+def test_the_new_node_erases_the_notices_that_the_old_erase_leaves(both, support):
+    old, new = both
+    paths = [disputed(new, name, support)[1] for name in ("Hildegard", "Wilhelmina")]
+
+    def rule(path, notice):
+        new.post(f"{path}/ruling", {"outcome": "void", "reason": "So.", "notice": notice}, support)
+
+    def notices(path):
+        return [ruling["notice"] for ruling in new.get(path, support)["dispute"]["rulings"]]
+
+    rule(paths[0], "Hildegard cheated.")
+    rule(paths[1], "Wilhelmina cheated.")
+    old.war("erase", "--name", "Hildegard", check=True)
+    eventually(lambda: notices(paths[0]) == [None])
+    assert notices(paths[1]) == ["Wilhelmina cheated."]
+
+
+def test_the_new_node_erases_an_erased_name_that_the_old_node_has_stored(both, support):
+    old, new = both
+    _, path = disputed(new, "Kunigunde", support)
+    new.war("erase", "--name", "Kunigunde", check=True)
+    for reason in ("Nobody cheated.", "Kunigunde cheated."):
+        old.post(f"{path}/ruling", {"outcome": "stands", "reason": reason}, support)
+
+    def reasons():
+        return [ruling["reason"] for ruling in old.get(path, support)["dispute"]["rulings"]]
+
+    eventually(lambda: reasons() == ["Nobody cheated.", None])
+
+
 def test_neither_doctor_finds_anything_in_what_both_wrote(both):
     for node in both:
         assert node.war("doctor").stdout == "No problem was found.\n"
