@@ -17,6 +17,8 @@ Cause = Literal[
     "command",
     "archive",
 ]
+NO_ANSWER: tuple[Cause, ...] = ("unreachable", "busy", "login")
+"""The causes with which Redis answers no command at all."""
 
 
 def without_arguments(error: str) -> str:

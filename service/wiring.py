@@ -29,6 +29,7 @@ from projections.registry import PROJECTIONS
 from service.accounts.accounts import Accounts
 from service.accounts.staff import StaffTokens
 from service.audit.receipts import Signer
+from service.disputes.auditor import Auditor
 from service.disputes.disputes import Disputes
 from service.disputes.older_erasures import OlderErasures
 from service.disputes.texts import Texts
@@ -41,15 +42,19 @@ from service.handling.repeats import Repeats
 from service.limits.admission import Admission
 from service.limits.rate_limit import RateLimits
 from service.live.hub import Hub
+from service.monitoring.audit_failures import AuditFailures
+from service.monitoring.audit_queue import AuditQueue
 from service.monitoring.incidents import Incidents
 from service.monitoring.metrics import Metrics
 from service.operations.archiving import Archiver
+from service.operations.background_audit import BackgroundAudit
 from service.operations.backup import Backup
 from service.operations.doctor.data import DataChecks
 from service.operations.doctor.deliveries import DeliveryChecks
 from service.operations.doctor.examination import Doctor
 from service.operations.erasure import Eraser
 from service.operations.exporting import Exporter
+from service.operations.gauges import StoreGauges
 from service.operations.readiness import Readiness
 from service.operations.rebuild import Rebuilder
 from service.operations.restore import Restorer
@@ -91,8 +96,14 @@ class Services:
         self.projections = Runner(projections, self.read_models, store, self.feed, journal)
         self.hub = Hub(self.feed)
         self.admission = Admission(addresses_are_limited=bool(settings.rate_limit))
-        self.metrics = Metrics(self.projections, self.groups, self.webhooks.statuses)
-        self.incidents = Incidents(redis, lambda cause: self.metrics.failures(cause).inc())
+
+        # Monitoring.
+        self.metrics = metrics = Metrics()
+        self.incidents = Incidents(redis, lambda cause: metrics.failures(cause).inc())
+        self.audit_queue = AuditQueue(redis, self.feed, self.schedule, now)
+        self.audit_failures = AuditFailures(
+            redis, metrics.audit_failures.inc, self.incidents.report
+        )
 
         # The write side.
         self.recorder = recorder = Recorder(journal, now)
@@ -105,6 +116,8 @@ class Services:
         )
         self.timekeeper = Timekeeper(self.handler, store, self.schedule, clock, self.limits, now)
         self.staff, self.disputes = StaffTokens(redis, recorder, now), Disputes(journal, recorder)
+        no_failover, failures = redis.require_no_failover, self.audit_failures
+        self.auditor = Auditor(store, self.keyring, self.disputes.is_void, no_failover, failures)
         self.rematches = RematchOffers(redis)
         self.dispatcher = Dispatcher(
             self.webhooks,
@@ -119,6 +132,22 @@ class Services:
         self.admin, raw = RedisAdmin(redis), RawKeys(redis)
         index = self.read_models.live("game_index")
         self.readiness = Readiness(self.admin, metadata, self.incidents, self.projections.names)
+        self.background_audit = BackgroundAudit(
+            store, metadata, self.audit_queue, failures, no_failover, metrics.audits.inc
+        )
+        metrics.sources += StoreGauges(
+            metrics,
+            self.admin,
+            metadata,
+            self.schedule,
+            self.projections,
+            self.read_models.live("disputes"),
+            self.groups,
+            self.webhooks,
+            self.audit_queue,
+            failures,
+            now,
+        ).sources()
         self.exporter = Exporter(store, self.projections, index)
         self.archiver = Archiver(store, archive, self.schedule, metadata, now)
         indexes = [journal.reindex, self.accounts.directory.rebuild, self.webhooks.reschedule]
@@ -161,6 +190,7 @@ class Services:
             self.journal,
             self.keyring,
             public_key,
+            self.audit_failures,
         )
         deliveries = DeliveryChecks(self.webhooks, self.groups)
         return Doctor(self.settings, self.admin, data, self.readiness, self.incidents, deliveries)

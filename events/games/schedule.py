@@ -1,12 +1,25 @@
 """Which games the clock must look at and when, and which have ended. Each append updates both."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from more_itertools import chunked
 
 from events.redis import keys
 from events.redis.client import RedisClient
 from events.store.event_store import PAGE
+
+
+class Waiting(NamedTuple):
+    games: int
+    first_due: int | None
+
+
+def waiting_in(redis: RedisClient, key: str) -> Waiting:
+    """Sums up a sorted set of games, whose scores are the times at which they are due."""
+    first = ("ZRANGEBYSCORE", key, "-inf", "+inf", "WITHSCORES", "LIMIT", 0, 1)
+    games, row = redis.send(key, ("ZCARD", key), first)
+    return Waiting(games, int(float(row[1])) if row else None)
 
 
 class Schedule:
@@ -20,6 +33,20 @@ class Schedule:
     def ended_by(self, partition: int, time: int, limit: int) -> list[str]:
         """Games that ended at or before `time`, and are still in Redis."""
         return self._up_to(keys.ENDED(partition), time, limit)
+
+    def ended_since(self, partition: int, time: int) -> Iterator[list[str]]:
+        """Yields pages of the games in Redis that ended at or after `time`, newest first."""
+        key, newest, seen = keys.ENDED(partition), b"+inf", 0
+        while rows := self._redis.call(
+            "ZREVRANGEBYSCORE", key, newest, time, "WITHSCORES", "LIMIT", seen, PAGE
+        ):
+            yield [game.decode() for game in rows[::2]]
+            # The next page starts at this one's last time, after the games seen at that time.
+            seen = rows[1::2].count(rows[-1]) + (seen if rows[-1] == newest else 0)
+            newest = rows[-1]
+
+    def running(self, partition: int) -> Waiting:
+        return waiting_in(self._redis, keys.DEADLINES(partition))
 
     def deadlines(self, partition: int) -> Iterator[tuple[str, int]]:
         """Every running game, with its deadline."""

@@ -39,6 +39,7 @@ GROUP_OPTIONS = Key("war:{meta}:group-options", "hash", "primary")
 WEBHOOKS = Key("war:{meta}:webhooks", "hash", "primary")
 WEBHOOK_FAILURES = Key("war:{meta}:webhook-mishaps", "hash", "primary")
 WEBHOOKS_RESERVED = Key("war:{meta}:webhooks-reserved", "zset", "transient")
+AUDIT_FAILURES = Key("war:{meta}:audit-failures", "zset", "transient")
 INCIDENT = Key("war:{meta}:incident:<cause>", "string", "transient")
 
 # Accounts. A backup copies them in this order, so no name or token points to a missing player.
@@ -79,6 +80,8 @@ FEED_AGES = Key("war:{<partition>}:feed-ages", "zset", "transient")
 DEADLINES = Key("war:{<partition>}:deadlines", "zset", "derived")
 ENDED = Key("war:{<partition>}:ended", "zset", "derived")
 PAYERS = Key("war:{<partition>}:payers", "hash", "transient")
+AUDIT_QUEUE = Key("war:{<partition>}:audit-queue", "zset", "transient")
+AUDIT_CHECKPOINT = Key("war:{<partition>}:audit-checkpoint", "hash", "transient")
 HEARTBEAT = Key("war:{<partition>}:heartbeat:<job>", "hash", "transient")
 
 # One request with an Idempotency-Key. The tag is its game's partition, or `accounts`.

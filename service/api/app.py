@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, partial
+from itertools import product
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -13,6 +14,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from service.accounts.revocations import Revocations
 from service.api.http import problems
+from service.api.http.codes import CODES
 from service.api.http.compression import compressed
 from service.api.http.context import RequestContext
 from service.api.http.request_log import Observed
@@ -34,7 +36,7 @@ from service.api.routes import (
     standings,
     webhooks,
 )
-from service.disputes.auditor import Auditor
+from service.monitoring.metrics import Metrics
 from service.wiring import Services
 
 _FEATURES = (
@@ -71,6 +73,7 @@ def create_app(services: Services) -> Flask:
         app.add_url_rule(path, path, partial(_openapi, whole))
     declared = {route.handler.__name__: route for routes in ROUTES for route in routes.declared}
     parts = parts_of(services)
+    _start_counters(services.metrics)
     open_context = partial(RequestContext, services, Revocations(services.redis))
     for name, route in declared.items():
         view = view_of(route, parts, open_context)
@@ -93,9 +96,15 @@ def create_app(services: Services) -> Flask:
 
 def parts_of(services: Services) -> dict[str, Any]:
     """The parts of the service that a handler may ask for, keyed by the parameter's name."""
-    is_void, check = services.disputes.is_void, services.redis.require_no_failover
-    auditor = Auditor(services.games, services.keyring, is_void, check)
-    return {**vars(services), "signer": services.signer, "auditor": auditor}
+    return {**vars(services), "signer": services.signer}
+
+
+def _start_counters(metrics: Metrics) -> None:
+    """Starts at 0 each series that counts the service's own failures."""
+    for code in (*CODES[500], *CODES[503]):
+        metrics.server_errors(code)
+    for type, outcome in product(actions.ACTIONS, ("ok", "game_damaged", *CODES[503])):
+        metrics.actions(type, outcome)
 
 
 def _allow(origins: list[str], app: Flask) -> None:

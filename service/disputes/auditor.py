@@ -10,6 +10,7 @@ from events.schema.ids import is_game_id
 from service.audit.audit import Audit, audit_lost, audit_stored
 from service.audit.receipts import Receipt
 from service.limits.rate_limit import RECEIPT_COST, RateLimiter
+from service.monitoring.audit_failures import AuditFailures
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Auditor:
     keyring: Keyring
     is_void: Callable[[str], bool]
     require_no_failover: Callable[[], None]
+    failures: AuditFailures
 
     def audit(self, game: str, receipts: Sequence[Receipt], limiter: RateLimiter) -> Audit:
         limiter.on_read(len(receipts) * RECEIPT_COST)
@@ -32,4 +34,5 @@ class Auditor:
         if report["verdict"] == "failed":
             # A replaced primary lacks the newest events, which would look like fraud.
             self.require_no_failover()
+            self.failures.note(game, report["first_bad_version"])
         return report

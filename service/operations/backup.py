@@ -40,6 +40,9 @@ from service.operations.backup_file import (
     Secret,
 )
 
+NEWEST_BACKUP = "newest_backup"
+"""Noted in the store once a backup is whole, with the time at which it began."""
+
 _CUT_AT_THE_INSTANT = (
     keys.FEED,
     keys.GAME,

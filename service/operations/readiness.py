@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import product
 
-from events.errors import Unavailable
+from events.errors import Cause, Unavailable
 from events.redis import keys, permissions
 from events.redis.admin import RedisAdmin
 from events.redis.metadata import Metadata
@@ -27,25 +27,26 @@ class Readiness:
         self._incidents = incidents
         self._projections = projections
 
-    def check(self) -> list[str]:
-        """Returns warnings, or raises the Unavailable that makes the service not ready."""
+    def check(self) -> dict[Cause, str]:
+        """Returns warnings by cause, or raises the Unavailable that makes the service not ready."""
         warnings = self.require_writable()
         for cause, seconds_ago, _ in self._incidents.notes():
             what = "a Lua script failed" if cause == "script" else "a key had the wrong type"
             text = f"In Redis, {what} {seconds_ago} seconds ago. `war doctor` says more."
             if cause == "script" and seconds_ago < SCRIPT_ERROR_SECONDS:
                 raise Unavailable(text, cause=cause)
-            warnings.append(text)
+            warnings[cause] = text
         return warnings
 
-    def require_writable(self) -> list[str]:
+    def require_writable(self) -> dict[Cause, str]:
         """Raises Unavailable unless Redis would take a write to each part of the store.
 
         Full memory and missing replicas are returned as warnings. They end by themselves, through
         archiving or a failover, and the nodes should get requests meanwhile.
         """
         self._admin.ping()
-        warnings, commands = {}, list(permissions.SERVING)
+        warnings: dict[Cause, str] = {}
+        commands = list(permissions.SERVING)
         for types in self._shared_keys():
             try:
                 self._admin.probe(types, commands)
@@ -54,7 +55,7 @@ class Readiness:
                     raise
                 warnings[failure.cause] = failure.detail
             commands = []
-        return list(warnings.values())
+        return warnings
 
     def _shared_keys(self) -> Iterable[dict[str, str]]:
         """The type of each key that is not one game's, request's or address's, by hash tag."""

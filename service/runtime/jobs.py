@@ -1,4 +1,4 @@
-"""Background jobs: the clock, projections, webhooks, retention and archiving.
+"""Background jobs: the clock, projections, webhooks, audits, retention and archiving.
 
 Every worker runs them all. Each is safe when any number of workers run it at once.
 """
@@ -29,6 +29,8 @@ class BackgroundJobs:
             (services.groups.remove_idle_consumers, 5),
             (services.dispatcher.run, 0.25),
             (services.dispatcher.renew_claims, 1),
+            (services.background_audit.queue_ended_games, 1),
+            (services.background_audit.audit_ended_games, 1),
             (services.webhooks.sweep, 30),
             (services.older_erasures.complete, 1),
             (services.accounts.directory.complete, 60),
@@ -53,9 +55,11 @@ class BackgroundJobs:
         for game, failure in self._services.archiver.run(self._services.settings.archive_after):
             if failure:
                 logger.warning("game %s stays in Redis: %s", game, failure)
+                # The game may have been damaged since its first audit.
+                self._services.audit_queue.add([game])
 
     def _repeat(self, job: Callable[[], object], seconds: float, alive: Callable[[], bool]) -> None:
-        failing = False
+        failing, failures = False, self._services.metrics.job_failures(job.__qualname__)
         while alive():
             try:
                 job()
@@ -63,9 +67,16 @@ class BackgroundJobs:
             except Exception as error:  # A job outlives any fault. Repeated faults are logged once.
                 if isinstance(error, Unavailable) and error.cause:
                     self._services.incidents.report(error)
-                elif not failing:
-                    known = isinstance(error, Refused)
-                    cause = error if known else "see the trace"
-                    logger.warning("%s failed: %s", job.__name__, cause, exc_info=not known)
+                else:
+                    failures.inc()
+                    if not failing:
+                        _log_failure(job.__qualname__, error)
                     failing = True
             time.sleep(seconds * random.uniform(0.8, 1.2))
+
+
+def _log_failure(job: str, error: Exception) -> None:
+    if isinstance(error, Refused):
+        logger.warning("%s failed: %s", job, error)
+    else:
+        logger.error("%s failed: see the trace", job, exc_info=error)

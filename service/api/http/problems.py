@@ -73,6 +73,8 @@ def respond(services: Services, error: Exception) -> Response:
         logger.error("a request failed", exc_info=error, extra={"fields": fields})
         code, detail = "internal_error", "The service failed. Give the operator the X-Request-Id."
     status = STATUS[code]
+    if status >= 500:
+        services.metrics.server_errors(code).inc()
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     elif status in (429, 503):

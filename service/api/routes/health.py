@@ -26,16 +26,16 @@ def check_health() -> Health:
 @routes.add("GET", "/readyz", cost=100)
 def check_readiness(readiness: Readiness) -> Health:
     """Whether Redis would take a write too. A refusal's `detail` names the cause."""
-    warnings = readiness.check()
+    warnings = list(readiness.check().values())
     return {"status": "ok", "warnings": warnings} if warnings else {"status": "ok"}
 
 
 @routes.add("GET", "/metrics", media=["text/plain"], cost=1000)
 def scrape_metrics(readiness: Readiness, incidents: Incidents, metrics: Metrics) -> Response:
     """Prometheus metrics, summed over this node's workers."""
-    failure = None
     try:
-        readiness.check()
-    except Unavailable as error:
-        incidents.report(failure := error)
-    return raw(metrics.scrape(failure), CONTENT_TYPE_LATEST)
+        warnings = readiness.check()
+    except Unavailable as failure:
+        incidents.report(failure)
+        return raw(metrics.scrape(False, [failure.cause]), CONTENT_TYPE_LATEST)
+    return raw(metrics.scrape(True, warnings), CONTENT_TYPE_LATEST)

@@ -15,6 +15,7 @@ from service.cli.terminal import BadInput, Failure, count
 from service.cli.typed import UserPath
 from service.operations import backup_file, user_files
 from service.operations import restore as restoring
+from service.operations.backup import NEWEST_BACKUP
 from service.runtime.embedded_redis import folder
 from service.settings import Settings
 from service.wiring import Services
@@ -48,12 +49,16 @@ def backup(settings: Settings, file: Path, as_json: bool) -> None:
         except Unavailable as failure:
             # A store that takes no more writes needs its backup most.
             terminal.note(f"This backup is not in the journal. {failure.detail}")
-        taken = services.begin_backup()
+        began, taken = services.now(), services.begin_backup()
         secret = "" if settings.secret else folder.kept_secret(settings)
         try:
             backup_file.write(file, taken.format, taken.frames(secret, step))
         except BrokenPipeError:
             raise Failure("The backup is not whole: its reader closed the pipe.") from None
+        try:
+            services.metadata.set(NEWEST_BACKUP, str(began))
+        except Unavailable as failure:
+            terminal.note(f"This backup is whole, but the metrics miss it. {failure.detail}")
     games = count(taken.games, "game")
     if piped:
         terminal.note(f"Wrote {games} to standard output.")

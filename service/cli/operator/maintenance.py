@@ -30,12 +30,21 @@ class _Seconds(click.IntRange):
     help="Leave out a check, named as in brackets after its finding. May be repeated. "
     "`games` is the slow one: it reads every event in Redis.",
 )
+@click.option(
+    "--dismiss",
+    multiple=True,
+    type=GameId(),
+    metavar="GAME",
+    help="Stop reporting that this game has failed its audit. May be repeated.",
+)
 @terminal.json_option
 @store_options
-def doctor(settings: Settings, skip: Sequence[str], as_json: bool) -> None:
+def doctor(settings: Settings, skip: Sequence[str], dismiss: Sequence[str], as_json: bool) -> None:
     """Check Redis, the data, the secret and deliveries, and say what to do about each finding."""
     skip = [choice(name, CHECKS, "check") for names in skip for name in names.split(",")]
     with opened(settings, check_format=False) as services, terminal.progress("Checking") as step:
+        if unknown := [game for game in dismiss if not services.audit_failures.dismiss(game)]:
+            raise Failure(f"No failed audit is noted for {', '.join(unknown)}.")
         findings = as_last_started(services).doctor.examine(skip, step)
     left_out = [*skip]
     if not services.settings.secret:

@@ -18,6 +18,7 @@ from projections.game import replay
 from projections.game.views import event_view
 from service.audit.findings import Findings
 from service.audit.links import Links
+from service.monitoring.audit_failures import AuditFailures
 from service.operations.doctor.finding import Finding
 
 WRONG_SECRET = (
@@ -54,11 +55,13 @@ class DataChecks:
         journal: Journal,
         keyring: Keyring,
         public_key: str | None,
+        audit_failures: AuditFailures,
     ) -> None:
         self._store, self._archive, self._feed = store, archive, feed
         self._metadata, self._projections = metadata, projections
         self._journal = journal
         self._keyring, self._public_key = keyring, public_key
+        self._audit_failures = audit_failures
 
     def format(self) -> Iterator[Finding]:
         return filter(None, [newer_format(self._metadata)])
@@ -149,6 +152,15 @@ class DataChecks:
                 "projections",
                 f"The projections leave out unreadable games: {_named(damaged)}. "
                 "Once those are restored, run `war rebuild`.",
+            )
+
+    def audits(self) -> Iterator[Finding]:
+        if failed := self._audit_failures.games():
+            yield Finding(
+                "audits",
+                f"These games have failed an audit: {_named(failed)}. `war audit GAME` says how, "
+                "unless only a player's receipt showed it. Once you have restored or voided a "
+                "game, run `war doctor --dismiss GAME`.",
             )
 
     def games(self, on_game: Callable[[], None]) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 
-from events.errors import Unavailable
+from events.errors import NO_ANSWER, Unavailable
 from events.redis.admin import RedisAdmin
 from service.monitoring.incidents import Incidents
 from service.operations.doctor.data import DataChecks
@@ -16,11 +16,10 @@ from service.settings import Settings
 CHECKS = (
     *SERVER_CHECKS,
     *("format", "writes", "scripts", "restore", "secret", "archive", "feed", "projections"),
-    *("webhooks", "groups", "journal", "games"),
+    *("webhooks", "groups", "audits", "journal", "games"),
 )
 """Every name that a finding can have."""
 
-_NO_ANSWER = ("unreachable", "busy", "login")
 _ADVICE = {
     "permission": "docs/redis.md lists the commands that the user needs.",
     "disk_full": "Make room on it, or stop the service and move the data to a larger one.",
@@ -67,6 +66,7 @@ class Doctor:
             "projections": self._data.projections,
             "webhooks": self._deliveries.webhooks,
             "groups": self._deliveries.groups,
+            "audits": self._data.audits,
         }
         if "journal" not in skip:
             checks["journal"] = self._data.journal
@@ -79,16 +79,16 @@ class Doctor:
                     if finding.check == "format":
                         return
             except Unavailable as failure:
-                if failure.cause in _NO_ANSWER:
+                if failure.cause in NO_ANSWER:
                     raise
                 yield not_checked(name, f"the {name}", failure, "Put that right, and check again.")
 
     def _check_writes(self) -> Iterator[Finding]:
         try:
-            for warning in self._readiness.require_writable():
+            for warning in self._readiness.require_writable().values():
                 yield Finding("writes", f"{warning} Until that ends, writes get 503.")
         except Unavailable as failure:
-            if failure.cause in _NO_ANSWER:
+            if failure.cause in NO_ANSWER:
                 raise
             advice = _ADVICE.get(failure.cause or "", "")
             said = f"Redis said: {failure.said}" if failure.said and not advice else ""
