@@ -82,7 +82,7 @@ def fake_store():
 def _new_fake_store():
     server = fakeredis.FakeServer()
     return RedisClient(
-        topology.OnePrimary(Node(lambda: fakeredis.FakeRedisConnection(server=server, protocol=2)))
+        topology.Topology(Node(lambda: fakeredis.FakeRedisConnection(server=server, protocol=2)))
     )
 
 

@@ -61,8 +61,7 @@ class Schedule:
 
     def payer(self, game: str) -> str | None:
         """Who is charged for what the clock does in the game."""
-        payer = self._redis.call("HGET", keys.of_game(game).payers, game)
-        return payer.decode() if payer else None
+        return self._redis.text("HGET", keys.of_game(game).payers, game)
 
     def postpone(self, game: str, until: int) -> None:
         self._redis.call("ZADD", keys.of_game(game).deadlines, "XX", "GT", until, game)

@@ -15,7 +15,7 @@ from events.errors import Unavailable
 from events.redis.failures import explain
 from events.redis.keys import SCRATCH, tag_of
 from events.redis.node import Node, RedisCommand
-from events.redis.topology import Topology
+from events.redis.primaries import Topology
 
 REPLICA_MILLISECONDS = 1000
 
@@ -47,6 +47,9 @@ def _lua_module(name: str) -> str:
     return f"(function()\n{linked}end)()"
 
 
+_SWAP = Script(__name__, "swap")
+
+
 class RedisClient:
     """Sends commands and scripts to the primary that owns a key, and raises only Unavailable.
 
@@ -61,6 +64,11 @@ class RedisClient:
     def call(self, name: str, key: str, *arguments: str | bytes | int) -> Any:
         return self.send(key, (name, key, *arguments))[0]
 
+    def text(self, name: str, key: str, *arguments: str) -> str | None:
+        """Like `call`, for a reply that is a text. Returns None if it is missing or empty."""
+        reply = self.call(name, key, *arguments)
+        return reply.decode() if reply else None
+
     def fields(self, key: str) -> dict[str, bytes]:
         return as_dict(self.call("HGETALL", key))
 
@@ -72,22 +80,28 @@ class RedisClient:
         self, script: Script, keys: Sequence[str], *arguments: str | bytes | int, wait: bool = False
     ) -> Any:
         """Run a script. With `wait`, return once the replicas hold all that it saw or wrote."""
-        after = self._barrier(keys[0]) if wait else ()
+        rest = (len(keys), *keys, *arguments)
         try:
-            replies = self.send(
-                keys[0], ("EVALSHA", script.sha, len(keys), *keys, *arguments), *after
-            )
+            return self._send_one(keys[0], ("EVALSHA", script.sha, *rest), wait)
         except errors.NoScriptError:
-            replies = self.send(
-                keys[0], ("EVAL", script.source, len(keys), *keys, *arguments), *after
-            )
-        return self._confirmed(replies) if after else replies[0]
+            return self._send_one(keys[0], ("EVAL", script.source, *rest), wait)
 
     def write(self, name: str, key: str, *arguments: str | bytes | int) -> Any:
         """Like `call`, for primary data: it waits for the replicas."""
-        after = self._barrier(key)
-        replies = self.send(key, (name, key, *arguments), *after)
-        return self._confirmed(replies) if after else replies[0]
+        return self._send_one(key, (name, key, *arguments), wait=True)
+
+    def update(
+        self, key: str, field: str, change: Callable[[bytes], bytes], wait: bool = False
+    ) -> bytes:
+        """Stores and returns `change(value)`, and asks it again if another writer came first.
+
+        An empty value stands for a field that the hash lacks. This works in a full Redis too.
+        """
+        while True:
+            old = self.call("HGET", key, field) or b""
+            new = change(old)
+            if (new == old and not wait) or self.run(_SWAP, [key], field, old, new, wait=wait):
+                return new
 
     def on_each_primary(self, *command: str | int) -> list[Any]:
         return self._insist(lambda: [node.send(command)[0] for node in self._topology.primaries()])
@@ -154,19 +168,18 @@ class RedisClient:
             # The slot is on its way there, and each command must say that it knows.
             return node.send(*(c for command in commands for c in (("ASKING",), command)))[1::2]
 
-    def _barrier(self, key: str) -> tuple[RedisCommand, ...]:
-        # WAIT covers only its own connection's writes. This one extends that to all earlier ones.
-        if not self._replicas:
-            return ()
-        barrier = SCRATCH(tag_of(key))
-        return ("EVAL", _BARRIER, 1, barrier), ("WAIT", self._replicas, REPLICA_MILLISECONDS)
-
-    def _confirmed(self, replies: list[Any]) -> Any:
-        if replies[-1] < self._replicas:
+    def _send_one(self, key: str, command: RedisCommand, wait: bool) -> Any:
+        if not (wait and self._replicas):
+            return self.send(key, command)[0]
+        # WAIT covers only its own connection's writes. The barrier extends that to all earlier.
+        barrier = ("EVAL", _BARRIER, 1, SCRATCH(tag_of(key)))
+        waiting = ("WAIT", self._replicas, REPLICA_MILLISECONDS)
+        reply, _, confirmed = self.send(key, command, barrier, waiting)
+        if confirmed < self._replicas:
             self._refresh()
-            detail = f"Only {replies[-1]} of {self._replicas} Redis replicas confirmed the write."
+            detail = f"Only {confirmed} of {self._replicas} Redis replicas confirmed the write."
             raise Unavailable(detail, "replicas_behind", "replicas")
-        return replies[0]
+        return reply
 
 
 def as_dict(pairs: list[Any]) -> dict[str, Any]:

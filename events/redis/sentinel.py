@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 import redis
 
 from events.redis.node import Node
+from events.redis.primaries import Topology
 
 Address: TypeAlias = tuple[str, int]
 
@@ -27,7 +28,7 @@ class _Answer(NamedTuple):
     primary: Address
 
 
-class Sentinels:
+class Sentinels(Topology):
     """If no Sentinel answers, the last primary that one named stays in use."""
 
     def __init__(
@@ -45,17 +46,13 @@ class Sentinels:
         self._asking = self._started = False
         self._lock = threading.Lock()
 
-    def node_for(self, key: str) -> Node:
-        return self._current()
-
-    def node_at(self, host: str, port: int) -> Node:
-        raise redis.ConnectionError("this server is part of a Cluster: use a redis+cluster:// URL")
-
     def primaries(self) -> list[Node]:
-        return [self._current()]
-
-    def holdings(self) -> dict[Node, list[bytes]]:
-        return {self._current(): []}
+        if not self._started:
+            self._start()
+        if self._primary is None:
+            causes = "; ".join(sorted({str(error) for error in list(self._errors.values())}))
+            raise redis.ConnectionError(f"No master found for {self._name!r}: {causes}")
+        return [self._primary]
 
     def refresh(self) -> None:
         """The primary has failed, so a silent Sentinel's last answer no longer counts."""
@@ -67,20 +64,12 @@ class Sentinels:
 
     def is_failing_over(self) -> bool:
         """Asks afresh, since another worker may have had the news first. Skips silent Sentinels."""
-        self._current()
+        self.primaries()
         fresh = {each: self._answer(each) for each in self._sentinels if each not in self._errors}
         with self._lock:
             answers = (self._answers | fresh).values()
             replaced = bool(answers) and self._newest(answers) != self._address
             return replaced or time.monotonic() < self._doubt_until
-
-    def _current(self) -> Node:
-        if not self._started:
-            self._start()
-        if self._primary is None:
-            causes = "; ".join(sorted({str(error) for error in list(self._errors.values())}))
-            raise redis.ConnectionError(f"No master found for {self._name!r}: {causes}")
-        return self._primary
 
     def _start(self) -> None:
         """Waits for every Sentinel's answer or silence, since the quickest may be out of date."""

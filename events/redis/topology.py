@@ -4,7 +4,7 @@ import re
 import threading
 import time
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import urlsplit
 
 import redis
@@ -16,6 +16,7 @@ from redis.exceptions import TryAgainError
 from redis.retry import Retry
 
 from events.redis.node import Node
+from events.redis.primaries import Topology
 from events.redis.sentinel import Sentinels
 
 _URL = re.compile(
@@ -29,52 +30,11 @@ _UNESCAPED = "check its host and port, and escape any special character in its p
 _SECONDS_BETWEEN_DISCOVERIES = 0.1
 
 
-class Topology(Protocol):
-    def node_for(self, key: str) -> Node: ...
-
-    def node_at(self, host: str, port: int) -> Node: ...
-
-    def primaries(self) -> list[Node]: ...
-
-    def holdings(self) -> dict[Node, list[bytes]]:
-        """Each primary's share of the keys. While this stays the same, no key has moved."""
-
-    def refresh(self) -> None:
-        """Called after a failure, since the primary may now be elsewhere."""
-
-    def is_failing_over(self) -> bool:
-        """Whether recent reads may have gone to a primary that has been replaced."""
-
-
-class OnePrimary:
-    """A single server."""
-
-    def __init__(self, node: Node) -> None:
-        self._node = node
-
-    def node_for(self, key: str) -> Node:
-        return self._node
-
-    def node_at(self, host: str, port: int) -> Node:
-        raise redis.ConnectionError("this server is part of a Cluster: use a redis+cluster:// URL")
-
-    def primaries(self) -> list[Node]:
-        return [self._node]
-
-    def holdings(self) -> dict[Node, list[bytes]]:
-        return {self._node: []}
-
-    def refresh(self) -> None:
-        self._node.close()
-
-    def is_failing_over(self) -> bool:
-        return False
-
-
-class Cluster:
+class Cluster(Topology):
     """A Redis Cluster.
 
-    redis-py keeps the map of slots, and commands go over our own connections.
+    redis-py keeps the map of slots, and commands go over our own connections. No read goes to a
+    replaced primary, since the new one tells it, and it then redirects every command.
     """
 
     def __init__(self, addresses: list[tuple[str, int]], options: dict[str, Any]) -> None:
@@ -114,10 +74,6 @@ class Cluster:
                 self._next_discovery = time.monotonic() + _SECONDS_BETWEEN_DISCOVERIES
                 self._discovering.release()
 
-    def is_failing_over(self) -> bool:
-        """The new master itself tells the old one, which then redirects every command."""
-        return False
-
     def _map(self) -> RedisCluster:
         if self._client is None:
             self._client = RedisCluster(
@@ -141,7 +97,7 @@ def from_url(url: str, timeout: float) -> Topology:
                 "a Redis URL needs a host, after one of the schemes redis://, rediss://, unix://, "
                 "redis+sentinel://, rediss+sentinel://, redis+cluster:// and rediss+cluster://"
             )
-        return OnePrimary(_node(_usable(_options(url, timeout))))
+        return Topology(_node(_usable(_options(url, timeout))))
     scheme, login, query = match["scheme"], match["login"] or "", match["query"] or ""
     default_port = 6379 if match["kind"] == "cluster" else 26379
     addresses = [_address(host, default_port) for host in match["hosts"].split(",")]

@@ -50,8 +50,7 @@ class ReadModelStore:
 
     def failure(self, projection: str) -> str | None:
         """Why the projection last failed on any node, if it has not succeeded since."""
-        text = self._redis.call("GET", keys.FAILURE(projection))
-        return text.decode() if text else None
+        return self._redis.text("GET", keys.FAILURE(projection))
 
     def note_failure(self, projection: str, text: str) -> None:
         self._redis.call("SET", keys.FAILURE(projection), text, "EX", _FAILURE_SECONDS)

@@ -115,8 +115,8 @@ class Accounts:
         return [p for p in self.players(self.directory.named(name)) if p and p.name]
 
     def with_external_id(self, external_id: str) -> Player | None:
-        player_id = self._redis.call("HGET", keys.EXTERNAL_IDS(), external_id)
-        return self.player(player_id.decode()) if player_id else None
+        player_id = self._redis.text("HGET", keys.EXTERNAL_IDS(), external_id)
+        return self.player(player_id) if player_id else None
 
     def add_external_ids(self, games: Sequence[View]) -> None:
         """Gives each seat of these games the `external_id` of whom it is taken by or kept for."""

@@ -5,11 +5,10 @@ from typing import NamedTuple
 from msgspec import json
 
 from events.redis import keys
-from events.redis.client import RedisClient, Script
+from events.redis.client import RedisClient
 
 LONGEST_SECONDS = 24 * 3600
 """A receiver that asks for more gets this."""
-SWAP = Script(__name__, "swap")
 
 _SHORTEST, _LONGEST_UNASKED = 1000, 10_000
 _CLOCKS_DIFFER = 60_000
@@ -33,30 +32,33 @@ class Pauses:
         self._redis = redis
 
     def find(self, reader: str) -> Pause | None:
-        row = self._redis.call("HGET", _FAILURES, _field(reader))
-        return row and json.decode(row, type=Pause)
+        return _decode(self._redis.call("HGET", _FAILURES, _field(reader)))
 
     def extend(self, reader: str, now: int, asked_seconds: float) -> None:
         """Pauses as asked, or else for as long as the trouble has lasted, which doubles it."""
-        while True:
-            old = self.find(reader)
+
+        def extended(row: bytes) -> bytes:
+            old = _decode(row)
             since = min(old.trouble_since, now) if old else now
             unasked = min(max(now - since, _SHORTEST), _LONGEST_UNASKED)
             asked = round(1000 * min(asked_seconds, LONGEST_SECONDS))
             new = Pause(since, now, now + (asked if asked > 0 else unasked))
-            if (old and old.holds(now) and old.end >= new.end) or self._swap(reader, old, new):
-                return
+            return row if old and old.holds(now) and old.end >= new.end else json.encode(new)
+
+        self._redis.update(_FAILURES, _field(reader), extended)
 
     def forget_if_over(self, reader: str, now: int) -> None:
-        if (pause := self.find(reader)) and not pause.holds(now):
-            self._swap(reader, pause, None)
+        def unless_over(row: bytes) -> bytes:
+            return row if (pause := _decode(row)) and pause.holds(now) else b""
+
+        self._redis.update(_FAILURES, _field(reader), unless_over)
 
     def lift(self, reader: str) -> None:
         self._redis.call("HDEL", _FAILURES, _field(reader))
 
-    def _swap(self, reader: str, *old_and_new: Pause | None) -> bool:
-        rows = (json.encode(pause) if pause else b"" for pause in old_and_new)
-        return bool(self._redis.run(SWAP, [_FAILURES], _field(reader), *rows))
+
+def _decode(row: bytes | None) -> Pause | None:
+    return json.decode(row, type=Pause) if row else None
 
 
 def _field(reader: str) -> str:

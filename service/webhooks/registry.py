@@ -20,7 +20,7 @@ from events.schema.event_types import EVENT_TYPES
 from events.schema.journal import DISPUTE_TYPES
 from projections.game.views import Time, one_of
 from service.webhooks.hosts import AllowedHosts
-from service.webhooks.pauses import SWAP, Pauses
+from service.webhooks.pauses import Pauses
 
 WEBHOOK_TYPES = (*EVENT_TYPES, *DISPUTE_TYPES)
 MAX_WEBHOOKS = 20
@@ -58,6 +58,9 @@ class Webhook(Struct, frozen=True):
     def overlap(self, now: int) -> OldSecret | None:
         """Returns the secret that was replaced, while it still signs."""
         return self.old_secret if self.old_secret and now < self.old_secret.until else None
+
+
+_decode = json.Decoder(Webhook).decode
 
 
 class Status(Struct, frozen=True):
@@ -121,7 +124,7 @@ class Webhooks:
 
     def find(self, name: str) -> Webhook | None:
         row = self._redis.call("HGET", _WEBHOOKS, name)
-        return row and json.decode(row, type=Webhook)
+        return _decode(row) if row else None
 
     def get(self, name: str) -> Webhook:
         if webhook := self.find(name):
@@ -130,7 +133,7 @@ class Webhooks:
 
     def all(self) -> list[Webhook]:
         rows = self._redis.fields(_WEBHOOKS)
-        return [json.decode(rows[name], type=Webhook) for name in sorted(rows)]
+        return [_decode(rows[name]) for name in sorted(rows)]
 
     def delete(self, name: str) -> None:
         webhook = self.get(name)
@@ -181,15 +184,14 @@ class Webhooks:
 
     def _change(self, name: str, change: Callable[[Webhook | None], Webhook]) -> Webhook:
         """Stores what `change` returns, and asks it again if another change came first."""
-        while True:
-            row = self._redis.call("HGET", _WEBHOOKS, name)
-            new = change(row and json.decode(row, type=Webhook))
-            if self._redis.run(SWAP, [_WEBHOOKS], name, row or "", json.encode(new), wait=True):
-                return new
+
+        def changed(row: bytes) -> bytes:
+            return json.encode(change(_decode(row) if row else None))
+
+        return _decode(self._redis.update(_WEBHOOKS, name, changed, wait=True))
 
     def _time_of(self, webhook: Webhook, failure: Failure) -> str | None:
-        time = self._redis.call("HGET", _FAILURES, f"{webhook.reader}:{failure}")
-        return time.decode() if time else None
+        return self._redis.text("HGET", _FAILURES, f"{webhook.reader}:{failure}")
 
     def _forget(self, reader: str) -> None:
         self._redis.call("HDEL", _FAILURES, *_fields(reader))
