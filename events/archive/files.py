@@ -27,6 +27,7 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self._root = root
         self.place = f"{socket.gethostname()}:{root.resolve()}"
+        """Where the files are, in a form that is the same from any working folder."""
 
     def read(self, name: str) -> bytes | None:
         with _reporting(OSError):

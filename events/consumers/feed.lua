@@ -19,7 +19,7 @@ end
 
 -- Reads the feed after a position, keeping the types asked for.
 -- Returns 'trimmed' or 'lost' if the reader cannot go on from there, and otherwise
--- {the new position, whether there may be more, id, game, event, id, game, event, ...}.
+-- {the entries, the new position, whether there may be more}.
 function feeds.read()
   local feed, position, limit, scan = KEYS[1], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
   local wanted = {}
@@ -30,32 +30,17 @@ function feeds.read()
   if validity ~= 'kept' then return validity end
 
   local entries = redis.call('XRANGE', feed, '(' .. position, '+', 'COUNT', scan)
-  local reply, found = {position, #entries == scan and 1 or 0}, 0
+  local found = {}
   for _, entry in ipairs(entries) do
-    if found == limit then
-      reply[2] = 1
-      break
-    end
-    reply[1] = entry[1]
-    local fields = entry[2]
-    if #ARGV == 3 or wanted[fields[4]] then
-      found = found + 1
-      reply[#reply + 1] = entry[1]
-      reply[#reply + 1] = fields[2]
-      reply[#reply + 1] = fields[6]
-    end
+    if #found == limit then return {found, position, 1} end
+    position = entry[1]
+    if #ARGV == 3 or wanted[entry[2][4]] then found[#found + 1] = entry end
   end
-  return reply
+  return {found, position, #entries == scan and 1 or 0}
 end
 
 function feeds.bounds()
-  return {ids.start_id(KEYS[1]), ids.last_id(KEYS[1])}
-end
-
--- Returns 1 if a feed has as many entries as its first and last numbers say, and otherwise 0.
-function feeds.is_numbered_in_order()
-  local feed = KEYS[1]
-  return redis.call('XLEN', feed) == ids.number_of(ids.last_id(feed)) - ids.number_of(ids.start_id(feed)) and 1 or 0
+  return {ids.start_id(KEYS[1]), ids.last_id(KEYS[1]), redis.call('XLEN', KEYS[1])}
 end
 
 return feeds

@@ -1,7 +1,7 @@
 """Every game's public events, read by cursor over all partitions."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
@@ -11,10 +11,7 @@ from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.redis.metadata import Metadata
 
-_READ = Script(__name__, "read")
-_NUMBERING = Script(__name__, "is_numbered_in_order")
-_BOUNDS = Script(__name__, "bounds")
-
+_READ, _BOUNDS = Script(__name__, "read"), Script(__name__, "bounds")
 _SCAN = 1000
 _WHY_EXPIRED = {
     b"trimmed": "Retention has dropped events after this cursor.",
@@ -50,23 +47,22 @@ class Partition:
         self._redis, self._number = redis, number
 
     def read(self, cursor: str, limit: int, types: Collection[str]) -> Page[Entry, str]:
-        number = self._number
+        feed_keys = keys.of_feed(self._number)
         if cursor and limit and not types:
             # While the entry at the cursor is there, nothing after it was trimmed or lost. Then
             # the script is not needed, which takes Redis several times as long.
-            found = self._redis.call("XRANGE", keys.FEED(number), cursor, "+", "COUNT", limit + 1)
+            found = self._redis.call("XRANGE", feed_keys[0], cursor, "+", "COUNT", limit + 1)
             if found and found[0][0].decode() == cursor:
-                entries = [Entry(number, id.decode(), f[1].decode(), f[5]) for id, f in found[1:]]
-                return Page(entries, found[-1][0].decode(), len(entries) == limit)
+                return self._page(found[1:], found[-1][0], len(found) > limit)
         scan = _SCAN if types and limit else max(limit, 1)
-        reply = self._redis.run(_READ, keys.of_feed(number), cursor, limit, scan, *types)
+        reply = self._redis.run(_READ, feed_keys, cursor, limit, scan, *types)
         if isinstance(reply, bytes):
             raise CursorExpired(f"{_WHY_EXPIRED[reply]} {_CATCH_UP}", lost=reply == b"lost")
-        entries = [
-            Entry(number, reply[at].decode(), reply[at + 1].decode(), reply[at + 2])
-            for at in range(2, len(reply), 3)
-        ]
-        return Page(entries, reply[0].decode(), bool(reply[1]))
+        return self._page(*reply)
+
+    def _page(self, found: list[Any], cursor: bytes, more: int) -> Page[Entry, str]:
+        entries = [Entry(self._number, id.decode(), f[1].decode(), f[5]) for id, f in found]
+        return Page(entries, cursor.decode(), bool(more))
 
 
 class Feed:
@@ -94,7 +90,9 @@ class Feed:
         self.read(cursor, 0)
 
     def is_numbered_in_order(self, partition: int) -> bool:
-        return bool(self._redis.run(_NUMBERING, [keys.FEED(partition)]))
+        """Whether a partition has as many entries as its first and last numbers say."""
+        start, end, length = self._redis.run(_BOUNDS, [keys.FEED(partition)])
+        return bool(length == number(end.decode()) - number(start.decode()))
 
     def pages(self, cursor: Cursor, types: Collection[str] = ()) -> Iterator[FeedPage]:
         """From the cursor to at least where the feed ends now, however fast it grows."""
@@ -117,7 +115,7 @@ class Feed:
 
     def bounds(self, partition: int) -> tuple[str, str]:
         """The position before the oldest entry kept, and that of the newest."""
-        start, end = self._redis.run(_BOUNDS, [keys.FEED(partition)])
+        start, end, _ = self._redis.run(_BOUNDS, [keys.FEED(partition)])
         return start.decode(), end.decode()
 
     def wait(self, partition: int, after: str, milliseconds: int) -> Growth | None:

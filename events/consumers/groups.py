@@ -2,13 +2,13 @@
 
 import random
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from operator import attrgetter
-from typing import Any, NamedTuple
+from operator import attrgetter, itemgetter
+from typing import Annotated, Any, NamedTuple
 
-from msgspec import UNSET, Raw, Struct, UnsetType
+from more_itertools import map_reduce
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from events.consumers.cursor import BEGINNING, ENTRY_ID, Cursor, number, position
 from events.consumers.feed import Feed
@@ -16,7 +16,7 @@ from events.consumers.pending import MOST_PARKED, PendingDeliveries, totals
 from events.errors import Refused
 from events.redis import keys
 from events.redis.client import RedisClient, Script
-from events.redis.metadata import Metadata
+from events.schema.event_types import EVENT_TYPES
 
 DEFAULT_ACK_SECONDS = 30
 SUBSCRIPTION = "subscription/"
@@ -29,6 +29,11 @@ _IDLE_CONSUMERS = Script(__name__, "remove_idle_consumers")
 _PULL = Script("events.consumers.pull", "deliveries")
 _SEARCH_SECONDS = 5
 """How long one pull passes over events of other types, before it answers with none."""
+_WHY_EXPIRED = {
+    b"trimmed": "Retention has dropped events that this group had not handled.",
+    b"lost": "This group stands in history that a restore or a failover has lost.",
+}
+_CATCH_UP = "Catch up with `war export`, then PUT the group again with the `cursor` that it gives."
 
 
 class Delivery(Struct, gc=False):
@@ -38,8 +43,8 @@ class Delivery(Struct, gc=False):
 
 
 class GroupSettings(NamedTuple):
-    ack_seconds: int | None = None
-    """None for a group that a plain Redis client made."""
+    ack_seconds: int = 0
+    """0 for a group that a plain Redis client made."""
     types: list[str] | None = None
     max_attempts: int | None = None
 
@@ -49,8 +54,8 @@ class Progress(NamedTuple):
     handled: str
     """Everything up to here has been acknowledged."""
     pending: int
-    lost: bool = False
-    """It stands in history that a restore or a failover has lost."""
+    lost: int = 0
+    """1 if the group stands in history that a restore or a failover has lost."""
 
 
 class Positions(NamedTuple):
@@ -61,10 +66,10 @@ class Positions(NamedTuple):
     groups: dict[str, Progress]
 
 
-class GroupStatus(NamedTuple):
+class GroupStatus(Struct):
     name: str
-    ack_seconds: int | None
-    types: list[str] | None
+    ack_seconds: int
+    types: list[Annotated[str, Meta(extra_json_schema={"enum": list(EVENT_TYPES)})]] | None
     max_attempts: int | None
     lag: int
     """Events of any type that it has not reached."""
@@ -74,24 +79,13 @@ class GroupStatus(NamedTuple):
 
 
 class GroupExpired(Refused):
-    def __init__(self, lost: bool) -> None:
-        why = (
-            "This group stands in history that a restore or a failover has lost."
-            if lost
-            else "Retention has dropped events that this group had not handled."
-        )
-        super().__init__(
-            "group_expired",
-            f"{why} Catch up with `war export`, then PUT the group again with the `cursor` that "
-            "it gives.",
-        )
+    def __init__(self, why: bytes) -> None:
+        super().__init__("group_expired", f"{_WHY_EXPIRED[why]} {_CATCH_UP}")
 
 
 class Groups:
     def __init__(self, redis: RedisClient, now: Callable[[], int]) -> None:
-        self._redis, self._now = redis, now
-        self._meta = Metadata(redis)
-        self._feed = Feed(redis)
+        self._redis, self._now, self._feed = redis, now, Feed(redis)
 
     def put(
         self,
@@ -138,15 +132,15 @@ class Groups:
         return sorted(self._redis.fields(_GROUPS))
 
     def queues(self, name: str) -> list[PendingDeliveries]:
-        return [PendingDeliveries(self._redis, partition, name) for partition in self._partitions()]
+        return [PendingDeliveries(self._redis, partition, name) for partition in self.partitions()]
 
     def status(self, name: str) -> GroupStatus:
-        return self._status(name, self._settings(name), map(self.positions, self._partitions()))
+        return self._status(name, self._settings(name), map(self.positions, self.partitions()))
 
     def statuses(self) -> list[GroupStatus]:
         """Returns every group's status, plain Redis clients' too, but no subscription's."""
         settings = {name: self._find_settings(name) for name in self.names()}
-        partitions = [self.positions(partition) for partition in self._partitions()]
+        partitions = [self.positions(partition) for partition in self.partitions()]
         in_feed = {name for each in partitions for name in each.groups if not is_subscription(name)}
         return [
             self._status(name, settings.get(name, GroupSettings()), partitions)
@@ -157,10 +151,8 @@ class Groups:
         """Returns a partition's bounds and each group's place, plain Redis clients' groups too."""
         start, end, *rows = self._redis.run(_POSITIONS, keys.of_feed(partition))
         groups = {
-            name.decode(errors="replace"): Progress(
-                delivered.decode(), handled.decode(), pending, bool(lost)
-            )
-            for name, delivered, handled, pending, lost in rows
+            name.decode(errors="replace"): Progress(delivered.decode(), handled.decode(), *rest)
+            for name, delivered, handled, *rest in rows
         }
         return Positions(start.decode(), end.decode(), groups)
 
@@ -168,14 +160,12 @@ class Groups:
         settings, queues = self._settings(name), self.queues(name)
         give_up = time.monotonic() + _SEARCH_SECONDS
         deliveries: list[Delivery] = []
-        for partition in random.sample(range(len(queues)), len(queues)):
+        for queue in random.sample(queues, len(queues)):
             more = True
             while more and (room := limit - len(deliveries)):
-                more, *found = self._pull(
-                    partition, queues[partition], name, settings, consumer, room
-                )
+                more, *found = self._pull(queue, settings, consumer, room)
                 deliveries += [
-                    Delivery(f"{partition}:{id.decode()}", attempt, Raw(event))
+                    Delivery(f"{queue.source}:{id.decode()}", attempt, Raw(event))
                     for id, attempt, event in zip(found[::3], found[1::3], found[2::3], strict=True)
                 ]
                 # What has been found is waiting to be acknowledged, so it is not held up for long.
@@ -188,21 +178,17 @@ class Groups:
     def park_overdue(self, name: str) -> list[PendingDeliveries]:
         """Parks what has had its last attempt, as the next pull would. Returns the queues."""
         settings, queues = self._settings(name), self.queues(name)
-        for partition, each in enumerate(queues if settings.max_attempts else ()):
+        for queue in queues if settings.max_attempts else ():
             # What is parked can still be read when the group itself has expired.
             with suppress(GroupExpired):
-                while self._pull(partition, each, name, settings, "", 0)[0]:
+                while self._pull(queue, settings, "", 0)[0]:
                     pass
         return queues
 
     def acknowledge(self, name: str, ids: Iterable[str]) -> int:
         self._settings(name)
-        by_partition = defaultdict(list)
-        for id in ids:
-            prefix, entry_id = id.split(":")
-            by_partition[prefix].append(entry_id)
-        total = 0
-        for prefix, entry_ids in by_partition.items():
+        pairs, total = (id.split(":") for id in ids), 0
+        for prefix, entry_ids in map_reduce(pairs, itemgetter(0), itemgetter(1)).items():
             partition = int(prefix)
             total += (pending := self._redis.call("XACK", keys.FEED(partition), name, *entry_ids))
             if pending < len(entry_ids):
@@ -213,35 +199,28 @@ class Groups:
         """Forgets each consumer that holds nothing, and has been idle for `ack_seconds`."""
         groups = self._redis.fields(_GROUPS).items()
         if limits := [part for name, seconds in groups for part in (name, int(seconds) * 1000)]:
-            for partition in self._partitions():
+            for partition in self.partitions():
                 self._redis.run(_IDLE_CONSUMERS, [keys.FEED(partition)], *limits)
 
     def _pull(
-        self,
-        partition: int,
-        held: PendingDeliveries,
-        name: str,
-        settings: GroupSettings,
-        consumer: str,
-        room: int,
+        self, queue: PendingDeliveries, settings: GroupSettings, consumer: str, room: int
     ) -> list[Any]:
         reply = self._redis.run(
             _PULL,
-            [*keys.of_feed(partition), *held.keys],
-            *(name, consumer, " ".join(settings.types or ()), room),
-            *((settings.ack_seconds or 0) * 1000, self._now(), settings.max_attempts or ""),
-            MOST_PARKED,
+            [*keys.of_feed(int(queue.source)), *queue.keys],
+            *(queue.reader, consumer, " ".join(settings.types or ()), room),
+            *(settings.ack_seconds * 1000, self._now(), settings.max_attempts or "", MOST_PARKED),
         )
         if isinstance(reply, bytes):
-            raise GroupExpired(lost=reply == b"lost")
+            raise GroupExpired(reply)
         return list(reply)
 
-    def _partitions(self) -> range:
-        return range(self._meta.partitions())
+    def partitions(self) -> range:
+        return range(self._feed.partitions())
 
     def _settings(self, name: str) -> GroupSettings:
         settings = self._find_settings(name)
-        if settings.ack_seconds is None:
+        if not settings.ack_seconds:
             raise Refused("group_not_found", "There is no group with this name. PUT it first.")
         return settings
 
@@ -249,11 +228,8 @@ class Groups:
         seconds, (types, attempts) = self._redis.send(
             _GROUPS, ("HGET", _GROUPS, name), ("HMGET", _OPTIONS, *_option_fields(name))
         )
-        return GroupSettings(
-            int(seconds) if seconds else None,
-            types.decode().split() if types else None,
-            int(attempts) if attempts else None,
-        )
+        listed = types.decode().split() if types else None
+        return GroupSettings(int(seconds or 0), listed, int(attempts) if attempts else None)
 
     def _status(
         self, name: str, settings: GroupSettings, partitions: Iterable[Positions]
@@ -263,7 +239,7 @@ class Groups:
             progress = groups.get(name, Progress(BEGINNING, BEGINNING, 0))
             lag += max(0, number(end) - number(progress.delivered))
             pending += progress.pending
-            passed |= progress.lost or number(progress.handled) < number(start)
+            passed |= bool(progress.lost) or number(progress.handled) < number(start)
         return GroupStatus(name, *settings, lag, pending, parked, passed)
 
 

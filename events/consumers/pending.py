@@ -27,7 +27,7 @@ CLAIM_MILLISECONDS = 5000
 _PARKED = 2**52
 
 
-_CLAIM, _EXTEND, _POSTPONE, _FINISH, _RETRY, _HELD, _RESCHEDULE = (
+_CLAIM, _EXTEND, _POSTPONE, _FINISH, _RETRY, _LIST, _RESCHEDULE = (
     Script(__name__, function)
     for function in ("claim", "extend", "postpone", "finish", "retry", "list", "reschedule")
 )
@@ -40,7 +40,7 @@ class Held(NamedTuple):
     error: str
     """Why the last attempt failed, if that is known."""
     event: bytes
-    due: int | None = None
+    due: int | None
     """When it is tried next, unless an attempt that is under way succeeds. None if it is parked."""
 
     @property
@@ -56,7 +56,7 @@ class PendingDeliveries:
     def claim(self, now: int) -> Held | None:
         """Takes a delivery that is due. It is due again soon, in case the taker dies."""
         found = self._redis.run(_CLAIM, self.keys, now, now + CLAIM_MILLISECONDS)
-        return found and Held(self.source, found[0].decode(), found[1], found[2].decode(), found[3])
+        return found and self._held(*found)
 
     def extend(self, entry_id: str, now: int) -> None:
         """Keeps a claim for longer. Returns once the replicas have the delivery and its event."""
@@ -65,9 +65,7 @@ class PendingDeliveries:
     def postpone(self, entry_id: str, attempts: int, until: int | None, error: str) -> None:
         """With no time, the delivery is parked."""
         line = " ".join(error.split())
-        self._redis.run(
-            _POSTPONE, self.keys, entry_id, attempts, "" if until is None else until, line
-        )
+        self._redis.run(_POSTPONE, self.keys, entry_id, attempts, until or "", line)
 
     def finish(self, *entry_ids: str) -> int:
         return int(self._redis.run(_FINISH, self.keys, *entry_ids))
@@ -84,10 +82,10 @@ class PendingDeliveries:
         return self._retry(f"({now + CLAIM_MILLISECONDS}", f"({_PARKED}", self.counts()[0], now)
 
     def waiting(self, limit: int) -> list[Held]:
-        return self._held("-inf", f"({_PARKED}", limit)
+        return self._list("-inf", f"({_PARKED}", limit)
 
     def parked(self, after: int, limit: int) -> list[Held]:
-        return self._held(f"({_PARKED + after}", "+inf", limit)
+        return self._list(f"({_PARKED + after}", "+inf", limit)
 
     def counts(self) -> tuple[int, int]:
         """Returns how many wait, and how many are parked."""
@@ -119,20 +117,12 @@ class PendingDeliveries:
         steps = (min(PAGE, most - done) for done in range(0, most, PAGE))
         return sum(self._redis.run(_RETRY, self.keys, low, high, n, now, wait=True) for n in steps)
 
-    def _held(self, low: str, high: str, limit: int) -> list[Held]:
-        return [
-            Held(
-                self.source,
-                id.decode(),
-                attempts,
-                error.decode(),
-                event,
-                at if at < _PARKED else None,
-            )
-            for id, at, attempts, error, event in self._redis.run(
-                _HELD, self.keys, low, high, limit
-            )
-        ]
+    def _list(self, low: str, high: str, limit: int) -> list[Held]:
+        return [self._held(*row) for row in self._redis.run(_LIST, self.keys, low, high, limit)]
+
+    def _held(self, id: bytes, attempts: int, error: bytes, event: bytes, score: int = 0) -> Held:
+        due = score if score < _PARKED else None
+        return Held(self.source, id.decode(), attempts, error.decode(), event, due)
 
 
 def parked_page(

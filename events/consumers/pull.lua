@@ -42,7 +42,7 @@ local function scan(group, limit, take)
 end
 
 -- Gives a consumer what is new, and what was not acknowledged in time. The second takes at most
--- half of the room while there is more of the first, so that neither can pending.hold the other up.
+-- half of the room while there is more of the first, so that neither can hold the other up.
 -- Returns 'trimmed' or 'lost' if the group cannot go on, and otherwise
 -- {whether there may be more, id, attempt, event, id, attempt, event, ...}.
 function pull.deliveries()

@@ -5,7 +5,6 @@ from events.consumers.groups import Groups
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.redis.heartbeat import Heartbeat
-from events.redis.metadata import Metadata
 
 _TRIM = Script(__name__, "trim")
 _STEP = 20_000
@@ -13,8 +12,7 @@ _STEP = 20_000
 
 class Retention:
     def __init__(self, redis: RedisClient, groups: Groups) -> None:
-        self._redis = redis
-        self._groups = groups
+        self._redis, self._groups = redis, groups
         self._heartbeat = Heartbeat(redis, "retention", when_full=True)
 
     def trim(self, now: int, keep: int, cap: int, reader: Cursor) -> None:
@@ -24,7 +22,7 @@ class Retention:
         clock, none goes by age until readers have had time to catch up.
         """
         groups, names = self._groups, set(self._groups.names())
-        for partition in range(Metadata(self._redis).partitions()):
+        for partition in groups.partitions():
             # A group must hold back a partition that was added after it, too.
             for name in names - groups.positions(partition).groups.keys():
                 if name in groups.names():

@@ -22,7 +22,6 @@ from events.errors import Unavailable
 from events.journal import Journal
 from events.redis import keys
 from events.redis.client import RedisClient, Script
-from events.redis.metadata import Metadata
 from events.schema.ids import random_id
 from events.schema.journal import DISPUTE_TYPES, JournalEntry
 from events.store.event_store import PAGE
@@ -51,7 +50,7 @@ def new_reader() -> str:
 class Subscriptions:
     def __init__(self, redis: RedisClient, groups: Groups, journal: Journal) -> None:
         self._redis, self._groups, self._journal = redis, groups, journal
-        self._feed, self._meta = Feed(redis), Metadata(redis)
+        self._feed = Feed(redis)
 
     def now(self) -> Start:
         return Start(self._feed.end(), self._journal.end())
@@ -59,7 +58,7 @@ class Subscriptions:
     def ends(self, report: Callable[[Unavailable], None]) -> dict[Source, str]:
         """Returns where each source ends. One that does not answer is reported, and left out."""
         ends: dict[Source, str] = {}
-        sources: list[Source] = ["journal", *range(self._meta.partitions())]
+        sources: list[Source] = ["journal", *self._groups.partitions()]
         for source in sources:
             try:
                 ends[source] = self._end(source)
@@ -74,14 +73,10 @@ class Subscriptions:
         self, into: PendingDeliveries, start: Start, types: Collection[str], now: int
     ) -> Intake:
         """Makes its source's new events of these types pending for a reader."""
-        redis = self._redis
+        redis, journal = self._redis, self._journal
         if into.source == "journal":
-            entries = _EntryIntake(
-                redis, into, DISPUTE_TYPES, now, start.journal, self._journal, types
-            )
-            return (
-                "done" if follow(JournalSource(self._journal), entries, _PAGES_AT_ONCE) else "more"
-            )
+            entries = _EntryIntake(redis, into, DISPUTE_TYPES, now, start.journal, journal, types)
+            return "done" if follow(JournalSource(journal), entries, _PAGES_AT_ONCE) else "more"
         events = _EventIntake(redis, into, types, now, position(start.feed, into.source))
         caught_up = follow(Partition(redis, into.source), events, _PAGES_AT_ONCE)
         return "missed" if events.missed else "done" if caught_up and events.limit else "more"
@@ -89,21 +84,17 @@ class Subscriptions:
     def lag(self, reader: str, start: Start) -> int:
         """Counts the feed's events, of any type, that the reader has not yet looked at."""
         lag = 0
-        for partition in range(self._meta.partitions()):
+        for partition in self._groups.partitions():
             _, end, groups = self._groups.positions(partition)
-            place = (
-                groups[reader].delivered if reader in groups else position(start.feed, partition)
-            )
-            lag += max(0, number(end) - number(place))
+            at = groups[reader].delivered if reader in groups else position(start.feed, partition)
+            lag += max(0, number(end) - number(at))
         return lag
 
     def readers(self) -> Iterator[str]:
         """Yields the name of every reader that has a place, some more than once."""
         yield from self._redis.fields(_PLACES)
-        for partition in range(self._meta.partitions()):
-            yield from (
-                name for name in self._groups.positions(partition).groups if is_subscription(name)
-            )
+        for partition in self._groups.partitions():
+            yield from filter(is_subscription, self._groups.positions(partition).groups)
 
     def delete(self, reader: str) -> None:
         PendingDeliveries(self._redis, "journal", reader).delete()

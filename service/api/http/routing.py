@@ -1,7 +1,7 @@
 """Declares a route once, for Flask and for the OpenAPI document.
 
     @routes.add("GET", "/v1/feed/groups/<name>")
-    def show_group(groups: Groups, name: str) -> Group:
+    def show_group(groups: Groups, name: str) -> GroupStatus:
         '''The summary in the document.'''
 
 A handler gets only what its parameters name: a part of the service (`groups`), a variable of the

@@ -9,7 +9,7 @@ from msgspec import json
 
 from service.api.http.routing import JsonSchema, Reply, Route, ref
 
-_RENAMED = {"Rules": "GameRules", "Status": "Webhook"}
+_RENAMED = {"Rules": "GameRules", "Status": "Webhook", "GroupStatus": "Group"}
 _NOT_PUBLISHED = {"title", "default", "minimum", "maximum"}
 
 

@@ -7,16 +7,15 @@ from typing import Any, TypedDict
 
 from flask import Response
 from marshmallow import ValidationError
-from msgspec import Raw, Struct
+from msgspec import Raw
 
 from events.consumers import cursor as cursors
 from events.consumers import pending
 from events.consumers.feed import Feed
-from events.consumers.groups import DELIVERY_ID, Delivery, Groups
+from events.consumers.groups import DELIVERY_ID, Delivery, Groups, GroupStatus
 from events.schema.event_types import EVENT_TYPES
 from events.schema.journal_events import GroupDeleted, GroupPut
 from events.store.event_store import PAGE
-from projections.game.views import EventType
 from service.api.http import fields as typed
 from service.api.http.context import RequestContext
 from service.api.http.routing import Reply, Routes
@@ -100,18 +99,7 @@ class ParkedQuery(LimitQuery):
     cursor = typed.position(pending.PLACE, load_default=None)
 
 
-class Group(Struct):
-    name: str
-    ack_seconds: int
-    types: list[EventType] | None
-    max_attempts: int | None
-    lag: int
-    pending: int
-    parked: int
-    passed: bool
-
-
-GroupsView = TypedDict("GroupsView", {"groups": list[Group]})
+GroupsView = TypedDict("GroupsView", {"groups": list[GroupStatus]})
 Deliveries = TypedDict("Deliveries", {"deliveries": list[Delivery]})
 ParkedDeliveries = TypedDict("ParkedDeliveries", {"deliveries": list[Delivery], "next": str | None})
 Acknowledged = TypedDict("Acknowledged", {"acknowledged": int})
@@ -121,13 +109,13 @@ Retried = TypedDict("Retried", {"retried": int})
 @_add("GET", "/v1/feed/groups", refusals=[])
 def list_groups(groups: Groups) -> GroupsView:
     """Every group, by name."""
-    return {"groups": [Group(**each._asdict()) for each in groups.statuses() if each.ack_seconds]}
+    return {"groups": [each for each in groups.statuses() if each.ack_seconds]}
 
 
 @_add("PUT", _GROUP, status=[200, 201], body=NewGroup, body_required=False, refusals=[404, 410])
 def put_group(
     context: RequestContext, feed: Feed, groups: Groups, recorder: Recorder, name: str
-) -> Reply[Group]:
+) -> Reply[GroupStatus]:
     """Make a durable consumer group, or change one. A setting that is left out stays."""
     check_name(name)
     settings = context.body()
@@ -137,13 +125,13 @@ def put_group(
     # A consumer may put its group at every start, and that changes nothing worth an entry.
     if is_new or moved:
         recorder.record(GroupPut(name, moved), context.caller.actor)
-    return Reply(show_group(groups, name), 201 if is_new else 200)
+    return Reply(groups.status(name), 201 if is_new else 200)
 
 
 @_add("GET", _GROUP)
-def show_group(groups: Groups, name: str) -> Group:
+def show_group(groups: Groups, name: str) -> GroupStatus:
     """A group's lag and pending deliveries. `passed` says that it cannot go on from where it is."""
-    return Group(**groups.status(name)._asdict())
+    return groups.status(name)
 
 
 @_add("DELETE", _GROUP, status=[204])
