@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from more_itertools import chunked
 
@@ -18,14 +19,12 @@ INTERRUPTED = "Another rebuild, a failover or retention came between. Run it aga
 _GAMES_AT_ONCE = 200
 
 
+@dataclass(frozen=True)
 class Builder:
-    def __init__(
-        self, models: ReadModelStore, feed: Feed, projector: Projector, follower: Follower
-    ) -> None:
-        self._models = models
-        self._feed = feed
-        self._projector = projector
-        self._follower = follower
+    models: ReadModelStore
+    feed: Feed
+    projector: Projector
+    follower: Follower
 
     def build(
         self, projections: Sequence[Projection], games: Iterable[str], resume: bool
@@ -43,14 +42,14 @@ class Builder:
             if time.monotonic() >= renew_at:
                 renew_at = time.monotonic() + 1
                 for update in shadows:
-                    self._models.renew_lease(update.projection.name)
+                    self.models.renew_lease(update.projection.name)
 
         def store(some: Sequence[str], cursor: Cursor | None) -> None:
             left = shadows
             # A commit is refused if an erasure came between. Those games are then read again.
-            while left := [t for t in left if self._is_sound(t, generations[t])]:
-                changes = self._projector.project(left, dict.fromkeys(some), renew_leases)
-                seen = self._feed.end()
+            while left := [each for each in left if self._is_sound(each, generations[each])]:
+                changes = self.projector.project(left, dict.fromkeys(some), renew_leases)
+                seen = self.feed.end()
                 for update, own in changes.items():
                     with update.isolated():
                         if update.model.commit(update.checkpoint, own.writes(), cursor, seen):
@@ -58,23 +57,25 @@ class Builder:
 
         renew_leases()
         # Whatever is appended from here on is in the feed, whenever its game is read.
-        start = self._feed.end()
+        start = self.feed.end()
         for some in chunked(games, _GAMES_AT_ONCE):
             store(some, None)
             if all(update.failure for update in shadows):
                 return shadows
         store([], start)
-        self._follower.follow(shadows)
+        self.follower.follow(shadows)
         for update in shadows:
             if not update.failure:
-                self._promote(update, generations[update])
+                if not self.models.promote(update.projection.name, generations[update]):
+                    update.failure = INTERRUPTED
+                self.models.drop_lease(update.projection.name)
         return shadows
 
     def _open_shadow(self, projection: Projection, resume: bool) -> ModelUpdate:
-        update = ModelUpdate(projection, self._models.shadow(projection.name))
+        update = ModelUpdate(projection, self.models.shadow(projection.name))
         left = update.model.checkpoint() if resume else None
         if left is None or not left.stamp or left.broken or left.version != projection.version:
-            self._models.begin_shadow(projection.name, projection.version)
+            self.models.begin_shadow(projection.name, projection.version)
         update.checkpoint = update.model.checkpoint()
         return update
 
@@ -87,15 +88,9 @@ class Builder:
             update.failure = INTERRUPTED
         elif now.seen:
             try:
-                self._feed.require_readable(now.seen)
+                self.feed.require_readable(now.seen)
             except CursorExpired as expired:
                 if expired.lost:
                     update.mark_broken(LOST_HISTORY)
                     update.failure = INTERRUPTED
         return not update.failure
-
-    def _promote(self, update: ModelUpdate, generation: str) -> None:
-        name = update.projection.name
-        if not self._models.promote(name, generation):
-            update.failure = INTERRUPTED
-        self._models.drop_lease(name)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import count
 
-from msgspec import Struct, json
+from msgspec import json
 
 from events.consumers import cursor as cursors
 from events.consumers.cursor import Cursor
@@ -21,13 +21,6 @@ LOST_HISTORY = "it may count history that Redis has lost"
 _AT_ONCE = 200
 _CLOSE_BEHIND = 10_000
 """Read models within this many events of the end share their reads of the feed and the games."""
-
-
-class _Versioned(Struct):
-    version: int
-
-
-_decode = json.Decoder(_Versioned).decode
 
 
 class Follower:
@@ -71,7 +64,7 @@ class _Events:
         return cursors.earliest([update.cursor for update in self._group])
 
     def commit(self, start: Cursor, page: FeedPage) -> bool:
-        games = {entry.game: _decode(entry.event).version for entry in page.entries}
+        games = {entry.game: json.decode(entry.event)["version"] for entry in page.entries}
         for update, changes in self._projector.project(self._group, games).items():
             before, cursor = update.checkpoint, cursors.latest([update.cursor, page.cursor])
             seen = before.seen if before.seen and cursors.distance(cursor, before.seen) else None

@@ -17,11 +17,9 @@ from events.games.history import History
 from events.games.store import GameStore
 from events.schema.journal import JournalEntry
 from events.schema.people import People
-from events.schema.recorded import RecordedEvent
 from projections.changes import Changes
 from projections.game import replay
 from projections.game.replay import Snapshot
-from projections.game.state import GameState
 from projections.projection import GameSoFar, Projection
 from projections.read_model import Checkpoint, ReadModel
 
@@ -98,7 +96,7 @@ class Projector:
     ) -> dict[ModelUpdate, Changes]:
         """Returns what each game, up to its version or else to its end, changes in each update.
 
-        A update is left out if it has failed, or has to try again from its new checkpoint.
+        An update is left out if it has failed, or has to try again from its new checkpoint.
         """
         changes = {}
         for update in updates:
@@ -152,41 +150,32 @@ class Projector:
         self, history: History, until: int | None, changes: dict[ModelUpdate, Changes]
     ) -> None:
         game, until = history.game, min(until or history.version, history.version)
-        taken = {t: own.version(game) for t, own in changes.items() if not t.failure}
+        taken = {update: own.version(game) for update, own in changes.items() if not update.failure}
         oldest = min(taken.values(), default=until)
         if oldest >= until:
             return
         wanted = {kind for update in taken for kind in update.projection.handles}
-
-        def handle(event: RecordedEvent, state: GameState) -> None:
-            for update, version in taken.items():
+        now = self._take_cached(history, oldest)
+        for event in history.events(now.version if now else 0, until):
+            now = replay.step(now, event)
+            for update, version in taken.items() if type(event.data) in wanted else ():
                 projection = update.projection
                 if event.version > version and isinstance(event.data, projection.handles):
                     people = history.people if projection.keeps_names else People()
                     with update.isolated(f", at version {event.version} of game {game}"):
                         if not update.failure:
-                            projection.handle(event, GameSoFar(state, people), changes[update])
+                            projection.handle(event, GameSoFar(now.state, people), changes[update])
                     changes[update].advance(game, event.version)
-
-        start = self._cached_state(history, oldest)
-        events = history.events(start.version if start else 0, until)
-        end = replay.fold(events, start, wanted, handle)
         for update in taken:
             changes[update].advance(game, until)
-        self._cache(end)
-
-    def _cached_state(self, history: History, at_most: int) -> Snapshot | None:
-        """Returns a state to replay from, if one that still holds is cached up to `at_most`."""
-        cached = self._cached.pop(history.game, None)
-        usable = cached and cached.version <= at_most
-        return (
-            cached
-            if cached and usable and history.event(cached.version).hash == cached.hash
-            else None
-        )
-
-    def _cache(self, snapshot: Snapshot) -> None:
-        if snapshot.version >= _WORTH_CACHING and not snapshot.state.result:
-            self._cached[snapshot.state.game] = snapshot
+        if now and now.version >= _WORTH_CACHING and not now.state.result:
+            self._cached[game] = now
             if len(self._cached) > _GAMES_CACHED:
                 self._cached.pop(next(iter(self._cached)), None)
+
+    def _take_cached(self, history: History, at_most: int) -> Snapshot | None:
+        """Returns a state to replay from, if one that still holds is cached up to `at_most`."""
+        cached = self._cached.pop(history.game, None)
+        if cached is None or cached.version > at_most:
+            return None
+        return cached if history.event(cached.version).hash == cached.hash else None

@@ -55,9 +55,7 @@ class Runner:
         check(projections)
         self._projections = {projection.name: projection for projection in projections}
         self.names = list(self._projections)
-        self._models = models
-        self._store = store
-        self._feed = feed
+        self._models, self._store, self._feed = models, store, feed
         projector = Projector(store)
         self._follower = Follower(feed, journal, projector)
         self._builder = Builder(models, feed, projector, self._follower)
@@ -110,7 +108,7 @@ class Runner:
         updates = self._builder.build(list(self._projections.values()), games, resume=False)
         self._record(updates)
         self.drop_unregistered()
-        if failures := [f"{t.projection.name}: {t.failure}" for t in updates if t.failure]:
+        if failures := [f"{u.projection.name}: {u.failure}" for u in updates if u.failure]:
             raise Refused("rebuild_failed", f"Not rebuilt: {' '.join(failures)}")
 
     def upgrade(self) -> None:
@@ -120,9 +118,8 @@ class Runner:
         """
         if not self._upgraded and self._models.has_format_1():
             for name in self.names:
-                self._models.live(name).mark_broken(
-                    self._checkpoint(name), "an older release has run"
-                )
+                live = self._models.live(name)
+                live.mark_broken(self._checkpoint(name), "an older release has run")
             self._models.drop_format_1()
             self.build()
         self._upgraded = True
@@ -203,13 +200,10 @@ class Runner:
 
         A projection that is being built holds all of the feed back, and one that fails holds none.
         """
-        return cursors.earliest(
-            [
-                self._checkpoint(status.name).cursor or () if status.state == "current" else ()
-                for status in self.statuses()
-                if status.state != "failing"
-            ]
-        )
+        held = [status for status in self.statuses() if status.state != "failing"]
+        if any(status.state == "building" for status in held):
+            return ()
+        return cursors.earliest([self._checkpoint(status.name).cursor or () for status in held])
 
     def _checkpoint(self, name: str) -> Checkpoint:
         try:
@@ -226,11 +220,7 @@ class Runner:
             return "it is new"
         if checkpoint.version < projection.version:
             return f"its version has risen to {projection.version}"
-        return (
-            checkpoint.broken
-            if checkpoint.version == projection.version and checkpoint.broken
-            else None
-        )
+        return None if checkpoint.version > projection.version else checkpoint.broken or None
 
     def _record(self, updates: Iterable[ModelUpdate]) -> None:
         """Logs each failure once, and notes it in Redis for the doctor and the metrics."""

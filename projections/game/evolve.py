@@ -23,114 +23,85 @@ def evolve(state: GameState, event: Event, hidden: Hidden, time: int) -> None:
     """Changes the state by one event. The commonest types come first, for speed."""
     match event:
         case event_types.CardFlipped():
-            _flipped(state, event, time)
+            seat = state.seats[event.seat]
+            del seat.hand[0]
+            seat.laid.append(event.card)
+            seat.faces.append(event.card)
+            state.to_flip.remove(event.seat)
+            state.rounds_flipped = event.round
+            if event.by in ("player", "host"):
+                state.active_at = time
+
         case event_types.PileCollected():
-            _collected(state, event, time)
+            winner = state.seats[event.seat]
+            for seat in state.seats:
+                winner.discard += seat.laid
+                seat.laid, seat.faces = [], []
+            if state.war_depth:
+                winner.wars_won += 1
+                state.war_depth = 0
+            _open_next_round(state, time)
+
         case event_types.PileReshuffled():
-            _reshuffled(state, event, hidden)
+            seat = state.seats[event.seat]
+            if hidden:
+                seat.hand = list(hidden["cards"])
+            else:
+                seat.hand = _unknown(event.count) if state.setup.rules.reshuffle else seat.discard
+            seat.discard = []
+            seat.reshuffles += 1
+
         case event_types.CardsPlaced():
-            _placed(state, event, hidden)
+            seat = state.seats[event.seat]
+            _lay_face_down(seat, hidden["cards"] if hidden else seat.hand[: event.count])
+            del seat.hand[: event.count]
+
         case event_types.WarDeclared():
-            _war(state, event, time)
+            state.war_rounds += event.depth == 1
+            state.war_depth = event.depth
+            state.contenders, state.to_flip = event.fighters[:], event.fighters[:]
+            state.turn_at = time
+
         case event_types.PlayerJoined():
-            _joined(state, event, time)
+            seat = state.seats[event.seat]
+            seat.joined, seat.entropy = event, event.entropy
+            state.active_at = state.turn_at = time
+
         case event_types.EntropyRevealed():
-            _revealed(state, event, time)
+            state.seats[event.seat].entropy = event.entropy
+            state.active_at = time
+
         case event_types.CardsDealt():
-            _dealt(state, event, hidden, time)
+            state.dealt = dealt = hidden["hands"] if hidden else state.setup.hands
+            state.aside = list(hidden["aside"]) if hidden else _unknown(event.aside_count)
+            for number, seat in enumerate(state.seats):
+                seat.hand = list(dealt[number]) if dealt else _unknown(event.counts[number])
+            state.active_at = time
+            _open_next_round(state, time)
+
         case event_types.PlayerEliminated():
-            _eliminated(state, event, time)
+            seat = state.seats[event.seat]
+            if event.reason == "short_war":
+                _lay_face_down(seat, seat.hand + seat.discard)
+            else:
+                state.aside += seat.hand + seat.discard
+            seat.hand, seat.discard, seat.out_in_round = [], [], event.round
+            state.contenders = [number for number in state.contenders if number != event.seat]
+            state.to_flip = [number for number in state.to_flip if number != event.seat]
+            if event.reason == "resigned":
+                state.active_at = time
+            elif event.reason == "no_cards" and not state.cards_laid():
+                _open_next_round(state, time)
+
         case event_types.GameEnded():
-            _ended(state, event, time)
+            state.result, state.ended_at = event, time
+            state.war_depth, state.contenders, state.to_flip = 0, [], []
+
         case event_types.GameCreated():
             raise ValueError("a game is created only once")
+
         case _:
             assert_never(event)
-
-
-def _joined(state: GameState, event: event_types.PlayerJoined, time: int) -> None:
-    seat = state.seats[event.seat]
-    seat.joined, seat.entropy = event, event.entropy
-    state.active_at = state.turn_at = time
-
-
-def _revealed(state: GameState, event: event_types.EntropyRevealed, time: int) -> None:
-    state.seats[event.seat].entropy = event.entropy
-    state.active_at = time
-
-
-def _dealt(state: GameState, event: event_types.CardsDealt, hidden: Hidden, time: int) -> None:
-    state.dealt = hidden["hands"] if hidden else state.setup.hands
-    state.aside = list(hidden["aside"]) if hidden else _unknown(event.aside_count)
-    for number, seat in enumerate(state.seats):
-        seat.hand = list(state.dealt[number]) if state.dealt else _unknown(event.counts[number])
-    state.active_at = time
-    _open_next_round(state, time)
-
-
-def _flipped(state: GameState, event: event_types.CardFlipped, time: int) -> None:
-    seat = state.seats[event.seat]
-    del seat.hand[0]
-    seat.laid.append(event.card)
-    seat.faces.append(event.card)
-    state.to_flip.remove(event.seat)
-    state.rounds_flipped = event.round
-    if event.by in ("player", "host"):
-        state.active_at = time
-
-
-def _war(state: GameState, event: event_types.WarDeclared, time: int) -> None:
-    state.war_rounds += event.depth == 1
-    state.war_depth = event.depth
-    state.contenders, state.to_flip = event.fighters[:], event.fighters[:]
-    state.turn_at = time
-
-
-def _placed(state: GameState, event: event_types.CardsPlaced, hidden: Hidden) -> None:
-    seat = state.seats[event.seat]
-    _lay_face_down(seat, hidden["cards"] if hidden else seat.hand[: event.count])
-    del seat.hand[: event.count]
-
-
-def _collected(state: GameState, event: event_types.PileCollected, time: int) -> None:
-    winner = state.seats[event.seat]
-    for seat in state.seats:
-        winner.discard += seat.laid
-        seat.laid, seat.faces = [], []
-    if state.war_depth:
-        winner.wars_won += 1
-        state.war_depth = 0
-    _open_next_round(state, time)
-
-
-def _reshuffled(state: GameState, event: event_types.PileReshuffled, hidden: Hidden) -> None:
-    seat = state.seats[event.seat]
-    if hidden:
-        seat.hand = list(hidden["cards"])
-    else:
-        seat.hand = _unknown(event.count) if state.setup.rules.reshuffle else seat.discard
-    seat.discard = []
-    seat.reshuffles += 1
-
-
-def _eliminated(state: GameState, event: event_types.PlayerEliminated, time: int) -> None:
-    seat = state.seats[event.seat]
-    if event.reason == "short_war":
-        _lay_face_down(seat, seat.hand + seat.discard)
-    else:
-        state.aside += seat.hand + seat.discard
-    seat.hand, seat.discard, seat.out_in_round = [], [], event.round
-    state.contenders = [number for number in state.contenders if number != event.seat]
-    state.to_flip = [number for number in state.to_flip if number != event.seat]
-    if event.reason == "resigned":
-        state.active_at = time
-    elif event.reason == "no_cards" and not state.cards_laid():
-        _open_next_round(state, time)
-
-
-def _ended(state: GameState, event: event_types.GameEnded, time: int) -> None:
-    state.result, state.ended_at = event, time
-    state.war_depth, state.contenders, state.to_flip = 0, [], []
 
 
 def _open_next_round(state: GameState, time: int) -> None:

@@ -1,13 +1,14 @@
 """A game at any point of its history, rebuilt from its events."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Iterable
+from functools import reduce
 
 from msgspec import DecodeError, Raw, Struct, msgpack
 from msgspec.structs import replace
 
 from events.errors import Damaged, Refused, UnknownFormat
 from events.games.history import History
-from events.schema.event_types import Event, GameCreated, GameEnded
+from events.schema.event_types import GameCreated, GameEnded
 from events.schema.formats import FORMATS, upcast
 from events.schema.options import MAX_SEATS
 from events.schema.recorded import RecordedEvent
@@ -56,21 +57,9 @@ def step(game: Snapshot | None, event: RecordedEvent) -> Snapshot:
         raise Damaged(event.game, version, "the event does not fit the table") from None
 
 
-def fold(
-    events: Iterable[RecordedEvent],
-    start: Snapshot | None = None,
-    watched: Collection[type[Event]] = (),
-    watch: Callable[[RecordedEvent, GameState], None] = lambda event, state: None,
-) -> Snapshot:
-    """Evolves a copy of `start` by the events, or a new state if they begin with the first.
-
-    `watch` is called after each event of a `watched` type, with the state at that point.
-    """
-    game = start and replace(start, state=start.state.copy())
-    for event in events:
-        game = step(game, event)
-        if watched and type(event.data) in watched:
-            watch(event, game.state)
+def fold(events: Iterable[RecordedEvent], start: Snapshot | None = None) -> Snapshot:
+    """Evolves a copy of `start` by the events, or a new state if they begin with the first."""
+    game = reduce(step, events, start and replace(start, state=start.state.copy()))
     if game is None:
         raise ValueError("a game has at least one event")
     return game
@@ -86,12 +75,8 @@ def from_snapshot(history: History) -> Snapshot | None:
         snapshot = _decode_snapshot(history.snapshot or b"")
         head, state = history.head, snapshot.state
         result = head.data if isinstance(head.data, GameEnded) else None
-        fits = (snapshot.hash, state.result, state.setup.format) == (
-            head.hash,
-            result,
-            history.format,
-        )
-        return snapshot if fits else None
+        fits = snapshot.hash == head.hash and state.result == result
+        return snapshot if fits and state.setup.format == history.format else None
     except (DecodeError, Damaged):
         return None
 

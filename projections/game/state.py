@@ -1,5 +1,6 @@
 """Where every card is. This is the state that the rules decide on."""
 
+from collections.abc import Collection
 from copy import copy
 
 from msgspec import Struct
@@ -29,6 +30,11 @@ class Seat(Struct, array_like=True, gc=False):
     @property
     def is_in(self) -> bool:
         return self.out_in_round is None
+
+    def score(self) -> tuple[int, int]:
+        """Seats that are in rank by their cards, and below them the others by when they left."""
+        out = self.out_in_round
+        return (1, self.held + len(self.laid)) if out is None else (0, out)
 
     def copy(self) -> "Seat":
         seat = copy(self)
@@ -96,10 +102,13 @@ class GameState(Struct, array_like=True, gc=False):
         ]
 
     def cards_laid(self) -> int:
-        count = 0
-        for seat in self.seats:
-            count += len(seat.laid)
-        return count
+        return sum([len(seat.laid) for seat in self.seats])
+
+    def places(self, first: Collection[int] = ()) -> list[int]:
+        """Each seat's place, with equals sharing one. Those in `first` rank above all others."""
+        scores = [(2, 0) if n in first else seat.score() for n, seat in enumerate(self.seats)]
+        best_first = sorted(scores, reverse=True)
+        return [best_first.index(score) + 1 for score in scores]
 
     def copy(self) -> "GameState":
         state = copy(self)

@@ -14,7 +14,6 @@ from events.schema import timestamps
 from events.schema.event_types import EVENT_TYPES, Ending, GameEnded, Kind, PlayerJoined, Rules
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
-from projections.game.places import places
 from projections.game.replay import Snapshot
 from projections.game.state import GameState
 
@@ -189,4 +188,4 @@ def result_view(result: GameEnded) -> ResultView:
 def _places(state: GameState) -> list[int] | list[None]:
     if not state.round:
         return [None] * len(state.seats)
-    return state.result.places if state.result and state.result.places else places(state)
+    return state.result.places if state.result and state.result.places else state.places()

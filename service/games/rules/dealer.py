@@ -6,7 +6,6 @@ from events.schema import event_types
 from events.schema.cards import DECK, Card
 from events.schema.event_types import By, Ending, Event, Hidden
 from projections.game.evolve import evolve
-from projections.game.places import places
 from projections.game.state import GameState
 from service.games.rules.shuffle import shuffle_key, shuffled
 
@@ -53,9 +52,8 @@ class Dealer:
             if not self.state.seats[seat].hand:
                 self._take_up_discard(seat)
             cards = self.state.seats[seat].hand[:count]
-            self.record(
-                event_types.CardsPlaced(self.state.round, seat, len(cards)), {"cards": cards}
-            )
+            placed = event_types.CardsPlaced(self.state.round, seat, len(cards))
+            self.record(placed, {"cards": cards})
             count -= len(cards)
 
     def eliminate(
@@ -74,7 +72,7 @@ class Dealer:
                 rounds=state.rounds_flipped,
                 seed=state.seed or "",
                 hands=state.dealt,
-                places=places(state, first) if state.round else None,
+                places=state.places(first) if state.round else None,
             )
         )
 
