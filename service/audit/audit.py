@@ -1,8 +1,10 @@
 """The audit: every check on one history, in one pass, and the verdict."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Annotated, Any
 
 from more_itertools import peekable
 from msgspec import Meta
@@ -10,17 +12,18 @@ from msgspec import Meta
 from events.errors import Damaged, NoSuchGame, UnknownFormat
 from events.games.history import History, OnRead
 from events.schema.ids import log_reference
+from events.turns import taking_turns
 from projections.game.views import PlayedOutView, ResultView, View, event_view, result_view
 from service.audit import evidence
 from service.audit.findings import Findings, quote
 from service.audit.links import Links
-from service.audit.played_out import play_out
 from service.audit.protection import Protection, protection
 from service.audit.receipts import Receipt
 from service.audit.record import Record
 from service.audit.referee import Referee
-from service.audit.report import Evidence, Report, report
+from service.audit.report import Report, report
 from service.games.rules.shuffle import game_commitment
+from service.games.rules.simulate import play_out
 
 _SEED = re.compile("[0-9a-f]{64}")
 
@@ -38,19 +41,6 @@ class Audit(Report):
     protection: list[Protection]
 
 
-class _Setting(NamedTuple):
-    """What differs between the service's own audit and that of a record."""
-
-    keys: Collection[str] | None
-    """The service's own. Offline they are not known, and any key is trusted."""
-    whose: Callable[[str], str]
-    """Says in words whose a receipt's key is."""
-    signed: str | None = None
-    voided: bool | None = None
-    """None offline, since a record does not say."""
-    on_play: OnRead | None = None
-
-
 def audit_stored(
     history: History,
     receipts: Sequence[Receipt],
@@ -62,7 +52,8 @@ def audit_stored(
 
     Given `on_play`, plays a resigned game to its end, and reports how many events that took.
     """
-    findings = Findings()
+    audit = _Examination(history.game, receipts, _among(keys), voided, on_play)
+    add = audit.findings.add
     last: View
     try:
         ended = history.ended
@@ -77,20 +68,11 @@ def audit_stored(
             for event in history.events():
                 yield event_view(event, history.people, ended)
         except Damaged as damage:
-            findings.add("chain", damage.version, "an event", f"that {damage.cause}")
+            add("chain", damage.version, "an event", f"that {damage.cause}")
 
     if missing := history.deleted_end():
-        findings.add(
-            "versions", history.version + 1, f"events up to version {missing}", "them deleted"
-        )
-    return _audit(
-        history.game,
-        events(),
-        last,
-        receipts,
-        findings,
-        _Setting(keys, _services, voided=voided, on_play=on_play),
-    )
+        add("versions", history.version + 1, f"events up to version {missing}", "them deleted")
+    return audit.run(events(), last)
 
 
 def audit_lost(
@@ -101,34 +83,42 @@ def audit_lost(
     voided: bool = False,
 ) -> Audit:
     """A game that cannot be opened. With no receipt to show that it was played, it never was."""
-    findings = Findings()
+    audit = _Examination(game, receipts, _among(keys), voided)
     if isinstance(loss, UnknownFormat):
         raise loss
     if isinstance(loss, Damaged):
-        findings.add("chain", 1, "an event", f"that {loss.cause}")
-    report = _audit(game, [], {}, receipts, findings, _Setting(keys, _services, voided=voided))
-    if not findings:
+        audit.findings.add("chain", 1, "an event", f"that {loss.cause}")
+    report = audit.run([], {})
+    if not audit.findings:
         raise loss
     return report
 
 
 def audit_record(record: Record, receipts: Sequence[Receipt], key: str | None) -> Audit:
     """With `key`, the record must be signed by it."""
-    findings, receipt, length = Findings(), record.receipt, len(record.events)
+    receipt, length = record.receipt, len(record.events)
     game, last = record.events[0].get("game"), record.events[-1]
+
+    def whose(signer: str) -> str:
+        if signer == key:
+            return "the key that was given"
+        if signer == receipt.key.lower():
+            return "the same key as the record"
+        return f"another key than the record's, {signer}, which nobody has checked"
+
+    audit = _Examination(receipt.game, receipts, whose, None, on_play=lambda events: None)
+    fault = partial(audit.findings.add, "signature")
     if not receipt.is_genuine():
-        findings.add("signature", length, "the service's signature on the record", "a forged one")
+        fault(length, "the service's signature on the record", "a forged one")
     elif key and receipt.key.lower() != key:
-        findings.add(
-            "signature",
+        fault(
             length,
             f"a record signed by {key}",
             f"one signed by {receipt.key}. If /v1/keys lists both, the secret was rotated: "
             "pass that key, or check who gave you the record",
         )
     elif (receipt.game, receipt.version, receipt.hash) != (game, length, last.get("hash")):
-        findings.add(
-            "signature",
+        fault(
             max(1, min(receipt.version, length) + (receipt.version != length)),
             "the record to end as it was signed, "
             f"at version {receipt.version} with {quote(receipt.hash)}",
@@ -140,78 +130,59 @@ def audit_record(record: Record, receipts: Sequence[Receipt], key: str | None) -
         else f"The record is signed by {receipt.key}. That key is unchecked: "
         "compare it with the service's /v1/keys, or pass --key."
     )
-
-    def whose(signer: str) -> str:
-        if signer == key:
-            return "the key that was given"
-        if signer == receipt.key.lower():
-            return "the same key as the record"
-        return f"another key than the record's, {signer}, which nobody has checked"
-
-    setting = _Setting(None, whose, signed, on_play=lambda events: None)
-    return _audit(receipt.game, record.events, last, receipts, findings, setting)
+    return audit.run(record.events, last, signed)
 
 
-def _services(signer: str) -> str:
-    return "this service's key"
+def _among(keys: Collection[str]) -> evidence.Whose:
+    return lambda signer: "this service's key" if signer in keys else None
 
 
-def _audit(
-    game: str,
-    events: Iterable[View],
-    last: View,
-    receipts: Sequence[Receipt],
-    findings: Findings,
-    setting: _Setting,
-) -> Audit:
-    stream = peekable(events)
-    ended = last.get("type") == "game_ended"
-    seed = _seed(stream.peek({}), last, findings) if ended else None
-    links, referee = Links(game, findings), Referee(game, seed, findings)
-    hashes: dict[int, Any] = dict.fromkeys(receipt.version for receipt in receipts)
-    length = 0
-    for length, event in enumerate(stream, 1):
-        links.follow(length, event)
-        referee.follow(length, event, links.time, stream.peek(None))
-        if length in hashes:
-            hashes[length] = event.get("hash")
-    referee.finish(length)
-    if seed and _field(last, "data", "seed") != seed:
-        findings.add(
-            "seed", length, f"the committed seed {seed}", quote(_field(last, "data", "seed"))
-        )
+@dataclass
+class _Examination:
+    """One audit. Whoever begins it adds the findings that only they can make."""
 
-    weighed = evidence.weigh(game, receipts, setting.keys, setting.whose, hashes, length, findings)
-    state, played_out = referee.state, None
-    result = state.result if state and not findings else None
-    if result and referee.before_resigning and setting.on_play:
-        played_out = play_out(referee.before_resigning, setting.on_play)
-    chain_holds = "chain" not in findings
-    outside = Evidence(
-        evidence.summarise(weighed, chain_holds),
-        chain_holds and any(receipt["status"] == "matches" for receipt in weighed),
-        setting.signed,
-        bool(setting.voided),
-        played_out,
-    )
-    return {
-        "game": game,
-        "version": length,
-        **report(findings, outside, links, referee, length, seed is not None),
-        "preset": state is not None and state.setup.hands is not None,
-        "voided": setting.voided,
-        "played_out": {
-            "winner": played_out.winner,
-            "drawn": played_out.drawn,
-            "rounds": played_out.rounds,
+    game: str
+    receipts: Sequence[Receipt]
+    whose: evidence.Whose
+    voided: bool | None
+    """None offline, since a record does not say."""
+    on_play: OnRead | None = None
+    findings: Findings = field(default_factory=Findings)
+
+    def run(self, events: Iterable[View], last: View, signed: str | None = None) -> Audit:
+        """`last` is the last of the events, and `signed` says who has signed a record."""
+        game, findings, stream = self.game, self.findings, peekable(events)
+        seed = _seed(stream.peek({}), last, findings) if last.get("type") == "game_ended" else None
+        links, referee = Links(game, findings), Referee(game, seed, findings)
+        links.hashes = dict.fromkeys(receipt.version for receipt in self.receipts)
+        for version, event in enumerate(stream, 1):
+            links.follow(version, event)
+            referee.follow(version, event, links.time, stream.peek(None))
+        referee.finish(links.length)
+        if seed and (revealed := _field(last, "data", "seed")) != seed:
+            findings.add("seed", links.length, f"the committed seed {seed}", quote(revealed))
+
+        weighed = evidence.weigh(self.receipts, self.whose, links)
+        state, end = referee.state, None
+        result = state.result if state and not findings else None
+        if result and referee.before_resigning and self.on_play:
+            for batch in taking_turns(play_out(referee.before_resigning)):
+                self.on_play(len(batch.events))
+                end = batch.state.result
+        return {
+            "game": game,
+            "version": links.length,
+            **report(links, referee, weighed, signed, bool(self.voided), end),
+            "preset": state is not None and state.setup.hands is not None,
+            "voided": self.voided,
+            "played_out": {"winner": end.winner, "drawn": end.drawn, "rounds": end.rounds}
+            if end
+            else None,
+            "log_reference": log_reference(game),
+            "result": result_view(result) if result else None,
+            "receipts": weighed,
+            "protection": protection(state, referee.resignations) if state else [],
         }
-        if played_out
-        else None,
-        "log_reference": log_reference(game),
-        "result": result_view(result) if result else None,
-        "receipts": weighed,
-        "protection": protection(referee.state, referee.resignations) if referee.state else [],
-    }
 
 
 def _seed(first: View, last: View, findings: Findings) -> str | None:
@@ -220,12 +191,8 @@ def _seed(first: View, last: View, findings: Findings) -> str | None:
     for seed in (revealed, _field(first, "hidden", "seed")):
         if isinstance(seed, str) and _SEED.fullmatch(seed) and game_commitment(seed) == commitment:
             return seed
-    findings.add(
-        "seed",
-        1,
-        f"a seed of 64 hex digits whose SHA-256 is {quote(commitment)}",
-        f"the seed {quote(revealed)}",
-    )
+    expected = f"a seed of 64 hex digits whose SHA-256 is {quote(commitment)}"
+    findings.add("seed", 1, expected, f"the seed {quote(revealed)}")
     return None
 
 

@@ -1,12 +1,16 @@
 """Weighing the receipts that players kept against the history that is shown now."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Annotated, Any, TypedDict
+from collections.abc import Callable, Sequence
+from typing import Annotated, TypeAlias, TypedDict
 
 from events.turns import taking_turns
 from projections.game.views import one_of
-from service.audit.findings import Findings, quote
+from service.audit.findings import quote
+from service.audit.links import Links
 from service.audit.receipts import Receipt
+
+Whose: TypeAlias = Callable[[str], str | None]
+"""Says in words whose a signer's key is, or gives None for a key that is not trusted."""
 
 _DETAILS = {
     "matches": "This history was signed up to version {version}, with {whose}.",
@@ -26,55 +30,41 @@ class Weighed(TypedDict):
     detail: str
 
 
-def weigh(
-    game: str,
-    receipts: Sequence[Receipt],
-    keys: Collection[str] | None,
-    whose: Callable[[str], str],
-    hashes: Mapping[int, Any],
-    length: int,
-    findings: Findings,
-) -> list[Weighed]:
-    """`keys` are the service's own. Offline they are not known, and any key is trusted."""
-    statuses = []
+def weigh(receipts: Sequence[Receipt], whose: Whose, links: Links) -> list[Weighed]:
+    """Compares each receipt with the chain that was followed. The first conflict is a finding."""
+    weighed: list[Weighed] = []
+    sound, conflicts = [], []
     for receipt in taking_turns(receipts):
+        version, signer = receipt.version, whose(receipt.key.lower())
         if not receipt.is_genuine():
-            statuses.append("forged")
-        elif keys is not None and receipt.key.lower() not in keys:
-            statuses.append("unknown_key")
-        elif receipt.game != game:
-            statuses.append("other_game")
+            status = "forged"
+        elif signer is None:
+            status = "unknown_key"
+        elif receipt.game != links.game:
+            status = "other_game"
+        elif links.hashes[version] == receipt.hash:
+            status = "matches"
+            sound.append(version)
         else:
-            statuses.append(
-                "matches" if hashes.get(receipt.version) == receipt.hash else "conflicts"
-            )
-    weighed = list(zip(receipts, statuses, strict=True))
+            status = "conflicts"
+            conflicts.append(receipt)
+        detail = _DETAILS[status].format(version=version, whose=signer)
+        weighed.append({"version": version, "status": status, "detail": detail})
 
-    conflicts = [receipt for receipt, status in weighed if status == "conflicts"]
-    if conflicts:
-        first = min(conflicts, key=lambda receipt: receipt.version)
-        sound = [
-            r.version for r, status in weighed if status == "matches" and r.version < first.version
-        ]
-        if first.version > length:
-            expected = f"events up to version {first.version}, as a signed receipt shows"
-            findings.add("receipts", length + 1, expected, "a history that was cut short")
-        else:
-            findings.add(
-                "receipts",
-                first.version,
-                f"the hash {quote(first.hash)}, as a signed receipt shows",
-                f"{quote(hashes.get(first.version))}, so the history was rewritten "
-                f"from a version between {max(sound, default=0) + 1} and {first.version}",
-            )
-    return [
-        {
-            "version": r.version,
-            "status": status,
-            "detail": _DETAILS[status].format(version=r.version, whose=whose(r.key.lower())),
-        }
-        for r, status in weighed
-    ]
+    first = min(conflicts, key=lambda receipt: receipt.version, default=None)
+    if first and first.version > links.length:
+        expected = f"events up to version {first.version}, as a signed receipt shows"
+        links.findings.add("receipts", links.length + 1, expected, "a history that was cut short")
+    elif first:
+        last_sound = max((version for version in sound if version < first.version), default=0)
+        links.findings.add(
+            "receipts",
+            first.version,
+            f"the hash {quote(first.hash)}, as a signed receipt shows",
+            f"{quote(links.hashes[first.version])}, so the history was rewritten "
+            f"from a version between {last_sound + 1} and {first.version}",
+        )
+    return weighed
 
 
 def summarise(weighed: list[Weighed], chain_holds: bool) -> str:
@@ -85,11 +75,8 @@ def summarise(weighed: list[Weighed], chain_holds: bool) -> str:
     elif matching and not chain_holds:
         sentence = "A receipt vouches only for a chain that holds, and this one does not."
     elif matching:
-        count = (
-            "1 outside receipt matches"
-            if len(matching) == 1
-            else f"{len(matching)} outside receipts match"
-        )
+        several = f"{len(matching)} outside receipts match"
+        count = several if len(matching) > 1 else "1 outside receipt matches"
         sentence = f"{count}, so nothing up to version {max(matching)} was rewritten since."
     else:
         sentence = (

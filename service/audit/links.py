@@ -15,26 +15,28 @@ _FIELDS = {*_HASHED, "hash", "hidden", "personal"}
 
 class Links:
     def __init__(self, game: str, findings: Findings) -> None:
-        self._game = game
-        self._findings = findings
+        self.game, self.findings = game, findings
         self._time_text: Any = ()
-        self.hash = ""
-        self.time = 0
+        self.hash, self.time, self.length = "", 0, 0
+        self.hashes: dict[int, Any] = {}
+        """Give it a key for a version, and it gets the hash that this version shows."""
         self.names: dict[int, str] = {}
         """By seat, those that match their digests."""
         self.names_missing = 0
 
     def follow(self, version: int, event: View) -> None:
-        add = self._findings.add
+        add, self.length = self.findings.add, version
         if event.get("version") != version or type(event["version"]) is not int:
             add("versions", version, f"version {version}", quote(event.get("version")))
-        if event.get("game") != self._game:
-            add("chain", version, f"an event of game {quote(self._game)}", quote(event.get("game")))
+        if event.get("game") != self.game:
+            add("chain", version, f"an event of game {quote(self.game)}", quote(event.get("game")))
         if extra := event.keys() - _FIELDS:
             add("chain", version, "only fields that the hash covers", quote(sorted(extra)))
 
         body = exactly({field: event[field] for field in _HASHED if field in event})
         found = event.get("hash")
+        if version in self.hashes:
+            self.hashes[version] = found
         if body is None:
             add("chain", version, "an event that can be hashed", "text that is not valid Unicode")
         elif found != (expected := link(self.hash, body)):
@@ -55,9 +57,9 @@ class Links:
         except (AttributeError, TypeError, ValueError, OverflowError):
             well_written = False
         if not well_written:
-            self._findings.add("times", version, "a time in UTC, to the millisecond", quote(text))
+            self.findings.add("times", version, "a time in UTC, to the millisecond", quote(text))
         elif time < self.time:
-            self._findings.add("times", version, f"{self._time_text} or later", text)
+            self.findings.add("times", version, f"{self._time_text} or later", text)
         else:
             self.time, self._time_text = time, text
 
@@ -77,4 +79,4 @@ class Links:
             self.names[seat] = personal["name"]
         elif not matches:
             expected = "the name and salt that `name_digest` was made from"
-            self._findings.add("names", version, expected, quote(personal))
+            self.findings.add("names", version, expected, quote(personal))

@@ -30,14 +30,11 @@ class Record(Struct):
     @classmethod
     def parse(cls, document: Any) -> "Record":
         """Only the outline is checked here. What the events say is for the audit to judge."""
-        if (
-            isinstance(document, dict)
-            and type(stated := document.get("format")) is int
-            and stated not in FORMATS
-        ):
+        fields = document if isinstance(document, dict) else {}
+        if type(stated := fields.get("format")) is int and stated not in FORMATS:
             raise ValueError(f"its format is {stated}, so a newer `war` is needed to read it")
-        if isinstance(document, dict) and {"code", "detail"} <= document.keys():
-            raise ValueError(f"it holds the service's refusal ({document['code']}), not a record")
+        if {"code", "detail"} <= fields.keys():
+            raise ValueError(f"it holds the service's refusal ({fields['code']}), not a record")
         try:
             record = msgspec.convert(document, cls)
         except msgspec.ValidationError as error:

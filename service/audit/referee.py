@@ -37,9 +37,7 @@ class Referee:
     """
 
     def __init__(self, game: str, seed: str | None, findings: Findings) -> None:
-        self._game = game
-        self._seed = seed
-        self._findings = findings
+        self._game, self.seed, self._findings = game, seed, findings
         self._due: deque[tuple[Event, Hidden]] = deque()
         self._format = 1
         self._action_time = 0
@@ -72,14 +70,14 @@ class Referee:
             raise self._flip_foul
         fields = asdict(downcast(data, self._format))
         if event.get("type") != data.type or exactly(event.get("data")) != exactly(fields):
-            if isinstance(data, event_types.GameEnded) and self._seed is None:
+            if isinstance(data, event_types.GameEnded) and self.seed is None:
                 raise _Foul(data.type)
             raise _Foul(f"{quote(data.type)} {quote(msgspec.to_builtins(fields))}")
         if time != self._action_time:
             self._findings.add(
                 "times", version, "the time of the action that wrote it", quote(event.get("time"))
             )
-        if self._seed and (hidden or "hidden" in event):
+        if self.seed and (hidden or "hidden" in event):
             found = event.get("hidden", "none")
             if hidden is None or exactly(found) != exactly(hidden):
                 wanted = f"the hidden value {quote(hidden)}" if hidden else "no hidden value"
@@ -93,7 +91,8 @@ class Referee:
         """Works out which action starts with this event, and returns what the rules write."""
         if self.state is None:
             self._format = format_of(event)
-        data = _parse(event, self._format)
+        if (data := _parse(event, self._format)) is None:
+            raise _Foul("an event of a known type, with its fields")
         if self.state is None:
             return self._create(data, time)
         if self.state.result:
@@ -120,7 +119,7 @@ class Referee:
         except ValueError:
             raise _Foul("one preset hand for each seat, with no card twice") from None
         _check_tags_and_reservations(data)
-        hidden = {"seed": self._seed} if self._seed else None
+        hidden = {"seed": self.seed} if self.seed else None
         self.state = initial_state(self._game, data, hidden, time)
         return [(data, hidden)]
 
@@ -132,17 +131,10 @@ class Referee:
             case event_types.CardFlipped():
                 self._flip(dealer, data.seat, data)
             case event_types.PileReshuffled():
-                self._flip(dealer, data.seat, _flip_in(following, self._format))
+                self._flip(dealer, data.seat, _parse(following, self._format))
             case event_types.PlayerJoined():
                 _check_join(data)
-                join = Join(
-                    data.kind,
-                    data.name_digest,
-                    data.player,
-                    data.entropy,
-                    data.commitment,
-                    data.resign_commitment,
-                )
+                join = msgspec.convert(data, Join, from_attributes=True)
                 lobby.join(dealer, join, data.seat if dealer.now == state.created_at else None)
             case event_types.EntropyRevealed():
                 _check_entropy(data.entropy)
@@ -170,40 +162,28 @@ class Referee:
                     "a player's or the clock's action, since the rules had no more to write"
                 )
 
-    def _flip(self, dealer: Dealer, seat: int, claim: event_types.CardFlipped | None) -> None:
-        """Replays a flip.
-
-        A fault in it is reported at the flip, even if a reshuffle comes first.
-        """
+    def _flip(self, dealer: Dealer, seat: int, claim: Event | None) -> None:
+        """Replays a flip. A fault is reported at the flip, even if a reshuffle comes first."""
         state = dealer.state
         self._flip_foul = None
-        if claim is None:
+        if not isinstance(claim, event_types.CardFlipped):
             self._flip_foul = _Foul(f"a flip by seat {seat + 1}")
         elif (claim.by == "bot") != clock.is_bot(state, seat):
             self._flip_foul = _Foul("`by` to be `bot` for a bot's seat, and for no other")
         elif claim.by == "clock" and dealer.now < clock.people_due(state):
             self._flip_foul = _Foul("the clock to wait until the time had run out")
-        elif self._seed is None and not _could_hold(state, seat, claim.card):
+        elif self.seed is None and not _could_hold(state, seat, claim.card):
             self._flip_foul = _Foul("a card that this seat could be holding")
-        if claim is None or self._flip_foul:
-            round.flip(dealer, seat, "player", DECK[0])
         else:
-            round.flip(dealer, seat, claim.by, claim.card)
+            return round.flip(dealer, seat, claim.by, claim.card)
+        return round.flip(dealer, seat, "player", DECK[0])
 
 
-def _parse(event: View, format: int) -> Event:
+def _parse(event: View | None, format: int) -> Event | None:
     try:
-        return upcast(parse_event_data(event, format))
-    except ValueError:
-        raise _Foul("an event of a known type, with its fields") from None
-
-
-def _flip_in(event: View | None, format: int) -> event_types.CardFlipped | None:
-    try:
-        data = upcast(parse_event_data(event or {}, format))
+        return upcast(parse_event_data(event or {}, format))
     except ValueError:
         return None
-    return data if isinstance(data, event_types.CardFlipped) else None
 
 
 def _check_tags_and_reservations(data: event_types.GameCreated) -> None:

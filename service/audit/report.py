@@ -1,9 +1,10 @@
 """An audit's findings, put into words."""
 
-from typing import Literal, NamedTuple, TypeAlias, TypedDict
+from typing import Literal, TypeAlias, TypedDict
 
 from events.schema.event_types import GameEnded
-from service.audit.findings import Check, Findings
+from service.audit.evidence import Weighed, summarise
+from service.audit.findings import Check
 from service.audit.headline import PRESET, VOID, headline, outcome
 from service.audit.links import Links
 from service.audit.referee import Referee
@@ -25,26 +26,17 @@ class Report(TypedDict):
     first_bad_version: int | None
 
 
-class Evidence(NamedTuple):
-    """What an audit knows besides the history itself."""
-
-    receipts: str
-    """What the outside receipts show, in words."""
-    vouched: bool
-    """Whether one of them vouches for this history."""
-    signature: str | None
-    voided: bool
-    played_out: GameEnded | None
-
-
 def report(
-    findings: Findings,
-    evidence: Evidence,
     links: Links,
     referee: Referee,
-    length: int,
-    has_seed: bool,
+    weighed: list[Weighed],
+    signed: str | None,
+    voided: bool,
+    played_out: GameEnded | None,
 ) -> Report:
+    """`signed` says who has signed a record, and `played_out` how a resigned game would end."""
+    findings, length, has_seed = links.findings, links.length, referee.seed is not None
+    receipts = summarise(weighed, chain_holds="chain" not in findings)
     erased = f" {links.names_missing} erased, and not checked." if links.names_missing else ""
     passes: dict[Check, str] = {
         "versions": f"Versions run from 1 to {length} with no gap.",
@@ -56,15 +48,15 @@ def report(
         "shuffles": "The deal and every reshuffle come out the same when worked out again.",
         "hidden": "Every hidden value is what the seed and the rules give.",
         "rules": "Given the same actions, the rules write exactly these events.",
-        "receipts": evidence.receipts,
+        "receipts": receipts,
     }
-    if evidence.signature:
-        passes["signature"] = evidence.signature
+    if signed:
+        passes["signature"] = signed
     state = referee.state
     preset = state is not None and state.setup.hands is not None
     unfinished: dict[Check, str] = {}
-    if not evidence.vouched:
-        unfinished["receipts"] = evidence.receipts
+    if "chain" in findings or all(each["status"] != "matches" for each in weighed):
+        unfinished["receipts"] = receipts
     if not has_seed:
         unfinished |= dict.fromkeys(
             _NEED_THE_SEED, "Not checked: this needs the seed, which the game's end reveals."
@@ -101,12 +93,12 @@ def report(
         sentence = "All that can be checked so far holds. The seed is still secret."
     summary = [PRESET, sentence] if preset else [sentence]
     if state and not first:
-        summary += outcome(state, referee.resignations, evidence.played_out, links.names)
-    summary += [VOID, evidence.receipts] if evidence.voided else [evidence.receipts]
+        summary += outcome(state, referee.resignations, played_out, links.names)
+    summary += [VOID, receipts] if voided else [receipts]
     return {
         "verdict": verdict,
         "headline": headline(
-            verdict if length else "lost", state, bool(referee.resignations), evidence.voided
+            verdict if length else "lost", state, bool(referee.resignations), voided
         ),
         "summary": " ".join(summary),
         "checks": checks,

@@ -1,5 +1,7 @@
 """All that comes before the first flip."""
 
+from msgspec.structs import asdict
+
 from events.errors import Refused
 from events.schema import event_types
 from projections.game.evolve import initial_state
@@ -43,17 +45,8 @@ def join(dealer: Dealer, command: Join, seat: int | None = None) -> None:
         raise Refused(
             "seat_reserved", "Every open seat is reserved. Join with the token of its player."
         )
-    dealer.record(
-        event_types.PlayerJoined(
-            seat=seat if seat in open_seats else open_seats[0],
-            kind=command.kind,
-            name_digest=command.name_digest,
-            player=command.player,
-            entropy=command.entropy,
-            commitment=command.commitment,
-            resign_commitment=command.resign_commitment,
-        )
-    )
+    seat = seat if seat in open_seats else open_seats[0]
+    dealer.record(event_types.PlayerJoined(seat=seat, **asdict(command)))
 
 
 def reveal(dealer: Dealer, seat: int, entropy: str) -> None:

@@ -1,13 +1,23 @@
 """Whole games under the real rules, with no storage."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from statistics import fmean, median, pstdev
 from typing import Any
 
+from more_itertools import last
+
 from events.schema.event_types import Rules, WarDeclared
-from service.games.rules.commands import Command, Create, Join, Play
-from service.games.rules.decide import create, decide
+from projections.game.state import GameState
+from service.games.rules.commands import Create, Join, Play
+from service.games.rules.decide import Decision, create, decide
+
+
+def play_out(state: GameState) -> Iterator[Decision]:
+    """Plays a game to its end, a batch at a time. War has no choices, so the seed settles it."""
+    while state.result is None:
+        yield (decision := decide(state, Play(), state.active_at))
+        state = decision.state
 
 
 def simulate(seeds: Iterable[str], players: int, rules: Rules) -> dict[str, Any]:
@@ -19,11 +29,8 @@ def simulate(seeds: Iterable[str], players: int, rules: Rules) -> dict[str, Any]
         state = create("simulated", Create(seed, [Join("guest", "")] * players, rules), 0).state
         first_round = decide(state, Play(rounds=1), 0)
         first_flip_wars += any(isinstance(event, WarDeclared) for event, _ in first_round.events)
-        state = first_round.state
-        command: Command = Play()
-        while state.result is None:
-            decision = decide(state, command, 0)
-            state, command = decision.state, decision.rest or command
+        state = last(play_out(first_round.state), first_round).state
+        assert state.result
         rounds.append(state.result.rounds)
         war_rounds += state.war_rounds
         wins[state.result.winner] += 1
