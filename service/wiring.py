@@ -108,7 +108,7 @@ class Services:
         # The write side.
         self.recorder = recorder = Recorder(journal, now)
         self.accounts, self.keyring = Accounts(redis, recorder), Keyring(redis)
-        self.repeats = Repeats(redis)
+        self.repeats, self.signer = Repeats(redis), Signer.from_secret(settings.secret)
         self.limits = RateLimits(redis, settings.rate_limit, settings.secret, self.incidents.report)
         self.cache = StateCache(store)
         self.handler = CommandHandler(
@@ -173,10 +173,6 @@ class Services:
         """Raises ValueError for a Redis or archive URL that cannot be used."""
         primaries = topology.from_url(settings.redis_url, timeout)
         return cls(settings, RedisClient(primaries, settings.wait_replicas, settings.embedded))
-
-    @cached_property
-    def signer(self) -> Signer:
-        return Signer.from_secret(self.settings.secret)
 
     @cached_property
     def doctor(self) -> Doctor:

@@ -72,11 +72,10 @@ def create_app(services: Services) -> Flask:
     for path, whole in (("/openapi.json", True), ("/openapi-without-webhooks.json", False)):
         app.add_url_rule(path, path, partial(_openapi, whole))
     declared = {route.handler.__name__: route for routes in ROUTES for route in routes.declared}
-    parts = parts_of(services)
     _start_counters(services.metrics)
     open_context = partial(RequestContext, services, Revocations(services.redis))
     for name, route in declared.items():
-        view = view_of(route, parts, open_context)
+        view = view_of(route, vars(services), open_context)
         app.add_url_rule(route.path, name, view, methods=[route.method])
 
     @app.before_request
@@ -92,11 +91,6 @@ def create_app(services: Services) -> Flask:
         inner = _behind(settings.proxies, inner)
     app.wsgi_app = Observed(inner, services.metrics, settings.log_level == "info")  # type: ignore[method-assign]
     return app
-
-
-def parts_of(services: Services) -> dict[str, Any]:
-    """The parts of the service that a handler may ask for, keyed by the parameter's name."""
-    return {**vars(services), "signer": services.signer}
 
 
 def _start_counters(metrics: Metrics) -> None:

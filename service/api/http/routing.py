@@ -11,7 +11,6 @@ schema.
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from inspect import signature
 from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 from wsgiref.types import WSGIEnvironment
@@ -115,7 +114,7 @@ def view_of(
 ) -> Callable[..., Response]:
     """Makes a route's Flask view, which checks the token and the query and calls the handler."""
     wanted = signature(route.handler).parameters
-    handler = partial(route.handler, **{name: parts[name] for name in wanted if name in parts})
+    needed = [name for name in wanted if name in parts]
     query, body = (route.query or Schema)(), (route.body or Body)()
     is_read = route.is_read or route.method == "GET"
 
@@ -137,7 +136,8 @@ def view_of(
             arguments |= context.query(query)
         if "context" in wanted:
             arguments["context"] = context
-        result = handler(**arguments)
+        # Looked up each time, since a worker without gevent keeps replacing the hub.
+        result = route.handler(**{name: parts[name] for name in needed} | arguments)
         response = result if isinstance(result, Response) else Reply(result, route.status[0])
         return _reply_to_read(context, response) if is_read else response
 

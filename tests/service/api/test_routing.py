@@ -3,11 +3,11 @@
 from inspect import isclass
 from typing import get_type_hints
 
-from service.api.app import ROUTES, parts_of
+from service.api.app import ROUTES
 
 
 def test_each_part_has_the_type_that_its_handler_declares(app):
-    parts = parts_of(app.services)
+    parts = vars(app.services)
     declared = [
         (route.handler.__name__, name, kind)
         for routes in ROUTES

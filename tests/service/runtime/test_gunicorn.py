@@ -4,6 +4,7 @@ import re
 import shutil
 import signal
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -91,6 +92,9 @@ def test_the_default_worker_is_not_held_by_a_viewer_and_outlives_its_surrounding
             stream = alone.call("GET", f"{game.path}/events", headers=SSE, timeout=14).text
             return [m["id"] for m in messages(stream.split("\n")) if "id" in m]
 
+        assert eventually(watched) == ["1", "2", "3"]
+        # By now the worker has ended the first hub's waits, and a viewer must get the next hub.
+        time.sleep(0.5)
         assert eventually(watched) == ["1", "2", "3"]
         assert "--worker-class gevent" in alone.log.read_text()
         assert refusal(alone.call("GET", f"/?token={'secret' * 1000}")) == (414, "bad_request")
