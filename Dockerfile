@@ -5,7 +5,7 @@ COPY events events
 COPY projections projections
 COPY service service
 RUN python -m venv /opt/war \
-    && /opt/war/bin/pip install --no-cache-dir --constraint constraints.txt '.[s3]'
+    && /opt/war/bin/pip install --no-cache-dir --constraint constraints.txt '.[otel,s3]'
 
 FROM python:3.12-slim
 # Debian's Redis is the embedded one, for when no WAR_REDIS_URL is given.

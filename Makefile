@@ -57,7 +57,7 @@ lock:
 .venv/.dev: .venv/.run
 	@echo "Installing the test tools ..." >&2
 	@$(PIP) install --no-compile 'pip>=25.1'
-	@$(PIP) install --no-compile --constraint constraints.txt --editable '.[parquet,s3]' --group dev
+	@$(PIP) install --no-compile --constraint constraints.txt --editable '.[otel,parquet,s3]' --group dev
 	@touch $@
 
 # Each `name>=version` becomes `name==version`, so a lowest version that cannot be installed fails.
@@ -66,5 +66,5 @@ lock:
 	$(PYTHON) -m venv --clear $(@D)
 	sed -En 's/.*"([A-Za-z0-9_.-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' $< >$(@D)/lowest.txt
 	$(PIP) install --no-compile 'pip>=25.1'
-	$(PIP) install --no-compile --constraint $(@D)/lowest.txt --editable '.[parquet,s3]' --group dev
+	$(PIP) install --no-compile --constraint $(@D)/lowest.txt --editable '.[otel,parquet,s3]' --group dev
 	@touch $@

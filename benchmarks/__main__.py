@@ -8,7 +8,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import bulk, clients, disputes, events, flips, neighbour, scale, sizes, waits
+from benchmarks import (
+    bulk,
+    clients,
+    disputes,
+    events,
+    flips,
+    neighbour,
+    scale,
+    sizes,
+    waits,
+    watching,
+)
 from tests.support.redis_server import program
 
 PARTS = {
@@ -21,6 +32,7 @@ PARTS = {
     "scale": scale,
     "disputes": disputes,
     "neighbour": neighbour,
+    "watching": watching,
 }
 
 parser = argparse.ArgumentParser("make bench")
@@ -28,7 +40,7 @@ parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(PARTS)}")
 chosen = parser.parse_args().parts or list(PARTS)
 if unknown := set(chosen) - PARTS.keys():
     parser.error(f"there is no part called {unknown.pop()}")
-if {"flips", "clients", "scale"} & set(chosen) and not shutil.which("wrk"):
+if {"flips", "clients", "scale", "watching"} & set(chosen) and not shutil.which("wrk"):
     sys.exit("The load comes from wrk. Install it: apt-get install wrk, or brew install wrk.")
 
 redis = program()

@@ -1,8 +1,9 @@
 """The one place where the parts are put together."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from events.consumers.feed import Feed
 from events.consumers.groups import Groups
@@ -37,8 +38,10 @@ from service.games.cache import StateCache
 from service.games.handler import CommandHandler
 from service.games.rematch import RematchOffers
 from service.games.timekeeper import Timekeeper
+from service.handling.decider import handle
 from service.handling.recorder import Recorder
 from service.handling.repeats import Repeats
+from service.handling.traced import Handle, handle_traced
 from service.limits.admission import Admission
 from service.limits.rate_limit import RateLimits
 from service.live.hub import Hub
@@ -64,6 +67,9 @@ from service.webhooks.hosts import AllowedHosts
 from service.webhooks.payloads import Payloads
 from service.webhooks.registry import Webhooks
 
+if TYPE_CHECKING:
+    from service.monitoring.tracer import Tracer
+
 
 class Services:
     """Every part of the service. Routes, commands and background jobs take theirs from here."""
@@ -74,6 +80,7 @@ class Services:
         redis: RedisClient,
         now: Callable[[], int] = timestamps.now,
         projections: Sequence[Projection] = PROJECTIONS,
+        tracer: "Tracer | None" = None,
     ) -> None:
         self.settings, self.redis, self.now = settings, redis, now
 
@@ -99,6 +106,7 @@ class Services:
 
         # Monitoring.
         self.metrics = metrics = Metrics()
+        self.tracer = tracer
         self.incidents = Incidents(redis, lambda cause: metrics.failures(cause).inc())
         self.audit_queue = AuditQueue(redis, self.feed, self.schedule, now)
         self.audit_failures = AuditFailures(
@@ -106,13 +114,14 @@ class Services:
         )
 
         # The write side.
-        self.recorder = recorder = Recorder(journal, now)
+        self.handle: Handle = partial(handle_traced, tracer) if tracer else handle
+        self.recorder = recorder = Recorder(journal, now, self.handle)
         self.accounts, self.keyring = Accounts(redis, recorder), Keyring(redis)
         self.repeats, self.signer = Repeats(redis), Signer.from_secret(settings.secret)
         self.limits = RateLimits(redis, settings.rate_limit, settings.secret, self.incidents.report)
         self.cache = StateCache(store)
         self.handler = CommandHandler(
-            store, self.cache, settings.partitions, now, self.metrics.conflicts.inc
+            store, self.cache, settings.partitions, now, metrics.conflicts.inc, self.handle
         )
         self.timekeeper = Timekeeper(self.handler, store, self.schedule, clock, self.limits, now)
         self.staff, self.disputes = StaffTokens(redis, recorder, now), Disputes(journal, recorder)
@@ -141,7 +150,7 @@ class Services:
             metadata,
             self.schedule,
             self.projections,
-            self.read_models.live("disputes"),
+            self.read_models,
             self.groups,
             self.webhooks,
             self.audit_queue,
@@ -169,10 +178,13 @@ class Services:
         self._raw = raw
 
     @classmethod
-    def connect(cls, settings: Settings, timeout: float = 2) -> "Services":
+    def connect(
+        cls, settings: Settings, timeout: float = 2, tracer: "Tracer | None" = None
+    ) -> "Services":
         """Raises ValueError for a Redis or archive URL that cannot be used."""
         primaries = topology.from_url(settings.redis_url, timeout)
-        return cls(settings, RedisClient(primaries, settings.wait_replicas, settings.embedded))
+        redis = RedisClient(primaries, settings.wait_replicas, settings.embedded)
+        return cls(settings, redis, tracer=tracer)
 
     @cached_property
     def doctor(self) -> Doctor:

@@ -17,7 +17,7 @@ from service.api.http import problems
 from service.api.http.codes import CODES
 from service.api.http.compression import compressed
 from service.api.http.context import RequestContext
-from service.api.http.request_log import Observed
+from service.api.http.request_log import Observed, Traced
 from service.api.http.routing import JSON, view_of
 from service.api.openapi import document as openapi
 from service.api.routes import (
@@ -89,6 +89,8 @@ def create_app(services: Services) -> Flask:
         _allow(origins, app)
     if settings.proxies:
         inner = _behind(settings.proxies, inner)
+    if services.tracer:
+        inner = Traced(inner, services.tracer)
     app.wsgi_app = Observed(inner, services.metrics, settings.log_level == "info")  # type: ignore[method-assign]
     return app
 

@@ -11,7 +11,7 @@ from events.errors import Refused, Unavailable
 from service import __version__
 from service.cli import typed
 from service.cli.terminal import BadInput, Failure
-from service.runtime.loading import kept_for_ever
+from service.runtime.loading import kept_for_ever, opentelemetry_hidden
 
 _MODULES = {
     "serve": "operator.serve",
@@ -46,7 +46,7 @@ class _Commands(click.Group):
             return None
         module = f"service.cli.{_MODULES[cmd_name]}"
         if module not in sys.modules:
-            with kept_for_ever():
+            with kept_for_ever(), opentelemetry_hidden():
                 import_module(module)
         command: click.Command = getattr(sys.modules[module], cmd_name)
         return command

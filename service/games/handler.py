@@ -22,8 +22,8 @@ from service.games.cache import Loaded, StateCache
 from service.games.decider import GAME, Attempt, Automatic, Creation, Plan
 from service.games.repository import GameRepository, Outcome
 from service.games.rules.commands import Resume
-from service.handling.decider import handle
 from service.handling.idempotency import Repeated, Request, RequestRecord
+from service.handling.traced import Handle
 from service.limits.rate_limit import RateLimiter
 
 
@@ -35,8 +35,10 @@ class CommandHandler:
         partitions: int,
         now: Callable[[], int],
         on_conflict: Callable[[], None],
+        handle: Handle,
     ) -> None:
         self._store, self._partitions, self._now = store, partitions, now
+        self._handle = handle
         self.repository = partial(GameRepository, store, cache, now, on_conflict)
 
     def create(self, order: NewGame, request: Request, limiter: RateLimiter) -> Outcome:
@@ -44,7 +46,8 @@ class CommandHandler:
         repository = self.repository(game, request, limiter.on_read, is_new=True)
         command, people = seating(order, partial(token_of, repository.record, request))
         with suppress(Repeated):
-            handle(GAME, repository, Creation(game, command, people, self._now(), limiter.payer))
+            creation = Creation(game, command, people, self._now(), limiter.payer)
+            self._handle(GAME, repository, creation)
         return repository.outcome or self._outcome_of(repository.record, request, limiter)
 
     def act(
@@ -55,7 +58,7 @@ class CommandHandler:
         repository.before_append = partial(_charge, limiter, bool(request.id))
         while not repository.record.done:
             try:
-                if not handle(
+                if not self._handle(
                     GAME, repository, self._next(action, caller, request, repository.record)
                 ):
                     break

@@ -14,6 +14,7 @@ from events.schema.journal import Actor, JournalEntry
 from events.schema.journal_events import JournalEvent
 from service.handling.decider import Command, Decider, State, handle
 from service.handling.idempotency import UNKEYED, KeyReused, Repeated, Request
+from service.handling.traced import Handle
 
 _QUEUE_SECONDS = 20
 _RECORDING: Decider[None, NewEntry, list[NewEntry]] = Decider(
@@ -59,8 +60,8 @@ class JournalRepository(Generic[State]):
 
 
 class Recorder:
-    def __init__(self, journal: Journal, now: Callable[[], int]) -> None:
-        self._journal, self._now = journal, now
+    def __init__(self, journal: Journal, now: Callable[[], int], handle: Handle = handle) -> None:
+        self._journal, self._now, self._handle = journal, now, handle
         self._turn = threading.Lock()
 
     def record(
@@ -90,7 +91,7 @@ class Recorder:
             raise Unavailable("Too many requests are waiting to write to the journal.")
         try:
             with suppress(Repeated):
-                handle(decider, repository, command)
+                self._handle(decider, repository, command)
         finally:
             self._turn.release()
         return cast(JournalEntry, repository.head)

@@ -8,14 +8,15 @@ from typing import Any, get_args
 
 from prometheus_client.core import GaugeMetricFamily as Gauge
 
+from events.consumers.cursor import distance
 from events.consumers.groups import Groups
 from events.games.schedule import Schedule, Waiting
 from events.redis.admin import RedisAdmin
 from events.redis.metadata import Metadata
 from events.schema import timestamps
 from projections import disputes
+from projections.engine.read_model_store import ReadModelStore
 from projections.engine.runner import Runner, State
-from projections.read_model import ReadModel
 from service.monitoring.audit_failures import AuditFailures
 from service.monitoring.audit_queue import AuditQueue
 from service.monitoring.metrics import Metrics, Source
@@ -42,7 +43,7 @@ class StoreGauges:
     metadata: Metadata
     schedule: Schedule
     runner: Runner
-    dispute_list: ReadModel
+    read_models: ReadModelStore
     group_list: Groups
     webhook_list: Webhooks
     audit_queue: AuditQueue
@@ -76,22 +77,25 @@ class StoreGauges:
         yield Gauge("war_audit_failed_games", "Games that failed, and are not dismissed.", failed)
 
     def disputes(self) -> Iterator[Gauge]:
-        oldest, _ = disputes.page(self.dispute_list, "open", None, 1)
+        model = self.read_models.live("disputes")
+        oldest, _ = disputes.page(model, "open", None, 1)
         age = self._seconds_since(timestamps.from_text(oldest[0].opened_at)) if oldest else 0
-        count = self.dispute_list.counters()["open"]
-        yield Gauge("war_disputes_open", "Disputes with no ruling.", count)
+        yield Gauge("war_disputes_open", "Disputes with no ruling.", model.counters()["open"])
         yield Gauge("war_disputes_oldest_age_seconds", "Since the oldest of them was opened.", age)
 
     def projections(self) -> Iterator[Gauge]:
         statuses = self.runner.statuses()
+        read = Gauge("war_projection_position", "Events read.", labels=["projection"])
         behind = Gauge("war_projection_behind", "Events not read.", labels=["projection"])
         state = Gauge("war_projection_state", "1 for its state.", labels=["projection", "state"])
         for status in statuses:
+            cursor = self.read_models.live(status.name).checkpoint().cursor
+            read.add_metric([status.name], distance((), cursor or ()))
             behind.add_metric([status.name], status.lag)
             for each in get_args(State):
                 state.add_metric([status.name, each], status.state == each)
         slowest, skipped = max(status.lag for status in statuses), len(self.runner.skipped())
-        yield from (behind, state)
+        yield from (read, behind, state)
         yield Gauge("war_projection_lag", "Events that the slowest has not read.", slowest)
         yield Gauge("war_projection_skipped_games", "Games left out as unreadable.", skipped)
 

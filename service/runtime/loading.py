@@ -1,4 +1,4 @@
-"""Makes a process start sooner, by sparing the garbage collector what is imported."""
+"""Makes a process start sooner, by importing less, and sparing the garbage collector the rest."""
 
 import gc
 import sys
@@ -21,3 +21,17 @@ def kept_for_ever() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def opentelemetry_hidden() -> Iterator[None]:
+    """Surrounds a command's imports, so that the `otel` extra does not slow every command.
+
+    redis-py loads OpenTelemetry if it finds it, for metrics of its own that are never turned on.
+    """
+    installed = sys.modules.setdefault("opentelemetry", None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if not installed:
+            del sys.modules["opentelemetry"]

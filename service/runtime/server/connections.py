@@ -52,8 +52,16 @@ class _ShortRequest(message.Request):  # type: ignore[misc]
         return super().parse(reader)
 
 
-def guard(worker: Any, settings: Settings, payer_at: Callable[[str], str | None]) -> None:
-    """Call this before the worker runs. `payer_at` says which addresses count as one."""
+def guard(
+    worker: Any,
+    settings: Settings,
+    payer_at: Callable[[str], str | None],
+    count: Callable[[str], None],
+) -> None:
+    """Call this before the worker runs.
+
+    `payer_at` says which addresses count as one, and `count` is given each refusal's code.
+    """
     parser.SocketUnreader, parser.RequestParser.mesg_class = _PacedReader, _ShortRequest
     if settings.proxies:
         # Every connection is a proxy's, and carries the requests of many addresses.
@@ -71,6 +79,7 @@ def guard(worker: Any, settings: Settings, payer_at: Callable[[str], str | None]
         try:
             taken = connections.take(address)
         except Unavailable as refusal:
+            count(refusal.code)
             _refuse(client, refusal)
         else:
             with taken:

@@ -16,6 +16,7 @@ from service.api.app import create_app
 from service.api.http.problems import MEDIA_TYPE, body_of, write_to_socket
 from service.live.hub import Hub
 from service.monitoring import logs
+from service.monitoring.traces import tracer_from_variables
 from service.runtime.jobs import BackgroundJobs
 from service.runtime.preparation import prepare_store
 from service.runtime.server.connections import guard
@@ -50,11 +51,12 @@ class WorkerApp:
         self._services: Services | None = None
         self._last_refusal = ""
         logs.configure(settings.log_level)
+        self._tracer = tracer_from_variables()
         logging.getLogger("gunicorn.error").addFilter(logs.hide_malformed_request)
         # gunicorn refuses a malformed request by itself, in HTML, and has no hook for that.
         util.write_error = write_to_socket
         if isinstance(worker, AsyncWorker):
-            guard(worker, settings, self._payer_at)
+            guard(worker, settings, self._payer_at, self._count_refusal)
         if worker.age <= worker.cfg.workers:
             self._start()
         else:
@@ -67,9 +69,13 @@ class WorkerApp:
     def _payer_at(self, address: str) -> str | None:
         return self._services.limits.payer_at(address) if self._services else None
 
+    def _count_refusal(self, code: str) -> None:
+        if self._services:
+            self._services.metrics.server_errors(code).inc()
+
     def _start(self) -> None:
         settings = self._settings if self._store_is_prepared else prepare_store(self._settings)
-        self._services = services = Services.connect(settings)
+        self._services = services = Services.connect(settings, tracer=self._tracer)
         if not isinstance(self._worker, AsyncWorker):
             threading.Thread(target=self._end_waits_early, args=[services], daemon=True).start()
             logger.warning(

@@ -10,6 +10,7 @@ from service.limits import admission
 from service.runtime.server import supervisor
 from tests.service.runtime.test_gunicorn import Gunicorn
 from tests.support.api import refusal
+from tests.support.metrics import scrape
 from tests.support.process import Service
 from tests.support.slow_client import SlowClient
 from tests.support.waiting import eventually
@@ -41,6 +42,7 @@ def test_idle_connections_of_one_address_shut_out_nobody_else(limited):
         assert idle[-1].reply() == NO_CONNECTION
         assert idle[-2].begin("GET", "/healthz", {}).reply() == SERVED
         assert health(limited) == SERVED
+        assert scrape(limited)["war_server_errors_total", "too_many_connections"] == 1
     eventually(lambda: health(limited, NEIGHBOUR) == SERVED)
 
 
