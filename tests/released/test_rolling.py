@@ -15,7 +15,7 @@ import pytest
 from service import __version__
 from tests.faults.servers import steady_port
 from tests.support import release
-from tests.support.api import Api, ok
+from tests.support.api import Api
 from tests.support.process import Service
 from tests.support.receiver import Receiver
 from tests.support.redis_server import RedisServer
@@ -173,7 +173,6 @@ def test_finishing_waits_for_the_last_old_node_and_then_keeps_the_old_release_ou
     new.war("upgrade", "finish", check=True)
     after = status(new)
     assert (after["finished"], after["can_roll_back"], after["format"]) == (True, False, 3)
-    assert ok(last.call("GET", game.path))["game"]["result"]
     new.war("backup", tmp_path / "after", check=True)
 
     old = Service(tmp_path / "old", release.source(RELEASE), **{**new.settings, "port": 0})
@@ -181,6 +180,10 @@ def test_finishing_waits_for_the_last_old_node_and_then_keeps_the_old_release_ou
         refused = old.war(*command)
         assert (refused.returncode, "Upgrade `war`" in refused.stderr) == (1, True)
 
-    empty = Service(tmp_path / "empty", release.source(RELEASE))
-    assert "a newer `war` wrote it" in empty.war("restore", tmp_path / "after").stderr
-    empty.war("restore", tmp_path / "before", check=True)
+    back = Service(tmp_path / "back", release.source(RELEASE), workers=1)
+    assert "a newer `war` wrote it" in back.war("restore", tmp_path / "after").stderr
+    Service(back.folder).war("restore", tmp_path / "before", check=True)
+    with back:
+        assert (
+            back.get(f"{game.path}/record")["events"] == last.get(f"{game.path}/record")["events"]
+        )

@@ -68,6 +68,8 @@ def _show(services: Services, as_json: bool) -> None:
     )
     if older_node_at:
         lines.append(f"A node of an older release was last seen running at {older_node_at}.")
+    if not services.keyring.current():
+        terminal.note("No node has started on this store. If one should have, check --redis-url.")
     if as_json:
         terminal.print_json(
             {

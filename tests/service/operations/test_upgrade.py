@@ -29,6 +29,12 @@ def test_one_version_shows_everywhere(app):
     assert war("--version").stdout == f"war, version {__version__}\n"
 
 
+def test_the_status_of_an_empty_store_says_so_and_writes_nothing(redis_server):
+    shown = war("upgrade", "status", "--redis-url", redis_server.url)
+    assert (shown.returncode, "No node has started" in shown.stderr) == (0, True)
+    assert redis_server.client.dbsize() == 0
+
+
 def test_a_new_store_keeps_its_format_until_something_needs_the_newest(any_app):
     services = any_app.services
     any_app.create(format=2)
