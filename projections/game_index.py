@@ -23,7 +23,7 @@ from events.schema.event_types import (
     Rules,
 )
 from events.schema.journal import JournalEntry
-from events.schema.names import is_found_by, name_key, words_of
+from events.schema.names import findable_words, is_found_by, name_key, words_of
 from events.schema.people import People
 from events.schema.recorded import RecordedEvent
 from events.turns import taking_turns
@@ -257,7 +257,7 @@ def everything(model: ReadModel, audiences: Sequence[str], name: str | None) -> 
 
 
 def _starts(names: Collection[str]) -> set[str]:
-    return {word[:n] for name in names for word in words_of(name) for n in _STARTS}
+    return {word[:n] for name in names for word in findable_words(name) for n in _STARTS}
 
 
 def _prefix(audience: str, status: str, term: str) -> str:

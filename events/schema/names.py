@@ -22,6 +22,11 @@ _PLAIN = str.maketrans(
     # Symbols that draw nothing: the empty Braille cell, and the note with no head.
     | dict.fromkeys("\u2800\U0001d159", " ")
 )
+# What can begin a part of a name where no space marks it: Thai, Lao, Burmese and Khmer letters,
+# the first consonant of a Korean syllable, kana, and Chinese characters.
+_UNSPACED = re.compile(
+    "[\u0e01-\u0eff\u1000-\u115e\u1780-\u17d3\u3041-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
+)
 _LATIN_WITH_MARK = re.compile("LATIN SMALL LETTER ([A-Z]) WITH ")
 
 
@@ -37,7 +42,7 @@ def clean_name(text: str) -> str:
         raise too_long
     name = unicodedata.normalize("NFC", text)
     if any(unicodedata.category(character) == "Cs" for character in name):
-        raise ValueError("A name cannot hold a lone surrogate.")
+        raise ValueError("A name cannot hold half of a character, as of a cut emoji.")
     if any(map(is_control, name)):
         raise ValueError("A name cannot hold control characters.")
     if len(name) > MAX_LENGTH or not name_key(name):
@@ -67,9 +72,20 @@ def words_of(text: str) -> list[str]:
     return "".join(c if unicodedata.category(c)[0] not in "PZC" else " " for c in letters).split()
 
 
+def findable_words(name: str) -> set[str]:
+    """Returns the texts by whose start a search finds a name.
+
+    Those are its words. In a script with no spaces between words, they are also the rest of a word
+    from each character on, so that 太郎 finds 山田太郎.
+    """
+    words = words_of(name)
+    rests = (word[letter.start() :] for word in words for letter in _UNSPACED.finditer(word))
+    return {*words, *rests}
+
+
 def is_found_by(name: str, starts: Iterable[str]) -> bool:
     """Whether the name has, for each of these, a word that starts with it."""
-    words = words_of(name)
+    words = findable_words(name)
     return all(any(word.startswith(start) for word in words) for start in starts)
 
 

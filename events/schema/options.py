@@ -28,5 +28,5 @@ def check_reference(value: object, what: str = "It") -> str:
     if not isinstance(value, str) or not 1 <= len(value) <= MAX_TAG_VALUE:
         raise ValueError(f"{what} must be text of 1 to {MAX_TAG_VALUE} characters.")
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in value):
-        raise ValueError(f"{what} has a control character or a lone surrogate.")
+        raise ValueError(f"{what} has a control character, or half of a character.")
     return value

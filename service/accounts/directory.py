@@ -13,7 +13,7 @@ from msgspec import Struct, json
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.redis.raw import RawKeys
-from events.schema.names import name_key, words_of
+from events.schema.names import findable_words, name_key
 from events.store.event_store import PAGE
 
 PLAYERS, INDEX = keys.PLAYERS(), keys.PLAYER_INDEX()
@@ -22,6 +22,8 @@ ACCOUNT_KEYS = [PLAYERS, INDEX, keys.PLAYER_NAMES(), keys.PLAYER_TOKENS(), keys.
 
 _IS_INDEXED = Script("service.accounts.accounts", "is_indexed")
 _REINDEX = Script("service.accounts.accounts", "reindex")
+_BUILT = "built|2"
+"""A member of the index once it has been built by today's rule for words, which is the second."""
 _AFTER_ANY_TEXT = b"\xff"
 
 
@@ -35,7 +37,7 @@ class Player(Struct, omit_defaults=True):
     def for_scripts(self) -> bytes:
         """The account, and all that points to it, as `accounts.lua` reads it."""
         key = name_key(self.name or "")
-        words = sorted(set(words_of(self.name or "")))
+        words = sorted(findable_words(self.name or ""))
         kind = "shared" if self.external_id else "own"
         return json.encode(
             {
@@ -88,7 +90,7 @@ class Directory:
         self._add_everyone()
 
     def _is_complete(self) -> bool:
-        return bool(self._redis.run(_IS_INDEXED, [PLAYERS, INDEX]))
+        return bool(self._redis.run(_IS_INDEXED, [PLAYERS, INDEX], _BUILT))
 
     def _add_everyone(self) -> None:
         # These would outlive an erasure: a name that was claimed under an older rule of sameness,
@@ -98,6 +100,7 @@ class Directory:
         for pairs in self._pairs(PLAYERS):
             accounts = (json.decode(row, type=Player).for_scripts() for _, row in pairs)
             self._redis.run(_REINDEX, ACCOUNT_KEYS, *accounts)
+        self._redis.call("ZADD", INDEX, 0, _BUILT)
 
     def _sweep(self, key: str, claim_of: Callable[[Player], str]) -> None:
         """Deletes each field that points to a player who does not claim it."""

@@ -143,7 +143,7 @@ def prose(**options: Any) -> Parsed:
         if any(
             unicodedata.category(c) == "Cs" or (is_control(c) and c not in "\n\t") for c in text
         ):
-            raise ValueError("It cannot hold control characters, or a lone surrogate.")
+            raise ValueError("It cannot hold control characters, or half of a character.")
         return text
 
     return Parsed(parse, metadata={"minLength": 1, "maxLength": MAX_PROSE}, **options)

@@ -3,7 +3,7 @@
 from typing import Annotated, NotRequired, TypeAlias, TypedDict, get_args
 
 from events.errors import Refused
-from events.schema.names import words_of
+from events.schema.names import findable_words
 from projections.game.views import ExternalId, one_of
 from service import __version__
 from service.accounts.accounts import Accounts
@@ -74,7 +74,7 @@ def register_player(context: RequestContext, accounts: Accounts) -> Reply[Regist
         context.require("app", "admin", what="Setting `external_id`")
     request = context.request("/v1/players", body if external_id else name)
     if not accounts.has_done(request):
-        context.limiter.create(len(words_of(name)) * _INDEXED_WORD_BYTES)
+        context.limiter.create(len(findable_words(name)) * _INDEXED_WORD_BYTES)
     id, token = accounts.register(name, external_id, request)
     registered: Registered = {"id": id, "name": name, "token": token}
     if context.caller.finds_anyone:

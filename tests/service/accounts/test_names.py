@@ -41,7 +41,17 @@ DIFFERENT = [
     ["가나", "간아"],
     ["Инна", "Йнна"],
 ]
-SEARCHES = [*TYPED["search"]["pairs"], ["luk", "Łukasz"], ["LUND mi", "Mia Lund"], ["민", "민준"]]
+SEARCHES = [
+    *TYPED["search"]["pairs"],
+    ["luk", "Łukasz"],
+    ["LUND mi", "Mia Lund"],
+    ["민주", "민준"],
+    ["민수", "김민수"],
+    ["太郎", "山田太郎"],
+    ["山田 太", "山田太郎"],
+    ["はなこ", "Suzukiはなこ"],
+    ["ใจดี", "สมชายใจดี"],
+]
 
 
 def standings(app, **query):
@@ -79,6 +89,22 @@ def test_search_finds_the_start_of_any_word(any_app):
         any_app.register(name)
     for typed, name in SEARCHES:
         assert standings(any_app, search=typed) == [name]
+    assert standings(any_app, search="ukasz") == []
+
+
+def test_a_game_is_found_by_part_of_a_name_that_has_no_spaces(app):
+    game = app.create("山田太郎", "김민수", listed=True)
+    app.project()
+    for typed in ("太郎", "田太郎", "민수", "수"):
+        assert [found["id"] for found in app.get("/v1/games", search=typed)["games"]] == [game.id]
+
+
+def test_an_index_with_only_whole_words_is_completed_and_erased_whole(any_app, store):
+    player = any_app.register("山田太郎")
+    store.call("ZREM", keys.PLAYER_INDEX(), "built|2", f"word|太郎\n{player['id']}")
+    assert standings(any_app, search="太郎") == ["山田太郎"]
+    any_app.services.eraser.erase_player(player["id"], OPERATOR)
+    assert "郎".encode() not in b"".join(store.call("ZRANGE", keys.PLAYER_INDEX(), 0, -1))
 
 
 def registered_by_the_release(app, name, id):
