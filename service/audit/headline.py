@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from events.schema.event_types import GameEnded, PlayerEliminated
 from projections.game.state import GameState
 from service.audit.seat_names import seat_names, with_seat
-from service.audit.words import listed
+from service.audit.words import listed, when_resigned
 
 PRESET = "The creator of this game chose the cards, so the deal was not left to chance."
 VOID = "A ruling has made the game void, so it counts for nothing."
@@ -35,13 +35,12 @@ def outcome(
         )
 
     for event in resignations:
-        when = f"in round {event.round}" if event.round else "before the deal"
         proof = (
             "which their own secret proves"
             if event.secret
             else "which nothing proves was their own act"
         )
-        yield f"{who(event.seat)} resigned {when}, {proof}."
+        yield f"{who(event.seat)} resigned {when_resigned(event, state.result)}, {proof}."
     if end := state.result:
         if end.reason == "abandoned" and not resignations:
             late = listed([who(seat) for seat in state.to_reveal()])

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias, TypedDict
 from events.schema.event_types import PlayerEliminated
 from projections.game.state import GameState, Seat
 from projections.game.views import one_of
+from service.audit.words import when_resigned
 
 Level: TypeAlias = Literal["full", "partial", "none"]
 
@@ -43,9 +44,8 @@ def _resignation_notes(
 ) -> Iterator[str]:
     for event in resignations:
         who = "This seat" if event.seat == own else f"Seat {event.seat + 1}"
-        when = f"in round {event.round}" if event.round else "before the deal"
         proof = ", with the secret that it committed to when it joined" if event.secret else ""
-        yield f"{who} resigned {when}{proof}."
+        yield f"{who} resigned {when_resigned(event, state.result)}{proof}."
     abandoned = state.result and state.result.reason == "abandoned" and not resignations
     late = state.to_reveal() if abandoned else []
     yield from (f"Seat {seat + 1} timed out, which counts as a resignation." for seat in late)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from events.schema import timestamps
 from events.schema.cards import Card
+from events.schema.event_types import GameEnded, PlayerEliminated
 
 _RANKS = {"J": "jack", "Q": "queen", "K": "king", "A": "ace"}
 _SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
@@ -40,3 +41,12 @@ def duration(milliseconds: int) -> str:
 def moment(milliseconds: int) -> str:
     """Returns a time as people read it, such as `2026-03-01 14:05:09 UTC`."""
     return f"{timestamps.to_text(milliseconds)[:19].replace('T', ' ')} UTC"
+
+
+def when_resigned(event: PlayerEliminated, end: GameEnded | None) -> str:
+    """A round that a resignation ended before its first flip is not among the game's rounds."""
+    if not event.round:
+        return "before the deal"
+    if end is None or event.round <= end.rounds:
+        return f"in round {event.round}"
+    return f"after round {end.rounds}" if end.rounds else "right after the deal"

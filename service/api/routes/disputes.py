@@ -152,6 +152,7 @@ def open_dispute(
         _require_taken(context, auditor, game, seat, receipts)
     elif seat != own:
         raise Refused("forbidden", f"This token is for seat {own}. Leave `seat` out.")
+    _require_played(context, game, complaint.get("round", 0), receipts)
     request = context.request(f"/v1/games/{game}/disputes", complaint)
     actor = Actor("seat", str(seat)) if context.caller.role == "game" else context.caller.actor
     dispute = disputes.open(
@@ -308,6 +309,19 @@ def _require_taken(
         return
     if seat >= len(seats) or seats[seat].joined is None:
         raise ValidationError({"seat": ["Nobody has this seat in this game."]})
+
+
+def _require_played(
+    context: RequestContext, game: str, round: int, receipts: list[Receipt]
+) -> None:
+    """Any round may be named if the service has lost the game, or events that a receipt is for."""
+    with suppress(Damaged, NoSuchGame, UnknownFormat):
+        history = context.open(game)
+        if not round or any(receipt.version > history.version for receipt in receipts):
+            return
+        if round > (last := replay.current(history).state.round):
+            problem = f"There is no round {round:,}. This game goes up to round {last:,}."
+            raise ValidationError({"round": [problem]})
 
 
 def _shown(

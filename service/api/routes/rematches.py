@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from events.errors import Refused
+from events.games.history import History
 from events.games.store import GameStore
 from projections.game import replay
 from service.api.http import fields as typed
@@ -47,10 +48,16 @@ def find_rematch(
 ) -> NextGame:
     """The rematch that was offered, if any.
 
-    Takes a seat's or the host's token, so that an onlooker cannot take a seat in it.
+    Takes a seat's or the host's token, so that an onlooker cannot take a seat in it. A game that
+    closed with a seat open to anyone takes none, since whoever has its id was invited.
     """
-    _require_ended_game_of_caller(context, game)
+    if context.caller.role != "anyone" or not _closed_with_an_open_seat(context.open(game)):
+        _require_ended_game_of_caller(context, game)
     return {"game": rematches.offered(game, games)}
+
+
+def _closed_with_an_open_seat(history: History) -> bool:
+    return history.ended and bool(replay.current(history).state.seats_open_to(None))
 
 
 def _require_ended_game_of_caller(context: RequestContext, game: str) -> None:

@@ -74,7 +74,7 @@ def test_protection_points_out_a_resignation_to_everyone(app):
     game.deal(), game.act("resign", game.seats[1])
     stayed, left = game.audit()["protection"]
     assert (stayed["level"], stayed["resigned"], left["resigned"]) == ("none", False, True)
-    assert "Seat 2 resigned in round 1" in stayed["detail"]
+    assert "Seat 2 resigned right after the deal" in stayed["detail"]
 
 
 def test_a_receipt_does_not_vouch_for_a_broken_chain(app):

@@ -9,7 +9,7 @@ from msgspec import to_builtins
 from events.schema.ids import log_reference
 from service.audit.receipts import Signer
 from tests.service.games.test_clock import wait
-from tests.support.api import ok
+from tests.support.api import ok, refusal
 from tests.support.forging import verify
 from tests.support.process import Service
 from tests.support.waiting import eventually
@@ -203,3 +203,16 @@ def test_from_a_stacked_game_in_the_terminal_to_its_ruling(service, tmp_path):
     )
     assert "    > Stacked.\n" in service.war("dispute", "list", game.id, *folder).stdout
     assert ok(service.call("GET", game.path))["game"]["voided"]
+
+
+def test_a_round_that_was_never_played_is_refused_unless_a_receipt_is_for_lost_events(app):
+    game = app.played(rules={"max_rounds": 3})
+    lost = {**game.receipts[-1], "version": 500}
+
+    def complain(seat, **fields):
+        body = {"claim": "It was unfair", **fields}
+        return app.call("POST", f"{game.path}/disputes", body, game.seats[seat])
+
+    assert refusal(complain(0, round=4, receipts=game.receipts)) == (422, "invalid_input")
+    assert complain(0, round=3).status_code == 201
+    assert complain(1, round=4, receipts=[lost]).status_code == 201

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from events.redis import keys
-from tests.support.api import ok
+from tests.support.api import ok, refusal
 
 
 def offer(game, next_game, seat=0):
@@ -39,6 +39,19 @@ def test_an_offer_that_was_played_stands(any_app):
     game, played = (any_app.played(rules={"max_rounds": 1}) for _ in range(2))
     offer(game, played)
     assert offer(game, any_app.create(None, None)) == offered(game) == played.id
+
+
+def test_anyone_finds_the_new_table_only_if_a_seat_was_open_to_anyone(app):
+    reserved = {"player": app.register("Rey")["id"]}
+    invited, private, waiting = (app.create("Ann", seat) for seat in (None, reserved, None))
+    table = app.create(None, None)
+    for game in (invited, private):
+        game.act("cancel", game.host)
+        offer(game, table)
+    assert invited.get("/rematch")["game"] == table.id
+    for game in (private, waiting, app.played(rules={"max_rounds": 1})):
+        assert refusal(app.call("GET", f"{game.path}/rematch")) == (401, "token_required")
+    assert app.call("PUT", f"{invited.path}/rematch", {"game": table.id}).status_code == 401
 
 
 def test_players_who_replace_an_offer_at_once_meet_at_one_table(service):
