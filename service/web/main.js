@@ -1,11 +1,11 @@
 // Shows the screen that the address names. A game's id stays in the fragment, out of proxies' logs.
 
 import { attendTables } from "./game/attending.js";
-import { onSwitchElsewhere } from "./game/identity.js";
+import { onPlayerChange } from "./game/identity.js";
 import { withOwnSeat } from "./game/moving.js";
 import { h } from "./lib/dom.js";
 import { clearNewsOf, clearProblem, report } from "./lib/notices.js";
-import { tidyAddress } from "./lib/typed.js";
+import { BROKEN_MOMENT, readGame, tidyAddress } from "./lib/typed.js";
 import { Refusal } from "./net/api.js";
 import { auditScreen } from "./screens/audit.js";
 import { disputeScreen } from "./screens/dispute.js";
@@ -53,11 +53,13 @@ async function show() {
   visit = new AbortController();
   const { signal } = visit;
   const address = tidyAddress(location.hash);
+  const isBroken = /^#\/(replay|dispute)\//.test(address) && readGame(location.hash)?.isBroken;
   if (address !== location.hash) history.replaceState(null, "", address);
   const [pattern, title, screen] = ROUTES.find(([route]) => route.test(location.hash));
   document.title = `${title} · War`;
   markCurrentLink();
   clearProblem();
+  if (isBroken) report(BROKEN_MOMENT);
   clearNewsOf(location.hash);
   main.replaceChildren(h("p.loading", "Loading…"));
   attendTables(location.hash.match(/^#\/game\/([\w-]+)/)?.[1], announceGame, signal);
@@ -75,6 +77,7 @@ async function show() {
     return show();
   }
   main.replaceChildren(content);
+  onPlayerChange(show, signal);
   scrollTo(0, 0);
   // A screen reader notices no new page unless the focus moves into it.
   const heading = main.querySelector("h1");
@@ -104,5 +107,4 @@ addEventListener("unhandledrejection", (event) => {
   if (!userLeft) report(event.reason.message);
 });
 addEventListener("hashchange", show);
-onSwitchElsewhere(show);
 show();

@@ -42,6 +42,11 @@ def support(site):
     return site.token("support")
 
 
+@pytest.fixture(scope="package")
+def app_token(site):
+    return site.token("app")
+
+
 @pytest.fixture
 def phone(visit):
     """Makes visitors with a touch screen."""

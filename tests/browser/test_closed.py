@@ -31,9 +31,8 @@ def test_a_backends_user_plays_by_a_link_and_a_stranger_is_told_why_not(visit, s
 
     second.arrive_as(bob, game).tap("Take a seat")
     second.sees("A seat is reserved for Sam.")
-    # On another device the link resumes the seat, but does not bring its secrets.
     third = visit(**TOUCH).arrive_as(bob, game)
-    third.sees("Your share of the shuffle is on the device where you took this seat.")
+    expect(third.page.get_by_role("group", name="Sam (you)")).to_be_visible()
     first.open(f"game/{game.id}").sees("Every open seat is reserved")
 
     fresh = {"token": site.post(f"/v1/players/{ann['id']}/token", token=app)["token"]}

@@ -103,7 +103,7 @@ def test_the_page_resigns_with_its_secret_and_the_seats_token_alone_cannot(visit
 
     rewrite(ann, "**/record", drop_the_secret)
     ann.page.reload()
-    ann.sees("Seat 1 is shown as resigning, without its secret.")
+    ann.sees("shows Ann as resigning, without their secret.")
 
 
 def test_a_seat_whose_commitment_to_resign_was_dropped_reveals_nothing(visit, site):

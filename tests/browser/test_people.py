@@ -48,9 +48,8 @@ def test_a_recovery_code_brings_a_name_and_its_games_to_another_device(visit, si
     phone.check_screen()
     phone.follow("Go to the table")
     phone.flip()
-    with phone.failing_requests():
-        phone.tap("Resign", "Yes, resign")
-        phone.sees("Only the device on which you took this seat")
+    phone.sees("To resign, use the device on which you took this seat.")
+    expect(phone.button("Resign")).to_have_count(0)
     phone.open()
     expect(phone.own_game(game)).to_contain_text("Waiting for Bob")
     assert not [request for request in sent if player["secret"] in request]
@@ -125,7 +124,7 @@ def test_two_players_share_a_browser_and_a_table_and_signing_out_hides_the_games
     tablet.tap("Stay as I am")
     expect(tablet.page.get_by_role("group", name="Ida (you)")).to_be_visible()
     tablet.arrive_as(joe, game).tap("Continue as Joe", "Take your seat")
-    tablet.sees("Waiting for Ida to come back")
+    expect(tablet.page.get_by_role("group", name="Joe (you)")).to_be_visible()
 
     second = tablet.new_tab().open("account")
     second.tap("Switch to Ida")

@@ -129,7 +129,7 @@ def test_a_game_is_found_by_a_name_and_a_local_day_and_disputed_for_a_player(
     agent.field("What they say").fill("He wrote to us")
     agent.check_screen()
     file = tmp_path / "receipts.json"
-    for content, outcome in (("{", "not a file from"), (json.dumps(game.receipts), "2 receipts")):
+    for content, outcome in (("{", "it is cut short"), (json.dumps(game.receipts), "2 receipts")):
         file.write_text(content)
         agent.field("file of receipts").set_input_files(file)
         agent.button("Open the dispute").click()

@@ -49,10 +49,11 @@ def test_the_audit_needs_no_technical_word_and_ticks_only_what_was_checked(visit
     game = site.played(rules={"max_rounds": 2})
     viewer = visit().open(f"audit/{game.id}")
     expect(viewer.page.locator(".verdict p")).to_have_text(game.get("/audit")["headline"])
-    assert not re.search("entropy|digest", viewer.page.locator("main").inner_text(), re.I)
-    expect(
-        viewer.page.locator(".checks .open", has_text="whole game was rewritten")
-    ).to_be_visible()
+    text = viewer.page.locator("main").inner_text()
+    assert not re.search("entropy|digest|[0-9a-f]{64}", text, re.I)
+    expect(viewer.page.locator(".checks")).to_have_count(1)
+    expect(viewer.page.locator(".checks li", has_text="missing")).to_have_count(1)
+    expect(viewer.page.locator(".checks .open", has_text="rewritten whole")).to_be_visible()
     expect(viewer.page.locator(".checks .passed", has_text="receipt")).to_have_count(0)
     with viewer.page.expect_download() as download:
         viewer.follow("Download the verifier")

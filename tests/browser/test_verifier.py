@@ -122,14 +122,17 @@ def test_the_verdict_tells_of_resignations_and_cancellations(app, verifier):
     proved = committed_game(app)
     proved.act("resign", proved.seats[0], secret=RESIGN_SECRET)
     shown = verifier.drop(proved.get("/record"))
-    assert "Ann resigned in round 1 (proved by their secret), and Bob won" in shown["sentence"]
+    assert (
+        "Ann resigned right after the deal (proved by their secret), and Bob won"
+        in shown["sentence"]
+    )
     assert not re.search("entropy|digest", json.dumps(shown))
 
     winning = app.create(hands=STACKED)
     winning.deal(), winning.act("resign", winning.seats[0])
     shown = verifier.drop(winning.get("/record"))
     assert shown["sentence"].endswith(
-        "resigned in round 1 (not proved), and Bob won; had nobody resigned, Ann would have won."
+        "after the deal (not proved), and Bob won; had nobody resigned, Ann would have won."
     )
     assert line(shown, "Nothing proves that Ann")[0] != "✓"
 
@@ -275,6 +278,35 @@ def test_bad_input_gets_its_reason_and_no_verdict(app, verifier):
         expect(verifier.heading("Verified")).to_have_count(0)
 
 
+def test_a_bad_file_holds_back_the_verdict_until_it_is_removed(app, verifier):
+    game = app.played(**SHORT)
+    verifier.choose("Add receipts", b"{", "cut")
+    verifier.choose("Choose the record", game.get("/record"), "record")
+    verifier.choose("Add receipts", game.receipts, "kept")
+    verifier.sees("2 receipts")
+    verifier.sees("cut cannot be read: it is cut short.")
+    verifier.button("Remove cut").click()
+    expect(verifier.heading("Verified")).to_be_visible()
+
+
+def test_a_fault_names_its_round_and_its_player_and_no_sentence_holds_a_key(app, verifier):
+    game = app.played(hands=STACKED)
+    for version, change, words in [
+        (-1, {"winner": 1}, "end of the game with Bob as the winner, but the rules give Ann"),
+        (-3, {"seat": 1}, "being collected with Bob as the player, but the rules give Ann"),
+        (-3, {"count": 9}, "for Ann with 9 cards as the number, but the rules give 2 cards"),
+        (-4, {"seat": 0}, "has Ann play out of turn"),
+    ]:
+        record = game.get("/record")
+        record["events"][version]["data"].update(change)
+        assert re.search(
+            f"in round 4, event [0-9]+ .*{words}", verifier.drop(signed_anew(record))["sentence"]
+        )
+    shown = verifier.drop(game.get("/record"), to_builtins(STRANGER.sign(game.id, 2, "0" * 64)))
+    assert STRANGER.public_key not in shown["sentence"]
+    assert line(shown, "contradicts").endswith(f".The key: {STRANGER.public_key}")
+
+
 def test_the_page_goes_on_painting_while_a_long_record_is_checked(app, verifier):
     hands = ["AS 2S", "3H KH"]
     record = app.played(hands=hands, rules={"reshuffle": False}).get("/record")
@@ -310,7 +342,7 @@ def test_the_pages_own_audit_makes_the_same_checks(visit, app, host):
     record["events"][4]["data"]["card"] = record["events"][5]["data"]["card"]
     changed = own_checks(ann, record, own)
     assert "✗Event 5 does not match its hash." in changed
-    assert re.search("✗Event 5 shows a flip with .* but the rules give", changed)
+    assert re.search("✗In round 1, event 5 shows a flip for Ann with the .* as the card", changed)
     assert not re.search("✓.*(receipt|signed)", changed)
     assert "✗The record contradicts the receipt" in own_checks(ann, signed_anew(record), own)
     record["events"][0]["data"]["format"] = 3
@@ -325,4 +357,4 @@ def test_the_pages_own_audit_checks_this_browsers_secret(visit, app):
     assert "✓Only this browser's secret can resign your seat." in own_checks(ann, record, own)
     assert "others could resign for you" in own_checks(ann, record, {**own, "resignSecret": "x"})
     record["events"][-2]["data"]["secret"] = None
-    assert "✗Seat 1 is shown as resigning, without its secret." in own_checks(ann, record, own)
+    assert "shows Ann as resigning, without their secret." in own_checks(ann, record, own)

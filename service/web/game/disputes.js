@@ -1,11 +1,17 @@
 // A player's disputes: sending one, and learning how it was ruled.
 
 import { randomHex } from "../lib/random.js";
-import { sleep } from "../lib/time.js";
+import { whileInView } from "../lib/time.js";
 import { get, post, Refusal } from "../net/api.js";
+import { ownPlayerId } from "./identity.js";
 import { keep, kept } from "./kept.js";
 
 const POLL_EVERY = 3000;
+const NO_NEWS = { disputes: [], voided: false, notices: [], lost: false, gone: false };
+
+/** The news of games that this browser does not keep, by game and player. */
+const unkept = new Map();
+const unkeptKey = (id) => `${id} ${ownPlayerId()}`;
 
 export const isOpen = (dispute) => dispute.status === "open";
 
@@ -22,37 +28,50 @@ export const isLoss = ({ code }) => code === "game_not_found" || code === "game_
  * is also `gone`, and not only damaged, its seats' tokens went with it.
  */
 export function lastNews(id) {
-  const { disputes = [], voided = false, lost = false, gone = false } = kept(id)?.news ?? {};
-  return { disputes, voided, lost, gone };
+  return { ...NO_NEWS, ...(kept(id)?.news ?? unkept.get(unkeptKey(id))) };
 }
 
 /** Asks the service. What it will not say stays as it was last heard. */
-export async function fetchNews(id, signal) {
-  const changes = {};
-  try {
-    const { game } = await get(`/games/${id}`, { signal });
-    Object.assign(changes, { voided: game.voided, lost: false, gone: false });
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    if (isLoss(error)) Object.assign(changes, { lost: true, gone: error.status === 404 });
-  }
-  const disputes = await ownDisputes(id, signal);
-  return remember(id, { ...changes, disputes });
+export async function fetchNews(id, signal, token = kept(id)?.token) {
+  const [state, rulings, disputes] = await Promise.all([
+    stateOf(id, signal),
+    answerTo(`/games/${id}/rulings`, { signal }).then((answer) => answer?.rulings),
+    ownDisputes(id, signal, token),
+  ]);
+  const ruled = rulings?.length && { voided: rulings.at(-1).voided, notices: noticesOf(rulings) };
+  return remember(id, { ...(rulings && { notices: [] }), ...state, ...ruled, disputes });
 }
 
-/** Calls `show` with the news whenever they differ from `shown`. It asks while a dispute is open. */
-export async function followNews(id, signal, shown, show) {
-  let known = shown.disputes;
-  for (;;) {
-    await sleep(POLL_EVERY, signal);
-    // Another tab may have sent a dispute, or heard its ruling.
-    const { disputes: stored, gone } = lastNews(id);
-    const disputes = stored.some(isOpen) && !gone ? await ownDisputes(id, signal) : stored;
-    if (JSON.stringify(disputes) === JSON.stringify(known)) continue;
-    const news = await fetchNews(id, signal);
-    known = news.disputes;
-    show(news);
+/**
+ * Calls `show` with the news now, and whenever they change. An open dispute is asked about often,
+ * and all else `every` so many milliseconds: another device or another player may have complained.
+ */
+export function followNews(id, signal, show, { every = 15_000, token } = {}) {
+  let [askedAt, shown] = [Number.NEGATIVE_INFINITY, null];
+
+  async function isDue() {
+    if (Date.now() - askedAt > every) return true;
+    const { disputes, gone } = lastNews(id);
+    if (gone || !disputes.some(isOpen)) return false;
+    return JSON.stringify(await ownDisputes(id, signal, token)) !== JSON.stringify(disputes);
   }
+
+  return whileInView(POLL_EVERY, signal, async () => {
+    if (await isDue()) {
+      await fetchNews(id, signal, token);
+      askedAt = Date.now();
+    }
+    const news = lastNews(id);
+    if (JSON.stringify(news) !== shown) show(news);
+    shown = JSON.stringify(news);
+  });
+}
+
+/** Newest first. A notice from before the game last became void, or ceased to be, is out of date. */
+function noticesOf(rulings) {
+  const since = rulings.findLastIndex(({ voided }) => voided !== rulings.at(-1).voided) + 1;
+  const current = rulings.slice(since).filter(({ notice }) => notice);
+  return current.map(({ notice, time }) => ({ notice, time })).reverse();
 }
 
 /** Saved before it is sent, so that a retry or a reload repeats the very same request. */
@@ -76,19 +95,35 @@ export async function finishSending(id) {
   }
 }
 
-async function ownDisputes(id, signal) {
-  const token = kept(id)?.token;
-  if (!token) return [];
+async function stateOf(id, signal) {
   try {
-    return (await get(`/games/${id}/disputes`, { token, signal })).disputes;
+    const { game } = await get(`/games/${id}`, { signal });
+    return { voided: game.voided, lost: false, gone: false };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return lastNews(id).disputes;
+    return isLoss(error) ? { lost: true, gone: error.status === 404 } : {};
+  }
+}
+
+async function ownDisputes(id, signal, token = kept(id)?.token) {
+  if (!token) return [];
+  const answer = await answerTo(`/games/${id}/disputes`, { token, signal });
+  return (answer ?? lastNews(id)).disputes;
+}
+
+/** Null if the service refuses. */
+async function answerTo(path, options) {
+  try {
+    return await get(path, options);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return null;
   }
 }
 
 function remember(id, changes) {
   const news = { ...lastNews(id), ...changes };
   if (kept(id)) keep(id, { news });
+  else unkept.set(unkeptKey(id), news);
   return news;
 }

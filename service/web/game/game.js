@@ -7,7 +7,6 @@ import { statusOf, waitingFor } from "./fold.js";
 import { asPlayer, ownPlayer } from "./identity.js";
 import { keep, keepReceipt, kept } from "./kept.js";
 import { resumeSeat } from "./moving.js";
-import { explained } from "./resigning.js";
 import { summaryOf } from "./summary.js";
 import { Timeline } from "./timeline.js";
 
@@ -30,11 +29,18 @@ export class Game extends EventTarget {
   }
 
   get seat() {
-    return kept(this.id)?.seat ?? null;
+    const own = kept(this.id);
+    return own?.token ? (own.seat ?? null) : null;
   }
 
   get isHost() {
     return Boolean(kept(this.id)?.host);
+  }
+
+  /** Whether this browser can resign or leave. A seat's promise binds it to one secret. */
+  get canResign() {
+    const promised = this.timeline.latest.seats[this.seat]?.joined?.resign_commitment;
+    return this.seat !== null && (!promised || Boolean(kept(this.id).resignSecret));
   }
 
   onChange(listener) {
@@ -61,7 +67,7 @@ export class Game extends EventTarget {
       this.#receive(await (token && token === ownPlayer()?.token ? asPlayer(send) : send()));
     } catch (error) {
       // Another player or the clock came first, and the stream brings what they did.
-      if (error.status !== 409) throw explained(error);
+      if (error.status !== 409) throw error;
     }
   }
 
@@ -121,6 +127,7 @@ export class Game extends EventTarget {
       waiting: waitingFor(table),
       result: table.result,
       preset: Boolean(table.setup.hands),
+      tags: table.setup.tags,
     });
     if (kept(this.id)) keep(this.id, { summary });
   }

@@ -16,6 +16,8 @@ const NAME_IS_YOURS = "If it is yours, sign in with your recovery code.";
 export const SIGNED_OUT =
   "The service no longer accepts this browser's sign-in. Sign in again with a newer link or code.";
 
+const refusals = new EventTarget();
+
 const entry = (name) => `player:${name.normalize("NFKC").toLowerCase()}`;
 
 export const lastIdentity = () => load("identity") ?? { name: "", counted: false };
@@ -28,9 +30,19 @@ export const heldPlayer = (id) => load(`account:${id}`);
 
 export const ownPlayer = () => heldPlayer(ownPlayerId());
 
+/** The player who is signed in, unless the service has refused their token. */
+export const signedIn = () => (ownPlayer()?.refused ? null : ownPlayer());
+
 export const heldPlayers = () => loadAll("account:");
 
-export const onSwitchElsewhere = (listener) => onChangeElsewhere("signed-in", listener);
+/** Calls the listener when another tab changes the player or their code, or the service refuses it. */
+export function onPlayerChange(listener, signal) {
+  const current = () => [ownPlayerId(), signedIn()?.token, signedIn()?.secret].join();
+  const known = current();
+  const compare = () => current() === known || listener();
+  for (const name of ["signed-in", "account:"]) onChangeElsewhere(name, compare, signal);
+  refusals.addEventListener("refusal", compare, { signal });
+}
 
 export function hold(id, changes) {
   save(`account:${id}`, { id, secret: randomHex(), ...heldPlayer(id), ...changes });
@@ -72,6 +84,7 @@ export async function asPlayer(request) {
   } catch (error) {
     if (error.code !== "unknown_token") throw error;
     if (heldPlayer(id)?.token === token) hold(id, { refused: true });
+    refusals.dispatchEvent(new Event("refusal"));
     throw new Refusal({ ...error, detail: SIGNED_OUT });
   }
 }

@@ -4,15 +4,18 @@
 //   seat, token  once it is answered
 //   player       the id of the registered player whose seat it is. Nobody else is shown the game.
 //   entropy      what the seat committed to
+//   secret       a guest's, from which their entropy and their seat in a rematch follow
+//   openShare    in place of `entropy`, what a seat that committed to nothing added to the shuffle
 //   format       the game's, and from 2 on `resignSecret`, which alone resigns the seat
 //   receipts     some of the service's receipts, and `pinned`, the hashes of those never dropped
+//   leftLeague   the league whose game this is a rematch of, and in which it does not count
 //   summary      what the list of games shows
 //   draft        { claim, round } of a dispute that is being written
 //   sending      { key, body } while a dispute is unanswered
-//   news         { disputes, voided, lost, gone }, as the service last told them
+//   news         { disputes, voided, notices, lost, gone }, as the service last told them
 
 import { load, loadAll, remove, save } from "../lib/storage.js";
-import { ownPlayer, ownPlayerId } from "./identity.js";
+import { ownPlayerId, signedIn } from "./identity.js";
 
 // A receipt vouches for all before it, so a few are enough. An audit's body holds about 150.
 const MOST_RECEIPTS = 32;
@@ -22,7 +25,7 @@ const MOST_PINNED = 16;
 export function kept(id) {
   const game = load(keyOf(id));
   const isResumed = game?.player && game.seat !== undefined && !game.token;
-  return isResumed ? { ...game, token: ownPlayer()?.token } : game;
+  return isResumed ? { ...game, token: signedIn()?.token } : game;
 }
 
 export function keptGames() {

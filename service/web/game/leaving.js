@@ -4,7 +4,7 @@ import { randomHex } from "../lib/random.js";
 import { get, post, Refusal } from "../net/api.js";
 import { isLoss } from "./disputes.js";
 import { forget, kept } from "./kept.js";
-import { explained, resignation } from "./resigning.js";
+import { resignation } from "./resigning.js";
 
 /** Closes a table before its deal, and forgets it. With `resign`, a game in play is resigned. */
 export async function leaveGame(id, { resign = false } = {}) {
@@ -14,7 +14,7 @@ export async function leaveGame(id, { resign = false } = {}) {
       break;
     } catch (error) {
       if (isLoss(error) || error.code === "unknown_token") break;
-      if (error.code !== "version_conflict") throw explained(error);
+      if (error.code !== "version_conflict") throw error;
     }
   }
   forget(id);

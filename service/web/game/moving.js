@@ -1,21 +1,16 @@
 // A seat on another device: found again by the player's account, or handed over in a link.
 
-import { sha256 } from "../lib/sha256.js";
 import { plainText, readGame } from "../lib/typed.js";
 import { get, Refusal } from "../net/api.js";
 import { commitmentTo } from "./chain.js";
 import { ownPlayer } from "./identity.js";
 import { keep, kept } from "./kept.js";
+import { entropyOf, guestSecrets } from "./secrets.js";
 
-// The seat, its token, its entropy, its secret for resigning, and the host's token.
-const SEAT_IN_LINK = /\/(\d)x([\da-f]{40})x([\da-f]{32})?x([\da-f]{32})?x([\da-f]{40})?x/;
-
-/**
- * A registered player's share of a shuffle. The commitment is new at each join and is in the record,
- * so their other devices can work the share out, and no two joins have the same.
- */
-export const entropyOf = ({ secret }, id, resignCommitment) =>
-  sha256(`entropy:${id}:${resignCommitment}:${secret}`).slice(0, 32);
+// The seat and its token. Then its entropy and its secret for resigning, or after a "y" the guest's
+// secret that gives both. Last comes the host's token.
+const SEAT_IN_LINK =
+  /\/(\d)x([\da-f]{40})(?:x([\da-f]{32})?x([\da-f]{32})?|y([\da-f]{32}))x([\da-f]{40})?x/;
 
 /** It fires "change" when a seat that was taken elsewhere has been kept. */
 export const resumedSeats = new EventTarget();
@@ -24,7 +19,7 @@ export const resumedSeats = new EventTarget();
 export function resumeSeat(id, seats, createdAt) {
   const [player, own] = [ownPlayer(), kept(id)];
   const taken = player && seats.find((seat) => seat?.player === player.id);
-  if (!taken || own?.joining || own?.entropy) return;
+  if (!taken || player.refused || own?.joining || own?.entropy) return;
   if (!own?.token) keep(id, { seat: taken.seat, player: player.id, since: Date.parse(createdAt) });
   const entropy = entropyOf(player, id, taken.resign_commitment);
   if (commitmentTo(id, entropy) === taken.commitment) keep(id, { entropy });
@@ -49,10 +44,10 @@ function leaveToScreen(error) {
 }
 
 /** Null for a seat that is played with the player's own token, which is not the seat's to give. */
-export function seatRoute({ id, seat, token, entropy, resignSecret, host }) {
+export function seatRoute({ id, seat, token, entropy, resignSecret, secret, host }) {
   if (!token?.startsWith(`war_${id}_`)) return null;
-  const parts = [seat, token.slice(-40), entropy, resignSecret, host?.slice(-40)];
-  return `seat/${id}/${parts.join("x")}x`;
+  const secrets = secret ? `y${secret}` : ["", entropy, resignSecret].join("x");
+  return `seat/${id}/${seat}x${token.slice(-40)}${secrets}x${host?.slice(-40) ?? ""}x`;
 }
 
 /** Keeps the seat in such a link. */
@@ -60,10 +55,14 @@ export async function takeOverSeat(link, signal) {
   const id = readGame(link)?.id;
   const found = plainText(link).replace(/[\s>]/g, "").match(SEAT_IN_LINK);
   if (!id || !found) throw new Refusal({ detail: "This link to a seat is not whole." });
-  const [, number, digits, entropy, resignSecret, host] = found;
+  const [, number, digits, givenEntropy, givenResignSecret, secret, host] = found;
   const [seat, token] = [Number(number), `war_${id}_${digits}`];
 
   const { events } = await get(`/games/${id}/events?limit=20`, { token, signal });
+  const { format } = events[0].data;
+  const { entropy, resignSecret } = secret
+    ? guestSecrets(secret, id, format)
+    : { entropy: givenEntropy, resignSecret: givenResignSecret };
   const joined = events.find(({ type, data }) => type === "player_joined" && data.seat === seat);
   if (!joined || (entropy && joined.data.commitment !== commitmentTo(id, entropy))) {
     throw new Refusal({ detail: "This link does not match the seat. It may have been altered." });
@@ -77,7 +76,8 @@ export async function takeOverSeat(link, signal) {
     seat,
     token,
     ...(entropy && { entropy }),
-    ...(resignSecret && { resignSecret, format: events[0].data.format }),
+    ...(secret && { secret }),
+    ...(resignSecret && { resignSecret, format }),
     ...(host && { host: `war_${id}_${host}` }),
   });
 }

@@ -54,7 +54,27 @@ export function labelSeats(seats) {
   return labels;
 }
 
-/** The same from a game's events, which may be damaged. */
+/**
+ * Maps each registered player's id to `{ called, apart }`. An app's users may share a name, and
+ * those who do are told apart by the start of their ids.
+ */
+export function labelPlayers(players) {
+  const byId = new Map(players.map(({ id, name }) => [id, name ?? "An erased player"]));
+  const namesakes = new Map();
+  for (const [id, name] of byId) {
+    const look = appearanceOf(name);
+    namesakes.set(look, (namesakes.get(look) ?? new Set()).add(id));
+  }
+  const label = ([id, called]) => {
+    const isShared = namesakes.get(appearanceOf(called)).size > 1;
+    return [id, { called, apart: isShared ? playerTag(id) : "" }];
+  };
+  return new Map([...byId].map(label));
+}
+
+export const playerTag = (id) => `#${id.slice(0, 5)}`;
+
+/** Seats' labels from a game's events, which may be damaged. */
 export function labelsIn(events) {
   const joins = events.filter((event) => event.type === "player_joined");
   const seats = Array.from({ length: MOST_SEATS }, (_, number) => {
@@ -65,7 +85,7 @@ export function labelsIn(events) {
 }
 
 /** It is drawn by the style sheet, outside the name, so no character of a name looks like it. */
-const registeredMark = () =>
+export const registeredMark = () =>
   h("span.registered", { role: "img", "aria-label": "registered", title: "Registered player" });
 
 /** A seat's name where it stands alone. If room is short, only what the player typed is cut. */

@@ -2,7 +2,7 @@
 
 import { firstRows } from "../net/pages.js";
 import { lastNews } from "./disputes.js";
-import { asPlayer, ownPlayer, ownPlayerId } from "./identity.js";
+import { asPlayer, ownPlayerId, signedIn } from "./identity.js";
 import { kept, keptGames } from "./kept.js";
 import { resumeSeat } from "./moving.js";
 import { refreshSummary, summaryOf } from "./summary.js";
@@ -30,16 +30,21 @@ export class OwnGames {
     return [...games.values()].sort((a, b) => group(a) - group(b) || b.since - a.since);
   }
 
+  /** The leagues of those games, the newest game's first. */
+  get leagues() {
+    return [...new Set(this.all.map(({ summary }) => summary?.league).filter(Boolean))];
+  }
+
   /** Asks about the first `count`, and once about each other. `onChange` follows any news. */
   async refresh(count, onChange) {
-    await this.#list(count + 1);
+    await this.list(count + 1);
     onChange();
     for (const [index, { id, summary }] of this.all.entries()) {
       const isShown = index < count;
       const isFirstTime = !this.#asked.has(id);
       const mayChange = !summary?.outcome && (isFirstTime || (isShown && !lastNews(id).lost));
-      // The first release kept only the names, and not who is registered.
-      const isOld = isShown && isFirstTime && !summary?.seats;
+      // Earlier releases kept no league, and the first not who is registered.
+      const isOld = isShown && isFirstTime && summary?.league === undefined;
       if (!(mayChange || isOld) || !kept(id)) continue;
       this.#asked.add(id);
       await refreshSummary(id, this.signal);
@@ -48,8 +53,9 @@ export class OwnGames {
     }
   }
 
-  async #list(count) {
-    if (!ownPlayer() || ownPlayer().refused) return;
+  /** Asks the service for the newest games of whoever is signed in. */
+  async list(count) {
+    if (!signedIn()) return;
     try {
       const pages = [await this.#first(count)];
       // An unfinished game is listed however old it is.
@@ -80,6 +86,7 @@ function entryOf(game) {
     since: Date.parse(game.created_at),
     seat,
     player,
+    token: seat === undefined ? undefined : signedIn()?.token,
     invited: seat === undefined && game.status === "open",
     voided: game.voided,
     summary: summaryOf(game),

@@ -2,7 +2,6 @@
 // secret resigns it. Games of format 1 have no such thing.
 
 import { sha256 } from "../lib/sha256.js";
-import { Refusal } from "../net/api.js";
 
 const commitmentTo = (id, secret) => sha256(`resign:${id}:${secret}`);
 
@@ -15,17 +14,6 @@ export const resignation = ({ resignSecret }) => ({
   ...(resignSecret && { secret: resignSecret }),
 });
 
-/** The service's refusal of a resignation with no secret, in a player's words. Others stay. */
-export function explained(error) {
-  if (error.code !== "wrong_secret") return error;
-  return new Refusal({
-    ...error,
-    detail:
-      "Only the device on which you took this seat can give it up. " +
-      "“Continue on another device”, there, lets this one do it too.",
-  });
-}
-
 /** Whether the game is of the format that was joined, and the seat holds this browser's commitment. */
 export function holdsOwnCommitment(events, own) {
   // A seat that was taken before formats were noted made no commitment.
@@ -33,6 +21,6 @@ export function holdsOwnCommitment(events, own) {
   const joined = events.find(({ type, data }) => type === "player_joined" && data.seat === own.seat);
   return (
     events[0].data.format === own.format &&
-    joined?.data.resign_commitment === resignCommitment(own).resign_commitment
+    (joined?.data.resign_commitment ?? undefined) === resignCommitment(own).resign_commitment
   );
 }

@@ -4,8 +4,9 @@ import { randomHex } from "../lib/random.js";
 import { sha256 } from "../lib/sha256.js";
 import { plainText } from "../lib/typed.js";
 import { get, post, Refusal } from "../net/api.js";
-import { asPlayer, dropPlayer, hold, ownPlayer, switchTo } from "./identity.js";
+import { asPlayer, dropPlayer, heldPlayer, hold, ownPlayer, switchTo } from "./identity.js";
 import { keep, keptGames } from "./kept.js";
+import { standInSecret } from "./secrets.js";
 
 const TOKEN_START = "war_player_";
 const CODE_LENGTH = 75;
@@ -17,7 +18,7 @@ export function codeOf({ token, secret }) {
   return digits + checkDigits(digits);
 }
 
-/** `{ id, name, token }` of whoever a link, a code or a token signs in, and a code's `secret`. */
+/** `{ id, name, token, secret }` of whoever a link, a code or a token signs in. */
 export async function identify(typed, signal) {
   const credentials = readCredentials(typed);
   try {
@@ -45,11 +46,12 @@ export function signOut() {
 
 /** Learns whether the service still knows the token. That is then in the player's `refused`. */
 export async function checkSignIn(signal) {
+  if (!ownPlayer()) return;
   const { id, replacing } = ownPlayer();
   try {
     if (replacing) await replaceCode();
     await asPlayer((token) => get("/me", { token, signal }));
-    hold(id, { refused: false });
+    if (heldPlayer(id)) hold(id, { refused: false });
   } catch (error) {
     if (error.code !== "unknown_token") throw error;
   }
@@ -72,11 +74,17 @@ export async function replaceCode() {
 function readCredentials(typed) {
   const text = plainText(typed).replace(/[\s>]/g, "");
   const token = text.match(/war_player_[\da-f]{40}/)?.[0];
-  if (token) return { token };
-  if (text.includes(TOKEN_START)) throw new Refusal({ detail: "The token in this is not whole." });
-  if (text.includes("war_")) throw new Refusal({ detail: "This token is not a player's." });
+  if (token) return { token, secret: standInSecret(token) };
+  // The saved file has the code twice: after its label, and in a link.
+  const labelled = text.match(/signin\/(?!war_)([^/?&]*)/) ?? text.match(/recoverycode(.*?)(?:sign-?in|$)/);
+  if (!labelled && text.includes("war_")) {
+    const isCut = text.includes(TOKEN_START);
+    throw new Refusal({
+      detail: isCut ? "The token in this is not whole." : "This token is not a player's.",
+    });
+  }
 
-  const code = (text.match(/signin\/([^/?&]*)/)?.[1] ?? text)
+  const code = (labelled?.[1] ?? text)
     .replace(/[^\p{L}\d]/gu, "")
     .replaceAll("o", "0")
     .replace(/[il]/g, "1");

@@ -5,13 +5,14 @@ import { fetchNews, isLoss, lastNews } from "./disputes.js";
 import { keep, kept } from "./kept.js";
 
 /** Takes a game as the API shows or lists it. A listing does not say who is waited for. */
-export function summaryOf({ status, seats, waiting = [], result, preset }) {
+export function summaryOf({ status, seats, waiting = [], result, preset, tags }) {
   return {
     status,
     seats: seats.map(({ name, kind, out }) => ({ name, kind, out })),
     waiting,
     outcome: result && { winner: result.winner, drawn: result.drawn, reason: result.reason },
     preset,
+    league: tags?.league ?? null,
   };
 }
 

@@ -74,6 +74,15 @@ export function tellLastRound(timeline, version) {
   return ["cards_dealt", "player_eliminated"].includes(type) ? tell(timeline, last) : null;
 }
 
+/** What started the war that the table is in, for as long as the viewer has yet to flip in it. */
+export function tellWar(timeline, table, own) {
+  if (!table.warDepth || !table.toFlip.includes(own)) return null;
+  let { version } = table;
+  while (timeline.event(version).type !== "war_declared") version -= 1;
+  // Somebody who goes out is news of its own.
+  return timeline.event(table.version).type === "player_eliminated" ? null : tell(timeline, version);
+}
+
 /** Why an ended game ended as it did, as sentences. `own` is the viewer's seat, or null. */
 export function whyEnded(timeline, own) {
   const { result, setup } = timeline.latest;
@@ -105,12 +114,18 @@ function tellExit(timeline, { version, data: { seat, round, reason } }, own) {
   // At the speed "Instant", or after a reload, this card was never on the screen.
   const flip = events.findLast(({ type, data }) => type === "card_flipped" && data.seat === seat);
   return [
-    round > 0 && `In round ${round.toLocaleString("en")}, `,
+    round > 0 && whenOut(round, timeline.latest.result),
     reason === "no_cards" && lost && [tell(timeline, lost.version), ". "],
     tell(timeline, version),
     ".",
     seat === own && flip ? ` Your last flip was the ${cardName(flip.data.card)}.` : null,
   ];
+}
+
+/** A round that a resignation ended before its first flip is not among the game's rounds. */
+function whenOut(round, { rounds }) {
+  if (round <= rounds) return `In round ${round.toLocaleString("en")}, `;
+  return rounds ? `After ${count(rounds, "round")}, ` : "Right after the deal, ";
 }
 
 function tellClock(table, flips) {

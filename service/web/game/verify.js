@@ -8,6 +8,8 @@ import { isUnknownFormat } from "../verifier/input.js";
 import { commitmentTo } from "./chain.js";
 import { holdsOwnCommitment } from "./resigning.js";
 
+const NOT_OWN_SHARE = "Your share of the shuffle is not the one that this browser chose.";
+
 /** `own` is what this browser kept of the game, or null. `receipt` is the record's, if known. */
 export async function verify(id, events, own, signal, receipt) {
   if (!events.length) return [failed("The record has no events.")];
@@ -22,10 +24,19 @@ export async function verify(id, events, own, signal, receipt) {
     { receipts, firstHand: true, rest: () => sleep(0, signal) },
   );
   // A device that only has a player's token made no commitment of its own.
-  const ownChecks = own?.token && (own.entropy || own.resignSecret)
-    ? [own.entropy && checkShare(events, own, report), checkSecret(events, own)]
-    : [];
-  return [...checksOf(report), ...ownChecks.filter(Boolean)];
+  const ownChecks = own?.token && [
+    own.entropy && { name: "own share", ...checkShare(events, own, report) },
+    own.openShare && { name: "own share", ...checkOpenShare(events, own) },
+    (own.entropy || own.resignSecret) && checkSecret(events, own),
+  ];
+  return [...checksOf(report), ...(ownChecks || []).filter(Boolean)];
+}
+
+function checkOpenShare(events, { seat, openShare }) {
+  const joined = events.find(({ type, data }) => type === "player_joined" && data?.seat === seat);
+  return joined?.data.entropy === openShare
+    ? open("Your share of the shuffle is in the record. You came by a link, so it was given openly.")
+    : failed(NOT_OWN_SHARE);
 }
 
 function checkShare(events, { id, seat, entropy }, { preset }) {
@@ -34,7 +45,7 @@ function checkShare(events, { id, seat, entropy }, { preset }) {
   const revealed = own("entropy_revealed");
   const committed = own("player_joined")?.commitment === commitmentTo(id, entropy);
   if (!committed || (revealed && revealed.entropy !== entropy)) {
-    return failed("Your share of the shuffle is not the one that this browser chose.");
+    return failed(NOT_OWN_SHARE);
   }
   if (preset) return open("Your share of the shuffle had no part in the deal.");
   return revealed

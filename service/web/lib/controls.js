@@ -52,7 +52,10 @@ export function confirmed(question, yes) {
   });
 }
 
-/** A link in a box, with a button that copies it. Returns the element and the box. */
+/** The note beside the link that was copied last. The clipboard holds only that one. */
+let lastOutcome;
+
+/** A link in a box, with a button that copies it. Returns the element, and `change` for the link. */
 export function linkToCopy(label, link) {
   const box = h("input", { readonly: true, value: link, onfocus: () => box.select() });
   const outcome = h("p.hint", { role: "status" });
@@ -63,10 +66,17 @@ export function linkToCopy(label, link) {
     box.focus();
     box.setSelectionRange(0, box.value.length);
     const copied = document.execCommand("copy");
+    lastOutcome?.replaceChildren();
+    lastOutcome = outcome;
     outcome.textContent = copied ? "Copied." : "The link is selected. Copy it from the box.";
     if (copied) button.focus();
   }
-  return { element: h("div", h("div.inline", field(label, box), button), outcome), box };
+
+  function change(next) {
+    if (next !== box.value) outcome.replaceChildren();
+    box.value = next;
+  }
+  return { element: h("div", h("div.inline", field(label, box), button), outcome), change };
 }
 
 /** The first cell of each row is its heading. */

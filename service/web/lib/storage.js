@@ -28,9 +28,9 @@ export function remove(name) {
   if (savedNames().includes(name)) localStorage.removeItem(PREFIX + name);
 }
 
-/** Calls the listener when another tab has changed the value. */
-export function onChangeElsewhere(name, listener) {
-  addEventListener("storage", ({ key }) => key === PREFIX + name && listener());
+/** Calls the listener when another tab has changed a value whose name starts so. */
+export function onChangeElsewhere(start, listener, signal) {
+  addEventListener("storage", ({ key }) => key?.startsWith(PREFIX + start) && listener(), { signal });
 }
 
 export function loadAll(prefix) {

@@ -4,7 +4,11 @@ const WHOLE_ID = /(?<![a-z\d])(\d{1,4})-([a-z2-7]{20})(?![a-z\d])/g;
 // A line may have been wrapped, and then quoted, anywhere in it.
 const BROKEN_ID = /(?<![a-z\d])(\d{1,4})[\s>]*-((?:[\s>]*[a-z2-7]){20})(?![a-z\d])/g;
 const AFTER_A_SCREEN = /(?:game|games|replay|audit|dispute)\/$/;
+const MOMENT = /^\/(?:round\/)?\d+/;
 const MOST_ENCODINGS = 4;
+
+export const BROKEN_MOMENT =
+  "This link is broken after the game's id, so it does not say for sure which round it means.";
 
 /** Without percent-encoding, soft line breaks, invisible characters, capitals and odd dashes. */
 export function plainText(typed) {
@@ -17,7 +21,7 @@ export function plainText(typed) {
     .normalize("NFKC")
     .toLowerCase()
     .replaceAll("ı", "i")
-    .replace(/=\r?\n|\p{Default_Ignorable_Code_Point}/gu, "")
+    .replace(/=\s+|\p{Default_Ignorable_Code_Point}/gu, "")
     .replace(/[\p{Pd}\u2212]/gu, "-");
 }
 
@@ -31,8 +35,8 @@ export function percentDecoded(text) {
 }
 
 /**
- * `{ id, moment }` for the game that the text names, or null. The moment is what a link has after
- * the id, such as "/round/37", or else empty.
+ * `{ id, moment, isBroken }` for the game that the text names, or null. The moment is what a link
+ * has after the id, such as "/round/37", or else empty. It `isBroken` if it was cut or is in doubt.
  */
 export function readGame(typed) {
   const text = plainText(typed);
@@ -41,18 +45,28 @@ export function readGame(typed) {
   const found = ids.find(inLink) ?? ids[0];
   if (!found) return null;
   const rest = text.slice(found.index + found[0].length);
-  return {
-    id: `${found[1]}-${found[2].replace(/[\s>]/g, "")}`,
-    moment: rest.match(/^\/(?:round\/)?\d+/)?.[0] ?? "",
-  };
+  return { id: `${found[1]}-${found[2].replace(/[\s>]/g, "")}`, ...momentIn(rest) };
+}
+
+function momentIn(rest) {
+  const unwrapped = rest.replace(/[\s>]/g, "");
+  const moment = unwrapped.match(MOMENT)?.[0];
+  if (!moment) return { moment: "", isBroken: /^\/r/.test(unwrapped) };
+  // In "/round/3 7" the number was wrapped. In "/round/3 7 of us saw it" it may not have been.
+  const untouched = rest.match(MOMENT)?.[0] ?? moment;
+  const isBroken = untouched !== moment && /^[\p{L}/]/u.test(unwrapped.slice(moment.length));
+  return { moment: isBroken ? untouched : moment, isBroken };
 }
 
 /** The address in the form that the page itself writes. One that it cannot mend stays as it is. */
 export function tidyAddress(hash) {
   const address = /^#%2f/i.test(hash) ? (percentDecoded(hash) ?? hash) : hash;
-  const screen = address.match(/^#\/(game|replay|audit|dispute|support\/game)\//i)?.[1];
-  const game = screen && readGame(address);
-  if (!game) return address.startsWith("#/support/games") ? address : address.replace(/\?.*/, "");
-  const name = screen.toLowerCase();
-  return `#/${name}/${game.id}${["replay", "dispute"].includes(name) ? game.moment : ""}`;
+  const plain = plainText(address).replace(/[\s>]/g, "").replace(/^#\/*/, "");
+  const screen = plain.match(/^(game|replay|audit|dispute|account|support\/game)\//)?.[1];
+  const game = screen && readGame(address.replace(/^#\/*/, "#/"));
+  if (game) return `#/${screen}/${game.id}${["replay", "dispute"].includes(screen) ? game.moment : ""}`;
+  // These hold a search, a league's name or a secret, in which every character counts.
+  if (/^support\/games\?/.test(plain)) return address;
+  if (/^(standings\/[^?]|signin|seat)/.test(plain)) return address.replace(/\?.*/, "");
+  return plain ? `#/${plain.replace(/\?.*|[\p{P}\p{S}]+$/gu, "").replace(/\/$/, "")}` : address;
 }

@@ -7,8 +7,9 @@ import { noteServiceTime } from "./clock.js";
 
 /** A "no" that a repeat would not change. Its message says what to do. */
 export class Refusal extends Error {
-  constructor({ status, code, detail }) {
-    super(detail);
+  constructor({ status, code, detail, errors }) {
+    // The service's `detail` leads each of its `errors` with the field's path, for programmers.
+    super(errors?.map((error) => error.detail).join(" ") ?? detail);
     this.status = status;
     this.code = code;
   }

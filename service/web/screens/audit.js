@@ -1,22 +1,17 @@
-// The service's audit, beside the checks that this browser makes for itself.
+// The service's audit, with the checks that this browser makes for itself.
 
 import { h } from "../lib/dom.js";
-import { isLoss } from "../game/disputes.js";
+import { fetchNews, isLoss } from "../game/disputes.js";
 import { kept } from "../game/kept.js";
 import { verify } from "../game/verify.js";
 import { count } from "../game/words.js";
 import { get, post, Refusal } from "../net/api.js";
+import { checksPanel } from "./checks.js";
+import { noticeList } from "./dispute-parts.js";
 import { PRESET } from "./marks.js";
 import { complaintLink } from "./news.js";
 import { gameHeader } from "./parts.js";
-import {
-  checkList,
-  namesIn,
-  resignations,
-  serviceChecks,
-  shufflePanel,
-  verdictPanel,
-} from "./verdict.js";
+import { namesIn, resignations, shufflePanel, verdictPanel } from "./verdict.js";
 
 export async function auditScreen(signal, id) {
   const own = kept(id);
@@ -26,6 +21,7 @@ export async function auditScreen(signal, id) {
   const { events, checks } = await checkRecord(id, own, patient);
   const conclusion = conclude(audit, refusal, events, checks);
   const name = namesIn(events);
+  const { notices } = await fetchNews(id, signal);
   // What the audit says of the players rests on the record, so it is left out when that fails.
   const sound = audit && conclusion.verdict !== "failed";
 
@@ -37,9 +33,9 @@ export async function auditScreen(signal, id) {
       "div.columns",
       h(
         "div.stack",
+        notices.length > 0 && h("div.panel", noticeList(notices)),
         sound && resignations(audit, events),
-        h("section.panel", h("h2", "Checked in this browser"), checkList(checks, conclusion)),
-        audit && serviceChecks(audit, conclusion),
+        checksPanel({ audit, own: checks, conclusion }),
       ),
       h(
         "div.stack",

@@ -12,6 +12,9 @@ const MILESTONES = new Set([
   "game_ended",
 ]);
 
+/** A resignation has none, since the round that it names may never be played. */
+const roundLabel = ({ round, reason }) => (round && reason !== "resigned" ? `Round ${round}` : "");
+
 export function commentary(timeline) {
   const list = h("ul.commentary");
   const spoken = h("div.unseen", { role: "log" });
@@ -39,7 +42,7 @@ export function commentary(timeline) {
         list.prepend(
           h(
             "li",
-            h("small", each.data.round ? `Round ${each.data.round}` : ""),
+            h("small", roundLabel(each.data)),
             h("span", tell(timeline, each.version)),
           ),
         );

@@ -6,6 +6,7 @@ import { h } from "../lib/dom.js";
 import { dateText } from "../lib/time.js";
 
 const LONGEST_TEXT = 2000;
+const UNSENDABLE = /(?![\t\n\r])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/u;
 
 export const OUTCOMES = { stands: "The result stands", void: "The game is void" };
 
@@ -27,35 +28,55 @@ export function written(text) {
     : h("blockquote.written", { dir: "auto" }, text);
 }
 
+/** What support has told everyone who has the game's id. */
+export function noticeList(notices) {
+  return notices.map(({ notice, time }) =>
+    h("div.stack.notice", h("small", `Support's notice to everyone · ${dateText(time)}`), written(notice)),
+  );
+}
+
 /** Newest first. `by` tells who gave a ruling. */
 export function rulingList(rulings, by, voided) {
-  const item = ({ outcome, reason, time, actor }, index) =>
+  const item = ({ outcome, reason, notice, time, actor }, index) =>
     h(
       "li.stack",
       index > 0
         ? h("p", h("b", OUTCOMES[outcome]), " ", h("span.badge", "Replaced"))
         : h("p", h("b", EFFECTS[effectOf(outcome, voided)])),
       written(reason),
+      notice && [h("small", "Notice to everyone"), written(notice)],
       h("small", `${by(actor)} · ${dateText(time)}`),
     );
   return rulings.length > 0 && h("ul.rulings", [...rulings].reverse().map(item));
 }
 
-/** Returns the labelled element and its box, which a form will not send blank. */
-export function textField(label, text) {
-  const box = h("textarea", { required: true, rows: 5, dir: "auto" });
+/** Returns the labelled element, its box and `clear`. A form will not send a `required` one blank. */
+export function textField(label, text, { required = true, rows = 5 } = {}) {
+  const box = h("textarea", { required, rows, dir: "auto" });
   const room = h("small.room");
   function update() {
     // `maxlength` would count UTF-16 units, and cut an emoji in half.
     const { length } = [...box.value.trim()];
-    const excess = length > LONGEST_TEXT ? "This is too long. Shorten it." : "";
-    box.setCustomValidity(length ? excess : "Write a few words.");
+    box.setCustomValidity(length ? faultIn(box.value, length) : required ? "Write a few words." : "");
     room.textContent = `${length.toLocaleString("en")} of ${LONGEST_TEXT.toLocaleString("en")} characters`;
   }
   box.value = text;
   box.addEventListener("input", update);
   update();
-  return { element: h("div", field(label, box), room), box };
+  function clear() {
+    box.value = "";
+    update();
+  }
+  return { element: h("div", field(label, box), room), box, clear };
+}
+
+function faultIn(text, length) {
+  if (length > LONGEST_TEXT) return "This is too long. Shorten it.";
+  const at = text.search(UNSENDABLE);
+  if (at < 0) return "";
+  const before = [...text.slice(0, at)].slice(-20).join("");
+  const where = before.trim() ? `after “${before}”` : "at the start";
+  return `A broken or invisible character stands ${where}. Delete it.`;
 }
 
 /** Returns the labelled element and `read`, which gives undefined for no round. */

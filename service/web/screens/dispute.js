@@ -10,6 +10,7 @@ import { dateText } from "../lib/time.js";
 import { Refusal } from "../net/api.js";
 import {
   headingOf,
+  noticeList,
   roundField,
   rulingList,
   subjectOf,
@@ -20,17 +21,13 @@ import { lostNotice } from "./lost.js";
 import { voidWarning } from "./marks.js";
 import { gameHeader } from "./parts.js";
 
-const NO_SEAT = "Only a player can dispute a game, in the browser that they played it in.";
+const NO_SEAT = "Only a player can dispute a game. Sign in, or use a browser that has your seat.";
 const ALREADY_OPEN = "You have a dispute open already, so this one was not sent. Its text is kept.";
 
 export async function disputeScreen(signal, id, round) {
   if (!kept(id)?.token) throw new Refusal({ detail: NO_SEAT });
   if (kept(id).sending) await finishSending(id).catch((error) => report(error.message));
-  if (round) {
-    // From here on the draft holds the round, so that a reload does not undo a change to it.
-    keep(id, { draft: { ...kept(id).draft, round: Number(round) } });
-    history.replaceState(null, "", `#/dispute/${id}`);
-  }
+  let linkedRound = round && Number(round);
   const notices = h("div.stack.news");
   const list = h("div.stack.news", { "aria-live": "polite" });
   const slot = h("div.news");
@@ -40,23 +37,23 @@ export async function disputeScreen(signal, id, round) {
     if (shown === JSON.stringify(news)) return;
     shown = JSON.stringify(news);
     const { disputes, voided, lost, gone } = news;
-    fill(notices, voidWarning(voided), lost && lostNotice(id));
+    fill(notices, voidWarning(voided), noticeList(news.notices), lost && lostNotice(id));
     fill(
       list,
       [...disputes].reverse().map((dispute) => card(dispute, gone, voided)),
     );
     if (gone || disputes.some(isOpen)) fill(slot);
-    else if (!slot.firstChild) fill(slot, claimForm(id, disputes.length > 0, afterSending));
+    else if (!slot.firstChild) fill(slot, claimForm(id, linkedRound, disputes.length > 0, afterSending));
   }
 
   async function afterSending() {
+    linkedRound = undefined;
     show(await fetchNews(id, signal));
     list.querySelector("h2")?.focus();
   }
 
-  const news = await fetchNews(id, signal);
-  show(news);
-  followNews(id, signal, news, show);
+  show(await fetchNews(id, signal));
+  followNews(id, signal, show);
   return h("div.narrow", gameHeader(id, "dispute", "Dispute"), h("div.stack", notices, list, slot));
 }
 
@@ -76,15 +73,18 @@ function card(dispute, gone, voided) {
   );
 }
 
-function claimForm(id, again, afterSending) {
+function claimForm(id, linkedRound, again, afterSending) {
   const { draft, receipts } = kept(id);
   const claim = textField("What went wrong?", draft?.claim ?? "");
-  const round = roundField(draft?.round);
+  // A round belongs to the text that was begun about it, and to no later complaint.
+  const round = roundField(linkedRound ?? (draft?.claim?.trim() ? draft.round : undefined));
 
   function saveDraft() {
     // Another tab may have forgotten the game.
     if (!kept(id)?.token) return false;
     keep(id, { draft: { claim: claim.box.value, round: round.read() } });
+    // From here on the draft holds the round, so that a reload does not undo a change to it.
+    if (location.hash !== `#/dispute/${id}`) history.replaceState(null, "", `#/dispute/${id}`);
     return true;
   }
 

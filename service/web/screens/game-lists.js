@@ -6,7 +6,7 @@ import { whileInView } from "../lib/time.js";
 import { ownPlayerId } from "../game/identity.js";
 import { kept } from "../game/kept.js";
 import { labelSeats } from "../game/names.js";
-import { count, titlesOf } from "../game/words.js";
+import { count, nameOf, titlesOf } from "../game/words.js";
 import { firstRows } from "../net/pages.js";
 import { houseRules } from "./house-rules.js";
 import { badges } from "./marks.js";
@@ -48,10 +48,13 @@ function openTable(game) {
   const notes = [
     `${count(seatsFree(game), "seat")} free`,
     kept(game.id)?.token && "You are at this table",
+    leagueNote(game.tags.league),
     ...houseRules(game),
   ];
   return h("li", gameLink(game.id, game.seats, notes, badges(game)));
 }
+
+export const leagueNote = (league) => league && ["League: ", nameOf(league)];
 
 export function gameLink(id, seats, notes, marks) {
   const parts = notes.filter(Boolean).map((note, index) => [index > 0 && " · ", note]);

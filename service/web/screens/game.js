@@ -5,31 +5,35 @@ import { report } from "../lib/notices.js";
 import { hasUnsaved } from "../lib/storage.js";
 import { statusOf } from "../game/fold.js";
 import { Game } from "../game/game.js";
+import { ownPlayer, SIGNED_OUT } from "../game/identity.js";
 import { kept } from "../game/kept.js";
 import { revealAndDeal } from "../game/opening.js";
 import { finishJoining } from "../game/seating.js";
+import { checkSignIn } from "../game/signing-in.js";
 import { Pacer } from "../table/pacer.js";
 import { TableView } from "../table/table.js";
 import { commentary } from "./commentary.js";
 import { handOver } from "./hand-over.js";
+import { leagueLine } from "./leagues.js";
 import { lobbyPanel } from "./lobby.js";
 import { disputeWarning, gameHeader, rulesList } from "./parts.js";
 import { playPanel } from "./play.js";
 import { resultPanel } from "./result.js";
-import { leagueLink } from "./standings.js";
 
 // A panel is `{ element, update }`, and `update` is called with the table as it is shown.
 const PANELS = { open: lobbyPanel, ready: lobbyPanel, playing: playPanel, ended: resultPanel };
 
 export async function gameScreen(signal, id) {
   if (kept(id)?.joining) await finishJoining(id).catch((error) => report(error.message));
+  // What is offered here depends on whether the service still knows the player.
+  await checkSignIn(signal);
   const game = await Game.open(id, signal);
   const { timeline } = game;
   const view = new TableView(timeline);
   const log = commentary(timeline);
   const slot = h("div");
   const { setup } = timeline.latest;
-  const about = h("div.panel", leagueLink(setup), rulesList(setup), handOver(game));
+  const about = h("div.panel", rulesList(setup), handOver(game));
   const stage = h("div.stage", view.element, h("div.stack", slot, log.element, about));
   const pacer = new Pacer(view, timeline, signal, (event, table) => {
     log.add(event);
@@ -66,5 +70,14 @@ export async function gameScreen(signal, id) {
   view.seatViewer(game.seat);
   pacer.jumpTo(timeline.length);
   revealAndDeal(game);
-  return h("div", gameHeader(id, "game", "Table"), disputeWarning(game), fragile, stage);
+  const warnings = [disputeWarning(game), signedOutWarning(game), fragile];
+  return h("div", gameHeader(id, "game", "Table"), leagueLine(game), warnings, stage);
+}
+
+/** For a player who would have a seat here, if the service still accepted their token. */
+function signedOutWarning({ id, seat, timeline }) {
+  const { seats, setup } = timeline.latest;
+  const players = [...seats.map(({ joined }) => joined?.player), ...(setup.reserved ?? [])];
+  if (seat !== null || !ownPlayer()?.refused || !players.includes(ownPlayer().id)) return null;
+  return h("p.warning", SIGNED_OUT, " ", h("a", { href: `#/account/${id}` }, "Go to Account"));
 }

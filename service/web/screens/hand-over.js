@@ -21,10 +21,20 @@ function offer(own) {
     const link = h("a", { href: "#/account" }, "Sign in there");
     return h("p", link, ", and this game is under “Your games”.");
   }
+  const rematch = own.player ? "" : ", also in a rematch";
   return [
-    h("p.hint", "Open this on your other device. Whoever has it can play and resign for you."),
+    h("p.hint", `Open this on your other device. Whoever has it can play and resign for you${rematch}.`),
     linkToShare("Link to your seat", addressOf(route)),
   ];
+}
+
+/** In place of Resign or Leave, on a device that does not have the seat's secret. */
+export function resignElsewhere(verb) {
+  return h(
+    "p.hint",
+    `To ${verb}, use the device on which you took this seat. `,
+    "“Continue on another device”, there, lets this one do it too.",
+  );
 }
 
 export async function seatLinkScreen(signal, link) {

@@ -1,6 +1,6 @@
 import { field } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
-import { readGame } from "../lib/typed.js";
+import { BROKEN_MOMENT, readGame } from "../lib/typed.js";
 import { checkClosed, isClosed } from "../net/closed.js";
 import { card } from "../table/card.js";
 import { listedGames } from "./game-lists.js";
@@ -39,12 +39,17 @@ function closedPanel() {
   return h("section.panel", h("h2", "This service is closed"), h("p", CLOSED), signInLine());
 }
 
+function faultIn(game) {
+  if (!game) return NO_ID;
+  return game.isBroken ? `${BROKEN_MOMENT} Mend it, or leave only the id.` : "";
+}
+
 function replayForm() {
   const box = h("input", {
     required: true,
     autocapitalize: "none",
     spellcheck: "false",
-    oninput: () => box.setCustomValidity(readGame(box.value) ? "" : NO_ID),
+    oninput: () => box.setCustomValidity(faultIn(readGame(box.value))),
   });
   function open(event) {
     event.preventDefault();

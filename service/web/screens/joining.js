@@ -1,6 +1,6 @@
 // For whoever has no seat at an open table: the way to take one, or why there is none.
 
-import { ownPlayer } from "../game/identity.js";
+import { ownPlayer, signedIn } from "../game/identity.js";
 import { join } from "../game/seating.js";
 import { oneAtATime } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
@@ -56,7 +56,7 @@ export const openSeats = ({ seats, setup }) =>
   seats.filter(({ joined }) => !joined).map(({ number }) => setup.reserved?.[number] ?? null);
 
 function wayIn(table) {
-  const player = ownPlayer()?.refused ? null : ownPlayer();
+  const player = signedIn();
   const open = openSeats(table);
   if (player && open.includes(player.id)) return "invited";
   if (!open.includes(null)) return "reserved";

@@ -5,6 +5,7 @@ import { h, refill } from "../lib/dom.js";
 import { randomHex } from "../lib/random.js";
 import { statusOf } from "../game/fold.js";
 import { leaveGame } from "../game/leaving.js";
+import { resignElsewhere } from "./hand-over.js";
 import { joinForm, openSeats } from "./joining.js";
 import { presetWarning } from "./marks.js";
 import { addressOf, go } from "./parts.js";
@@ -59,6 +60,7 @@ function botButtons(game, table) {
 function leaveButton(game, open) {
   const cancels = open && game.isHost;
   if (!cancels && game.seat === null) return null;
+  if (!cancels && !game.canResign) return resignElsewhere("leave");
   const [label, question, yes] = cancels
     ? ["Cancel game", "Cancel this game?", "Yes, cancel it"]
     : ["Leave the table", "Leave this table? It does not count as a loss.", "Yes, leave"];

@@ -1,19 +1,27 @@
 // Who takes a seat: the name box, and the choice between a guest and a registered player.
 
-import { findHeld, lastIdentity, ownPlayer, rememberIdentity } from "../game/identity.js";
-import { appearanceOf, titleOf } from "../game/names.js";
+import { findHeld, heldPlayers, lastIdentity, ownPlayer, rememberIdentity, signedIn } from "../game/identity.js";
+import { appearanceOf, labelPlayers, registeredMark, titleOf } from "../game/names.js";
+import { hasOwnSecret } from "../game/secrets.js";
 import { nameOf } from "../game/words.js";
 import { checkbox, confirmed, field } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 
 const LONGEST_NAME = 40;
-const CONTROLS = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/u;
+const CONTROLS = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/u;
 
 export const CLOSED =
   "Games and players are set up by the site that runs it. To play, open the link that it gave you. " +
   "Anyone with a game's link can still watch, replay and audit it.";
 
-export const playerTitle = ({ name }) => titleOf({ called: name, registered: true });
+const BY_LINK =
+  "You came by a link, so any device that opens it can go on with your games. That costs some " +
+  "protection: with another player's help the service could choose the cards, and nothing would " +
+  "prove a resignation to be yours.";
+
+/** Told apart from the `others`, which are by default the players that this browser holds. */
+export const playerTitle = (player, others = heldPlayers()) =>
+  titleOf(labelPlayers([...others, player]).get(player.id));
 
 /** It has no `maxlength`, which counts UTF-16 units and would cut an emoji in half. */
 export function nameField(name = "") {
@@ -38,16 +46,19 @@ function faultIn(name) {
     return `A name has at most ${LONGEST_NAME} characters, and this has ${length}.`;
   }
   if (CONTROLS.test(name)) return "A name cannot hold control characters, such as a tab.";
+  if (!name.isWellFormed()) return "A character of this name is broken. Type it again.";
   return appearanceOf(name) ? "" : "A name needs a character that can be seen.";
 }
 
 /** With a game's id, signing in leads back to that game. */
 export function signInLine(game) {
-  const player = ownPlayer();
+  const player = signedIn();
   const link = (label) => h("a", { href: game ? `#/account/${game}` : "#/account" }, label);
-  return player && !player.refused
-    ? h("p.hint", "Signed in as ", playerTitle(player), ". ", link("Not you?"))
-    : h("p.hint", "Registered already? ", link("Sign in"));
+  if (!player) return h("p.hint", "Registered already? ", link("Sign in"));
+  return [
+    h("p.hint", "Signed in as ", registeredMark(), playerTitle(player), ". ", link("Not you?")),
+    !hasOwnSecret(player) && h("p.hint", BY_LINK),
+  ];
 }
 
 export function identityFields(game) {
@@ -64,9 +75,10 @@ export async function identityFrom(form) {
   const values = new FormData(form);
   const identity = { name: values.get("name").trim(), counted: values.has("counted") };
   const player = ownPlayer();
-  if (identity.counted && player && !player.refused && !(await findHeld(identity.name))) {
+  if (identity.counted && player && !(await findHeld(identity.name))) {
     const question = [
-      ["You are signed in as ", nameOf(player.name), ". Register ", nameOf(identity.name)],
+      player.refused ? "You are no longer signed in as " : "You are signed in as ",
+      [nameOf(player.name), ". Register ", nameOf(identity.name)],
       " as another player, with standings of their own?",
     ];
     if (!(await confirmed(question, "Register"))) return null;

@@ -20,24 +20,27 @@ export function newGameForm() {
     upTo(MOST_OPPONENTS),
     0,
   );
+  const duel = h("button", { name: "duel" }, "Play a bot");
+  const botsAlone = () => Math.max(Number(bots.value), 1);
+  function nameDuel() {
+    const label = botsAlone() > 1 ? `Play ${botsAlone()} bots` : "Play a bot";
+    // Safari drops a press whose text is replaced while it lasts.
+    if (duel.textContent !== label) duel.textContent = label;
+  }
   const form = h(
     "form.panel",
-    { onsubmit: oneAtATime(submit) },
+    { onsubmit: oneAtATime(submit), onchange: nameDuel },
     h("h2", "New game"),
     identityFields(),
     h("div.pair", field("Friends", friends), field("Bots", bots)),
     checkbox("List it for anyone to join", { name: "listed" }),
     ruleFields(),
-    h(
-      "div.buttons",
-      h("button.primary", "Start game"),
-      h("button", { name: "duel" }, "Play a bot"),
-    ),
+    h("div.buttons", h("button.primary", "Start game"), duel),
   );
 
   function submit({ submitter }) {
-    const duel = submitter?.name === "duel";
-    return start(form, duel ? 0 : Number(friends.value), duel ? 1 : Number(bots.value));
+    if (submitter === duel) return start(form, 0, botsAlone());
+    return start(form, Number(friends.value), Number(bots.value));
   }
   return form;
 }

@@ -1,8 +1,9 @@
-// On a game's own screens: whether it is void, and how this player's dispute stands.
+// On a game's own screens: whether it is void, what support says to all, and how this player's dispute stands.
 
-import { effectOf, fetchNews, followNews, isOpen, lastNews, outcomeOf } from "../game/disputes.js";
+import { effectOf, followNews, isOpen, lastNews, outcomeOf } from "../game/disputes.js";
 import { kept } from "../game/kept.js";
-import { fill, h } from "../lib/dom.js";
+import { h, refill } from "../lib/dom.js";
+import { noticeList } from "./dispute-parts.js";
 import { voidWarning } from "./marks.js";
 
 const RULED = {
@@ -11,28 +12,21 @@ const RULED = {
   overruled: "Support ruled on your dispute. Another ruling keeps the game void.",
 };
 
-export function newsOf(id, signal) {
+/** `onNews` is called with the news at once, and again whenever they may have changed. */
+export function newsOf(id, signal, onNews = () => {}) {
   const element = h("div.stack.news", { role: "status" });
-  let shown;
 
-  function show({ voided, disputes }) {
+  function show(news) {
+    const { voided, notices, disputes } = news;
     const newest = disputes.at(-1);
     const text = newest && (isOpen(newest) ? "Your dispute is open." : RULED[effectOf(outcomeOf(newest), voided)]);
-    // Redrawing would take the focus off the link, and have a screen reader say it all again.
-    if (shown === `${voided} ${text}`) return;
-    shown = `${voided} ${text}`;
-    fill(
-      element,
-      voidWarning(voided),
-      text && h("p.warning", text, " ", h("a", { href: `#/dispute/${id}` }, "See your dispute")),
-    );
+    const link = h("a", { href: `#/dispute/${id}`, "data-key": "dispute" }, "See your dispute");
+    refill(element, voidWarning(voided), noticeList(notices), text && h("p.warning", text, " ", link));
+    onNews(news);
   }
 
   show(lastNews(id));
-  fetchNews(id, signal).then((news) => {
-    show(news);
-    return followNews(id, signal, news, show);
-  });
+  followNews(id, signal, show);
   return element;
 }
 

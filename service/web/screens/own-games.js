@@ -1,54 +1,72 @@
 // "Your games" on the home screen, and the news of one of them on any other.
 
-import { fetchNews, followNews, isOpen, lastNews } from "../game/disputes.js";
+import { followNews, isOpen, lastNews } from "../game/disputes.js";
 import { ownPlayer, SIGNED_OUT } from "../game/identity.js";
-import { kept, keptGames } from "../game/kept.js";
+import { kept } from "../game/kept.js";
 import { leaveGame } from "../game/leaving.js";
 import { labelSeats } from "../game/names.js";
 import { isAwaited, OwnGames } from "../game/own-games.js";
+import { currentOffer } from "../game/rematch.js";
 import { isBeforeDeal } from "../game/summary.js";
-import { count, listOfNames } from "../game/words.js";
+import { count, listOfNames, titlesOf } from "../game/words.js";
 import { confirmed, oneAtATime } from "../lib/controls.js";
 import { h, refill } from "../lib/dom.js";
 import { announce } from "../lib/notices.js";
 import { dateText, whileInView } from "../lib/time.js";
+import { Refusal } from "../net/api.js";
 import { outcomeText } from "./dispute-parts.js";
-import { gameLink, PAGE, REFRESH_EVERY, STAGES } from "./game-lists.js";
+import { gameLink, leagueNote, PAGE, REFRESH_EVERY, STAGES } from "./game-lists.js";
+import { ownLeagues } from "./leagues.js";
 import { badges } from "./marks.js";
 
-// So many of the newest ended games are asked about, to learn of a void that another player won.
-const MOST_ASKED = 10;
+const NEWS_EVERY = 60_000;
+// Each ended game that is shown is asked once for a rematch, and so many of the newest again and again.
+const WATCHED_FOR_REMATCH = 3;
 const NO_DEAL = { abandoned: "Abandoned", cancelled: "Cancelled", expired: "Expired" };
 
 /** `reminders` are for the top of the screen, since on a phone the list is out of sight. */
 export function ownGames(signal) {
   const games = new OwnGames(signal);
   const heading = h("h2", { tabindex: -1 }, "Your games");
-  const content = h("div");
+  const content = h("div.stack");
   const more = h("button", { onclick: oneAtATime(showMore) }, "Show more games");
   const reminders = h("div.stack.reminders");
+  const followed = new Set();
+  /** For each ended game that was asked about, the game that is on offer after it, or null. */
+  const offers = new Map();
   let wanted = PAGE;
+
+  function hasRematch({ id, summary }) {
+    const offer = offers.get(id);
+    // A table with fewer seats has none for whoever left the last one.
+    const isForThem = offer?.seats.length >= summary?.seats?.length || !hasLeft(kept(id));
+    return offer?.status === "open" && !kept(offer.id)?.token && isForThem;
+  }
 
   function draw() {
     const { all } = games;
     const where = ownPlayer() ? "on any device are listed" : "in this browser are kept";
     const empty = h("p.hint", `The games that you play ${where} here.`);
-    refill(content, all.length ? h("ul.games", all.slice(0, wanted).map(row)) : empty);
+    const list = all.length ? h("ul.games", all.slice(0, wanted).map(row)) : empty;
+    refill(content, ownLeagues(games.leagues), list);
     more.hidden = all.length <= wanted;
-    refill(reminders, awaitedReminder(all.filter(waitsForPlayer)), accountReminder());
+    refill(
+      reminders,
+      awaitedReminder(all.filter(waitsForPlayer)),
+      all.filter(hasRematch).map(rematchReminder),
+      accountReminder(),
+    );
   }
 
   function row(game) {
     const onclick = oneAtATime(() => drop(game.id));
     const button = h("button.quiet", { onclick, "data-key": `forget-${game.id}` }, "Forget");
-    // A registered player's game in play would only come back, and can be resigned at its table.
-    const stays = game.player && game.summary?.status === "playing" && !lastNews(game.id).lost;
-    return h("li", ownLink(game), Boolean(kept(game.id)) && !stays && button);
+    return h("li", ownLink(game, hasRematch(game)), canForget(game) && button);
   }
 
   async function showMore() {
     wanted += PAGE;
-    await games.refresh(wanted, draw);
+    await refresh();
     content.querySelectorAll("a")[wanted - PAGE]?.focus();
   }
 
@@ -60,24 +78,64 @@ export function ownGames(signal) {
     heading.focus();
   }
 
-  async function followRulings({ id }) {
-    const news = await fetchNews(id, signal);
-    draw();
-    await followNews(id, signal, news, draw);
+  async function refresh() {
+    await games.refresh(wanted, draw);
+    const shown = games.all.slice(0, wanted);
+    const disputed = games.all.filter(({ id }) => lastNews(id).disputes.length);
+    for (const { id, token } of [...shown, ...disputed]) {
+      if (followed.has(id)) continue;
+      followed.add(id);
+      followNews(id, signal, draw, { every: NEWS_EVERY, token });
+    }
+    await askForRematches(shown.filter(({ id, token, summary }) => token && summary?.outcome && !lastNews(id).lost));
+  }
+
+  async function askForRematches(ended) {
+    for (const [index, { id, token }] of ended.entries()) {
+      const offer = offers.get(id);
+      const mayChange = offer ? !offer.round : index < WATCHED_FOR_REMATCH;
+      if (offers.has(id) && !mayChange) continue;
+      offers.set(id, await currentOffer({ id, signal }, token).catch(noOffer));
+      draw();
+    }
   }
 
   draw();
-  whileInView(REFRESH_EVERY, signal, () => games.refresh(wanted, draw));
-  const held = keptGames();
-  const recent = held.filter((game) => game.summary?.outcome).slice(0, MOST_ASKED);
-  const disputed = held.filter(({ id }) => lastNews(id).disputes.length);
-  new Set([...recent, ...disputed]).forEach(followRulings);
+  whileInView(REFRESH_EVERY, signal, refresh);
   return { element: h("section.panel", heading, content, more), reminders };
 }
 
 export function announceGame({ id, summary }) {
   const text = summary.outcome ? "A table that you sat at has closed." : "Your game has begun.";
   announce(text, `#/game/${id}`, "Go to the table");
+}
+
+/** What is wrong with a game that the service will not speak of is told on its own screen. */
+function noOffer(error) {
+  if (!(error instanceof Refusal)) throw error;
+  return null;
+}
+
+function hasLeft(own) {
+  const { outcome, seats } = own?.summary ?? {};
+  return outcome?.reason === "cancelled" ? Boolean(own.host) : Boolean(seats?.[own.seat]?.out);
+}
+
+/**
+ * A registered player's unfinished game would only come back, unless forgetting closes its table.
+ * That takes the seat's secret or the host's token. The table has Leave and Resign.
+ */
+function canForget({ id, player, summary, resignSecret, host }) {
+  if (!kept(id)) return false;
+  if (!player || summary?.outcome || lastNews(id).lost) return true;
+  return isBeforeDeal(summary) && Boolean(resignSecret || host);
+}
+
+function rematchReminder({ id, summary }) {
+  const noun = summary.outcome.reason in NO_DEAL ? "new table" : "rematch";
+  const players = titlesOf(labelSeats(summary.seats));
+  const link = h("a", { href: `#/game/${id}`, "data-key": `rematch-${id}` }, `See the ${noun}`);
+  return h("p.warning", `A ${noun} is waiting for you: `, players, ". ", link);
 }
 
 const waitsForPlayer = (game) => isAwaited(game) && !lastNews(game.id).lost;
@@ -112,14 +170,17 @@ function costOfForgetting({ id, player, summary }) {
     : "Your seat in it and your receipts are lost.";
 }
 
-function ownLink(game) {
+function ownLink(game, hasRematch) {
   const news = lastNews(game.id);
   const newest = news.disputes.at(-1);
   const voided = game.voided ?? news.voided;
   const state = voided ? "Does not count" : standing(game);
   const notes = [
     (!news.lost || game.summary?.outcome) && (isAwaited(game) ? h("b.awaited-here", state) : state),
+    hasRematch && h("b.awaited-here", "Play again"),
+    leagueNote(game.summary?.league),
     news.lost && "The service has lost it",
+    news.notices.length > 0 && "Notice from support",
     newest &&
       (isOpen(newest) ? "Dispute open" : `Ruled: ${outcomeText(newest, voided).toLowerCase()}`),
     dateText(game.since),

@@ -8,6 +8,7 @@ import { kept } from "../game/kept.js";
 import { resignation } from "../game/resigning.js";
 import { goalOf } from "../game/telling.js";
 import { seatNames } from "../game/words.js";
+import { resignElsewhere } from "./hand-over.js";
 import { speedField } from "./speed.js";
 import { turnClock } from "./turn-clock.js";
 
@@ -27,12 +28,10 @@ export function playPanel(game, pacer, log) {
   });
   const clock = turnClock(game);
   const prompt = h("p.prompt");
-  const resign = h("button.quiet", { onclick: oneAtATime(giveUp) }, "Resign");
-  const finish = h(
-    "button.quiet",
-    { onclick: oneAtATime(playOut), hidden: !game.isHost },
-    "Play to the end",
-  );
+  const resign = game.canResign
+    ? h("button.quiet", { onclick: oneAtATime(giveUp) }, "Resign")
+    : resignElsewhere("resign");
+  const finish = h("button.quiet", { onclick: oneAtATime(playOut) }, "Play to the end");
   const flipper = new Flipper(game, () => update(pacer.table));
   let prompted;
 
@@ -60,6 +59,8 @@ export function playPanel(game, pacer, log) {
   function update(table) {
     const playing = seat !== null && !table.seats[seat].out;
     for (const control of [button, keepFlipping, resign]) control.hidden = !playing;
+    // A host who is out leaves the game to those who still play it.
+    finish.hidden = !game.isHost || Boolean(timeline.latest.seats[seat]?.out);
     log.terse = keepFlipping.control.checked || !playing;
     button.setAttribute("aria-disabled", String(!flipper.ready));
     // A tap need not wait for the cards to come to rest. The prompt and "Keep flipping" do.

@@ -1,8 +1,8 @@
 // The Account screen: who is signed in, and how they get back in on any device.
 
 import { heldPlayers, hold, ownPlayer, playAs, SIGNED_OUT, switchTo } from "../game/identity.js";
+import { playerTag, titleOf } from "../game/names.js";
 import { checkSignIn, codeOf, replaceCode, signOut } from "../game/signing-in.js";
-import { nameOf } from "../game/words.js";
 import { confirmed, linkToCopy, oneAtATime } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { checkClosed, isClosed } from "../net/closed.js";
@@ -13,7 +13,7 @@ import { signInForm } from "./sign-in.js";
 
 /** With a game's id, it leads back to that game. */
 export async function playerScreen(signal, game) {
-  await Promise.all([checkClosed(signal), ownPlayer() && checkSignIn(signal)]);
+  await Promise.all([checkClosed(signal), checkSignIn(signal)]);
   const player = ownPlayer();
   const isSignedIn = player && !player.refused;
   return h(
@@ -21,7 +21,7 @@ export async function playerScreen(signal, game) {
     h("h1", "Account"),
     game && h("a", { href: `#/game/${game}` }, "Back to the game"),
     player && whoPanel(player),
-    isSignedIn && keysPanel(player),
+    isSignedIn && keysPanel(player, signal),
     othersPanel(player),
     signInForm(isSignedIn ? "Sign in as someone else" : "Sign in", game),
     !isSignedIn && (isClosed() ? h("p.panel", "This service is closed. ", CLOSED) : registerForm()),
@@ -39,14 +39,18 @@ function whoPanel(player) {
   }
   return h(
     "section.panel",
-    h("div.inline.who", h("h2", playerTitle(player)), h("button", { onclick: leave }, "Sign out")),
+    h("div.inline.who", h("h2", titleOf({ called: player.name, registered: true })), h("button", { onclick: leave }, "Sign out")),
     player.refused
       ? h("p.warning", SIGNED_OUT)
-      : h("p.hint", "Your games count in the standings, and follow you to any device."),
+      : h(
+          "p.hint",
+          "Your games count in the standings, and follow you to any device. ",
+          `Beside a player of the same name, you are ${playerTag(player.id)}.`,
+        ),
   );
 }
 
-function keysPanel(player) {
+function keysPanel(player, signal) {
   const link = addressOf(`signin/${codeOf(player)}`);
   async function replace() {
     const question =
@@ -62,15 +66,22 @@ function keysPanel(player) {
     "Save your recovery code. If this browser is cleared, it is the only way back to your name.",
   );
   function noteSaved() {
+    // A tab that was asleep has not heard that another one replaced the code.
+    if (ownPlayer()?.token !== player.token) return showAgain();
     hold(player.id, { saved: true });
     reminder.hidden = true;
   }
+  /** Another device may have replaced the code since this screen was drawn. */
+  const checked = (content) => () => {
+    checkSignIn(signal);
+    return content();
+  };
   return h(
     "section.panel",
     h("h2", "Keep your name"),
     reminder,
-    foldedSecret("Show my recovery code", () => recoveryCode(player, link, noteSaved)),
-    foldedSecret("Sign in on another device", () => linkToShare("Sign-in link", link)),
+    foldedSecret("Show my recovery code", checked(() => recoveryCode(player, link, noteSaved))),
+    foldedSecret("Sign in on another device", checked(() => linkToShare("Sign-in link", link))),
     h("p.hint", "Whoever has the code or the link can play as you. If one gets out, replace it."),
     h("div", h("button", { onclick: oneAtATime(replace) }, "Replace my code")),
   );
@@ -93,13 +104,13 @@ function recoveryCode(player, link, onclick) {
 
 function othersPanel(player) {
   const others = heldPlayers().filter(({ id }) => id !== player?.id);
-  function button({ id, name, refused }) {
+  function button(other) {
     function onclick() {
-      switchTo(id);
+      switchTo(other.id);
       showAgain();
     }
-    const label = h("span", "Switch to ", nameOf(name), Boolean(refused) && " (no longer accepted)");
-    return h("button", { onclick }, label);
+    const note = Boolean(other.refused) && " (no longer accepted)";
+    return h("button", { onclick }, h("span", "Switch to ", playerTitle(other), note));
   }
   return (
     others.length > 0 &&

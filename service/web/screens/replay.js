@@ -11,6 +11,7 @@ import { Pacer } from "../table/pacer.js";
 import { TableView } from "../table/table.js";
 import { accountPanel } from "./account.js";
 import { handsPanel } from "./hands.js";
+import { leagueLine } from "./leagues.js";
 import { presetWarning } from "./marks.js";
 import { newsOf } from "./news.js";
 import { addressOf, disputeWarning, gameHeader, rulesList } from "./parts.js";
@@ -30,6 +31,9 @@ export async function replayScreen(signal, id, version, round) {
   return h(
     "div.replay",
     gameHeader(id, "replay", "Replay"),
+    leagueLine(game),
+    linked?.version > game.timeline.length &&
+      h("p.warning", `This game has no event ${linked.version}, so this is its newest. Check the link.`),
     presetWarning(latest.setup.hands),
     disputeWarning(game),
     newsOf(id, signal),
@@ -78,8 +82,8 @@ export function replayStage(game, start, onMove = () => {}) {
     chart.moveCursor(version);
     account.update(version);
     hands.update(table);
-    roundLink.box.value = addressOf(routeTo(id, { round: timeline.roundOf(version) }));
-    momentLink.box.value = addressOf(routeTo(id, { version }));
+    roundLink.change(addressOf(routeTo(id, { round: timeline.roundOf(version) })));
+    momentLink.change(addressOf(routeTo(id, { version })));
   }
 
   /** The end makes the hidden cards public, and the events in hand came without them. */

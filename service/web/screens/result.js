@@ -1,6 +1,6 @@
 // After the end: who came where, and the way to a rematch.
 
-import { h } from "../lib/dom.js";
+import { h, refill } from "../lib/dom.js";
 import { titleOf } from "../game/names.js";
 import { whyEnded } from "../game/telling.js";
 import { count, ordinal, outcome } from "../game/words.js";
@@ -11,31 +11,41 @@ import { rematchControls } from "./rematch.js";
 export function resultPanel(game) {
   const { id, seat, timeline } = game;
   const { result, seats, setup } = timeline.latest;
-  const won = seat !== null && result.winner === seat;
+  const heading = h("h2", { tabindex: -1, "data-focus": true });
+  const asPlayed = h("p.why");
+
+  function showOutcome({ voided }) {
+    const won = seat !== null && result.winner === seat;
+    const sentence = won ? "You win the game" : outcome(timeline.latest);
+    refill(heading, voided ? "No result" : sentence);
+    refill(asPlayed, voided && "This is how it was played:");
+    asPlayed.hidden = !voided;
+  }
+
   const element = h(
     "div.panel.result",
     presetWarning(setup.hands),
-    newsOf(id, game.signal),
-    h(
-      "h2",
-      { tabindex: -1, "data-focus": true },
-      won ? "You win the game" : outcome(timeline.latest),
-    ),
+    newsOf(id, game.signal, showOutcome),
+    heading,
+    asPlayed,
     whyEnded(timeline, seat).map((sentence) => h("p.why", sentence)),
-    result.places && [
+    result.rounds > 0 &&
       h("p.hint", `${count(result.rounds, "round")} and ${count(timeline.wars.length, "war")}.`),
-      podium(seats, result.places),
-    ],
-    seat !== null && rematchControls(game),
+    result.places && podium(seats, result.places),
+    rematchControls(game),
     h(
       "div.buttons",
-      h("a.button", { href: `#/replay/${id}/round/0` }, "Watch it again"),
-      h("a.button", { href: `#/audit/${id}` }, "Was it fair?"),
+      result.hands
+        ? [
+            h("a.button", { href: `#/replay/${id}/round/0` }, "Watch it again"),
+            h("a.button", { href: `#/audit/${id}` }, "Was it fair?"),
+          ]
+        : h("a.button", { href: "#/" }, "Back to the start"),
       complaintLink(id),
     ),
   );
   // On a phone it appears above the table, which may have been scrolled to.
-  requestAnimationFrame(() => element.querySelector("h2").scrollIntoView({ block: "nearest" }));
+  requestAnimationFrame(() => heading.scrollIntoView({ block: "nearest" }));
   return { element, update() {} };
 }
 

@@ -67,6 +67,7 @@ export function roundPicker(timeline, seek) {
       box.value = round;
       if (document.activeElement === box) box.select();
     }
+    form.hidden = !timeline.lastRound;
     total.textContent = `of ${timeline.lastRound.toLocaleString("en")}`;
   }
 

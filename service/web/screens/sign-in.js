@@ -1,12 +1,12 @@
 // Signing in: by a link, or with a recovery code.
 
-import { ownPlayer } from "../game/identity.js";
-import { identify, signIn } from "../game/signing-in.js";
-import { nameOf } from "../game/words.js";
+import { ownPlayer, signedIn } from "../game/identity.js";
+import { checkSignIn, identify, signIn } from "../game/signing-in.js";
 import { field, oneAtATime } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { readGame } from "../lib/typed.js";
 import { Refusal } from "../net/api.js";
+import { playerTitle } from "./name-fields.js";
 
 /** The link leaves the address bar, and the tab's history, before anything is asked. */
 export async function signInLinkScreen(signal, link) {
@@ -17,10 +17,13 @@ export async function signInLinkScreen(signal, link) {
     player = await identify(link, signal);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
+    // The link may hold the very token that this browser has.
+    await checkSignIn(signal);
     return failure(error, game);
   }
   // Anyone can send a link, so none takes the place of a player without asking.
-  if (ownPlayer() && ownPlayer().id !== player.id) return choice(player, game);
+  if (ownPlayer()?.id !== player.id) await checkSignIn(signal);
+  if (signedIn() && signedIn().id !== player.id) return choice(player, game);
   signIn(player);
   return destination(game);
 }
@@ -48,7 +51,7 @@ export function signInForm(title, game) {
 const destination = (game) => (game ? `#/game/${game}` : "#/");
 
 function choice(player, game) {
-  const present = nameOf(ownPlayer().name);
+  const present = playerTitle(ownPlayer(), [player]);
   const goOn = () => location.replace(destination(game));
   function accept() {
     signIn(player);
@@ -60,25 +63,24 @@ function choice(player, game) {
     h("p", "This browser is signed in as ", present, ". You can switch back under Account."),
     h(
       "div.buttons",
-      h("button.primary", { onclick: accept }, h("span", "Continue as ", nameOf(player.name))),
+      h("button.primary", { onclick: accept }, h("span", "Continue as ", playerTitle(player))),
       h("button", { onclick: goOn }, "Stay as I am"),
     ),
   );
 }
 
 function failure(error, game) {
-  const player = ownPlayer();
-  const isSignedIn = player && !player.refused;
-  const onward = isSignedIn ? "Open the game" : "Watch the game";
+  const player = signedIn();
+  const onward = player ? "Open the game" : "Watch the game";
   return h(
     "div.narrow.stack",
     h(
       "div.panel",
       h("h1", "This sign-in link does not work"),
       h("p", error.message, " Get a new link from where you got this one."),
-      isSignedIn && h("p", "You are still signed in as ", nameOf(player.name), "."),
+      player && h("p", "You are still signed in as ", playerTitle(player), "."),
       h("a.button", { href: destination(game) }, game ? onward : "Back to the start"),
     ),
-    !isSignedIn && signInForm("Sign in another way", game),
+    !player && signInForm("Sign in another way", game),
   );
 }

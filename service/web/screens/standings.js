@@ -1,12 +1,16 @@
 import { dataTable, field, oneAtATime } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
+import { clearProblem } from "../lib/notices.js";
 import { debounced } from "../lib/time.js";
 import { percentDecoded } from "../lib/typed.js";
 import { ownPlayerId } from "../game/identity.js";
+import { labelPlayers } from "../game/names.js";
+import { OwnGames } from "../game/own-games.js";
 import { count, nameOf } from "../game/words.js";
 import { get } from "../net/api.js";
 import { isClosed } from "../net/closed.js";
 import { firstRows } from "../net/pages.js";
+import { ownLeagues } from "./leagues.js";
 
 const PAGE = 50;
 const HEADINGS = ["Player", "Won", "Lost", "Drawn", "Wars won"];
@@ -38,20 +42,23 @@ export async function standingsScreen(signal, encodedLeague) {
   }
 
   function find() {
+    clearProblem();
     search = box.value.trim();
     return load(PAGE);
   }
 
-  await load(PAGE);
+  const games = new OwnGames(signal);
+  await Promise.all([load(PAGE), league || games.list(PAGE)]);
   return h(
     "div.narrow.stack",
     h("h1", league ? ["League: ", nameOf(league)] : "Standings"),
-    league &&
-      h(
-        "p.hint",
-        "Only this league's games count here. ",
-        h("a", { href: "#/standings" }, "See the standings of all games"),
-      ),
+    league
+      ? h(
+          "p.hint",
+          "Only this league's games count here. ",
+          h("a", { href: "#/standings" }, "See the standings of all games"),
+        )
+      : ownLeagues(games.leagues),
     h(
       "div.panel.standings",
       h(
@@ -65,13 +72,6 @@ export async function standingsScreen(signal, encodedLeague) {
       more,
     ),
   );
-}
-
-/** For a game that counts in a league. */
-export function leagueLink({ tags }) {
-  if (!tags?.league) return null;
-  const href = `#/standings/${encodeURIComponent(tags.league)}`;
-  return h("p", "League: ", h("a", { href }, nameOf(tags.league)));
 }
 
 async function playersFound(scope, search, size, signal) {
@@ -107,21 +107,23 @@ function emptyNote(league) {
 }
 
 function table(players) {
-  const element = dataTable("Most wins first, then fewest losses", HEADINGS, players.map(row));
+  const labels = labelPlayers(players);
+  const rows = players.map((player) => row(player, labels.get(player.id)));
+  const element = dataTable("Most wins first, then fewest losses", HEADINGS, rows);
   const own = players.findIndex(({ id }) => id === ownPlayerId());
   element.tBodies[0].rows[own]?.classList.add("own");
   return element;
 }
 
 /** A rank is drawn as a medal only with a win, or all who lost their one game might have one. */
-function row({ id, name, rank, wins, losses, draws, wars_won }) {
+function row({ id, rank, wins, losses, draws, wars_won }, { called, apart }) {
+  const notes = [id === ownPlayerId() && "you", apart].filter(Boolean);
   const player = h(
     "span.player",
     rank
       ? h("span.rank", { "data-rank": wins > 0 && rank }, rank.toLocaleString("en"))
       : h("span.rank", { role: "img", "aria-label": "No rank yet", title: "No rank yet" }, "–"),
-    nameOf(name ?? "An erased player"),
-    id === ownPlayerId() && h("small", "you"),
+    h("span.called", { title: called }, nameOf(called), notes.length > 0 && [" ", h("small", notes.join(" · "))]),
   );
   return [player, ...[wins, losses, draws, wars_won].map((n) => n.toLocaleString("en"))];
 }

@@ -2,6 +2,7 @@
 
 import { statusOf, waitingFor } from "../game/fold.js";
 import { kept } from "../game/kept.js";
+import { labelPlayers, titleOf } from "../game/names.js";
 import { count, listOfNames, seatNames } from "../game/words.js";
 import { h, refill } from "../lib/dom.js";
 import { timeLeft } from "../lib/time.js";
@@ -18,12 +19,12 @@ export function waitingNotice(game) {
   const status = h("p", { role: "status", tabindex: -1 });
   const clock = h("p.deadline", { role: "timer" });
   const advice = h("div");
-  const names = new Map();
+  const players = [];
   let table = game.timeline.latest;
 
   function draw() {
     const late = statusOf(table) === "ready" ? waitingFor(table) : [];
-    refill(status, statusOf(table) === "open" ? missing(table, names) : shuffling(table, late));
+    refill(status, statusOf(table) === "open" ? missing(table, players) : shuffling(table, late));
     const left = revealSeconds(table.setup) - (serviceNow() - table.turnAt) / 1000;
     clock.hidden = !late.length;
     refill(clock, left > 0 ? `The table closes in ${timeLeft(Math.ceil(left))}.` : "Time is up.");
@@ -44,7 +45,7 @@ export function waitingNotice(game) {
   }
 
   for (const id of openSeats(table).filter(Boolean)) {
-    get(`/players/${id}`, { signal: game.signal }).then(({ name }) => names.set(id, name));
+    get(`/players/${id}`, { signal: game.signal }).then((player) => players.push(player));
   }
   tick();
   return { element: h("div.stack.waiting", status, clock, advice), update };
@@ -55,10 +56,11 @@ function revealSeconds({ format, turn_seconds }) {
   return format < 2 ? turn_seconds || REVEAL_SECONDS : Math.max(turn_seconds ?? 0, REVEAL_SECONDS);
 }
 
-function missing(table, names) {
+function missing(table, players) {
+  const labels = labelPlayers(players);
   const open = openSeats(table);
-  const reserved = open.filter(Boolean).map((id) => names.get(id));
-  const whose = reserved.every(Boolean) && [" for ", listOfNames(reserved)];
+  const reserved = open.filter(Boolean).map((id) => labels.get(id));
+  const whose = reserved.every(Boolean) && [" for ", listOfNames(reserved, titleOf)];
   const seats = reserved.length > 1 ? `${reserved.length} seats are` : "A seat is";
   return [
     `Waiting for ${count(open.length, "more player")}.`,

@@ -2,7 +2,6 @@
 
 import { field, oneAtATime } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
-import { report } from "../lib/notices.js";
 import { dateText } from "../lib/time.js";
 import { readGame } from "../lib/typed.js";
 import { Refusal } from "../net/api.js";
@@ -11,6 +10,9 @@ import { go } from "../screens/parts.js";
 import { supportHeader } from "./frame.js";
 import { playersOf, stageOf } from "./summary.js";
 import { pagedList } from "./paged.js";
+
+const LONGEST_NAME = 40;
+const PART_OF_A_LINK = /:\/\/|#\/|%2f|\b\d{1,4}-[a-z2-7]{10}/i;
 
 export async function finderScreen(signal, query) {
   const asked = new URLSearchParams(query);
@@ -22,8 +24,16 @@ export async function finderScreen(signal, query) {
     const search = name.value.trim();
     const filters = { ...(search && { search }), ...(day.value && boundsOf(day.value)) };
     const rows = ({ games }) => games.map(row);
-    fill(results);
-    fill(results, await pagedList("/games", filters, rows, "No game matches.", signal));
+    const fault = faultIn(search);
+    fill(results, fault && h("p.warning", fault));
+    if (fault) return;
+    try {
+      fill(results, await pagedList("/games", filters, rows, "No game matches.", signal));
+    } catch (error) {
+      // Shown in place of the results, so that the form stays and the next search replaces it.
+      if (!(error instanceof Refusal)) throw error;
+      fill(results, h("p.warning", error.message));
+    }
   }
 
   async function submit() {
@@ -34,11 +44,7 @@ export async function finderScreen(signal, query) {
     await find();
   }
 
-  // A search that is refused must leave the form there to correct it.
-  await find().catch((error) => {
-    if (!(error instanceof Refusal)) throw error;
-    report(error.message);
-  });
+  await find();
   return h(
     "div.narrow",
     supportHeader("Find a game", "support/games"),
@@ -57,6 +63,15 @@ export async function finderScreen(signal, query) {
       results,
     ),
   );
+}
+
+function faultIn(search) {
+  if (PART_OF_A_LINK.test(search)) {
+    return "This link has no whole id of a game, which is a number, a hyphen, and 20 letters and digits. Ask for the link again, or search by a name.";
+  }
+  return [...search].length > LONGEST_NAME
+    ? `This has no game's id, and is longer than a name can be (${LONGEST_NAME} characters).`
+    : null;
 }
 
 function boundsOf(day) {

@@ -8,6 +8,8 @@ import { Refusal } from "../net/api.js";
 import { roundField, textField } from "../screens/dispute-parts.js";
 import { presetWarning, voidWarning } from "../screens/marks.js";
 import { go } from "../screens/parts.js";
+import { parseDocument, receiptsIn } from "../verifier/input.js";
+import { BadInput, textOf } from "../verifier/text.js";
 import { supportHeader } from "./frame.js";
 import { playersOf, publicView, seatName, stageOf } from "./summary.js";
 import { disputeRow } from "./queue.js";
@@ -69,7 +71,7 @@ function openingForm(id, game, signal) {
   const seat = select({ required: true }, [["", "Choose…"], ...choices], draft?.seat);
   const claim = textField("What they say went wrong", draft?.claim ?? "");
   const round = roundField(draft?.round);
-  const file = h("input", { type: "file", accept: ".json,application/json" });
+  const file = h("input", { type: "file" });
   const typed = () => ({
     seat: seat.value ? Number(seat.value) : undefined,
     claim: claim.box.value.trim(),
@@ -77,7 +79,7 @@ function openingForm(id, game, signal) {
   });
 
   async function open() {
-    const body = { ...typed(), receipts: await receiptsIn(file.files[0]) };
+    const body = { ...typed(), receipts: await receiptsFrom(file.files[0]) };
     const { dispute } = await staffPost(`/games/${id}/disputes`, body, {
       key: randomHex(),
       signal,
@@ -98,11 +100,13 @@ function openingForm(id, game, signal) {
   );
 }
 
-async function receiptsIn(file) {
+/** Takes whatever the verifier and `war verify` take. */
+async function receiptsFrom(file) {
   if (!file) return [];
   try {
-    return [JSON.parse(await file.text())].flat();
-  } catch {
-    throw new Refusal({ detail: "That is not a file from “Download my receipts”." });
+    return receiptsIn(parseDocument(await textOf(file)));
+  } catch (error) {
+    if (!(error instanceof BadInput)) throw error;
+    throw new Refusal({ detail: `${file.name} cannot be read: ${error.message}.` });
   }
 }

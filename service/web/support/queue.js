@@ -25,7 +25,7 @@ export async function queueScreen(signal, status = "open") {
 
 export function disputeRow(dispute, game) {
   const facts = [subjectOf(dispute), dateText(dispute.opened_at)];
-  if (!isOpen(dispute)) facts.push(outcomeText(dispute));
+  if (!isOpen(dispute)) facts.push(outcomeText(dispute, game?.voided));
   return h(
     "li",
     h(

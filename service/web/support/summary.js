@@ -26,6 +26,6 @@ export const playersOf = (game) => titlesOf(labelSeats(game.seats));
 export function stageOf(game) {
   if (!game.result) return STAGES[game.status];
   const { winner, drawn } = game.result;
-  if (winner !== null) return [nameOf(seatName(game, winner)), " won"];
+  if (winner !== null) return [nameOf(seatName(game, winner)), game.voided ? " had won" : " won"];
   return drawn.length ? "Drawn" : "Ended with no winner";
 }

@@ -2,7 +2,7 @@
 
 import { fill, h } from "../lib/dom.js";
 import { waitingFor } from "../game/fold.js";
-import { tell, tellLastRound, tellWithVerdict } from "../game/telling.js";
+import { tell, tellLastRound, tellWar, tellWithVerdict } from "../game/telling.js";
 import { count } from "../game/words.js";
 import { flyFrom, flyTo, slam } from "./motion.js";
 import { SeatView } from "./seat.js";
@@ -73,8 +73,10 @@ export class TableView {
     this.element.classList.toggle("at-war", table.warDepth > 0);
     this.element.dataset.version = table.version;
     fill(this.#headline, headline(table, event));
-    const lastRound = !this.isReplay && tellLastRound(this.timeline, event.version);
-    fill(this.#caption, lastRound || tellWithVerdict(this.timeline, event.version));
+    const unread =
+      !this.isReplay &&
+      (tellWar(this.timeline, table, this.#own) ?? tellLastRound(this.timeline, event.version));
+    fill(this.#caption, unread || tellWithVerdict(this.timeline, event.version));
     if (duration) this.#dramatise(event, duration);
   }
 

@@ -8,6 +8,7 @@ import { Referee } from "./referee.js";
 import { deal, flip } from "./rules.js";
 import { isHash } from "./shapes.js";
 import { Table } from "./table.js";
+import { namer } from "./words.js";
 
 const MILLISECONDS_BETWEEN_PAINTS = 30;
 
@@ -21,7 +22,8 @@ export async function audit(record, { receipts, key, firstHand = false, rest }) 
   const signature = record.receipt ? await checkSignature(record, key, faults) : null;
   const seed = committedSeed(events, faults);
 
-  const [links, referee] = [new Links(game, faults), new Referee(game, seed, faults)];
+  const links = new Links(game, faults);
+  const referee = new Referee(game, seed, faults, (seat) => namer(links)(seat));
   for (const [index, event] of events.entries()) {
     links.follow(index + 1, event);
     referee.follow(index + 1, event, links.time);
@@ -46,6 +48,7 @@ export async function audit(record, { receipts, key, firstHand = false, rest }) 
   return {
     verdict,
     faults,
+    faultyRound: first && referee.steps[first.version - 1]?.data.round,
     result: first ? null : referee.table.result,
     preset: Array.isArray(events[0].data?.hands),
     playedOut: cutShort ? await playOut(referee.table, pause) : null,

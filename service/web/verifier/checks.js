@@ -1,5 +1,6 @@
-// An audit's checks in plain words, each as `{ ok, complete, detail }`. Only a check that was made
-// in full, and that speaks for the game, is complete.
+// An audit's checks in plain words, each as `{ name, ok, complete, detail }`, and with the `key`
+// that it speaks of, if any. Only a check that was made in full, and that speaks for the game, is
+// complete.
 
 import { count, listed, namer } from "./words.js";
 
@@ -7,7 +8,7 @@ export const passed = (detail) => ({ ok: true, complete: true, detail });
 export const failed = (detail) => ({ ok: false, complete: true, detail });
 export const open = (detail) => ({ ok: true, complete: false, detail });
 
-const PRESET = "The game's creator chose the cards, so the deal was not shuffled.";
+const PRESET = "The game's creator chose the cards, so the deal was no shuffle.";
 const SET_ASIDE = { forged: "with a signature that is not valid", other_game: "for another game" };
 
 const CHECKS = {
@@ -30,10 +31,11 @@ const CHECKS = {
 };
 
 export function checksOf(report) {
-  const checks = Object.entries(CHECKS).map(([name, check]) =>
-    report.faults.has(name) ? failed(report.faults.get(name).detail) : check(report),
-  );
-  return [report.preset && open(PRESET), ...checks].filter(Boolean);
+  return Object.entries(CHECKS).flatMap(([name, check]) => {
+    const fault = report.faults.get(name);
+    const found = fault ? { ...failed(fault.detail), key: fault.key } : check(report);
+    return found ? [{ name, ...found }] : [];
+  });
 }
 
 function unfinished({ stoppedAt, seed }, subject, needsSeed = false) {
@@ -69,7 +71,7 @@ function shares(report) {
 }
 
 function shuffles(report) {
-  if (report.preset) return null;
+  if (report.preset) return open(PRESET);
   if (report.result && !report.table.round) return open("No cards were dealt.");
   return (
     unfinished(report, "The shuffles", true) ??
@@ -99,7 +101,8 @@ function signature({ signature, givenKey, firstHand, receipts, faults }) {
   if (firstHand && receipts.some(({ signer }) => signer === "record")) {
     return passed("The record is signed by the same key as your receipts.");
   }
-  return open(`The record is signed, but whose key this is was not checked: ${signature.key}.`);
+  const detail = "The record is signed, but whose key this is was not checked.";
+  return { ...open(detail), key: signature.key };
 }
 
 function receipts({ receipts, faults, firstHand }) {

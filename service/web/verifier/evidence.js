@@ -17,7 +17,7 @@ export async function checkSignature({ game, events, receipt }, givenKey, faults
   const { version, hash } = receipt;
   const key = receipt.key.toLowerCase();
   if (givenKey && key !== givenKey) {
-    faults.add("signature", length, `The record's key is not the one that you gave, but ${key}.`);
+    faults.add("signature", length, "The record's key is not the one that you gave.", key);
   } else if (receipt.game !== game || version !== length || hash !== events.at(-1).hash) {
     const from = version === length ? length : Math.max(1, Math.min(version, length) + 1);
     faults.add("signature", from, `The record does not end as it was signed, at event ${version}.`);
@@ -46,7 +46,7 @@ export async function weighReceipts(record, { receipts, keys, firstHand, pause }
     const { length } = record.events;
     const cut = first.version > length ? `, by stopping at event ${length}` : "";
     const detail = `The record contradicts the receipt for event ${first.version}, ${signedBy(first)}${cut}.`;
-    faults.add("receipts", Math.min(first.version, length + 1), detail);
+    faults.add("receipts", Math.min(first.version, length + 1), detail, first.key);
   }
   return weighed;
 }
@@ -56,8 +56,8 @@ function compare(receipt, { game, events }) {
   return events[receipt.version - 1]?.hash === receipt.hash ? "matches" : "conflicts";
 }
 
-function signedBy({ genuine, signer, key }) {
+function signedBy({ genuine, signer }) {
   if (genuine === null) return "whose signature this browser cannot check";
   if (!genuine) return "whose signature is not valid";
-  return `which is ${SIGNERS[signer] ?? `signed by another key, which anyone could have made (${key})`}`;
+  return `which is ${SIGNERS[signer] ?? "signed by another key, which anyone could have made"}`;
 }

@@ -7,8 +7,8 @@ export class Foul extends Error {
     this.check = check;
   }
 
-  sentence(version) {
-    return `Event ${version} ${this.message}.`;
+  sentence(version, round) {
+    return `${round ? `In round ${round.toLocaleString("en")}, event` : "Event"} ${version} ${this.message}.`;
   }
 }
 
@@ -16,10 +16,11 @@ export function insist(condition, problem, check) {
   if (!condition) throw new Foul(problem, check);
 }
 
-/** The earliest fault of each check, as `{ version, detail }`. */
+/** The earliest fault of each check, as `{ version, detail }`, and the `key` that it speaks of. */
 export class Faults extends Map {
-  add(check, version, detail) {
-    if (!this.has(check) || version < this.get(check).version) this.set(check, { version, detail });
+  add(check, version, detail, key) {
+    if (this.has(check) && version >= this.get(check).version) return;
+    this.set(check, { version, detail, key });
   }
 
   /** Of faults at one version, a broken chain is the least telling. */

@@ -49,8 +49,8 @@ export function join(table, data) {
   table.write("player_joined", { ...data, seat: seat.number });
 }
 
-export function reveal(table, seat, data) {
-  const wrong = `reveals a share of the shuffle that seat ${seat.number + 1} did not promise`;
+export function reveal(table, seat, data, name) {
+  const wrong = `reveals a share of the shuffle that ${name(seat.number)} did not promise`;
   insist(isSecret(data.entropy), wrong, "entropy");
   insist(yetToReveal(table).includes(seat), "reveals a share of the shuffle when none is due");
   insist(isFull(table), "reveals a share of the shuffle while a seat is still open");

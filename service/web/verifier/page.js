@@ -16,7 +16,7 @@ const [form, chosen, problems, progress, verdict, details] = [
   "#details",
 ].map((selector) => document.querySelector(selector));
 
-/** Each is `{ name, text }` with its `record`, its `receipts` or its `problem`. */
+/** Each is `{ name, text }` with its `record`, its `receipts`, or its `problem` and intended `kind`. */
 let files = [];
 let running = new AbortController();
 let reading = Promise.resolve();
@@ -34,11 +34,14 @@ async function read(file, kind) {
     };
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;
-    return { name, problem: `${name} cannot be read: ${error.message}.` };
+    return { name, kind, problem: `${name} cannot be read: ${error.message}.` };
   }
 }
 
-/** With no `kind`, what each file holds decides. New files replace those that could not be read. */
+/**
+ * With no `kind`, what each file holds decides. A file that could not be read stays, and holds back
+ * the verdict, until it is removed or replaced: by one of its name, or as the record.
+ */
 function add(list, kind) {
   const taken = [...list];
   if (!taken.length) return;
@@ -47,10 +50,12 @@ function add(list, kind) {
       clear();
       const added = await Promise.all(taken.map((file) => read(file, kind)));
       const newRecord = kind === "record" || added.some((file) => file.record);
-      const repeated = (old) =>
-        old.receipts && added.some((f) => f.receipts && f.text === old.text);
-      const stays = (old) => !old.problem && !(old.record && newRecord) && !repeated(old);
-      files = [...files.filter(stays), ...added];
+      const isReplaced = (old) =>
+        (newRecord && (old.record || old.kind === "record")) ||
+        added.some((file) =>
+          old.problem ? file.name === old.name : old.receipts && file.receipts && file.text === old.text,
+        );
+      files = [...files.filter((old) => !isReplaced(old)), ...added];
       refresh();
     })
     .catch(giveUp);

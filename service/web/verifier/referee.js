@@ -2,24 +2,15 @@
 
 import { sha256 } from "../lib/sha256.js";
 import { isFull, yetToReveal } from "./clock.js";
+import { differenceOf } from "./differences.js";
 import { Foul, insist } from "./faults.js";
-import { quote, same } from "./json.js";
+import { same } from "./json.js";
 import { cancel, create, expiredWait, giveUp, join, reveal } from "./lobby.js";
 import { deal, flip, resign } from "./rules.js";
 import { hasItsFields, isSecret } from "./shapes.js";
 import { eventName } from "./words.js";
 
 const SHUFFLES = ["cards_dealt", "pile_reshuffled"];
-
-class ForgedResignation extends Foul {
-  constructor(seat) {
-    super(`Seat ${seat.number + 1} is shown as resigning, without its secret.`, "resignations");
-  }
-
-  sentence() {
-    return this.message;
-  }
-}
 
 export class Referee {
   table = null;
@@ -30,12 +21,14 @@ export class Referee {
   /** The flip that a reshuffle was made for: `{ seat, possible }`. */
   #flipDue = null;
 
-  constructor(game, seed, faults) {
-    Object.assign(this, { game, seed, faults });
+  /** `name` says what a seat is called. */
+  constructor(game, seed, faults, name) {
+    Object.assign(this, { game, seed, faults, name });
   }
 
   follow(version, event, time) {
     if (this.stoppedAt) return;
+    const round = this.#nextRound;
     try {
       if (!this.table) this.#create(event, time);
       else if (!this.table.written.length) this.#act(event, time);
@@ -44,9 +37,15 @@ export class Referee {
       this.steps.push(Object.assign(step, { time }));
     } catch (foul) {
       if (!(foul instanceof Foul)) throw foul;
-      this.faults.add(foul.check, version, foul.sentence(version));
+      this.faults.add(foul.check, version, foul.sentence(version, round));
       this.stoppedAt = version;
     }
+  }
+
+  /** The round that the next event is part of. The table is ahead of what the rules have written. */
+  get #nextRound() {
+    const due = this.table?.written[0]?.data;
+    return due ? (due.round ?? due.rounds) : this.table?.round;
   }
 
   finish(length) {
@@ -73,7 +72,7 @@ export class Referee {
     if (this.#flipDue) {
       const { seat } = this.#flipDue;
       const isDue = type === "card_flipped" && data.seat === seat.number;
-      insist(isDue, `should be a flip by seat ${seat.number + 1}`);
+      insist(isDue, `should be a flip by ${this.name(seat.number)}`);
     } else {
       table.now = time;
     }
@@ -81,7 +80,7 @@ export class Referee {
     if (type === "card_flipped") this.#flip(this.#seatToFlip(data), data);
     else if (type === "pile_reshuffled") this.#reshuffle(this.#seatToFlip(data));
     else if (type === "player_joined") join(table, data);
-    else if (type === "entropy_revealed") reveal(table, this.#seat(data), data);
+    else if (type === "entropy_revealed") reveal(table, this.#seat(data), data, this.name);
     else if (type === "cards_dealt") this.#deal();
     else if (type === "player_eliminated" && data.reason === "resigned") this.#resign(data);
     else if (type === "player_eliminated" && data.reason === "timed_out") giveUp(table);
@@ -97,7 +96,9 @@ export class Referee {
 
   #seatToFlip(data) {
     const seat = this.#seat(data);
-    insist(this.table.toFlip.includes(seat), `has seat ${seat.number + 1} play out of turn`);
+    if (!this.table.toFlip.includes(seat)) {
+      throw new Foul(`has ${this.name(seat.number)} play out of turn`);
+    }
     return seat;
   }
 
@@ -111,7 +112,7 @@ export class Referee {
   }
 
   #reshuffle(seat) {
-    insist(!seat.hand.length, `renews the hand of seat ${seat.number + 1} before it is empty`);
+    insist(!seat.hand.length, `renews the hand of ${this.name(seat.number)} before it is empty`);
     this.#flipDue = { seat, possible: this.table.possibleCards(seat) };
     this.table.takeUpDiscard(seat);
   }
@@ -122,7 +123,9 @@ export class Referee {
     const wait = by === "clock" ? expiredWait(table) : { waited: table.now - table.turnAt };
     if (!this.seed) {
       const possible = this.#flipDue?.possible ?? table.possibleCards(seat);
-      insist(possible.includes(card), `shows a card that seat ${seat.number + 1} cannot be holding`);
+      if (!possible.includes(card)) {
+        throw new Foul(`shows a card that ${this.name(seat.number)} cannot be holding`);
+      }
     }
     this.#flipDue = null;
     if (by === "player" || by === "host") table.activeAt = table.now;
@@ -137,7 +140,8 @@ export class Referee {
     const promised = seat.joined.resign_commitment;
     const proved =
       isSecret(data.secret) && sha256(`resign:${this.game}:${data.secret}`) === promised;
-    if (promised && !proved) throw new ForgedResignation(seat);
+    const forged = `shows ${this.name(seat.number)} as resigning, without their secret`;
+    insist(proved || !promised, forged, "resignations");
     table.activeAt = table.now;
     resign(table, seat, proved ? data.secret : null);
   }
@@ -159,16 +163,9 @@ export class Referee {
   }
 
   #difference(event, type, data) {
-    if (event.type !== type) {
-      return new Foul(`shows ${eventName(event.type)}, but the rules call for ${eventName(type)}`);
-    }
-    if (type === "game_ended" && !this.seed) {
+    if (event.type === "game_ended" && type === "game_ended" && !this.seed) {
       return new Foul("ends the game, but the promised seed is not there to check that by");
     }
-    const field = Object.keys(data).find((name) => !same(event.data?.[name], data[name]));
-    if (!field) return new Foul("has a field too many");
-    const [found, expected] = [event.data?.[field], data[field]].map(quote);
-    const shows = `shows ${eventName(type)} with ${found} as its “${field}”`;
-    return new Foul(`${shows}, but the rules give ${expected}`);
+    return new Foul(differenceOf(event, { type, data }, this.name));
   }
 }

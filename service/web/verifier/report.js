@@ -17,12 +17,13 @@ const stateOf = ({ ok, complete }) => (ok ? (complete ? "passed" : "open") : "fa
 export function verdictPanel(report) {
   const { tone, heading, sentence } = verdictOf(report);
   const { first } = report.faults;
+  const inRound = report.faultyRound ? `, in round ${report.faultyRound.toLocaleString("en")}` : "";
   const doubts = checksOf(report).filter((check) => stateOf(check) === "open").length;
   return h(
     `div.panel.verdict.${tone}`,
     h("h2", heading),
     h("p.sentence", sentence),
-    first && h("p.hint", `The first fault shows at event ${first.version}.`),
+    first && h("p.hint", `The first fault shows at event ${first.version}${inRound}.`),
     !first &&
       doubts > 0 &&
       h("p.hint", `This leaves ${count(doubts, "point")} open, marked with a dash below.`),
@@ -35,7 +36,7 @@ export function checksPanel(report, game) {
     return h(
       `li.${stateOf(check)}`,
       h("span.mark", { role: "img", "aria-label": label }, mark),
-      h("span", check.detail),
+      h("span", check.detail, check.key && h("span.key.hint", "The key: ", h("code", check.key))),
     );
   }
   return h(

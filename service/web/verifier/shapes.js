@@ -5,6 +5,7 @@ import { DECK } from "./cards.js";
 import { isObject } from "./json.js";
 
 export const FORMATS = [1, 2];
+export const MOST_SEATS = 8;
 
 const text = (value) => typeof value === "string";
 const whole = Number.isInteger;
@@ -50,7 +51,7 @@ function shapesOf(format) {
           ace: oneOf(["high", "low"]),
           max_rounds: between(1, 10_000),
         }),
-        seat_count: between(2, 8),
+        seat_count: between(2, MOST_SEATS),
         commitment: text,
         hands: orNull(listOf(listOf(oneOf(DECK)))),
         listed: flag,

@@ -31,19 +31,25 @@ function finding(report) {
   const unsigned = report.signature.genuine === null;
   const holds = `follows the rules${unsigned ? ", but this browser cannot check its signature" : ""}`;
   const story = [
-    ...resignations.map((resignation) => leaving(resignation, name)),
+    ...resignations.map((resignation) => leaving(resignation, result, name)),
     result ? outcome(result, name) : "the game had not ended when it was saved",
   ];
   const otherwise = playedOut ? `; had nobody resigned, ${wouldHave(playedOut, name)}` : "";
   return `${holds}: ${story.join(", and ")}${otherwise}.`;
 }
 
-function leaving({ seat, reason, round, secret }, name) {
+function leaving({ seat, reason, round, secret }, result, name) {
   if (reason === "timed_out") {
     return `${name(seat)} ran out of time before the deal, which counts as resigning (not proved)`;
   }
-  const when = round ? `in round ${round}` : "before the deal";
-  return `${name(seat)} resigned ${when} (${secret ? "proved by their secret" : "not proved"})`;
+  return `${name(seat)} resigned ${when(round, result)} (${secret ? "proved by their secret" : "not proved"})`;
+}
+
+/** A round that a resignation ended before its first flip is not among the game's rounds. */
+function when(round, result) {
+  if (!round) return "before the deal";
+  if (!result || round <= result.rounds) return `in round ${round}`;
+  return result.rounds ? `after round ${result.rounds}` : "right after the deal";
 }
 
 function outcome({ reason, winner, drawn, rounds }, name) {
