@@ -97,6 +97,12 @@ class Journal:
         entry = self.entry(version)
         return entry is not None and entry.hash == hash
 
+    def require_replicated(self, entry: JournalEntry) -> None:
+        """Raises Unavailable unless the replicas that are waited for have this very entry."""
+        self._store.head(_ENTRIES, replicated=True)
+        if not self.has(entry.version, entry.hash):
+            raise Unavailable("Redis is changing to another primary.")
+
     def has_lost_its_end(self) -> bool:
         return bool(self._store.deleted_end(_ENTRIES))
 

@@ -64,6 +64,12 @@ class Settings(Struct, frozen=True, kw_only=True):
     webhook_hosts: Annotated[
         str, Meta(description="Hosts that webhooks may go to, with commas between.")
     ] = ""
+    log_origin: Annotated[
+        str, Meta(description="The results log's name, such as war.example/log.")
+    ] = ""
+    log_witnesses: Annotated[
+        str, Meta(description="Witnesses of the results log: `URL KEY`, with commas between.")
+    ] = ""
     log_level: Annotated[
         Literal["info", "warning", "error"], Meta(description="`info` logs every request.")
     ] = "info"

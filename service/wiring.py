@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from events.archive.files import Folder
 from events.consumers.feed import Feed
 from events.consumers.groups import Groups
 from events.consumers.retention import Retention
@@ -55,12 +56,22 @@ from service.operations.backup import Backup
 from service.operations.doctor.data import DataChecks
 from service.operations.doctor.deliveries import DeliveryChecks
 from service.operations.doctor.examination import Doctor
+from service.operations.doctor.results_log import LogChecks
 from service.operations.erasure import Eraser
 from service.operations.exporting import Exporter
 from service.operations.gauges import StoreGauges
 from service.operations.readiness import Readiness
 from service.operations.rebuild import Rebuilder
 from service.operations.restore import Restorer
+from service.results_log.anchor import Anchor
+from service.results_log.full_tiles import FullTiles
+from service.results_log.gauges import LogGauges
+from service.results_log.log import ResultsLog
+from service.results_log.publisher import Publisher
+from service.results_log.sequencer import Sequencer
+from service.results_log.sources import EndedGames, Rulings, Source
+from service.results_log.store import LogStore
+from service.results_log.witnesses import Witnesses, parse_witnesses
 from service.settings import Settings
 from service.webhooks.dispatcher import Dispatcher
 from service.webhooks.hosts import AllowedHosts
@@ -139,6 +150,8 @@ class Services:
 
         # Operations.
         self.admin, raw = RedisAdmin(redis), RawKeys(redis)
+        self.results_log = log = self._results_log()
+        metrics.sources.append(LogGauges(log, self.feed).results_log)
         index = self.read_models.live("game_index")
         self.readiness = Readiness(self.admin, metadata, self.incidents, self.projections.names)
         self.background_audit = BackgroundAudit(
@@ -160,6 +173,7 @@ class Services:
         self.exporter = Exporter(store, self.projections, index)
         self.archiver = Archiver(store, archive, self.schedule, metadata, now)
         indexes = [journal.reindex, self.accounts.directory.rebuild, self.webhooks.reschedule]
+        indexes.append(log.sequencer.rebuild)
         self.rebuilder = Rebuilder(store, indexes, self.projections, now)
         self.eraser = Eraser(
             self.accounts,
@@ -176,6 +190,22 @@ class Services:
             raw, store, archive, self.groups, metadata, self.keyring, self.rebuilder, self.upgrade
         )
         self._raw = raw
+
+    def _results_log(self) -> ResultsLog:
+        settings, redis, journal = self.settings, self.redis, self.journal
+        store = LogStore(redis, FullTiles(redis, self.archive))
+        sources: list[Source] = [
+            EndedGames(self.games, journal, self.feed),
+            Rulings(self.games, journal),
+        ]
+        if settings.archive_url and not settings.embedded:
+            anchor = Anchor(self.archive.files, is_shared=True)
+        else:
+            anchor = Anchor(Folder(Path(settings.data_dir)), is_shared=False)
+        witnesses = Witnesses(redis, store, parse_witnesses(settings.log_witnesses))
+        publisher = Publisher(settings, store, anchor, witnesses, self.keyring, journal, self.admin)
+        sequencer = Sequencer(store, sources, redis.require_no_failover)
+        return ResultsLog(store, sequencer, publisher, witnesses, self.metadata)
 
     @classmethod
     def connect(
@@ -201,7 +231,15 @@ class Services:
             self.audit_failures,
         )
         deliveries = DeliveryChecks(self.webhooks, self.groups)
-        return Doctor(self.settings, self.admin, data, self.readiness, self.incidents, deliveries)
+        return Doctor(
+            self.settings,
+            self.admin,
+            data,
+            self.readiness,
+            self.incidents,
+            deliveries,
+            LogChecks(self.results_log),
+        )
 
     def begin_backup(self) -> Backup:
         """The backup holds the store as it is at this call."""
@@ -213,4 +251,5 @@ class Services:
             self.groups,
             self.metadata,
             self.journal,
+            self.results_log.store,
         )

@@ -16,7 +16,7 @@ _SUFFIX, _IDENTITY = ".war", "identity"
 
 class OwnArchive:
     def __init__(self, location: str, metadata: Metadata) -> None:
-        self._files, self._metadata = files.at(location), metadata
+        self.files, self._metadata = files.at(location), metadata
 
     def get(self, game: str) -> Packed | None:
         """Returns None only if this is the store's archive, and it does not have the game."""
@@ -26,22 +26,22 @@ class OwnArchive:
         return None
 
     def get_bytes(self, game: str) -> bytes | None:
-        return self._files.read(_name(game))
+        return self.files.read(_name(game))
 
     def put_bytes(self, game: str, content: bytes) -> None:
-        self._files.write(_name(game), content)
+        self.files.write(_name(game), content)
 
     def update(self, game: str, change: files.Change) -> None:
         """Replaces a game's file with `change(content)`, with no other writer in between."""
-        self._files.update(_name(game), change)
+        self.files.update(_name(game), change)
 
     def games(self) -> Iterator[str]:
-        names = (name.rpartition("/")[2] for name in self._files.names() if name.endswith(_SUFFIX))
+        names = (name.rpartition("/")[2] for name in self.files.names() if name.endswith(_SUFFIX))
         return filter(is_game_id, (name.removesuffix(_SUFFIX) for name in names))
 
     def identity(self) -> str | None:
         """Returns the archive's mark, if it has one."""
-        content = self._files.read(_IDENTITY)
+        content = self.files.read(_IDENTITY)
         return content.decode() if content else None
 
     def require(self) -> None:
@@ -60,20 +60,20 @@ class OwnArchive:
         if identity is None:
             # The store's own mark, so that nodes which start at once write the same.
             identity = self._metadata.set_default("id", random_id())
-            self._files.write(_IDENTITY, identity.encode())
+            self.files.write(_IDENTITY, identity.encode())
         if self._metadata.set_default("archive", identity) != identity:
             raise WrongArchive
 
     def announce(self) -> None:
         """Notes that the service looks for its archive here, for commands that are given none."""
-        if self._metadata.get("archive_place") != self._files.place:
-            self._metadata.set("archive_place", self._files.place)
+        if self._metadata.get("archive_place") != self.files.place:
+            self._metadata.set("archive_place", self.files.place)
 
     def is_known_to_service(self) -> bool:
         """Whether the store has games in this archive, or the service would look for them here."""
         if own := self._metadata.get("archive"):
             return own == self.identity()
-        return self._metadata.get("archive_place") == self._files.place
+        return self._metadata.get("archive_place") == self.files.place
 
 
 def _name(game: str) -> str:

@@ -21,6 +21,7 @@ _PROBE = Script(__name__, "probe")
 class RedisAdmin:
     def __init__(self, redis: RedisClient) -> None:
         self._redis = redis
+        self._info_is_forbidden = False
 
     def ping(self) -> None:
         self._redis.on_each_primary("PING")
@@ -29,6 +30,24 @@ class RedisAdmin:
         """Each primary's reply to INFO, by field."""
         replies = self._redis.on_each_primary("INFO", *sections)
         return [dict(re.findall(r"(\w+):(.*)\r", r.decode(errors="replace"))) for r in replies]
+
+    def last_failover(self, key: str) -> str:
+        """Returns a mark of the failover that made this key's server a primary, if Redis tells.
+
+        A promoted replica shows the replication id that it used to follow. A restart clears that.
+        """
+        if self._info_is_forbidden:
+            return ""
+        try:
+            (info,) = self._redis.send(key, ("INFO", "replication"))
+        except Unavailable as failure:
+            if failure.cause not in ("permission", "command"):
+                raise
+            # `war doctor` reports it.
+            self._info_is_forbidden = True
+            return ""
+        found = re.search(r"master_replid2:(\w+)", info.decode(errors="replace"))
+        return found[1] if found and found[1].strip("0") else ""
 
     def settings(self, *names: str) -> list[dict[str, str]]:
         """Each primary's values for these settings, as far as it shows them."""

@@ -64,6 +64,14 @@ JOURNAL_READERS = Key("war:{journal}:readers", "hash", "primary")
 PENDING = Key("war:{<tag>}:backlog:<reader>", "hash", "primary")
 PENDING_DUE = Key("war:{<tag>}:due:<reader>", "zset", "derived")
 
+# The results log. A backup copies it as at one instant, with the tiles that are in the archive.
+LOG_HEAD = Key("war:{log}:head", "hash", "primary")
+LOG_TILES = Key("war:{log}:tiles", "hash", "primary")
+LOG_INDEX = Key("war:{log}:index", "hash", "derived")
+LOG_RECENT = Key("war:{log}:recent", "hash", "transient")
+LOG_WITNESSES = Key("war:{log}:witnesses", "hash", "transient")
+LOG_LEASE = Key("war:{log}:lease", "string", "transient")
+
 # One aggregate that keeps nothing beside its events.
 STREAM = Key("war:{<name>}:stream", "stream", "primary")
 

@@ -39,6 +39,7 @@ from service.operations.backup_file import (
     Hash,
     Secret,
 )
+from service.results_log.store import LogStore
 
 NEWEST_BACKUP = "newest_backup"
 """Noted in the store once a backup is whole, with the time at which it began."""
@@ -52,6 +53,8 @@ _CUT_AT_THE_INSTANT = (
     keys.JOURNAL,
     keys.JOURNAL_TEXTS,
     keys.JOURNAL_RECEIPTS,
+    keys.LOG_HEAD,
+    keys.LOG_TILES,
 )
 """These have code of their own below. Every other primary key is copied as it is."""
 
@@ -66,9 +69,12 @@ class Backup:
         groups: Groups,
         metadata: Metadata,
         journal: Journal,
+        log: LogStore,
     ) -> None:
         self._raw, self._store, self._metadata = raw, store, metadata
         self._archive, self._feed = archive, feed
+        # First, so that the log has no result or ruling that the backup lacks.
+        self._log_keys = log.copy(log.head())
         # Before the feeds' ends, so that no dispute is about a game that the backup lacks.
         self._journal_version = journal.end()
         self._positions = [groups.positions(p) for p in range(metadata.partitions())]
@@ -91,6 +97,7 @@ class Backup:
             on_game()
         yield from self._requests()
         yield from self._journal()
+        yield from (Hash(key, fields) for key, fields in self._log_keys)
         for kind in keys.ALL:
             if kind.role == "primary" and kind not in _CUT_AT_THE_INSTANT:
                 yield from self._copies(kind)

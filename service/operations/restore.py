@@ -17,7 +17,7 @@ from service.operations import backup_file as frames
 from service.operations.rebuild import Rebuilder
 from service.operations.user_files import Piped
 
-_WRITTEN_BY_A_START = (keys.METADATA, keys.PUBLIC_KEYS, keys.JOURNAL)
+_WRITTEN_BY_A_START = (keys.METADATA, keys.PUBLIC_KEYS, keys.JOURNAL, keys.LOG_HEAD)
 
 
 def inspect(path: Path | Piped) -> tuple[int, str]:

@@ -1,4 +1,4 @@
-"""Background jobs: the clock, projections, webhooks, audits, retention and archiving.
+"""Background jobs: the clock, projections, the results log, webhooks, audits and housekeeping.
 
 Every worker runs them all. Each is safe when any number of workers run it at once.
 """
@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from events.consumers.cursor import earliest
 from events.errors import Refused, Unavailable
 from service.wiring import Services
 
@@ -25,6 +26,8 @@ class BackgroundJobs:
             (self.run_clock, 0.2),
             (services.projections.follow, 0.25),
             (services.projections.build, 0.5),
+            (services.results_log.extend_log, 0.5),
+            (services.results_log.backfill_log, 1),
             (self.trim_feed, 1),
             (services.groups.remove_idle_consumers, 5),
             (services.dispatcher.run, 0.25),
@@ -37,6 +40,7 @@ class BackgroundJobs:
         ]
         if services.settings.archive_after:
             jobs.append((self.archive, 2))
+            jobs.append((services.results_log.store.tiles.move_to_archive, 5))
         if services.limits.is_on:
             jobs.append((services.limits.measure_memory, 1))
         for job, seconds in jobs:
@@ -47,9 +51,11 @@ class BackgroundJobs:
 
     def trim_feed(self) -> None:
         services, settings = self._services, self._services.settings
-        projected = services.projections.slowest_cursor()
+        slowest = services.projections.slowest_cursor()
+        if logged := services.results_log.feed_cursor():
+            slowest = earliest([slowest, logged])
         keep = settings.feed_seconds * 1000
-        services.retention.trim(services.now(), keep, settings.feed_cap, projected)
+        services.retention.trim(services.now(), keep, settings.feed_cap, slowest)
 
     def archive(self) -> None:
         for game, failure in self._services.archiver.run(self._services.settings.archive_after):

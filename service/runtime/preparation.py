@@ -23,7 +23,7 @@ def prepare_store(settings: Settings) -> Settings:
         # Other nodes could not read an archive in this node's own folder.
         settings = replace(settings, archive_after=0)
     services = _with_the_stores_secret(Services.connect(settings))
-    for finding in services.doctor.examine(skip=["games", "journal"]):
+    for finding in services.doctor.examine(skip=["games", "journal", "log"]):
         if finding.fatal:
             raise Refused(finding.check, finding.text)
         logger.warning("%s", finding.text)

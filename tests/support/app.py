@@ -64,6 +64,11 @@ class App(Api):
     def token(self, role):
         return self.services.staff.create(role, "", OPERATOR)[1]
 
+    def log_results(self):
+        """Runs the results log's background jobs until it has signed all that there is."""
+        log = self.services.results_log
+        log.extend_log(), log.backfill_log(), log.extend_log()
+
     def project(self):
         """Runs the projections' background jobs until all are current."""
         self.services.projections.require_current(self.services.projections.names)

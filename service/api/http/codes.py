@@ -13,6 +13,8 @@ CODES = {
         "group_not_found",
         "webhook_not_found",
         "dispute_not_found",
+        "proof_not_found",
+        "tile_not_found",
         "schema_not_found",
         "route_not_found",
     ),

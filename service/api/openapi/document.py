@@ -25,6 +25,7 @@ _SECTIONS = {
     "Disputes": "A player complains, support rules, and the journal records both.",
     "Players and standings": "Lists and standings are projections. `checkpoint` says how far each "
     "has read.",
+    "The results log": "A transparency log of results and rulings, which anyone can check.",
     "Feed": "Every public event. All but the schemas take a feed or admin token.",
     "Webhooks": "Events sent to your own server. These routes take an admin token.",
     "Health": "For load balancers and monitoring.",
@@ -37,7 +38,7 @@ _IDEMPOTENCY_KEY = {
     "description": "For 24 hours a repeat gets the first success again, and writes nothing.",
     "schema": {"type": "string", "minLength": 1, "maxLength": 255},
 }
-_VARIABLE = re.compile(r"<(?:int\(max=(?P<most>\d+)\):)?(?P<name>\w+)>")
+_VARIABLE = re.compile(r"<(?:int\(max=(?P<most>\d+)\):|path:)?(?P<name>\w+)>")
 
 
 def document(groups: Sequence[Routes], webhooks: bool = True) -> dict[str, Any]:

@@ -49,6 +49,8 @@ def media(route: Route, media_type: str) -> dict[str, Any]:
         return {"schema": {**_TEXT, "description": "One `Event` on each line."}}
     if media_type.startswith("application/cloudevents"):
         return {"schema": {"type": "array", "items": ref("CloudEvent")}}
+    if media_type == "application/octet-stream":
+        return {"schema": {**_TEXT, "format": "binary"}}
     return {"schema": _TEXT}
 
 

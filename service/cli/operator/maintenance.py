@@ -80,7 +80,7 @@ def _level(finding: Finding) -> str:
 @terminal.json_option
 @store_options
 def archive(settings: Settings, older_than: int, as_json: bool) -> None:
-    """Move ended games out of Redis. One that fails its audit stays as it is."""
+    """Move ended games and the log's full tiles out of Redis. A game that fails its audit stays."""
     moved, left = 0, {}
     with opened(settings) as services:
         chosen = settings.archive_url or services.settings.embedded
@@ -95,6 +95,7 @@ def archive(settings: Settings, older_than: int, as_json: bool) -> None:
                     left[game] = failure
                 moved += not failure
                 step()
+            services.results_log.store.tiles.move_to_archive()
     for game, failure in left.items():
         terminal.note(f"Game {game} stays in Redis. {failure}")
     terminal.result({"archived": moved, "left": left}, f"Archived {count(moved, 'game')}.", as_json)

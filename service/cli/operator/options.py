@@ -20,6 +20,8 @@ from events.schema.journal import Actor
 from service.cli.terminal import BadInput, Failure
 from service.cli.typed import as_given, trim_variables, with_scheme
 from service.operations.doctor.data import newer_format
+from service.results_log.notes import NAME
+from service.results_log.witnesses import parse_witnesses
 from service.runtime.embedded_redis import folder
 from service.runtime.embedded_redis.process import borrowed
 from service.settings import MIN_SECRET, Settings
@@ -154,6 +156,15 @@ def _checked(settings: Settings) -> Settings:
             f"In --webhook-hosts or WAR_WEBHOOK_HOSTS, {error}. "
             "List each by its whole name, such as shop.example,10.0.0.5:8080."
         ) from None
+    if not re.fullmatch(f"({NAME})?", settings.log_origin) or len(settings.log_origin) > 200:
+        raise BadInput(
+            "--log-origin or WAR_LOG_ORIGIN takes at most 200 characters, with no blank or +, "
+            "such as war.example/log."
+        )
+    try:
+        parse_witnesses(settings.log_witnesses)
+    except ValueError as error:
+        raise BadInput(f"In --log-witnesses or WAR_LOG_WITNESSES, {error}.") from None
     if "/" in settings.host or settings.host.count(":") == 1:
         raise BadInput(
             "--host or WAR_HOST takes only an address, such as 0.0.0.0. The port is --port."

@@ -9,6 +9,7 @@ from service.monitoring.incidents import Incidents
 from service.operations.doctor.data import DataChecks
 from service.operations.doctor.deliveries import DeliveryChecks
 from service.operations.doctor.finding import Finding, not_checked
+from service.operations.doctor.results_log import LogChecks
 from service.operations.doctor.servers import SERVER_CHECKS, examine_servers
 from service.operations.readiness import Readiness
 from service.settings import Settings
@@ -16,7 +17,7 @@ from service.settings import Settings
 CHECKS = (
     *SERVER_CHECKS,
     *("format", "writes", "scripts", "restore", "secret", "archive", "feed", "projections"),
-    *("webhooks", "groups", "audits", "journal", "games"),
+    *("webhooks", "groups", "witnesses", "audits", "journal", "log", "games"),
 )
 """Every name that a finding can have."""
 
@@ -38,7 +39,9 @@ class Doctor:
         readiness: Readiness,
         incidents: Incidents,
         deliveries: DeliveryChecks,
+        log: LogChecks,
     ) -> None:
+        self._log = log
         self._settings, self._admin, self._data = settings, admin, data
         self._readiness, self._incidents, self._deliveries = readiness, incidents, deliveries
 
@@ -66,10 +69,13 @@ class Doctor:
             "projections": self._data.projections,
             "webhooks": self._deliveries.webhooks,
             "groups": self._deliveries.groups,
+            "witnesses": self._log.witnesses,
             "audits": self._data.audits,
         }
         if "journal" not in skip:
             checks["journal"] = self._data.journal
+        if "log" not in skip:
+            checks["log"] = self._log.log
         if "games" not in skip:
             checks["games"] = partial(self._data.games, on_game=on_game)
         for name, check in checks.items():

@@ -11,6 +11,7 @@ from events.store.event_store import Position
 from service.operations import backup_file
 from tests.support.api import ok
 from tests.support.app import OPERATOR
+from tests.support.results_log import fill
 
 ROOT = Path(__file__).parents[3]
 
@@ -36,6 +37,7 @@ def used(app, redis_server):
     node.post(f"{ended.path}/disputes", complaint, ended.seats[0])
     app.services.streams.append(keys.STREAM("own"), Position(), [(b"event", b"{}")])
     app.services.staff.revoke(app.token("feed"), OPERATOR)
+    node.log_results(), fill(node.services.results_log.store, 256)
     node.project(), node.jobs.run_clock(), node.jobs.trim_feed(), node.services.dispatcher.run()
     redis_server.client.config_set("rdbcompression", "no")
     return {key: kind_of(key) for key in redis_server.client.scan_iter()}

@@ -13,6 +13,7 @@ from service.limits.allowance import Allowance, Usage
 from tests.service.disputes.test_disputes import SHORT, complain, opened, rule
 from tests.service.limits.test_limits import LIVE, LONG, LOOP, at, successes
 from tests.support.api import ok
+from tests.support.results_log import fill
 
 CALLS_PER_COST = 120
 """Auditing one event, which costs 1, takes about this many."""
@@ -43,6 +44,10 @@ class World:
         self.complaint = {"claim": "😀" * 2000, "receipts": self.long.receipts * 80}
         self.dispute = opened(self.long, self.long.seats[0], **self.complaint)
         app.project()
+        self.logged = app.match(*self.players[:2], **SHORT)
+        app.log_results()
+        fill(app.services.results_log.store, 2 * 256 - 27)
+        app.log_results()
 
     def requests(self):
         """Yields each operation's id, and a request to it."""
@@ -81,6 +86,10 @@ class World:
             ("show_statistics", "/v1/stats"),
             ("show_caller", "/v1/me"),
             ("show_service", "/v1/service"),
+            ("show_log", "/v1/log"),
+            ("show_checkpoint", "/v1/log/checkpoint"),
+            ("show_tile", "/v1/log/tile/entries/000.p/255", "/v1/log/tile/entries/001.p/255"),
+            ("prove_game", f"{self.logged.path}/proof", f"{long}/proof"),
             ("list_keys", "/v1/keys"),
             ("show_schema", "/v1/schemas/game_created"),
             ("check_health", "/healthz", "/", "/web/main.js", "/openapi.json", "/no-such-route"),

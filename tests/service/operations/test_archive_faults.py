@@ -181,7 +181,7 @@ def test_a_name_leaves_the_snapshot_too_or_the_command_fails(tmp_path):
 def test_a_bucket_gets_plain_bodies_and_a_store_nested_in_it_is_left_alone(app, bucket):
     outer = app.node(archive_url="s3://faults/war")
     sent = []
-    client = outer.services.archive._files._client
+    client = outer.services.archive.files._client
     client.meta.events.register(
         "before-send.s3.PutObject", lambda request, **_: sent.append(request)
     )
