@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from events.schema.journal import DISPUTE_TYPES, Actor, JournalEntry
-from events.schema.journal_events import DisputeOpened, DisputeRuled
+from events.schema.journal_events import DisputeOpened, DisputeRuled, Outcome
 from projections.changes import Changes
 from projections.game.state import GameState
 from projections.projection import Projection
@@ -19,7 +19,7 @@ STATUSES = ("open", "ruled")
 class Ruling(Struct, array_like=True, frozen=True):
     version: int
     """Of its entry in the journal, beside which its reason lies."""
-    outcome: str
+    outcome: Outcome
     time: str
     actor: Actor
 

@@ -138,7 +138,7 @@ class Services:
         self.staff, self.disputes = StaffTokens(redis, recorder, now), Disputes(journal, recorder)
         no_failover, failures = redis.require_no_failover, self.audit_failures
         self.auditor = Auditor(store, self.keyring, self.disputes.is_void, no_failover, failures)
-        self.rematches = RematchOffers(redis)
+        self.rematches = RematchOffers(redis, store)
         self.dispatcher = Dispatcher(
             self.webhooks,
             subscriptions,

@@ -1,9 +1,9 @@
 """A journal event with its place, time and actor. Entries are hash-chained like a game's events."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct, convert, to_builtins
+from msgspec import Meta, Struct, convert, to_builtins
 
 from events.schema.chain import link
 from events.schema.digests import canonical
@@ -22,8 +22,8 @@ class Actor(Struct, frozen=True):
 
 class JournalEntry(Struct, frozen=True):
     version: int
-    type: str
-    time: str
+    type: Annotated[str, Meta(extra_json_schema={"enum": list(ENTRY_TYPES)})]
+    time: Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
     actor: Actor
     data: dict[str, Any]
     """The event as it was written. Hash, store and show this."""

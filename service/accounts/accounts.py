@@ -1,6 +1,7 @@
 """Registered players, and who a token is. This is primary data: no rebuild can bring it back."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import json
 from msgspec.structs import replace
@@ -67,11 +68,8 @@ class Accounts:
         if stored in _TAKEN:
             raise Refused(stored.decode(), _TAKEN[stored])
         record = RequestRecord.matching(stored, request)
-        if (
-            record.subject != player.id
-            and (first := self.player(record.subject))
-            and not first.name
-        ):
+        first = self.player(record.subject) if record.subject != player.id else None
+        if first and not first.name:
             raise Refused(
                 "idempotency_key_reused",
                 "The player whom this Idempotency-Key registered has been erased. Use a new key.",
@@ -88,7 +86,8 @@ class Accounts:
                 if caller.role == "player" and caller.token_digest != player.token_digest:
                     raise Refused("unknown_token", "This token has just been replaced.")
                 self._note_replacement(player, caller.actor)
-            if stored := self._replace(player, replace(player, token_digest=new), request, record):
+            renewed = replace(player, token_digest=new).for_scripts()
+            if stored := self._write(_REPLACE, request, record, renewed, player.for_scripts()):
                 return _token(RequestRecord.matching(stored, request), request)
 
     def stop_token(self, player_id: str, token_id: str, actor: Actor) -> None:
@@ -135,26 +134,14 @@ class Accounts:
         old = tokens.id_of(player.token_digest)
         self._recorder.record(PlayerTokenReplaced(player.id, old), actor)
 
-    def _replace(
-        self,
-        old: Player,
-        new: Player,
-        request: Request = UNKEYED,
-        record: RequestRecord | None = None,
-    ) -> bytes | None:
-        """Returns the request's record, or None if the account is no longer as `old` has it."""
-        record = record or request.begin(old.id)
-        return self._write(_REPLACE, request, record, new.for_scripts(), old.for_scripts()) or None
+    def _replace(self, old: Player, new: Player) -> None:
+        """Replaces the account, unless it is no longer as `old` has it."""
+        self._write(_REPLACE, UNKEYED, UNKEYED.begin(old.id), new.for_scripts(), old.for_scripts())
 
-    def _write(
-        self, script: Script, request: Request, record: RequestRecord, *arguments: bytes | int
-    ) -> bytes:
-        seconds = REQUEST_SECONDS if request.id else 0
+    def _write(self, script: Script, request: Request, record: RequestRecord, *rest: Any) -> Any:
         every_key = [*ACCOUNT_KEYS, request.shared_key]
-        stored = self._redis.run(
-            script, every_key, record.to_bytes(), seconds, *arguments, wait=True
-        )
-        return stored or b""
+        seconds = REQUEST_SECONDS if request.id else 0
+        return self._redis.run(script, every_key, record.to_bytes(), seconds, *rest, wait=True)
 
 
 def _token(record: RequestRecord, request: Request) -> str:

@@ -3,65 +3,64 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Annotated, TypedDict
 
 from msgspec import json
 from msgspec.structs import replace
 
-from events.journal import Journal, salted
-from events.schema.ids import RANDOM_ID, is_game_id, random_id
-from events.schema.journal import DISPUTE_TYPES, Actor, JournalEntry
+from events.journal import Journal, unsalted
+from events.schema.ids import RANDOM_ID, is_game_id
+from events.schema.journal import DISPUTE_TYPES, Actor
 from events.schema.journal_events import DisputeRuled, Outcome
-from projections.disputes import Dispute, fold
+from projections.disputes import STATUSES, Dispute, fold
+from projections.game.views import Time, one_of
 from service.audit.receipts import Receipt
 from service.disputes.decider import DISPUTES, TYPES, NoSuchDispute, Open, Restore, Rule
-from service.disputes.views import ListedDispute, PublicRuling
 from service.handling.idempotency import UNKEYED, Repeated, Request
 from service.handling.recorder import Recorder
+
+
+class RulingView(TypedDict):
+    outcome: Outcome
+    reason: str | None
+    notice: str | None
+    time: Time
+    actor: Actor
+
+
+class PublicRuling(TypedDict):
+    outcome: Outcome
+    voided: bool
+    time: Time
+    notice: str | None
+
+
+class ListedDispute(TypedDict):
+    id: str
+    game: str
+    seat: int
+    status: Annotated[str, one_of(STATUSES)]
+    claim: str | None
+    round: int | None
+    opened_at: Time
+    rulings: list[RulingView]
 
 
 class Disputes:
     def __init__(self, journal: Journal, recorder: Recorder) -> None:
         self._journal, self._recorder = journal, recorder
 
-    def open(
-        self,
-        game: str,
-        seat: int,
-        round: int | None,
-        claim: str,
-        receipts: Sequence[Receipt],
-        actor: Actor,
-        request: Request,
-        admit: Callable[[int], None],
-    ) -> Dispute:
+    def open(self, command: Open, request: Request, admit: Callable[[int], None]) -> Dispute:
         """`admit` is told the bytes that a new dispute takes, and may refuse. A repeat is free."""
-        kept = json.encode(list(map(_without_free_text, receipts))).decode() if receipts else ""
-        command = Open(random_id(), game, seat, round, salted(claim), kept, actor)
-        repository = self._recorder.repository(request, TYPES, game)
+        repository = self._recorder.repository(request, TYPES, command.game)
         # Tried out first, so that a refusal holds up none of the journal's other writers.
         with suppress(Repeated):
             DISPUTES.decide(repository.load(DISPUTES), command)
-            admit(len(claim.encode()) + len(kept))
+            admit(len(unsalted(command.claim).encode()) + len(command.receipts))
         return self.get(self._recorder.handle(DISPUTES, repository, command).data["dispute"])
 
-    def rule(
-        self,
-        dispute: Dispute,
-        outcome: Outcome,
-        reason: str,
-        notice: str,
-        actor: Actor,
-        request: Request,
-    ) -> Dispute:
-        command = Rule(dispute.id, outcome, salted(reason), salted(notice), actor)
-        self._recorder.handle(
-            DISPUTES, self._recorder.repository(request, TYPES, dispute.game), command
-        )
-        return self.get(dispute.id)
-
-    def restore(self, opened: JournalEntry, ruled: JournalEntry) -> None:
-        repository = self._recorder.repository(UNKEYED, TYPES, ruled.data["game"])
-        self._recorder.handle(DISPUTES, repository, Restore(opened, ruled))
+    def rule(self, game: str, command: Rule | Restore, request: Request = UNKEYED) -> None:
+        self._recorder.handle(DISPUTES, self._recorder.repository(request, TYPES, game), command)
 
     def get(self, id: str) -> Dispute:
         entries = self._journal.read(DISPUTE_TYPES, id) if re.fullmatch(RANDOM_ID, id) else ()
@@ -122,6 +121,11 @@ class Disputes:
             }
             for entry, notice in zip(entries, notices, strict=True)
         ]
+
+
+def to_keep(receipts: Sequence[Receipt]) -> str:
+    """Returns a complaint's receipts as they are stored."""
+    return json.encode(list(map(_without_free_text, receipts))).decode() if receipts else ""
 
 
 def _without_free_text(receipt: Receipt) -> Receipt:

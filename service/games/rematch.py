@@ -17,32 +17,27 @@ _OFFER = Script(__name__, "offer")
 
 
 class RematchOffers:
-    def __init__(self, redis: RedisClient) -> None:
-        self._redis = redis
+    def __init__(self, redis: RedisClient, games: GameStore) -> None:
+        self._redis, self._games = redis, games
 
-    def offer(self, game: str, next_game: str, event_store: GameStore) -> str:
+    def offer(self, game: str, next_game: str) -> str:
         """Returns the first offer that has not lapsed, so that all who offer meet at one table."""
-        earlier = self._stored(game)
-        lapsed = earlier if earlier and _has_lapsed(earlier, event_store) else ""
+        earlier = self._redis.text("GET", _key(game))
+        lapsed = earlier if earlier and self._has_lapsed(earlier) else ""
         stored: bytes = self._redis.run(_OFFER, [_key(game)], next_game, lapsed, SECONDS)
         return stored.decode()
 
-    def offered(self, game: str, event_store: GameStore) -> str | None:
-        next_game = self._stored(game)
-        return None if next_game is None or _has_lapsed(next_game, event_store) else next_game
+    def offered(self, game: str) -> str | None:
+        next_game = self._redis.text("GET", _key(game))
+        return None if next_game is None or self._has_lapsed(next_game) else next_game
 
-    def _stored(self, game: str) -> str | None:
-        next_game = self._redis.call("GET", _key(game))
-        return next_game.decode() if next_game else None
-
-
-def _has_lapsed(next_game: str, event_store: GameStore) -> bool:
-    """Whether the game ended with no deal, or is lost."""
-    try:
-        last = event_store.read(next_game).head.data
-    except (NoSuchGame, Damaged):
-        return True
-    return isinstance(last, GameEnded) and last.hands is None
+    def _has_lapsed(self, next_game: str) -> bool:
+        """Whether the game ended with no deal, or is lost."""
+        try:
+            last = self._games.read(next_game).head.data
+        except (NoSuchGame, Damaged):
+            return True
+        return isinstance(last, GameEnded) and last.hands is None
 
 
 def _key(game: str) -> str:

@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from events.errors import Damaged, NoSuchGame, Unavailable
 from events.games.schedule import Schedule
@@ -27,23 +28,15 @@ _RETRY_DAMAGED = 3600 * 1000
 logger = logging.getLogger(__name__)
 
 
+@dataclass
 class Timekeeper:
-    def __init__(
-        self,
-        handler: CommandHandler,
-        store: GameStore,
-        schedule: Schedule,
-        heartbeat: Heartbeat,
-        limits: RateLimits,
-        now: Callable[[], int],
-    ) -> None:
-        self._handler = handler
-        self._store = store
-        self._schedule = schedule
-        self._heartbeat = heartbeat
-        self._limits = limits
-        self._now = now
-        self._next_review: dict[int, float] = {}
+    handler: CommandHandler
+    store: GameStore
+    schedule: Schedule
+    heartbeat: Heartbeat
+    limits: RateLimits
+    now: Callable[[], int]
+    _next_review: dict[int, float] = field(default_factory=dict)
 
     def run(self, partitions: int) -> None:
         away = None
@@ -58,14 +51,14 @@ class Timekeeper:
             raise away
 
     def _tick_some(self, partition: int) -> int:
-        schedule, now = self._schedule, self._now()
-        grace = self._heartbeat.beat(partition, now)
+        schedule, now = self.schedule, self.now()
+        grace = self.heartbeat.beat(partition, now)
         if grace.went_back:
             self._review(partition, now)
         due, failure = schedule.due(partition, now, _GAMES_AT_ONCE), None
         # Shuffled, so that workers share the games instead of racing for each.
         for game in random.sample(due, len(due)):
-            if abs(self._now() - now) > GAP:
+            if abs(self.now() - now) > GAP:
                 # The clock has jumped since the grace period was read.
                 return 0
             try:
@@ -87,24 +80,22 @@ class Timekeeper:
 
     def _tick(self, game: str, grace: Grace) -> None:
         """The clock's work is charged to whoever created the game, and waits if they are over."""
-        limiter = self._limits.limiter_of(
-            self._schedule.payer(game) if self._limits.is_on else None
-        )
+        limiter = self.limits.limiter_of(self.schedule.payer(game) if self.limits.is_on else None)
         if wait := limiter.clock_must_wait():
-            self._schedule.postpone(game, self._now() + wait)
+            self.schedule.postpone(game, self.now() + wait)
             return
-        repository = self._handler.repository(game, UNKEYED, limiter.on_read)
+        repository = self.handler.repository(game, UNKEYED, limiter.on_read)
         repository.forget()
         while loaded := repository.load(GAME):
-            snapshot, now = loaded.snapshot, self._now()
+            snapshot, now = loaded.snapshot, self.now()
             time = self._time_in(snapshot, now)
             expired = clock.expired_wait(snapshot.state, time)
             if expired and now < grace.ends(expired):
-                self._schedule.postpone(game, grace.ends(expired))
+                self.schedule.postpone(game, grace.ends(expired))
                 return
             # Of two nodes that try, the second finds that the game has moved.
             if not (plan := handle(GAME, repository, Automatic(Tick(), time, snapshot.version))):
-                self._store.save_derived(game, snapshot.version, derive(snapshot, now))
+                self.store.save_derived(game, snapshot.version, derive(snapshot, now))
                 return
             limiter.after_writing(len(plan))
             if repository.record.done or limiter.clock_must_wait():
@@ -112,7 +103,7 @@ class Timekeeper:
 
     def _time_in(self, snapshot: Snapshot, now: int) -> int:
         """A game that is dated in the future moves on to its deadline once the wait has passed."""
-        if snapshot.time > now and self._schedule.is_due(snapshot.state.game, now):
+        if snapshot.time > now and self.schedule.is_due(snapshot.state.game, now):
             return max(snapshot.time, clock.deadline(snapshot.state, snapshot.time) or 0)
         return max(now, snapshot.time)
 
@@ -121,15 +112,15 @@ class Timekeeper:
         started = time.monotonic()
         if started < self._next_review.get(partition, 0):
             return
-        for game, scheduled in self._schedule.deadlines(partition):
+        for game, scheduled in self.schedule.deadlines(partition):
             if scheduled > now:
                 # The game is reported when its time comes.
                 with suppress(Damaged, NoSuchGame):
-                    snapshot = replay.current(self._store.read(game))
-                    derived = derive(snapshot, self._now())
+                    snapshot = replay.current(self.store.read(game))
+                    derived = derive(snapshot, self.now())
                     if (derived.deadline or now) < scheduled:
-                        self._store.save_derived(game, snapshot.version, derived)
-        self._schedule.backdate_endings(partition, now)
-        self._heartbeat.reviewed(partition)
+                        self.store.save_derived(game, snapshot.version, derived)
+        self.schedule.backdate_endings(partition, now)
+        self.heartbeat.reviewed(partition)
         # Nodes whose clocks disagree ask for one review after another.
         self._next_review[partition] = started + 2 * (time.monotonic() - started)

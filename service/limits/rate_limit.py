@@ -10,8 +10,7 @@ import ipaddress
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import NoReturn
 
@@ -198,9 +197,14 @@ class RateLimiter:
         return Usage(int(work * allowed.work), int(stored * allowed.stored) or NO_LIMIT, NO_LIMIT)
 
     def _pay_first(self, allowance: Allowance, cost: Usage, ceilings: Usage) -> None:
-        with self._uncounted_if_refused():
+        try:
             if not allowance.spend(cost, ceilings):
                 self._refuse(allowance, ceilings)
+        except Unavailable as failure:
+            if failure.cause == "unreachable":
+                raise
+            # The work goes uncounted while Redis takes no writes, so that reads go on.
+            self._limits.report(failure)
         self._admitted = True
 
     def _owe(self, usage: Usage) -> None:
@@ -229,16 +233,6 @@ class RateLimiter:
         self._limits.warn_of_memory()
         period = "this year" if kept else "today"
         raise TooFast(kept or stored, f"has stored its share of the service's memory for {period}")
-
-    @contextmanager
-    def _uncounted_if_refused(self) -> Iterator[None]:
-        """Lets the work go uncounted while Redis takes no writes, so that reads go on."""
-        try:
-            yield
-        except Unavailable as failure:
-            if failure.cause == "unreachable":
-                raise
-            self._limits.report(failure)
 
 
 def _payer(secret: bytes, address: str) -> str:

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from itertools import chain
 
 from events.archive.packing import Packed
@@ -16,25 +17,21 @@ from service.audit.audit import audit_stored
 _GAMES_AT_ONCE = 200
 
 
+@dataclass
 class Archiver:
-    def __init__(
-        self,
-        store: GameStore,
-        archive: OwnArchive,
-        schedule: Schedule,
-        metadata: Metadata,
-        now: Callable[[], int],
-    ) -> None:
-        self._store, self._archive = store, archive
-        self._schedule, self._metadata, self._now = schedule, metadata, now
-        self._left: set[str] = set()
+    store: GameStore
+    archive: OwnArchive
+    schedule: Schedule
+    metadata: Metadata
+    now: Callable[[], int]
+    _left: set[str] = field(default_factory=set)
 
     def run(self, older_than: int) -> Iterator[tuple[str, str | None]]:
         """Yields each game, with the reason if it had to stay. Such a game is not tried again."""
-        ended_by = self._now() - older_than * 1000
-        for partition in range(self._metadata.partitions()):
+        ended_by = self.now() - older_than * 1000
+        for partition in range(self.metadata.partitions()):
             while games := self._due(partition, ended_by):
-                self._archive.claim()
+                self.archive.claim()
                 # Shuffled, so that workers share the games instead of racing for each.
                 for game in random.sample(games, len(games)):
                     try:
@@ -52,16 +49,16 @@ class Archiver:
                     yield game, failure
 
     def _due(self, partition: int, ended_by: int) -> list[str]:
-        games = self._schedule.ended_by(partition, ended_by, _GAMES_AT_ONCE + len(self._left))
+        games = self.schedule.ended_by(partition, ended_by, _GAMES_AT_ONCE + len(self._left))
         return [game for game in games if game not in self._left]
 
     def _move(self, game: str) -> str | None:
         while True:
-            history = self._store.read(game)
+            history = self.store.read(game)
             history.keep_pages()
             if not history.is_archived and (failure := self._copy(history)):
                 return failure
-            if self._store.remove(game, len(history.people)):
+            if self.store.remove(game, len(history.people)):
                 return None
 
     def _copy(self, history: History) -> str | None:
@@ -79,10 +76,10 @@ class Archiver:
 
         def unless_changed(_: bytes | None) -> bytes | None:
             # Another node may have archived the game, and a name may have been erased since.
-            stored = self._store.load(history.game)
+            stored = self.store.load(history.game)
             return content if stored.head and stored.people == history.people else None
 
-        self._archive.update(history.game, unless_changed)
+        self.archive.update(history.game, unless_changed)
         # If the archive was unmounted just now, the copy is in the wrong place.
-        self._archive.require()
+        self.archive.require()
         return None

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from itertools import product
 
 from events.errors import Cause, Unavailable
@@ -14,23 +15,17 @@ SCRIPT_ERROR_SECONDS = 30
 """For how long after a script has failed the service is not ready."""
 
 
+@dataclass
 class Readiness:
-    def __init__(
-        self,
-        admin: RedisAdmin,
-        metadata: Metadata,
-        incidents: Incidents,
-        projections: Collection[str],
-    ) -> None:
-        self._admin = admin
-        self._metadata = metadata
-        self._incidents = incidents
-        self._projections = projections
+    admin: RedisAdmin
+    metadata: Metadata
+    incidents: Incidents
+    projections: Collection[str]
 
     def check(self) -> dict[Cause, str]:
         """Returns warnings by cause, or raises the Unavailable that makes the service not ready."""
         warnings = self.require_writable()
-        for cause, seconds_ago, _ in self._incidents.notes():
+        for cause, seconds_ago, _ in self.incidents.notes():
             what = "a Lua script failed" if cause == "script" else "a key had the wrong type"
             text = f"In Redis, {what} {seconds_ago} seconds ago. `war doctor` says more."
             if cause == "script" and seconds_ago < SCRIPT_ERROR_SECONDS:
@@ -44,12 +39,12 @@ class Readiness:
         Full memory and missing replicas are returned as warnings. They end by themselves, through
         archiving or a failover, and the nodes should get requests meanwhile.
         """
-        self._admin.ping()
+        self.admin.ping()
         warnings: dict[Cause, str] = {}
         commands = list(permissions.SERVING)
         for types in self._shared_keys():
             try:
-                self._admin.probe(types, commands)
+                self.admin.probe(types, commands)
             except Unavailable as failure:
                 if failure.cause not in ("memory_full", "replicas"):
                     raise
@@ -60,8 +55,8 @@ class Readiness:
     def _shared_keys(self) -> Iterable[dict[str, str]]:
         """The type of each key that is not one game's, request's or address's, by hash tag."""
         values: dict[str, Collection[str | int]] = {
-            "partition": range(self._metadata.partitions()),
-            "projection": self._projections,
+            "partition": range(self.metadata.partitions()),
+            "projection": self.projections,
             "copy": ["live"],
         }
         by_tag: dict[str, dict[str, str]] = defaultdict(dict)

@@ -9,6 +9,7 @@ from events.schema.journal import Actor, JournalEntry
 from events.schema.journal_events import DisputeRuled, NameErased, PlayerTokenReplaced, TokenRevoked
 from service.accounts.accounts import Accounts
 from service.accounts.staff import NoSuchToken, StaffTokens
+from service.disputes.decider import Restore
 from service.disputes.disputes import Disputes
 from service.operations.erasure import Eraser
 
@@ -43,7 +44,7 @@ def reapply(
                 eraser.erase_seats(game, seats, actor)
             case NameErased(player=player):
                 eraser.erase_account(player, actor)
-            case DisputeRuled(dispute=dispute):
-                disputes.restore(opened[dispute], entry)
+            case DisputeRuled(dispute=dispute, game=game):
+                disputes.rule(game, Restore(opened[dispute], entry))
                 lost.discard(dispute)
     return Counter([*(entry.type for entry in later), *("dispute_lost" for _ in lost)])

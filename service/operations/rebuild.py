@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from events.errors import Damaged, NoSuchGame
 from events.games.store import GameStore
@@ -10,38 +11,32 @@ from projections.game import replay
 from service.games.repository import derive
 
 
+@dataclass
 class Rebuilder:
-    def __init__(
-        self,
-        store: GameStore,
-        indexes: Sequence[Callable[[], None]],
-        projections: Runner,
-        now: Callable[[], int],
-    ) -> None:
-        """Each of `indexes` makes one index again, of data that is no game's."""
-        self._store = store
-        self._indexes = indexes
-        self._projections = projections
-        self._now = now
+    store: GameStore
+    indexes: Sequence[Callable[[], None]]
+    """Each makes one index again, of data that is no game's."""
+    projections: Runner
+    now: Callable[[], int]
 
     def run(self, on_game: Callable[[], None] = lambda: None) -> list[str]:
         """Rebuilds snapshots, deadlines, indexes and projections. Returns the damaged games."""
 
         def games() -> Iterator[str]:
-            for game in self._store.ids():
+            for game in self.store.ids():
                 # The projections meet the same damage, and report it.
                 with suppress(Damaged, NoSuchGame):
                     self._save_derived(game)
                 yield game
                 on_game()
 
-        for rebuild in self._indexes:
+        for rebuild in self.indexes:
             rebuild()
-        self._projections.rebuild(games())
-        return self._projections.skipped()
+        self.projections.rebuild(games())
+        return self.projections.skipped()
 
     def _save_derived(self, game: str) -> None:
-        history = self._store.read(game)
+        history = self.store.read(game)
         if not history.is_archived:
             snapshot = replay.at_version(history, history.version)
-            self._store.save_derived(game, snapshot.version, derive(snapshot, self._now()))
+            self.store.save_derived(game, snapshot.version, derive(snapshot, self.now()))

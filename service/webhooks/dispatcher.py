@@ -15,21 +15,8 @@ from service.webhooks.payloads import Payloads
 from service.webhooks.registry import Webhook, Webhooks
 from service.webhooks.sender import Answer
 
-_MINUTE, _HOUR = 60, 3600
-PAUSES = (
-    2,
-    5,
-    10,
-    30,
-    _MINUTE,
-    5 * _MINUTE,
-    15 * _MINUTE,
-    _HOUR,
-    2 * _HOUR,
-    4 * _HOUR,
-    8 * _HOUR,
-    10 * _HOUR,
-)
+_MINUTES, _HOURS = (1, 5, 15), (1, 2, 4, 8, 10)
+PAUSES = (2, 5, 10, 30, *(60 * n for n in _MINUTES), *(3600 * n for n in _HOURS))
 """Seconds before each retry, 25 hours in all. What fails after the last is parked."""
 AT_ONCE = 8
 """Attempts under way for one webhook in one worker. Each webhook has its own."""

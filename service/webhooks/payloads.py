@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Raw, json
 
-from events.errors import Damaged, NoSuchGame, UnknownFormat
+from events.errors import Damaged, NoSuchGame
 from events.games.store import GameStore
 from projections.game import replay
 from projections.game.views import View
@@ -32,7 +32,7 @@ class Payloads:
         try:
             history = self._store.read(game)
             listing = Listing.of(replay.current(history).state, history.people)
-        except (Damaged, NoSuchGame, UnknownFormat):
+        except (Damaged, NoSuchGame):
             # A dispute may well be about such a game.
             return None
         listing.voided = self._is_void(game)

@@ -66,9 +66,8 @@ class RequestContext:
         return self._token.startswith(tokens.make("player", b""))
 
     def confirm_token(self) -> None:
-        """Raises UnknownToken if the token was stopped during the request. A game's never is."""
-        caller = self.caller
-        if (caller.is_staff or caller.player) and self._revocations.is_stopped(caller.token_digest):
+        """Raises UnknownToken if the token was stopped during the request."""
+        if self._revocations.is_stopped(self.caller):
             raise UnknownToken
 
     def require(self, *roles: str, what: str = "This route") -> None:
@@ -133,16 +132,15 @@ class RequestContext:
     def query(self, schema: Schema) -> dict[str, Any]:
         """Loads the query string. An empty value counts as left out, and a list may use commas."""
         given: dict[str, Any] = {}
+        known = {field.data_key or key: field for key, field in schema.fields.items()}
         for name, values in self.http.args.lists():
-            if isinstance(schema.fields.get(name), Repeated):
+            if isinstance(known.get(name), Repeated):
                 given[name] = [value for value in values if value]
-            elif isinstance(schema.fields.get(name), fields.List):
+            elif isinstance(known.get(name), fields.List):
                 given[name] = [item for value in values for item in value.split(",") if item]
             elif len(values) > 1:
                 raise ValidationError({name: ["Give this parameter once."]})
-            elif values[0] or name not in {
-                field.data_key or key for key, field in schema.fields.items()
-            }:
+            elif values[0] or name not in known:
                 given[name] = values[0]
         loaded: dict[str, Any] = schema.load(given)
         return loaded
@@ -156,15 +154,14 @@ class RequestContext:
         # Only under gevent can a read be interrupted.
         seconds = BODY_SECONDS if monkey.is_module_patched("socket") else None
         with self.hold_body(size) if size > SMALL_BODY else nullcontext():
-            try:
-                with Timeout(seconds, TimeoutError):
-                    content: bytes = self.http.environ["wsgi.input"].read(max_body + 1)
-            except (OSError, ValueError):
-                raise _cut_off() from None
+            content: bytes | None = None
+            with suppress(OSError, ValueError), Timeout(seconds, TimeoutError):
+                content = self.http.environ["wsgi.input"].read(max_body + 1)
+        if content is None or len(content) < announced:
+            again = f"Send it again, within {BODY_SECONDS} seconds."
+            raise Refused("bad_request", f"The body did not arrive whole. {again}")
         if len(content) > max_body:
             raise _too_large(max_body)
-        if len(content) < announced:
-            raise _cut_off()
         return content
 
     def json(self) -> Any:
@@ -194,14 +191,9 @@ class RequestContext:
         if not _IDEMPOTENCY_KEY.fullmatch(key):
             raise ValidationError({"Idempotency-Key": ["Use 1 to 255 printable ASCII characters."]})
         if not self._token and len(key) < MIN_ANONYMOUS_KEY:
-            raise ValidationError(
-                {
-                    "Idempotency-Key": [
-                        "With no token, this key guards the tokens in the reply. "
-                        f"Use {MIN_ANONYMOUS_KEY} random characters or more."
-                    ]
-                }
-            )
+            why = "With no token, this key guards the tokens in the reply."
+            advice = f"Use {MIN_ANONYMOUS_KEY} random characters or more."
+            raise ValidationError({"Idempotency-Key": [f"{why} {advice}"]})
         return Request.keyed(key, self._token, path, body)
 
     def _identify(self) -> Caller | None:
@@ -227,13 +219,6 @@ def _a_token_of(roles: Sequence[str]) -> str:
 
 def _too_large(max_body: int) -> Refused:
     return Refused("body_too_large", f"A body is at most {max_body} bytes.")
-
-
-def _cut_off() -> Refused:
-    return Refused(
-        "bad_request",
-        f"The body did not arrive whole. Send it again, within {BODY_SECONDS} seconds.",
-    )
 
 
 def _bearer(header: str | None) -> str:

@@ -83,17 +83,18 @@ def respond(services: Services, error: Exception) -> Response:
     return Response(body_of(status, code, detail, errors), status, headers, content_type=MEDIA_TYPE)
 
 
-def write_to_socket(client: socket.socket, status: int, reason: str, message: str) -> None:
-    """Refuses a request that is so malformed that it never reaches the app."""
-    code = "bad_request" if status < 500 else "internal_error"
-    body = body_of(
-        status, code, "The request is not valid HTTP, or its URL or headers are too long."
+def write_to_socket(client: socket.socket, status: int, code: str, detail: str) -> None:
+    """Refuses a request that never reaches the app."""
+    body, retry = body_of(status, code, detail), "Retry-After: 1\r\n" if status == 503 else ""
+    client.sendall(
+        f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\nConnection: close\r\n{retry}"
+        f"Content-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
     )
-    head = (
-        f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\nConnection: close\r\nContent-Type: "
-        f"{MEDIA_TYPE}\r\n"
-    )
-    client.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
+
+
+def refuse_malformed(client: socket.socket, status: int, *gunicorns_words: str) -> None:
+    detail = "The request is not valid HTTP, or its URL or headers are too long."
+    write_to_socket(client, status, "bad_request" if status < 500 else "internal_error", detail)
 
 
 def flatten(messages: Any, pointer: str = "") -> Iterator[FieldError]:

@@ -9,12 +9,13 @@ from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
 from events.schema.event_types import EVENT_TYPES
+from events.schema.journal_events import DisputeOpened, DisputeRuled
 from service import __version__
 from service.api.http.codes import CODES
 from service.api.http.problems import MEDIA_TYPE, Problem
 from service.api.http.routing import JSON, Route, Routes, ref
 from service.api.openapi import replies, transports, unions
-from service.api.routes import actions, disputes, feed, games
+from service.api.routes import actions, feed, games
 
 _INTRODUCTION = """Start with `POST /v1/games`. Its reply holds the game's id, and tokens for the \
 host and the seats: paste one into **Authorize** to send actions. Whoever has the id may watch, \
@@ -30,7 +31,7 @@ _SECTIONS = {
     "Webhooks": "Events sent to your own server. These routes take an admin token.",
     "Health": "For load balancers and monitoring.",
 }
-_NAMED_ELSEWHERE = (Problem, feed.CloudEvent, disputes.DisputeOpenedData, disputes.DisputeRuledData)
+_NAMED_ELSEWHERE = (Problem, feed.CloudEvent, DisputeOpened, DisputeRuled)
 """Types that the document refers to, though no handler returns them."""
 _IDEMPOTENCY_KEY = {
     "in": "header",

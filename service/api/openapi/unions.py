@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from msgspec.structs import fields
+
 from events.schema.event_types import EVENT_TYPES
 from events.schema.journal import DISPUTE_TYPES
+from events.schema.journal_events import JOURNAL_EVENTS
 from service.api.http.routing import JsonSchema, ref
 from service.api.routes.actions import ACTIONS
 from service.api.routes.schemas import of_data
@@ -17,6 +20,9 @@ def add_to(schemas: dict[str, JsonSchema]) -> None:
         schemas[_title(type, "Data")] = of_data(type)
         schemas[_title(type, "Event")] = _narrowed(event, type, ref(_title(type, "Data")))
     for type in DISPUTE_TYPES:
+        # An entry's data leaves out each field that has its default.
+        always = [field.name for field in fields(JOURNAL_EVENTS[type]) if field.required]
+        schemas[_title(type, "Data")] = schemas.pop(_title(type, "")) | {"required": always}
         schemas[_title(type, "Event")] = _narrowed(entry, type, ref(_title(type, "Data")))
 
     schemas["Action"] = _union({type: each.__name__ for type, each in ACTIONS.items()})

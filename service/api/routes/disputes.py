@@ -1,17 +1,17 @@
 """Routes for disputes, their rulings, and the journal that records them."""
 
 from contextlib import suppress
-from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
+from typing import TypedDict
 
 from marshmallow import ValidationError, fields
 
 from events.consumers import cursor as cursors
 from events.consumers.journal_source import JournalCursor, JournalSource
 from events.errors import Damaged, NoSuchGame, Refused, Unavailable, UnknownFormat
-from events.journal import Journal
+from events.journal import Journal, salted
 from events.schema import options
-from events.schema.ids import RANDOM_ID, exact_id, is_game_id
-from events.schema.journal import DISPUTE_TYPES, ENTRY_TYPES, Actor
+from events.schema.ids import RANDOM_ID, exact_id, is_game_id, random_id
+from events.schema.journal import DISPUTE_TYPES, ENTRY_TYPES, Actor, JournalEntry
 from events.schema.options import MAX_SEATS
 from events.schema.people import HOST
 from projections import disputes as dispute_list
@@ -19,7 +19,6 @@ from projections.disputes import Dispute, DisputeList
 from projections.engine.read_model_store import ReadModelStore
 from projections.engine.runner import Runner
 from projections.game import replay
-from projections.game.views import Time, one_of
 from service.api.http import fields as typed
 from service.api.http.context import RequestContext
 from service.api.http.routing import Reply, Routes
@@ -28,8 +27,8 @@ from service.api.routes.audit import MAX_RECEIPTS, GivenReceipt
 from service.audit.audit import Audit
 from service.audit.receipts import Receipt
 from service.disputes.auditor import Auditor
-from service.disputes.disputes import Disputes
-from service.disputes.views import ListedDispute, PublicRuling
+from service.disputes.decider import Open, Rule
+from service.disputes.disputes import Disputes, ListedDispute, PublicRuling, to_keep
 from service.games.actions import holder
 from service.games.cache import Loaded
 from service.limits.rate_limit import ROW_COST
@@ -92,40 +91,11 @@ class DisputeView(ListedDispute):
     audit: Audit | None
 
 
-class JournalEntryView(TypedDict):
-    version: int
-    type: Annotated[str, one_of(ENTRY_TYPES)]
-    time: Time
-    actor: Actor
-    data: dict[str, Any]
-    hash: str
-
-
-class DisputeOpenedData(TypedDict):
-    dispute: str
-    game: str
-    seat: int
-    round: int | None
-    text_digest: str
-    receipts_digest: NotRequired[str]
-    restored_from: NotRequired[str]
-
-
-class DisputeRuledData(TypedDict):
-    dispute: str
-    game: str
-    outcome: Literal["stands", "void"]
-    voided: bool
-    text_digest: str
-    notice_digest: NotRequired[str]
-    restored_from: NotRequired[str]
-
-
 OneDispute = TypedDict("OneDispute", {"dispute": DisputeView})
 Rulings = TypedDict("Rulings", {"rulings": list[PublicRuling]})
 DisputesOfGame = TypedDict("DisputesOfGame", {"disputes": list[ListedDispute]})
 DisputePage = TypedDict("DisputePage", {"disputes": list[ListedDispute], "next": str | None})
-JournalPage = TypedDict("JournalPage", {"entries": list[JournalEntryView], "next": int | None})
+JournalPage = TypedDict("JournalPage", {"entries": list[JournalEntry], "next": int | None})
 
 
 @routes.add(
@@ -155,16 +125,9 @@ def open_dispute(
     _require_played(context, game, complaint.get("round", 0), receipts)
     request = context.request(f"/v1/games/{game}/disputes", complaint)
     actor = Actor("seat", str(seat)) if context.caller.role == "game" else context.caller.actor
-    dispute = disputes.open(
-        game,
-        seat,
-        complaint.get("round"),
-        complaint["claim"],
-        receipts,
-        actor,
-        request,
-        context.limiter.create,
-    )
+    round, claim = complaint.get("round"), salted(complaint["claim"])
+    command = Open(random_id(), game, seat, round, claim, to_keep(receipts), actor)
+    dispute = disputes.open(command, request, context.limiter.create)
     location = {"Location": f"/v1/disputes/{dispute.id}"}
     return Reply(_shown(context, disputes, auditor, dispute), 201, location)
 
@@ -246,9 +209,10 @@ def rule_on_dispute(
         if ruling["outcome"] == "void" and not context.open(dispute.game).ended:
             raise Refused("game_not_ended", "Only an ended game can be void. Wait for its end.")
     request = context.request(f"/v1/disputes/{dispute.id}/ruling", ruling)
-    outcome, reason, notice = ruling["outcome"], ruling["reason"], ruling.get("notice", "")
-    ruled = disputes.rule(dispute, outcome, reason, notice, context.caller.actor, request)
-    return _shown(context, disputes, auditor, ruled)
+    reason, notice = salted(ruling["reason"]), salted(ruling.get("notice", ""))
+    command = Rule(dispute.id, ruling["outcome"], reason, notice, context.caller.actor)
+    disputes.rule(dispute.game, command, request)
+    return _shown(context, disputes, auditor, disputes.get(id))
 
 
 @routes.add(
@@ -274,13 +238,8 @@ def read_journal(
     """
     allowed = ENTRY_TYPES if context.caller.role == "admin" else DISPUTE_TYPES
     types = [each for each in allowed if not type or each in type]
-    found, cursor, more = JournalSource(journal, game).read(
-        JournalCursor(after, hash), limit, types
-    )
-    return {
-        "entries": cast(list[JournalEntryView], found),
-        "next": cursor.version if more else None,
-    }
+    page = JournalSource(journal, game).read(JournalCursor(after, hash), limit, types)
+    return {"entries": page.entries, "next": page.cursor.version if page.more else None}
 
 
 def _own_seat(context: RequestContext, game: str) -> int | None:

@@ -39,13 +39,11 @@ def offer_rematch(
     """
     _require_ended_game_of_caller(context, game)
     next_game = games.read(context.body()["game"]).game
-    return {"game": rematches.offer(game, next_game, games)}
+    return {"game": rematches.offer(game, next_game)}
 
 
 @routes.add("GET", "/v1/games/<game>/rematch", refusals=[403, 404, 409, 429])
-def find_rematch(
-    context: RequestContext, rematches: RematchOffers, games: GameStore, game: str
-) -> NextGame:
+def find_rematch(context: RequestContext, rematches: RematchOffers, game: str) -> NextGame:
     """The rematch that was offered, if any.
 
     Takes a seat's or the host's token, so that an onlooker cannot take a seat in it. A game that
@@ -53,7 +51,7 @@ def find_rematch(
     """
     if context.caller.role != "anyone" or not _closed_with_an_open_seat(context.open(game)):
         _require_ended_game_of_caller(context, game)
-    return {"game": rematches.offered(game, games)}
+    return {"game": rematches.offered(game)}
 
 
 def _closed_with_an_open_seat(history: History) -> bool:

@@ -17,7 +17,7 @@ from gunicorn import util
 from gunicorn.http import message, parser, unreader
 
 from events.errors import Unavailable
-from service.api.http.problems import MEDIA_TYPE, body_of
+from service.api.http.problems import write_to_socket
 from service.limits.admission import Shares
 from service.settings import Settings
 
@@ -80,19 +80,11 @@ def guard(
             taken = connections.take(address)
         except Unavailable as refusal:
             count(refusal.code)
-            _refuse(client, refusal)
+            with suppress(OSError):
+                write_to_socket(client, 503, refusal.code, refusal.detail)
+            util.close_graceful(client, _LINGER_SECONDS)
         else:
             with taken:
                 handle(listener, client, peer)
 
     worker.handle = handle_if_room
-
-
-def _refuse(client: socket.socket, refusal: Unavailable) -> None:
-    body = body_of(503, refusal.code, refusal.detail)
-    with suppress(OSError):
-        client.sendall(
-            "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: 1\r\n"
-            f"Content-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-        )
-    util.close_graceful(client, _LINGER_SECONDS)

@@ -13,7 +13,7 @@ from werkzeug import Response
 
 from events.errors import Refused
 from service.api.app import create_app
-from service.api.http.problems import MEDIA_TYPE, body_of, write_to_socket
+from service.api.http.problems import MEDIA_TYPE, body_of, refuse_malformed
 from service.live.hub import Hub
 from service.monitoring import logs
 from service.monitoring.traces import tracer_from_variables
@@ -54,7 +54,7 @@ class WorkerApp:
         self._tracer = tracer_from_variables()
         logging.getLogger("gunicorn.error").addFilter(logs.hide_malformed_request)
         # gunicorn refuses a malformed request by itself, in HTML, and has no hook for that.
-        util.write_error = write_to_socket
+        util.write_error = refuse_malformed
         if isinstance(worker, AsyncWorker):
             guard(worker, settings, self._payer_at, self._count_refusal)
         if worker.age <= worker.cfg.workers:
