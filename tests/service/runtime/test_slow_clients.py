@@ -85,7 +85,7 @@ def test_unfinished_bodies_of_one_address_are_refused_past_its_share(limited, he
 def test_a_body_that_trickles_in_is_cut_off_at_its_deadline(redis_server, tmp_path):
     (tmp_path / "gunicorn.conf.py").write_text(
         "def post_worker_init(worker):\n"
-        "    from service.api import context\n"
+        "    from service.api.http import context\n"
         "    context.BODY_SECONDS = 0.5\n"
     )
     with (
