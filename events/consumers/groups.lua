@@ -2,34 +2,39 @@ local ids = require('events.store.entry_ids')
 local feeds = require('events.consumers.feed')
 local groups = {}
 
--- The consumer groups of one feed, by name.
-function groups.of(feed)
+-- What XINFO says of a feed's groups, or of a group's consumers: each one's fields, by its name.
+local function xinfo(...)
   local found = {}
-  if redis.call('EXISTS', feed) == 0 then return found end
-  for _, fields in ipairs(redis.call('XINFO', 'GROUPS', feed)) do
+  for _, fields in ipairs(redis.call('XINFO', ...)) do
     local info = {}
     for i = 1, #fields, 2 do info[fields[i]] = fields[i + 1] end
-    local group = {delivered = info['last-delivered-id'], pending = info['pending']}
-    -- Everything up to `handled` has been acknowledged.
-    group.handled = group.delivered
-    if group.pending > 0 then
-      local oldest = redis.call('XPENDING', feed, info['name'])[2]
-      group.handled = string.match(oldest, '^%d+-') .. string.format('%d', ids.number_of(oldest) - 1)
-    end
-    found[info['name']] = group
+    found[info.name] = info
   end
   return found
 end
 
--- Puts a group at a position. A group that is there already is moved only when asked.
+-- The consumer groups of one feed, by name. Everything up to `handled` has been acknowledged.
+function groups.of(feed)
+  local found = redis.call('EXISTS', feed) == 1 and xinfo('GROUPS', feed) or {}
+  for name, group in pairs(found) do
+    group.delivered = group['last-delivered-id']
+    group.handled = group.pending > 0 and ids.just_before(redis.call('XPENDING', feed, name)[2]) or group.delivered
+  end
+  return found
+end
+
+-- Returns a group. One that the feed lacks, as after a failover, is made at the position.
+function groups.find_or_make(feed, name, position)
+  local group = groups.of(feed)[name]
+  if not group then redis.call('XGROUP', 'CREATE', feed, name, position, 'MKSTREAM') end
+  return group or {delivered = position, handled = position, pending = 0}
+end
+
+-- Returns a group's place. A group that is there already is moved to the position only when asked.
 function groups.subscribe()
   local feed, name, position, move = KEYS[1], ARGV[1], ARGV[2], ARGV[3] == '1'
-  if groups.of(feed)[name] then
-    if not move then return 0 end
-    redis.call('XGROUP', 'DESTROY', feed, name)
-  end
-  redis.call('XGROUP', 'CREATE', feed, name, position, 'MKSTREAM')
-  return 1
+  if move and groups.of(feed)[name] then redis.call('XGROUP', 'DESTROY', feed, name) end
+  return groups.find_or_make(feed, name, position).delivered
 end
 
 -- Returns {start, end, {name, delivered, handled, pending, lost}, ...} for one feed.
@@ -47,9 +52,7 @@ end
 function groups.remove_idle_consumers()
   local feed, found = KEYS[1], groups.of(KEYS[1])
   for i = 1, #ARGV, 2 do
-    for _, fields in ipairs(found[ARGV[i]] and redis.call('XINFO', 'CONSUMERS', feed, ARGV[i]) or {}) do
-      local info = {}
-      for j = 1, #fields, 2 do info[fields[j]] = fields[j + 1] end
+    for _, info in pairs(found[ARGV[i]] and xinfo('CONSUMERS', feed, ARGV[i]) or {}) do
       if info.pending == 0 and info.idle >= tonumber(ARGV[i + 1]) then
         redis.call('XGROUP', 'DELCONSUMER', feed, ARGV[i], info.name)
       end

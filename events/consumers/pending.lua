@@ -18,34 +18,32 @@ local function schedule(id, score)
 end
 
 -- With no time, it is parked.
-local function hold(id, attempts, time, error, event)
+function pending.hold(id, attempts, time, error, event)
   schedule(id, time or PARKED + ids.number_of(id))
   redis.call('HSET', held, id, attempts .. (time and ' waiting ' or ' parked ') .. error .. '\n' .. event)
 end
 
-local function look(id)
+function pending.look(id)
   local value = redis.call('HGET', held, id) or ''
   local attempts, state, error, event = string.match(value, '^(%d+) (%a+) ([^\n]*)\n(.*)$')
   return tonumber(attempts), error, event, state == 'parked'
 end
 
-local function due_ids(now, limit)
+function pending.due_ids(now, limit)
   local found = redis.call('ZRANGEBYSCORE', due, '-inf', whole(now), 'LIMIT', 0, limit)
   if #found > 0 then return found end
   -- These were put off by a clock that was ahead.
   return redis.call('ZRANGEBYSCORE', due, whole(now + LONGEST_WAIT), '(' .. whole(PARKED), 'LIMIT', 0, limit)
 end
 
-pending.hold, pending.look, pending.due_ids = hold, look, due_ids
-
 function pending.count_parked() return redis.call('ZCOUNT', due, whole(PARKED), '+inf') end
 
 -- Takes the delivery that has been due for longest, until a time. Returns {id, attempts, error, event}.
 function pending.claim()
-  local id = due_ids(tonumber(ARGV[1]), 1)[1]
+  local id = pending.due_ids(tonumber(ARGV[1]), 1)[1]
   if not id then return false end
   schedule(id, tonumber(ARGV[2]))
-  local attempts, error, event = look(id)
+  local attempts, error, event = pending.look(id)
   return {id, attempts, error, event}
 end
 
@@ -59,8 +57,8 @@ end
 -- Notes a failed attempt, and when the next is due. With no time, the delivery is parked.
 function pending.postpone()
   local id, attempts, time, error = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
-  local _, _, event = look(id)
-  if event then hold(id, attempts, time, error, event) end
+  local _, _, event = pending.look(id)
+  if event then pending.hold(id, attempts, time, error, event) end
 end
 
 -- Takes deliveries out of the pending ones, and returns how many it had.
@@ -75,8 +73,8 @@ function pending.retry()
   local low, high, limit, now = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
   local found = redis.call('ZRANGEBYSCORE', due, low, high, 'LIMIT', 0, limit)
   for _, id in ipairs(found) do
-    local attempts, error, event, is_parked = look(id)
-    hold(id, is_parked and 0 or attempts, now, error, event)
+    local attempts, error, event, is_parked = pending.look(id)
+    pending.hold(id, is_parked and 0 or attempts, now, error, event)
   end
   return #found
 end
@@ -85,7 +83,7 @@ end
 function pending.list()
   local reply, found = {}, redis.call('ZRANGEBYSCORE', due, ARGV[1], ARGV[2], 'WITHSCORES', 'LIMIT', 0, ARGV[3])
   for i = 1, #found, 2 do
-    local attempts, error, event = look(found[i])
+    local attempts, error, event = pending.look(found[i])
     reply[#reply + 1] = {found[i], attempts, error, event, tonumber(found[i + 1])}
   end
   return reply
@@ -97,7 +95,7 @@ function pending.reschedule()
   local last = tonumber(ARGV[1])
   for i = 2, #ARGV do
     local id = ARGV[i]
-    local _, _, event, is_parked = look(id)
+    local _, _, event, is_parked = pending.look(id)
     if ids.number_of(id) > last and not redis.call('ZSCORE', due, id) then
       redis.call('HDEL', held, id)
     elseif event then

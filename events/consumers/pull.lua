@@ -12,19 +12,6 @@ local SCAN = 1000
 
 local function is_wanted(entry) return not is_filtered or types[entry[2][4]] end
 
--- Returns the group, which is made at the beginning if the partition is newer or a failover lost it.
--- Also returns 'trimmed' or 'lost' if it cannot go on.
-local function find_group()
-  local group = groups.of(feed)[name]
-  if not group then
-    redis.call('XGROUP', 'CREATE', feed, name, '0-0', 'MKSTREAM')
-    group = {handled = '0-0', delivered = '0-0', pending = 0}
-  end
-  if ids.number_of(group.handled) < ids.number_of(ids.start_id(feed)) then return group, 'trimmed' end
-  if feeds.validity(feed, last_trimmed, group.delivered) == 'lost' then return group, 'lost' end
-  return group
-end
-
 -- Moves the group past up to SCAN entries, and gives `take` at most `limit` of the wanted types.
 -- Returns whether it stopped before the feed's end.
 local function scan(group, limit, take)
@@ -53,8 +40,9 @@ function pull.deliveries()
     return attempts >= max_attempts and pending.count_parked() < most_parked
   end
 
-  local group, why_not = find_group()
-  if why_not then return why_not end
+  local group = groups.find_or_make(feed, name, '0-0')
+  if ids.number_of(group.handled) < ids.number_of(ids.start_id(feed)) then return 'trimmed' end
+  if feeds.validity(feed, last_trimmed, group.delivered) == 'lost' then return 'lost' end
 
   local reply, size, room = {0}, 1, limit
   local function deliver(id, attempt, event)

@@ -4,13 +4,6 @@ local pending = require('events.consumers.pending')
 local source, reader = KEYS[1], ARGV[1]
 local subscription = {}
 
--- Returns the reader's place in a feed. If it has none, as after a failover, that is ARGV[2].
-function subscription.place_in_feed()
-  local group = groups.of(source)[reader]
-  if not group then redis.call('XGROUP', 'CREATE', source, reader, ARGV[2], 'MKSTREAM') end
-  return group and group.delivered or ARGV[2]
-end
-
 -- Makes events pending and moves the checkpoint, unless another worker has moved it.
 function subscription.commit()
   local is_feed, old, new, now = ARGV[2] == '1', ARGV[3], ARGV[4], tonumber(ARGV[5])

@@ -15,21 +15,20 @@ from events.consumers import pending
 from events.consumers.cursor import Cursor, number, position
 from events.consumers.feed import Entry, Feed, Partition
 from events.consumers.following import CursorExpired, Page, follow
-from events.consumers.groups import SUBSCRIPTION, Groups, is_subscription
+from events.consumers.groups import Groups, is_subscription
 from events.consumers.journal_source import JournalCursor, JournalSource
 from events.consumers.pending import PendingDeliveries, Source
 from events.errors import Unavailable
 from events.journal import Journal
 from events.redis import keys
 from events.redis.client import RedisClient, Script
-from events.schema.ids import random_id
 from events.schema.journal import DISPUTE_TYPES, JournalEntry
 from events.store.event_store import PAGE
 
 MOST_WAITING = 10_000
 """In one queue. Beyond it, events stay in the feed."""
 
-_PLACE_IN_FEED, _COMMIT = Script(__name__, "place_in_feed"), Script(__name__, "commit")
+_SUBSCRIBE, _COMMIT = Script("events.consumers.groups", "subscribe"), Script(__name__, "commit")
 _PLACES = keys.JOURNAL_READERS()
 _PAGES_AT_ONCE = 20
 
@@ -40,11 +39,6 @@ Intake = Literal["done", "more", "missed"]
 class Start(Struct, frozen=True):
     feed: Cursor
     journal: int
-
-
-def new_reader() -> str:
-    """Returns a name that no reader has had."""
-    return SUBSCRIPTION + random_id()
 
 
 class Subscriptions:
@@ -137,7 +131,7 @@ class _EventIntake(_Intake):
 
     def checkpoint(self) -> str:
         arguments = (self.into.reader, self.first_place)
-        place: bytes = self.redis.run(_PLACE_IN_FEED, [keys.FEED(self.into.source)], *arguments)
+        place: bytes = self.redis.run(_SUBSCRIBE, [keys.FEED(self.into.source)], *arguments)
         # With no room it reads nothing, but still finds out if the feed's cap has passed it.
         self.limit = max(0, min(PAGE, MOST_WAITING - self.into.counts()[0]))
         return place.decode()
@@ -150,9 +144,8 @@ class _EventIntake(_Intake):
         """Goes on from the last entry before lost history, or else from the oldest that is kept."""
         feed = keys.FEED(self.into.source)
         before = expired.lost and self.redis.call("XREVRANGE", feed, start, "-", "COUNT", 1)
-        place = (
-            before[0][0].decode() if before else Feed(self.redis).bounds(int(self.into.source))[0]
-        )
+        oldest = Feed(self.redis).bounds(int(self.into.source))[0]
+        place = before[0][0].decode() if before else oldest
         self.missed |= self._commit(feed, start, place) and not expired.lost
 
 

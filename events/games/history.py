@@ -43,7 +43,8 @@ class History:
     def __init__(
         self, storage: Storage, game: str, stored: Stored, on_read: OnRead | None = None
     ) -> None:
-        self._storage, self._on_read, self._head = storage, on_read, stored.head
+        self._storage, self._head = storage, stored.head
+        self._will_decode = on_read or (lambda events: None)
         self._packed: Packed | None = None
         self._unpacked: dict[int, list[RecordedEvent]] = {}
         self._pages: dict[tuple[int, int], list[RecordedEvent]] | None = None
@@ -64,9 +65,8 @@ class History:
     @cached_property
     def head(self) -> RecordedEvent:
         """The newest event."""
-        return (
-            next(codec.decode(self.game, [self._head])) if self._head else self.event(self.version)
-        )
+        head = self._head
+        return next(codec.decode(self.game, [head])) if head else self.event(self.version)
 
     @property
     def ended(self) -> bool:
@@ -115,7 +115,3 @@ class History:
             self._will_decode(min(CHUNK, self.version - index * CHUNK))
             self._unpacked = {index: self._packed.chunk(index)}
         return self._unpacked[index][skip : skip + until - after]
-
-    def _will_decode(self, events: int) -> None:
-        if self._on_read:
-            self._on_read(events)

@@ -41,16 +41,11 @@ class JournalEntry(Struct, frozen=True):
         return link(previous_hash, canonical(body))
 
 
-class BrokenChain(ValueError):
-    def __init__(self, version: int) -> None:
-        super().__init__(f"entry {version} is missing, or does not match its hash")
-
-
 def chained(entries: Iterable[JournalEntry]) -> Iterator[JournalEntry]:
-    """Yields a journal's entries from its first. Raises BrokenChain at one that does not follow."""
+    """Yields a journal's entries from its first. Raises ValueError at one that does not follow."""
     previous = ""
     for version, entry in enumerate(entries, 1):
         if (entry.version, entry.hash) != (version, entry.hash_after(previous)):
-            raise BrokenChain(version)
+            raise ValueError(f"entry {version} is missing, or does not match its hash")
         previous = entry.hash
         yield entry

@@ -6,6 +6,11 @@ function ids.number_of(id)
   return tonumber(string.match(id, '%d+$'))
 end
 
+-- A position just before an entry is written with that entry's milliseconds.
+function ids.just_before(id)
+  return string.match(id, '^%d+-') .. string.format('%.0f', ids.number_of(id) - 1)
+end
+
 -- The id of the last entry ever added to a stream, even if it has since been deleted.
 function ids.last_added(key)
   if redis.call('EXISTS', key) == 0 then return '0-0' end
@@ -23,8 +28,7 @@ end
 -- The position just before the oldest entry that is kept.
 function ids.start_id(key)
   local entry = redis.call('XRANGE', key, '-', '+', 'COUNT', 1)[1]
-  if not entry then return ids.last_id(key) end
-  return string.match(entry[1], '^%d+-') .. string.format('%.0f', ids.number_of(entry[1]) - 1)
+  return entry and ids.just_before(entry[1]) or ids.last_id(key)
 end
 
 -- Whether an id was made by a clock that was further ahead than nodes' clocks ever differ.

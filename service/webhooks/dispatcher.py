@@ -5,6 +5,7 @@ import random
 import threading
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from events.consumers.pending import Held, PendingDeliveries, Source
 from events.consumers.subscription import Subscriptions
@@ -28,38 +29,34 @@ _GONE = 410
 logger = logging.getLogger(__name__)
 
 
+@dataclass
 class Dispatcher:
-    def __init__(
-        self,
-        webhooks: Webhooks,
-        subscriptions: Subscriptions,
-        payloads: Payloads,
-        now: Callable[[], int],
-        count: Callable[[str, str], None],
-        report: Callable[[Unavailable], None],
-    ) -> None:
-        """`count` is given a webhook's name and an attempt's outcome."""
-        self._webhooks, self._subscriptions, self._payloads = webhooks, subscriptions, payloads
-        self._now, self._count, self._report = now, count, report
-        self._under_way: dict[threading.Thread, tuple[PendingDeliveries, Held]] = {}
-        self._ends: dict[Source, str] = {}
-        """Of the sources that answer. One that does not must hold up no other."""
-        self._read_to: dict[tuple[str, Source], str] = {}
-        self._period = 0
+    webhooks: Webhooks
+    subscriptions: Subscriptions
+    payloads: Payloads
+    now: Callable[[], int]
+    count: Callable[[str, str], None]
+    """Is given a webhook's name and an attempt's outcome."""
+    report: Callable[[Unavailable], None]
+    _under_way: dict[threading.Thread, tuple[PendingDeliveries, Held]] = field(default_factory=dict)
+    _ends: dict[Source, str] = field(default_factory=dict)
+    """Of the sources that answer. One that does not must hold up no other."""
+    _read_to: dict[tuple[str, Source], str] = field(default_factory=dict)
+    _period = 0
 
     def run(self) -> list[threading.Thread]:
         """Takes in new events, and starts a thread for each that is due and has room."""
         started = []
         busy = Counter(queue.reader for queue, _ in list(self._under_way.values()))
-        if webhooks := self._webhooks.all():
-            self._ends = self._subscriptions.ends(self._report)
-        if (period := self._now() // _RECHECK_MILLISECONDS) != self._period:
+        if webhooks := self.webhooks.all():
+            self._ends = self.subscriptions.ends(self.report)
+        if (period := self.now() // _RECHECK_MILLISECONDS) != self._period:
             self._period, self._read_to = period, {}
         for webhook in webhooks:
             for queue in self._queues(webhook):
                 self._take_in(webhook, queue)
             # After a pause, one attempt finds out whether the receiver is well again.
-            room = 1 if self._webhooks.pauses.find(webhook.reader) else AT_ONCE
+            room = 1 if self.webhooks.pauses.find(webhook.reader) else AT_ONCE
             for _ in range(room - busy[webhook.reader]):
                 if not (claim := self._claim(webhook)):
                     break
@@ -72,28 +69,28 @@ class Dispatcher:
     def renew_claims(self) -> None:
         for queue, held in list(self._under_way.values()):
             if queue.source in self._ends:
-                queue.extend(held.entry_id, self._now())
+                queue.extend(held.entry_id, self.now())
 
     def _queues(self, webhook: Webhook) -> list[PendingDeliveries]:
-        return [each for each in self._webhooks.queues(webhook) if each.source in self._ends]
+        return [each for each in self.webhooks.queues(webhook) if each.source in self._ends]
 
     def _take_in(self, webhook: Webhook, queue: PendingDeliveries) -> None:
         place, end = (webhook.reader, queue.source), self._ends[queue.source]
         if self._read_to.get(place) == end:
             return
-        intake = self._subscriptions.take_in(queue, webhook.start, webhook.types, self._now())
+        intake = self.subscriptions.take_in(queue, webhook.start, webhook.types, self.now())
         if intake == "done":
             self._read_to[place] = end
         elif intake == "missed":
-            self._webhooks.note(webhook, "missed", self._now())
+            self.webhooks.note(webhook, "missed", self.now())
             logger.error("the webhook %s has missed events: the feed's cap passed it", webhook.name)
 
     def _claim(self, webhook: Webhook) -> tuple[PendingDeliveries, Held] | None:
-        pause = self._webhooks.pauses.find(webhook.reader)
-        if not (pause and pause.holds(self._now())) and self._webhooks.state(webhook) == "active":
+        pause = self.webhooks.pauses.find(webhook.reader)
+        if not (pause and pause.holds(self.now())) and self.webhooks.state(webhook) == "active":
             queues = self._queues(webhook)
             for queue in random.sample(queues, len(queues)):
-                if held := queue.claim(self._now()):
+                if held := queue.claim(self.now()):
                     return queue, held
         return None
 
@@ -102,23 +99,23 @@ class Dispatcher:
         try:
             while True:
                 self._attempt(webhook, queue, held)
-                current = self._webhooks.find(webhook.name)
+                current = self.webhooks.find(webhook.name)
                 if not current or not (claim := self._claim(current)):
                     return
                 webhook, (queue, held) = current, claim
                 self._under_way[threading.current_thread()] = claim
         except Unavailable as failure:
-            self._report(failure)
+            self.report(failure)
         finally:
             del self._under_way[threading.current_thread()]
 
     def _attempt(self, webhook: Webhook, queue: PendingDeliveries, held: Held) -> None:
         # This waits for the replicas, so that nobody is paid for what a failover then loses.
-        queue.extend(held.entry_id, self._now())
-        overlap = webhook.overlap(self._now())
+        queue.extend(held.entry_id, self.now())
+        overlap = webhook.overlap(self.now())
         secrets = [webhook.secret, overlap.secret] if overlap else [webhook.secret]
         try:
-            answer = sender.send(webhook.url, secrets, *self._payloads.build(held.event))
+            answer = sender.send(webhook.url, secrets, *self.payloads.build(held.event))
         except Unavailable:
             raise
         except Exception:  # It is counted as an attempt, so that it is parked in the end.
@@ -127,24 +124,24 @@ class Dispatcher:
         self._pace(webhook, answer)
         if answer.error is None:
             queue.finish(held.entry_id)
-            self._count(webhook.name, "delivered")
+            self.count(webhook.name, "delivered")
             return
         attempts, pause = held.attempts + 1, _pause(held.attempts, answer)
         if not pause and not queue.has_room_to_park():
             pause = PAUSES[-1] * 1000
-        queue.postpone(held.entry_id, attempts, pause and self._now() + pause, answer.error)
-        self._count(webhook.name, "failed" if pause else "parked")
-        if answer.status == _GONE and self._webhooks.find(webhook.name) == webhook:
-            self._webhooks.note(webhook, "disabled", self._now())
+        queue.postpone(held.entry_id, attempts, pause and self.now() + pause, answer.error)
+        self.count(webhook.name, "failed" if pause else "parked")
+        if answer.status == _GONE and self.webhooks.find(webhook.name) == webhook:
+            self.webhooks.note(webhook, "disabled", self.now())
             logger.warning("the webhook %s is disabled: its receiver answered 410", webhook.name)
         elif not pause:
             logger.warning("the webhook %s has parked a delivery: %s", webhook.name, answer.error)
 
     def _pace(self, webhook: Webhook, answer: Answer) -> None:
         if not answer.slows_sender:
-            self._webhooks.pauses.forget_if_over(webhook.reader, self._now())
-        elif self._webhooks.find(webhook.name) == webhook:
-            self._webhooks.pauses.extend(webhook.reader, self._now(), answer.retry_after)
+            self.webhooks.pauses.forget_if_over(webhook.reader, self.now())
+        elif self.webhooks.find(webhook.name) == webhook:
+            self.webhooks.pauses.extend(webhook.reader, self.now(), answer.retry_after)
 
 
 def _pause(earlier_attempts: int, answer: Answer) -> int | None:

@@ -2,21 +2,23 @@
 
 import secrets
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Literal, get_args
 
 from msgspec import Struct, json
 from msgspec.structs import replace
 
 from events.consumers import pending
+from events.consumers.groups import SUBSCRIPTION
 from events.consumers.pending import PendingDeliveries
-from events.consumers.subscription import Start, Subscriptions, new_reader
+from events.consumers.subscription import Start, Subscriptions
 from events.errors import Refused
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.schema import timestamps
 from events.schema.digests import digest
 from events.schema.event_types import EVENT_TYPES
+from events.schema.ids import random_id
 from events.schema.journal import DISPUTE_TYPES
 from projections.game.views import Time, one_of
 from service.webhooks.hosts import AllowedHosts
@@ -103,12 +105,13 @@ class Webhooks:
 
     def put(self, name: str, url: str, types: Sequence[str]) -> tuple[Webhook, bool]:
         """Makes a webhook that starts now, or changes and enables one. Says whether it is new."""
-        new = Webhook(name, url, list(types), _secret(), new_reader(), self._subscriptions.now())
+        reader = SUBSCRIPTION + random_id()
+        new = Webhook(name, url, list(types), _secret(), reader, self._subscriptions.now())
         webhook = self._change(name, lambda old: replace(old or new, url=url, types=new.types))
         self._redis.call("ZREM", _RESERVED, name)
         self.pauses.lift(webhook.reader)
         self._redis.write("HDEL", _FAILURES, *_fields(webhook.reader))
-        return webhook, webhook.reader == new.reader
+        return webhook, webhook.reader == reader
 
     def rotate(self, name: str, secret_id: str, overlap_seconds: int) -> Webhook:
         """Replaces this secret, unless that has been done. It still signs during the overlap."""
@@ -152,6 +155,12 @@ class Webhooks:
 
     def queues(self, webhook: Webhook) -> list[PendingDeliveries]:
         return self._subscriptions.queues(webhook.reader)
+
+    def retry(self, webhook: Webhook, parked: bool) -> Iterator[int]:
+        """Makes what is parked, or else what waits, due now. Yields each queue's count."""
+        for queue in self.queues(webhook):
+            yield queue.retry_parked(self._now()) if parked else queue.retry_waiting(self._now())
+        self.pauses.lift(webhook.reader)
 
     def note(self, webhook: Webhook, failure: Failure, now: int) -> None:
         """It stands until the webhook is put again."""

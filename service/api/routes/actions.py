@@ -61,6 +61,7 @@ class Action(Body):
     }
 
     expected_version = typed.whole(0, typed.LARGEST)
+    type = typed.choice(get_args(actions.ActionType), required=True)
 
     @post_load
     def make(self, data: dict[str, Any], **_: Any) -> actions.Action:
@@ -68,19 +69,18 @@ class Action(Body):
 
 
 class Deal(Action):
-    type = typed.choice(["deal"], required=True)
+    pass
 
 
 class Flip(Action):
-    type = typed.choice(["flip"], required=True)
+    pass
 
 
 class Cancel(Action):
-    type = typed.choice(["cancel"], required=True)
+    pass
 
 
 class Join(Action):
-    type = typed.choice(["join"], required=True)
     name = typed.name()
     entropy = _entropy()
     commitment = typed.sha256()
@@ -96,22 +96,19 @@ class Join(Action):
 
 
 class Reveal(Action):
-    type = typed.choice(["reveal"], required=True)
     entropy = _entropy(required=True)
 
 
 class Resign(Action):
-    type = typed.choice(["resign"], required=True)
     secret = _entropy()
 
 
 class Play(Action):
-    type = typed.choice(["play"], required=True)
     rounds = typed.whole(1, typed.LARGEST)
 
 
 ACTIONS = {each.__name__.lower(): each for each in (Join, Reveal, Deal, Flip, Play, Resign, Cancel)}
-_SCHEMAS = {type: ACTIONS[type]() for type in get_args(actions.ActionType)}
+_SCHEMAS = {type: schema() for type, schema in ACTIONS.items()}
 _TYPE = Body.from_dict({"type": typed.choice(ACTIONS, required=True)})(unknown="exclude")
 
 

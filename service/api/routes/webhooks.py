@@ -1,6 +1,6 @@
 """Routes that set up webhooks, and show and resend what they could not deliver."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from heapq import nsmallest
 from typing import Annotated, TypedDict
@@ -146,15 +146,10 @@ def list_pending_deliveries(webhooks: Webhooks, name: str, limit: int) -> Webhoo
 
 @_add("POST", f"{_WEBHOOK}/pending/retry", idempotent=True)
 def retry_pending_deliveries(
-    context: RequestContext, webhooks: Webhooks, repeats: Repeats, now: Callable[[], int], name: str
+    context: RequestContext, webhooks: Webhooks, repeats: Repeats, name: str
 ) -> Retried:
     """Send now what would wait more than 5 seconds for its next attempt, and end a pause."""
-    webhook = webhooks.get(name)
-    reply = retried(
-        context, repeats, (each.retry_waiting(now()) for each in webhooks.queues(webhook))
-    )
-    webhooks.pauses.lift(webhook.reader)
-    return reply
+    return retried(context, repeats, webhooks.retry(webhooks.get(name), parked=False))
 
 
 @_add("GET", f"{_WEBHOOK}/parked", query=ParkedQuery)
@@ -167,15 +162,10 @@ def list_parked_deliveries(
 
 @_add("POST", f"{_WEBHOOK}/parked/retry", idempotent=True)
 def retry_parked_deliveries(
-    context: RequestContext, webhooks: Webhooks, repeats: Repeats, now: Callable[[], int], name: str
+    context: RequestContext, webhooks: Webhooks, repeats: Repeats, name: str
 ) -> Retried:
     """Send the parked deliveries again, each with a new day of retries, and end a pause."""
-    webhook = webhooks.get(name)
-    reply = retried(
-        context, repeats, (each.retry_parked(now()) for each in webhooks.queues(webhook))
-    )
-    webhooks.pauses.lift(webhook.reader)
-    return reply
+    return retried(context, repeats, webhooks.retry(webhooks.get(name), parked=True))
 
 
 @_add("DELETE", f"{_WEBHOOK}/parked")

@@ -142,9 +142,12 @@ def test_retry_after_is_honoured_unless_an_admin_asks(app, receiver):
     for seconds, attempts in [(0, 1), (599, 1), (2, 2), (1, 2)]:
         deliver(app, seconds)
         assert len(receiver.received) == attempts
-    assert app.post(f"{HOOK}/pending/retry", token=app.admin) == {"retried": 1}
+    assert app.post(f"{HOOK}/pending/retry", token=app.admin, key="once") == {"retried": 1}
     deliver(app)
     assert len(receiver.received) == 3
+    # A repeat writes nothing, so the pause that the receiver has asked for since then stands.
+    assert app.post(f"{HOOK}/pending/retry", token=app.admin, key="once") == {"retried": 1}
+    assert app.get(HOOK, app.admin)["paused_until"]
 
 
 def test_410_disables_it_until_it_is_put_again_and_nothing_is_lost(app, receiver):
