@@ -15,6 +15,7 @@ from benchmarks import (
     events,
     flips,
     neighbour,
+    past,
     scale,
     sizes,
     waits,
@@ -31,6 +32,7 @@ PARTS = {
     "sizes": sizes,
     "scale": scale,
     "disputes": disputes,
+    "past": past,
     "neighbour": neighbour,
     "watching": watching,
 }

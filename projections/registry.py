@@ -8,6 +8,7 @@ _REGISTERED = [
     "projections.disputes:DisputeList",
     "projections.game_index:GameIndex",
     "projections.leagues:Leagues",
+    "projections.past_standings:PastStandings",
     "projections.standings:Standings",
     "projections.statistics:Statistics",
 ]

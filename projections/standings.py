@@ -1,5 +1,6 @@
 """Wins, losses and draws of registered players: a row for each, and an index from best to worst."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from heapq import nsmallest
 from typing import TypeAlias, TypedDict
@@ -50,8 +51,8 @@ class Tally(Struct, array_like=True):
 
     @property
     def score(self) -> str:
-        """A text that sorts by most wins, and then by fewest losses. No games at all sort last."""
-        return f"{_MOST - self.wins:010}{self.losses:010}" if self != Tally() else f"{_MOST}" * 2
+        """The text by which players are sorted. Those with no games at all come last."""
+        return score_text(self.wins, self.losses) if self != Tally() else f"{_MOST}" * 2
 
 
 class Standings(ResultsProjection):
@@ -86,16 +87,12 @@ class Standings(ResultsProjection):
         return dict(zip(best, table.rows(best), strict=True))
 
 
-class Table:
+class Ranking(ABC):
     """Reads one table of standings. A player's position in it is their score and then their id."""
 
-    def __init__(self, model: ReadModel, prefix: str = "") -> None:
-        self._model, self._prefix = model, prefix
-
+    @abstractmethod
     def page(self, after: str | None, limit: int) -> Page:
-        found = self._model.index_after(self._prefix + (after or ""), limit + 1)
-        own = [text.removeprefix(self._prefix) for text in found if text.startswith(self._prefix)]
-        return _page(own, limit)
+        """Returns the players who come next after a position."""
 
     def page_of(
         self, groups: Iterable[Sequence[str]], after: str | None, limit: int, unranked: bool
@@ -107,21 +104,49 @@ class Table:
             for player, tally in zip(players, self._tallies(players), strict=True)
             if unranked or tally != Tally()
         }
-        return _page(nsmallest(limit + 1, (p for p in positions if p > (after or ""))), limit)
+        return first_page(positions, after, limit)
 
     def rows(self, players: Sequence[str]) -> list[Row]:
         """Returns each player's figures. A rank is one more than the number of better scores."""
         tallies = self._tallies(players)
         scores = list({tally.score for tally in tallies if tally != Tally()})
-        better = self._model.index_counts((self._prefix, self._prefix + each) for each in scores)
+        better = self._count_better(scores)
         ranks = {score: count + 1 for score, count in zip(scores, better, strict=True)}
         return [tally.view(ranks.get(tally.score)) for tally in tallies]
+
+    @abstractmethod
+    def _tallies(self, players: Sequence[str]) -> list[Tally]: ...
+
+    @abstractmethod
+    def _count_better(self, scores: Sequence[str]) -> list[int]: ...
+
+
+class Table(Ranking):
+    """A table as it stands now."""
+
+    def __init__(self, model: ReadModel, prefix: str = "") -> None:
+        self._model, self._prefix = model, prefix
+
+    def page(self, after: str | None, limit: int) -> Page:
+        found = self._model.index_after(self._prefix + (after or ""), limit + 1)
+        own = [text.removeprefix(self._prefix) for text in found if text.startswith(self._prefix)]
+        return first_page(own, after, limit)
 
     def _tallies(self, players: Sequence[str]) -> list[Tally]:
         rows = self._model.rows([self._prefix + player for player in players], Tally)
         return [tally or Tally() for tally in rows]
 
+    def _count_better(self, scores: Sequence[str]) -> list[int]:
+        return self._model.index_counts((self._prefix, self._prefix + each) for each in scores)
 
-def _page(positions: Sequence[str], limit: int) -> Page:
-    players = [position[20:] for position in positions[:limit]]
-    return players, positions[limit - 1] if len(positions) > limit else None
+
+def score_text(wins: int, losses: int) -> str:
+    """A text that sorts by most wins, and then by fewest losses."""
+    return f"{_MOST - wins:010}{losses:010}"
+
+
+def first_page(positions: Iterable[str], after: str | None, limit: int) -> Page:
+    """Returns the first page after a position, of positions in any order."""
+    first = nsmallest(limit + 1, (each for each in positions if each > (after or "")))
+    players = [position[20:] for position in first[:limit]]
+    return players, first[limit - 1] if len(first) > limit else None

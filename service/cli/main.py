@@ -18,6 +18,7 @@ _MODULES = {
     "play": "client.table.play",
     "replay": "client.table.replay",
     "simulate": "client.simulate",
+    "standings": "client.standings",
     "verify": "client.verdicts",
     "audit": "client.verdicts",
     "dispute": "client.disputes",

@@ -54,6 +54,7 @@ CODES = {
         "replicas_behind",
         "archive_unavailable",
         "game_busy",
+        "projection_building",
         "too_many_viewers",
         "too_many_bodies",
         "too_many_connections",

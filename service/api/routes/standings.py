@@ -11,9 +11,12 @@ from projections import game_index, leagues, standings, statistics
 from projections.engine.read_model_store import ReadModelStore
 from projections.engine.runner import Runner
 from projections.game.views import STATUSES, ListedGameView
+from projections.past_standings import PastStandings
+from projections.past_table import Charge, PastTable, Rank, ranks_over_time
+from projections.pinned_model import PinnedModel
 from projections.projection import Projection
 from projections.read_model import ReadModel
-from projections.standings import Row, Standings, Table
+from projections.standings import Ranking, Row, Standings, Table
 from service.accounts.accounts import Accounts, NoSuchPlayer
 from service.accounts.directory import Player
 from service.api.http import fields as typed
@@ -26,6 +29,8 @@ from service.limits.rate_limit import ROW_COST
 routes = Routes("Players and standings")
 
 _SEARCHED_NAME_COST = 7
+_STEPS_PER_COST = 100
+"""Adding up this many lines of a past table takes as long as reading an event."""
 
 
 class GamesQuery(Query):
@@ -44,7 +49,11 @@ class LeagueQuery(Query):
     league = typed.reference()
 
 
-class StandingsQuery(LeagueQuery):
+class TableQuery(LeagueQuery):
+    at = typed.time()
+
+
+class StandingsQuery(TableQuery):
     name = typed.name()
     search = typed.search()
     cursor = typed.position(standings.POSITION)
@@ -59,6 +68,11 @@ class Standing(Account, Row):
 
 
 class PlayerView(Standing):
+    checkpoint: Checkpoint
+
+
+class RankHistory(TypedDict):
+    ranks: list[Rank]
     checkpoint: Checkpoint
 
 
@@ -115,7 +129,7 @@ def find_games(
     return {"games": views, "next": more and cursors.wrap(more), "checkpoint": progress}
 
 
-@routes.add("GET", "/v1/players/<player>", query=LeagueQuery, refusals=[404, 429])
+@routes.add("GET", "/v1/players/<player>", query=TableQuery, refusals=[404, 429])
 def show_player(
     context: RequestContext,
     accounts: Accounts,
@@ -123,13 +137,39 @@ def show_player(
     projections: Runner,
     player: str,
     league: str | None = None,
+    at: int | None = None,
 ) -> PlayerView:
-    """A registered player's rank, wins, losses, draws and wars won, in all or in one league."""
+    """A registered player's rank, wins, losses, draws and wars won, in all or in one league.
+
+    With `at`, they are as in the standings at that time.
+    """
     found = accounts.player(player)
     if found is None:
         raise NoSuchPlayer
-    table, progress = _table(read_models, projections, league)
+    table, progress = _table(context, read_models, projections, league, at)
     return {**_rows(context, table, [found])[0], "checkpoint": progress}
+
+
+@routes.add("GET", "/v1/players/<player>/ranks", query=LeagueQuery, refusals=[404, 429], cost=100)
+def list_ranks(
+    context: RequestContext,
+    accounts: Accounts,
+    read_models: ReadModelStore,
+    projections: Runner,
+    player: str,
+    league: str | None = None,
+) -> RankHistory:
+    """A registered player's rank over time, in all or in one league.
+
+    It is given at up to 60 evenly spaced times, from their first counted game to the latest change
+    of the table. `players` is how many had a rank then.
+    """
+    found = accounts.player(player)
+    if found is None:
+        raise NoSuchPlayer
+    model, progress = _past(read_models, projections)
+    ranks = ranks_over_time(model, league, found.id, _charge(context))
+    return {"ranks": ranks, "checkpoint": progress}
 
 
 @routes.add("GET", "/v1/standings", query=StandingsQuery, refusals=[429])
@@ -140,6 +180,7 @@ def list_standings(
     accounts: Accounts,
     limit: int,
     league: str | None = None,
+    at: int | None = None,
     name: str | None = None,
     search: str | None = None,
     cursor: str | None = None,
@@ -149,8 +190,11 @@ def list_standings(
     Equals share a `rank`. `league` counts only the games whose tag `league` has that value.
     `name` is a whole name, and `search` the start of any word of one. They also find players with
     no counted game, who come last, but `search` finds none such in a league.
+
+    With `at`, the table follows from the games that had ended, and the rulings that had been made,
+    by that time, which is included. Names are today's.
     """
-    table, progress = _table(read_models, projections, league)
+    table, progress = _table(context, read_models, projections, league, at)
     if name or search:
         found = _players_called(context, accounts, name, words_of(search or ""))
         ids, more = table.page_of(found, cursor, limit, unranked=bool(name) or not league)
@@ -174,7 +218,25 @@ def _read(
     return models.live(projection.name), cast(Checkpoint, runner.progress(projection.name))
 
 
-def _table(models: ReadModelStore, runner: Runner, league: str | None) -> tuple[Table, Checkpoint]:
+def _past(models: ReadModelStore, runner: Runner) -> tuple[PinnedModel, Checkpoint]:
+    model, progress = _read(models, runner, PastStandings)
+    return PinnedModel(model, PastStandings.name), progress
+
+
+def _charge(context: RequestContext) -> Charge:
+    return lambda steps: context.limiter.on_read(steps // _STEPS_PER_COST)
+
+
+def _table(
+    context: RequestContext,
+    models: ReadModelStore,
+    runner: Runner,
+    league: str | None,
+    at: int | None,
+) -> tuple[Ranking, Checkpoint]:
+    if at is not None:
+        past, progress = _past(models, runner)
+        return PastTable(past, league, at, _charge(context)), progress
     model, progress = _read(models, runner, leagues.Leagues if league else Standings)
     return Table(model, leagues.prefix_of(league) if league else ""), progress
 
@@ -192,7 +254,7 @@ def _players_called(
         yield ids
 
 
-def _rows(context: RequestContext, table: Table, players: list[Player]) -> list[Standing]:
+def _rows(context: RequestContext, table: Ranking, players: list[Player]) -> list[Standing]:
     context.limiter.on_read(len(players) * ROW_COST)
     rows = table.rows([player.id for player in players])
     return [{**player_view(context, each), **row} for each, row in zip(players, rows, strict=True)]

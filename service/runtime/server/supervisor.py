@@ -51,6 +51,8 @@ def serve(settings: Settings, on_ready: Callable[[str, int], None]) -> None:
         gunicorn = children.start(
             [sys.executable, "-P", "-m", "service.runtime.server", str(listener.fileno())],
             env={
+                # numpy would start a thread for each core, for linear algebra that is never used.
+                "OPENBLAS_NUM_THREADS": "1",
                 **os.environ,
                 SETTINGS_VARIABLE: msgspec.json.encode(settings).decode(),
                 FOLDER_VARIABLE: stack.enter_context(metrics),

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 import duckdb
 import pytest
 
-from service.cli.client.analytics.exporter import TABLES
+from service.cli.client.analytics.exporter import USUAL_TABLES
 from tests.support.api import Game
 from tests.support.process import Service, environment, war
 from tests.support.redis_server import RedisServer
@@ -124,7 +124,7 @@ def assert_agrees(service, folder):
 
 def assert_same(one, other):
     with querying(one) as ask, querying(other) as ask_other:
-        for table in TABLES:
+        for table in USUAL_TABLES:
             assert ask(f"FROM {table} ORDER BY ALL") == ask_other(f"FROM {table} ORDER BY ALL")
 
 
@@ -194,13 +194,13 @@ def test_a_daily_job_adds_only_what_is_new_and_hears_of_a_later_void(club, tmp_p
     rule(club, club.games[2], "stands")
     ended = [running.view(), new.view()]
     added = add_to(club, daily)
-    assert {table: added[table] for table in TABLES} == {
+    assert {table: added[table] for table in USUAL_TABLES} == {
         "events": sum(view["version"] for view in ended) - before,
         "games": 2 + 2,
         "rounds": sum(view["result"]["rounds"] for view in ended),
         "players": 2 + 2 + 2 + 3,
     }
-    assert added["files"] == [str(daily / table / "000002.parquet") for table in TABLES]
+    assert added["files"] == [str(daily / table / "000002.parquet") for table in USUAL_TABLES]
     assert {path: path.read_bytes() for path in first} == first
     assert_agrees(club, daily)
     assert add_to(club, daily)["files"] == []
@@ -217,6 +217,38 @@ def test_a_daily_job_adds_only_what_is_new_and_hears_of_a_later_void(club, tmp_p
         add_to(club, tmp_path / folder)
         assert_same(daily, tmp_path / folder)
     assert_agrees(club, daily)
+
+
+def test_each_ruling_has_one_row_however_many_runs_there_are(club, tmp_path):
+    add_to(club, tmp_path / "alone", "--table", "rulings")
+    add_to(club, tmp_path / "with games", "--table", "rulings,games")
+    game = club.played(rules=SHORT)
+    for outcome in ("stands", "void"):
+        rule(club, game, outcome)
+    entries = club.get("/v1/journal", club.admin, type="dispute_ruled")["entries"]
+    rows = ndjson(export(club, "--table", "rulings"))
+    assert [(row["version"], row["hash"]) for row in rows] == [
+        (entry["version"], entry["hash"]) for entry in entries
+    ]
+    (dispute,) = club.get(f"{game.path}/disputes", club.admin)["disputes"]
+    assert [row | {"version": 0, "hash": ""} for row in rows[-2:]] == [
+        {
+            "version": 0,
+            "time": ruling["time"],
+            "game": game.id,
+            "dispute": dispute["id"],
+            "outcome": ruling["outcome"],
+            "voided": ruling["outcome"] == "void",
+            "actor_role": "admin",
+            "actor_id": ruling["actor"]["id"],
+            "hash": "",
+        }
+        for ruling in dispute["rulings"]
+    ]
+    for folder in (tmp_path / "alone", tmp_path / "with games"):
+        assert [add_to(club, folder)["rulings"] for _ in range(2)] == [2, 0]
+        kept = duckdb.sql(f"SELECT hash FROM '{folder}/rulings/*.parquet' ORDER BY version")
+        assert kept.fetchall() == [(row["hash"],) for row in rows]
 
 
 def test_a_folder_refuses_a_run_that_would_spoil_it(club, tmp_path):

@@ -20,6 +20,8 @@ CALLS_PER_COST = 120
 CALLS_PER_SIGNATURE = 1000
 """Checking a signature is one call, and takes as long as this many others."""
 
+LATE = "at=2999-01-01Z"
+
 _NUMBERS = itertools.count()
 
 
@@ -70,6 +72,7 @@ class World:
         short = self.app.played(**SHORT)
         yield "open_dispute", "POST", f"{short.path}/disputes", self.complaint, short.seats[0]
         yield "register_player", "POST", "/v1/players", {"name": long_name()}, None
+        own = f"/v1/players/{player['id']}"
         for operation, *paths in (
             ("find_rematch", f"{long}/rematch"),
             ("show_game", f"{long}?round=599", f"{long}?at=2001-01-01T00:00:00Z"),
@@ -82,7 +85,9 @@ class World:
             ("show_dispute", f"/v1/disputes/{self.dispute['id']}"),
             ("find_games", "/v1/games?limit=1000", "/v1/games?limit=1&search=e+x"),
             ("list_standings", "/v1/standings?limit=1000", "/v1/standings?limit=1&search=e+e"),
-            ("show_player", f"/v1/players/{player['id']}"),
+            ("list_standings", f"/v1/standings?{LATE}&limit=1000", f"/v1/standings?{LATE}&limit=1"),
+            ("show_player", own, f"{own}?{LATE}"),
+            ("list_ranks", f"{own}/ranks"),
             ("show_statistics", "/v1/stats"),
             ("show_caller", "/v1/me"),
             ("show_service", "/v1/service"),

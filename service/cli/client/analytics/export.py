@@ -35,7 +35,7 @@ _OTHER_PACKINGS = (".7z", ".br", ".bz2", ".lz4", ".tgz", ".xz", ".zip", ".zst")
     multiple=True,
     callback=choices(TABLES),
     metavar="|".join(TABLES),
-    help="With --into, it may be repeated.  [default: events, and with --into all]",
+    help="With --into, it may be repeated.  [default: events, and with --into all but rulings]",
 )
 @click.option(
     "--output",
@@ -73,7 +73,7 @@ def export(
     as_json: bool,
     **asked: bool,
 ) -> None:
-    """Write every event, however old, or a table of games, rounds or players.
+    """Write every event, however old, or a table of games, rounds, players or rulings.
 
     It takes a feed token, and tells a cursor. The export and the feed after that cursor hold each
     event exactly once.

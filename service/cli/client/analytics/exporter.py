@@ -17,8 +17,10 @@ from service.cli.client.analytics.formats import Write
 from service.cli.client.analytics.rulings import Rulings
 from service.cli.client.http import Client
 
-Table = Literal["events", "games", "rounds", "players"]
+Table = Literal["events", "games", "rounds", "players", "rulings"]
 TABLES: tuple[Table, ...] = get_args(Table)
+USUAL_TABLES: tuple[Table, ...] = ("events", "games", "rounds", "players")
+"""What a folder gets unless its tables are named."""
 
 _BATCH = 1000
 _EVERY_COLUMN = event_columns(later=True, names=True)
@@ -61,16 +63,21 @@ class Exporter:
     ) -> None:
         self._client, self._layout, self._writers = client, layout, writers
         self._on_events = on_events
-        self._of_games = writers.keys() - {"events"}
+        self._of_games = writers.keys() - {"events", "rulings"}
+        self._only_rulings = writers.keys() == {"rulings"}
         self._waiting: dict[str, list[Row]] = {table: [] for table in self._of_games}
         self._rulings = Rulings()
-        if self._of_games & {"games", "players"}:
+        if writers.keys() & {"games", "players", "rulings"}:
             self._rulings.read(client)
         self.rows = dict.fromkeys(writers, 0)
         self.damaged: set[str] = set()
 
     def write_all(self, ended_only: bool = False) -> None:
         """Writes all history. With `ended_only`, a game that goes on is only in `events`."""
+        self._add_rulings(since="")
+        if self._only_rulings:
+            self._finish(history.cursor_now(self._client))
+            return
         reader = history.HistoryReader(self._client, self._layout.names)
         self.damaged = reader.damaged
         pages = side_effect(self._add_events, history.fetched_ahead(reader.pages()))
@@ -90,6 +97,10 @@ class Exporter:
         """
         if start.ruling not in self._rulings.versions:
             raise Refused("cursor_expired", "A restore or a failover has lost rulings.")
+        self._add_rulings(since=start.ruling)
+        if self._only_rulings:
+            self._finish(history.cursor_now(self._client))
+            return
         cursor, changed = start.cursor, self._rulings.changed_since(start.ruling)
         types = () if "events" in self._writers else [GameEnded.type]
         for page in history.fetched_ahead(history.feed_pages(self._client, cursor, types)):
@@ -102,6 +113,11 @@ class Exporter:
         for game in sorted(changed):
             self._fetch_game(game, self._of_games - {"rounds"})
         self._finish(cursor)
+
+    def _add_rulings(self, since: str) -> None:
+        if "rulings" in self._writers:
+            for batch in chunked(self._rulings.rows_since(since), _BATCH):
+                self._write("rulings", batch)
 
     def _add_events(self, events: list[Raw]) -> None:
         self._on_events(len(events))

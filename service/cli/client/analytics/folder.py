@@ -14,7 +14,7 @@ from msgspec import Meta, Struct, json
 
 from events.disk import replacing
 from service import json_input
-from service.cli.client.analytics.exporter import TABLES, Checkpoint, Layout, Table
+from service.cli.client.analytics.exporter import USUAL_TABLES, Checkpoint, Layout, Table
 from service.cli.client.analytics.formats import Format
 from service.cli.terminal import BadInput
 
@@ -55,7 +55,7 @@ class Folder:
 
     def choose(self, tables: Sequence[Table], form: Format | None, layout: Layout) -> Contents:
         """Returns what this run writes. What is not asked for is as in the first run."""
-        usual = self._contents or Contents(list(TABLES), "parquet", False, False)
+        usual = self._contents or Contents(list(USUAL_TABLES), "parquet", False, False)
         contents = Contents(
             list(tables or usual.tables),
             form or usual.format,

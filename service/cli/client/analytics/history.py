@@ -105,6 +105,11 @@ class HistoryReader:
         return first is None or event.version < first
 
 
+def cursor_now(client: Client) -> str:
+    """Returns the feed's cursor, for an export that reads no events."""
+    return client.get_as(_HistoryPage, "/v1/history", limit=1).cursor
+
+
 def feed_pages(
     client: Client, cursor: str | None, types: Sequence[str] = (), follow: bool = False
 ) -> Iterator[FeedPage]:

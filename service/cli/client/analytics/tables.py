@@ -1,4 +1,4 @@
-"""The tables `games`, `players` and `rounds`, made by replaying one game with `evolve`."""
+"""The tables' columns, and a game's rows in `games`, `players` and `rounds`, made with `evolve`."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -66,6 +66,17 @@ ROUNDS: Columns = {
     "pile": "integer",
     "counts": "json",
 }
+RULINGS: Columns = {
+    "version": "integer",
+    "time": "time",
+    "game": "text",
+    "dispute": "text",
+    "outcome": "text",
+    "voided": "boolean",
+    "actor_role": "text",
+    "actor_id": "text",
+    "hash": "text",
+}
 
 
 class Ruled(NamedTuple):
@@ -78,7 +89,7 @@ class Ruled(NamedTuple):
 
 def columns_of(table: str, names: bool) -> Columns:
     players = PLAYERS | NAME if names else PLAYERS
-    return {"games": GAMES, "players": players, "rounds": ROUNDS}[table]
+    return {"games": GAMES, "players": players, "rounds": ROUNDS, "rulings": RULINGS}[table]
 
 
 def tables_of(events: Sequence[Row], ruled: Ruled, names: bool) -> dict[str, list[Row]]:
