@@ -242,6 +242,9 @@ def find(
     on_rows(len(page))
     games = model.rows([position[15:] for position in page], Listing)
     kept = [game for game in taking_turns(games) if game and wish.matches(game)]
+    if wish.search and status:
+        # A node of release 2 knows fewer starts of words, and leaves the rest under a past status.
+        kept = [game for game in kept if game.status == status]
     if len(kept) > wanted:
         return kept[:wanted], kept[wanted - 1].position
     return kept, page[-1] if len(positions) > limit else None

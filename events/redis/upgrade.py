@@ -46,14 +46,21 @@ class Upgrade:
         """The time of the last heartbeat by a node of an older release, if there has been one."""
         return self._clock.last_of_older_release()
 
-    def sees_older_node(self) -> bool:
-        """Waits for such a heartbeat. A node that hangs, or cannot reach Redis, leaves none."""
-        before, give_up = self.older_node_last_ran(), time.monotonic() + WATCH_SECONDS
-        while self.older_node_last_ran() == before:
-            if time.monotonic() > give_up:
-                return False
+    def require_no_older_node(self) -> None:
+        """Waits for such a heartbeat, and raises Refused if one comes.
+
+        A node that hangs, or cannot reach Redis, leaves none.
+        """
+        last_ran, until = self.older_node_last_ran(), time.monotonic() + WATCH_SECONDS
+        while self.older_node_last_ran() == last_ran:
+            if time.monotonic() >= until:
+                return
             time.sleep(0.2)
-        return True
+        raise Refused(
+            "upgrade_unfinished",
+            "A node of an older release is running, so nothing was changed. "
+            "GET /v1/service on that node gives no `version`. Upgrade it or stop it.",
+        )
 
     def require_newest_format(self) -> None:
         """Call this before storing anything that an older node could not bear.

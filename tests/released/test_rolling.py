@@ -19,6 +19,7 @@ from tests.support.api import Api
 from tests.support.process import Service
 from tests.support.receiver import Receiver
 from tests.support.redis_server import RedisServer
+from tests.support.results_log import Reader
 from tests.support.waiting import eventually
 
 RELEASE = "19ad3aa"
@@ -149,6 +150,9 @@ def test_two_nodes_roll_forward_and_back_and_nothing_is_lost(nodes, receiver):
     entries = nodes[1].get("/v1/journal", admin, limit=1000)["entries"]
     types = Counter(entry["type"] for entry in entries)
     assert (types["dispute_opened"], types["dispute_ruled"]) == (len(games), len(games))
+    eventually(lambda: Reader(nodes[1]).size >= 2 * len(games))
+    logged = Counter(entry["type"] for entry in Reader(nodes[1]).entries())
+    assert logged == {"result": len(games), "ruling": len(games)}
     due = set(itertools.product(["game_ended", "dispute_ruled"], [game.id for game in games]))
     eventually(lambda: {(m["type"], m["data"]["game"]["id"]) for m in receiver.received} == due)
     assert len({message["id"] for message in receiver.received}) == len(due)
@@ -160,7 +164,8 @@ def games_by_player(node):
 
 def test_finishing_waits_for_the_last_old_node_and_then_keeps_the_old_release_out(nodes, tmp_path):
     new, last = nodes
-    game = new.played()
+    game = new.played("山田太郎", "Bob", listed=True)
+    eventually(lambda: new.get("/v1/games", search="山田")["games"])
     replace(new, None)
     refused = new.war("upgrade", "finish")
     assert (refused.returncode, "older release is running" in refused.stderr) == (1, True)
@@ -173,6 +178,7 @@ def test_finishing_waits_for_the_last_old_node_and_then_keeps_the_old_release_ou
     new.war("upgrade", "finish", check=True)
     after = status(new)
     assert (after["finished"], after["can_roll_back"], after["format"]) == (True, False, 3)
+    assert [each["id"] for each in new.get("/v1/games", search="太郎")["games"]] == [game.id]
     new.war("backup", tmp_path / "after", check=True)
 
     old = Service(tmp_path / "old", release.source(RELEASE), **{**new.settings, "port": 0})

@@ -7,7 +7,6 @@ from events.schema import timestamps
 from service import __version__
 from service.cli import terminal
 from service.cli.operator.options import opened, store_options
-from service.cli.terminal import Failure
 from service.settings import Settings
 from service.wiring import Services
 
@@ -37,12 +36,16 @@ def finish(settings: Settings, as_json: bool) -> None:
     with opened(settings) as services:
         if not (services.settings.embedded or services.upgrade.keeps_older_releases_out()):
             terminal.note(f"Watching for nodes of an older release, for {WATCH_SECONDS} seconds.")
-            if services.upgrade.sees_older_node():
-                raise Failure(
-                    "A node of an older release is running, so nothing was changed. "
-                    "GET /v1/service on that node gives no `version`. Upgrade it or stop it."
-                )
+            services.upgrade.require_no_older_node()
         services.upgrade.finish()
+        if services.upgrade.older_node_last_ran():
+            # Such nodes index a name in fewer ways, and can count a void game whose end was lost.
+            terminal.note(
+                "Older releases are now kept out. What their nodes derived is made again."
+            )
+            with terminal.progress("Rebuilding") as step:
+                damaged = services.rebuilder.run(step)
+            terminal.note_damaged(damaged)
         _show(services, as_json)
 
 

@@ -105,6 +105,17 @@ def test_a_backup_that_the_finish_overtakes_restores_in_the_newest_format(app):
     assert list(taken.frames(""))[-2].fields[-2:] == [b"format", b"3"]
 
 
+def test_a_game_that_an_older_node_has_moved_on_is_not_found_under_its_past_status(app):
+    game = app.create("山田太郎", "Bob", listed=True)
+    app.project()
+    index, status = keys.INDEX("game_index", "live"), game.view()["status"]
+    before = app.store.call("ZRANGEBYLEX", index, "-", "+")
+    game.play()
+    app.project()
+    app.store.call("ZADD", index, *(part for member in before for part in (0, member)))
+    assert app.get("/v1/games", search="太郎", status=status)["games"] == []
+
+
 def test_an_older_erasure_takes_only_the_notices_from_before_it_even_after_a_restore(any_app):
     services, support, game = any_app.services, any_app.token("support"), any_app.played()
     opened = any_app.post(f"{game.path}/disputes", {"claim": "Unfair."}, game.seats[1])
