@@ -4,7 +4,7 @@ Free text lies beside the chain, as names do beside a game's, so that it can be 
 """
 
 import secrets
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from more_itertools import chunked
@@ -25,6 +25,7 @@ Part: TypeAlias = Literal["text", "notice", "receipts"]
 """What can lie beside an entry. The entry has its digest, as `<part>_digest`."""
 
 _FIND = Script(__name__, "find")
+_SUBJECTS_AT_ONCE = 250
 _ENTRIES, _INDEX = keys.JOURNAL(), keys.JOURNAL_INDEX()
 _TEXTS, _RECEIPTS = keys.JOURNAL_TEXTS(), keys.JOURNAL_RECEIPTS()
 _PLACES: dict[Part, tuple[str, int]] = {
@@ -122,6 +123,14 @@ class Journal:
             if len(entries) < PAGE:
                 return
             after = entries[-1].version
+
+    def about_any(self, types: Collection[str], subjects: Iterable[str]) -> list[JournalEntry]:
+        """Returns, in order, the entries about any of some games."""
+        found = []
+        for some in chunked(subjects, _SUBJECTS_AT_ONCE):
+            bounds = [f"({about}|{t}|{end}" for about in some for t in types for end in ("", "~")]
+            found += self._find("ZRANGEBYLEX", -1, *bounds)
+        return list(map(_decode, sorted(found)))
 
     def newest(self, type: str, about: str) -> JournalEntry | None:
         return next(map(_decode, self._newest(about, type)), None)

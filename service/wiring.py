@@ -69,10 +69,19 @@ from service.results_log.gauges import LogGauges
 from service.results_log.log import ResultsLog
 from service.results_log.publisher import Publisher
 from service.results_log.sequencer import Sequencer
-from service.results_log.sources import EndedGames, Rulings, Source
+from service.results_log.sources import EndedGames, EndedTournaments, Rulings, Source
 from service.results_log.store import LogStore
 from service.results_log.witnesses import Witnesses, parse_witnesses
 from service.settings import Settings
+from service.tournaments.agenda import Agenda
+from service.tournaments.auditor import TournamentAuditor
+from service.tournaments.directory import Directory, erase_names_of
+from service.tournaments.handler import TournamentHandler
+from service.tournaments.manager import Manager
+from service.tournaments.repository import TournamentRepository, rebuild_tournaments
+from service.tournaments.store import TournamentStore
+from service.tournaments.views import TournamentViews
+from service.tournaments.watcher import Watcher
 from service.webhooks.dispatcher import Dispatcher
 from service.webhooks.hosts import AllowedHosts
 from service.webhooks.payloads import Payloads
@@ -103,6 +112,7 @@ class Services:
         location = settings.archive_url or str(Path(settings.data_dir, "archive"))
         self.archive = archive = OwnArchive(location, metadata)
         self.games = store = GameStore(redis, archive)
+        self.tournaments = tournaments = TournamentStore(redis)
         self.feed, self.groups = Feed(redis), Groups(redis, now)
         self.journal = journal = Journal(redis)
         self.subscriptions = subscriptions = Subscriptions(redis, self.groups, journal)
@@ -139,10 +149,26 @@ class Services:
         no_failover, failures = redis.require_no_failover, self.audit_failures
         self.auditor = Auditor(store, self.keyring, self.disputes.is_void, no_failover, failures)
         self.rematches = RematchOffers(redis, store)
+
+        # Tournaments.
+        self.tournament_directory = Directory(redis)
+        repository = partial(TournamentRepository, tournaments, {}, now, self.handle)
+        manager = Manager(
+            repository, tournaments, store, self.handler, self.disputes, clock, self.limits, now
+        )
+        self.tournament_handler = TournamentHandler(
+            repository, tournaments, manager, self.upgrade, settings.partitions
+        )
+        self.tournament_views = views = TournamentViews(
+            repository, tournaments, self.accounts, self.disputes
+        )
+        self.tournament_auditor = TournamentAuditor(views, store, self.keyring)
+        self.watcher = Watcher(manager, Agenda(redis), self.feed, journal, self.incidents.report)
+
         self.dispatcher = Dispatcher(
             self.webhooks,
             subscriptions,
-            Payloads(store, self.accounts, self.disputes.is_void),
+            Payloads(store, self.accounts, self.disputes.is_void, views.for_a_webhook),
             now,
             lambda name, outcome: self.metrics.webhook_attempts(name, outcome).inc(),
             self.incidents.report,
@@ -174,6 +200,7 @@ class Services:
         self.archiver = Archiver(store, archive, self.schedule, metadata, now)
         indexes = [journal.reindex, self.accounts.directory.rebuild, self.webhooks.reschedule]
         indexes.append(log.sequencer.rebuild)
+        indexes.append(partial(rebuild_tournaments, tournaments, now))
         self.rebuilder = Rebuilder(store, indexes, self.projections, now)
         self.eraser = Eraser(
             self.accounts,
@@ -181,6 +208,7 @@ class Services:
             archive,
             recorder,
             Texts(journal, recorder),
+            partial(erase_names_of, tournaments, self.tournament_directory),
             self.projections,
             index,
             self.admin,
@@ -197,6 +225,7 @@ class Services:
         sources: list[Source] = [
             EndedGames(self.games, journal, self.feed),
             Rulings(self.games, journal),
+            EndedTournaments(self.tournaments, self.feed),
         ]
         if settings.archive_url and not settings.embedded:
             anchor = Anchor(self.archive.files, is_shared=True)
@@ -239,6 +268,7 @@ class Services:
             self.incidents,
             deliveries,
             LogChecks(self.results_log),
+            self.tournament_auditor,
         )
 
     def begin_backup(self) -> Backup:
@@ -252,4 +282,5 @@ class Services:
             self.metadata,
             self.journal,
             self.results_log.store,
+            self.tournaments,
         )

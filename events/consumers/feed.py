@@ -9,6 +9,7 @@ from events.consumers.cursor import Cursor, distance, number, position
 from events.consumers.following import CursorExpired, Page
 from events.redis import keys
 from events.redis.client import RedisClient, Script
+from events.redis.keys import FeedName
 from events.redis.metadata import Metadata
 
 _READ, _BOUNDS = Script(__name__, "read"), Script(__name__, "bounds")
@@ -22,9 +23,10 @@ _CATCH_UP = "Catch up with `war export`, then follow on from the cursor that it 
 
 
 class Entry(Struct, frozen=True, gc=False):
-    partition: int
+    partition: FeedName
     id: str
     game: str
+    """In the tournaments' feed, it is a tournament's id."""
     event: bytes
     """The event's JSON."""
 
@@ -43,7 +45,7 @@ class Growth(NamedTuple):
 class Partition:
     """One partition's part of the feed. A place in it is an entry's id, or "" for the oldest."""
 
-    def __init__(self, redis: RedisClient, number: int) -> None:
+    def __init__(self, redis: RedisClient, number: FeedName) -> None:
         self._redis, self._number = redis, number
 
     def read(self, cursor: str, limit: int, types: Collection[str]) -> Page[Entry, str]:
@@ -69,6 +71,8 @@ class Feed:
     def __init__(self, redis: RedisClient) -> None:
         self._redis = redis
         self._meta = Metadata(redis)
+        self.tournaments = Partition(redis, keys.TOURNAMENTS)
+        """The tournaments' events, which no cursor of the games' feed reaches."""
 
     def read(self, cursor: Cursor | None, limit: int, types: Collection[str] = ()) -> FeedPage:
         """Up to `limit` entries after the cursor. No cursor means the oldest that are kept."""
@@ -113,12 +117,12 @@ class Feed:
     def end(self) -> Cursor:
         return tuple(self.bounds(p)[1] for p in range(self._meta.partitions()))
 
-    def bounds(self, partition: int) -> tuple[str, str]:
+    def bounds(self, partition: FeedName) -> tuple[str, str]:
         """The position before the oldest entry kept, and that of the newest."""
         start, end, _ = self._redis.run(_BOUNDS, [keys.FEED(partition)])
         return start.decode(), end.decode()
 
-    def wait(self, partition: int, after: str, milliseconds: int) -> Growth | None:
+    def wait(self, partition: FeedName, after: str, milliseconds: int) -> Growth | None:
         """Blocks until a partition grows past `after`, or the time is up.
 
         Returns None if it cannot tell what was added, as when entries were trimmed or lost.

@@ -16,6 +16,7 @@ from events.consumers.pending import MOST_PARKED, PendingDeliveries, totals
 from events.errors import Refused
 from events.redis import keys
 from events.redis.client import RedisClient, Script
+from events.redis.keys import TOURNAMENTS, FeedName
 from events.schema.event_types import EVENT_TYPES
 
 DEFAULT_ACK_SECONDS = 30
@@ -111,7 +112,7 @@ class Groups:
         command = "HSETNX" if ack_seconds is None else "HSET"
         return bool(self._redis.write(command, _GROUPS, name, ack_seconds or DEFAULT_ACK_SECONDS))
 
-    def subscribe(self, partition: int, name: str, place: str, move: bool = False) -> None:
+    def subscribe(self, partition: FeedName, name: str, place: str, move: bool = False) -> None:
         self._redis.run(_SUBSCRIBE, [keys.FEED(partition)], name, place, int(move), wait=True)
 
     def delete(self, name: str) -> None:
@@ -122,11 +123,15 @@ class Groups:
         self.remove_from_feed(name)
 
     def remove_from_feed(self, name: str) -> None:
-        for partition, each in enumerate(self.queues(name)):
-            each.delete()
-            if name in self.positions(partition).groups:
-                key = keys.FEED(partition)
+        for feed in self.feeds():
+            PendingDeliveries(self._redis, feed, name).delete()
+            if name in self.positions(feed).groups:
+                key = keys.FEED(feed)
                 self._redis.send(key, ("XGROUP", "DESTROY", key, name))
+
+    def feeds(self) -> list[FeedName]:
+        """Returns the partitions, which groups read, and the feed that only subscriptions do."""
+        return [*self.partitions(), TOURNAMENTS]
 
     def names(self) -> list[str]:
         return sorted(self._redis.fields(_GROUPS))
@@ -147,7 +152,7 @@ class Groups:
             for name in sorted(settings.keys() | in_feed)
         ]
 
-    def positions(self, partition: int) -> Positions:
+    def positions(self, partition: FeedName) -> Positions:
         """Returns a partition's bounds and each group's place, plain Redis clients' groups too."""
         start, end, *rows = self._redis.run(_POSITIONS, keys.of_feed(partition))
         groups = {

@@ -1,20 +1,20 @@
 """A reader's pending deliveries: a queue of those that wait for another attempt, or are parked.
 
 Consumer groups and webhooks share this. Each delivery holds a copy of its event, so it outlives
-retention. A reader has one queue beside each partition of the feed, and one beside the journal.
+retention. A reader has one queue beside each feed that it reads, and one beside the journal.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 from events.consumers.cursor import number
 from events.redis import keys
 from events.redis.client import RedisClient, Script
+from events.redis.keys import FeedName
 from events.redis.raw import RawKeys
 from events.store.event_store import PAGE
 
-Source: TypeAlias = int | Literal["journal"]
-"""A partition of the feed, or the journal."""
+Source: TypeAlias = FeedName | Literal["journal"]
 
 PLACE = r"[0-9]{1,4}:[0-9]{1,14}"
 """A place in a reader's parked deliveries: which queue, and the last number seen in it."""
@@ -150,4 +150,4 @@ def every_queue(redis: RedisClient) -> Iterator[PendingDeliveries]:
     for key in RawKeys(redis).names(keys.PENDING):
         tag = keys.tag_of(key)
         reader = key.removeprefix(keys.PENDING(tag, ""))
-        yield PendingDeliveries(redis, "journal" if tag == "journal" else int(tag), reader)
+        yield PendingDeliveries(redis, int(tag) if tag.isdigit() else cast(Source, tag), reader)

@@ -5,6 +5,7 @@ from events.consumers.groups import Groups
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.redis.heartbeat import Heartbeat
+from events.redis.keys import TOURNAMENTS, FeedName
 
 _TRIM = Script(__name__, "trim")
 _STEP = 20_000
@@ -29,7 +30,14 @@ class Retention:
                     groups.subscribe(partition, name, BEGINNING)
             in_grace = now < self._heartbeat.beat(partition, now).ends(keep)
             old_before = 0 if in_grace else max(now - keep, 0)
-            limits = (old_before, cap, number(position(reader, partition)), _STEP, now, keep // 100)
-            feed_keys = [*keys.of_feed(partition), keys.FEED_AGES(partition)]
-            while self._redis.run(_TRIM, feed_keys, *limits) == _STEP:
-                pass
+            self._trim(partition, old_before, cap, number(position(reader, partition)), now, keep)
+        # Whoever else follows the tournaments' feed can catch up from their streams.
+        self._trim(TOURNAMENTS, old_before, cap, -1, now, keep)
+
+    def _trim(
+        self, feed: FeedName, old_before: int, cap: int, reader: int, now: int, keep: int
+    ) -> None:
+        feed_keys = [*keys.of_feed(feed), keys.FEED_AGES(feed)]
+        limits = (old_before, cap, reader, _STEP, now, keep // 100)
+        while self._redis.run(_TRIM, feed_keys, *limits) == _STEP:
+            pass

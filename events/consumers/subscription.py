@@ -6,13 +6,13 @@ back no retention until that is full. It follows the journal in the same way.
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from more_itertools import flatten
 from msgspec import Struct, json
 
 from events.consumers import pending
-from events.consumers.cursor import Cursor, number, position
+from events.consumers.cursor import BEGINNING, Cursor, number, position
 from events.consumers.feed import Entry, Feed, Partition
 from events.consumers.following import CursorExpired, Page, follow
 from events.consumers.groups import Groups, is_subscription
@@ -22,6 +22,7 @@ from events.errors import Unavailable
 from events.journal import Journal
 from events.redis import keys
 from events.redis.client import RedisClient, Script
+from events.redis.keys import TOURNAMENTS, FeedName
 from events.schema.journal import DISPUTE_TYPES, JournalEntry
 from events.store.event_store import PAGE
 
@@ -39,6 +40,10 @@ Intake = Literal["done", "more", "missed"]
 class Start(Struct, frozen=True):
     feed: Cursor
     journal: int
+    tournaments: str = BEGINNING
+
+    def place_in(self, feed: FeedName) -> str:
+        return position(self.feed, feed) if isinstance(feed, int) else self.tournaments
 
 
 class Subscriptions:
@@ -47,21 +52,21 @@ class Subscriptions:
         self._feed = Feed(redis)
 
     def now(self) -> Start:
-        return Start(self._feed.end(), self._journal.end())
+        return Start(self._feed.end(), self._journal.end(), self._end(TOURNAMENTS))
 
     def ends(self, report: Callable[[Unavailable], None]) -> dict[Source, str]:
         """Returns where each source ends. One that does not answer is reported, and left out."""
         ends: dict[Source, str] = {}
-        sources: list[Source] = ["journal", *self._groups.partitions()]
-        for source in sources:
+        for source in self._sources():
             try:
                 ends[source] = self._end(source)
             except Unavailable as failure:
                 report(failure)
-        return ends
+        # Until the first tournament, an older release may share the store, and finds no trace.
+        return {k: end for k, end in ends.items() if (k, end) != (TOURNAMENTS, BEGINNING)}
 
     def queues(self, reader: str) -> list[PendingDeliveries]:
-        return [PendingDeliveries(self._redis, "journal", reader), *self._groups.queues(reader)]
+        return [PendingDeliveries(self._redis, source, reader) for source in self._sources()]
 
     def take_in(
         self, into: PendingDeliveries, start: Start, types: Collection[str], now: int
@@ -71,24 +76,24 @@ class Subscriptions:
         if into.source == "journal":
             entries = _EntryIntake(redis, into, DISPUTE_TYPES, now, start.journal, journal, types)
             return "done" if follow(JournalSource(journal), entries, _PAGES_AT_ONCE) else "more"
-        events = _EventIntake(redis, into, types, now, position(start.feed, into.source))
+        events = _EventIntake(redis, into, types, now, start.place_in(into.source))
         caught_up = follow(Partition(redis, into.source), events, _PAGES_AT_ONCE)
         return "missed" if events.missed else "done" if caught_up and events.limit else "more"
 
     def lag(self, reader: str, start: Start) -> int:
         """Counts the feed's events, of any type, that the reader has not yet looked at."""
         lag = 0
-        for partition in self._groups.partitions():
-            _, end, groups = self._groups.positions(partition)
-            at = groups[reader].delivered if reader in groups else position(start.feed, partition)
-            lag += max(0, number(end) - number(at))
+        for feed in self._groups.feeds():
+            _, end, groups = self._groups.positions(feed)
+            place = groups[reader].delivered if reader in groups else start.place_in(feed)
+            lag += max(0, number(end) - number(place))
         return lag
 
     def readers(self) -> Iterator[str]:
         """Yields the name of every reader that has a place, some more than once."""
         yield from self._redis.fields(_PLACES)
-        for partition in self._groups.partitions():
-            yield from filter(is_subscription, self._groups.positions(partition).groups)
+        for feed in self._groups.feeds():
+            yield from filter(is_subscription, self._groups.positions(feed).groups)
 
     def delete(self, reader: str) -> None:
         PendingDeliveries(self._redis, "journal", reader).delete()
@@ -103,6 +108,9 @@ class Subscriptions:
             place = self._redis.call("HGET", _PLACES, reader)
             if int(place or start.journal) > (last := self._journal.end()):
                 self._redis.call("HSET", _PLACES, reader, last)
+
+    def _sources(self) -> list[Source]:
+        return ["journal", *self._groups.feeds()]
 
     def _end(self, source: Source) -> str:
         """Returns the id of a source's last entry, as a queue would have it."""
@@ -144,7 +152,7 @@ class _EventIntake(_Intake):
         """Goes on from the last entry before lost history, or else from the oldest that is kept."""
         feed = keys.FEED(self.into.source)
         before = expired.lost and self.redis.call("XREVRANGE", feed, start, "-", "COUNT", 1)
-        oldest = Feed(self.redis).bounds(int(self.into.source))[0]
+        oldest = Feed(self.redis).bounds(cast(FeedName, self.into.source))[0]
         place = before[0][0].decode() if before else oldest
         self.missed |= self._commit(feed, start, place) and not expired.lost
 

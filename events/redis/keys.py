@@ -6,13 +6,16 @@ can write them all.
 
 import re
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from events.schema.ids import partition_of
 
 Type = Literal["string", "hash", "set", "zset", "stream"]
 Role = Literal["primary", "derived", "transient"]
 """Primary data is backed up. Derived data can be rebuilt. Transient data may simply be lost."""
+
+FeedName = int | Literal["tournaments"]
+"""A partition of the games' feed, or the tournaments' own feed, which has the same form."""
 
 ALL: list["Key"] = []
 
@@ -81,6 +84,19 @@ PEOPLE = Key("war:{<partition>}:people:<game>", "hash", "primary", holds_names=T
 SNAPSHOT = Key("war:{<partition>}:snapshot:<game>", "string", "derived")
 REMATCH = Key("war:{<partition>}:rematch:<game>", "string", "transient")
 
+# All tournaments share a tag. It also stands for a partition, in the keys of their own feed.
+TOURNAMENTS: Final = "tournaments"
+TOURNAMENT = Key("war:{tournaments}:events:<tournament>", "stream", "primary")
+TOURNAMENT_NAMES = Key("war:{tournaments}:names", "hash", "primary", holds_names=True)
+TOURNAMENT_SECRETS = Key("war:{tournaments}:secrets", "hash", "primary")
+TOURNAMENT_SUMMARIES = Key("war:{tournaments}:summaries", "hash", "derived")
+TOURNAMENT_INDEX = Key("war:{tournaments}:index", "zset", "derived")
+TOURNAMENT_GAMES = Key("war:{tournaments}:games", "hash", "derived")
+TOURNAMENTS_DUE = Key("war:{tournaments}:agenda", "zset", "derived")
+TOURNAMENTS_TO_REVIEW = Key("war:{tournaments}:reviews", "zset", "transient")
+TOURNAMENT_CHECKPOINTS = Key("war:{tournaments}:checkpoints", "hash", "transient")
+TOURNAMENT_LEASE = Key("war:{tournaments}:lease", "string", "transient")
+
 # One partition.
 FEED = Key("war:{<partition>}:feed", "stream", "primary")
 FEED_TRIMMED = Key("war:{<partition>}:feed-trimmed", "string", "transient")
@@ -128,7 +144,7 @@ def tag_of(key: str) -> str:
     return key[key.index("{") + 1 : key.index("}")]
 
 
-def of_feed(partition: int) -> list[str]:
+def of_feed(partition: FeedName) -> list[str]:
     """The feed, and the id of the newest entry that retention has dropped from it."""
     return [FEED(partition), FEED_TRIMMED(partition)]
 

@@ -1,16 +1,17 @@
 """What a token looks like. Only its digest is ever stored."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
 
 from events.schema.digests import digest
-from events.schema.ids import is_game_id
+from events.schema.ids import RANDOM_ID, is_game_id
 from events.schema.journal import Actor
 
 StaffRole = Literal["admin", "support", "app", "feed"]
-Role = Literal["anyone", "game", "player"] | StaffRole
-"""A `game` token is a host's or a seat's."""
+Role = Literal["anyone", "game", "organiser", "player"] | StaffRole
+"""A `game` token is a host's or a seat's, and an `organiser` token a tournament's."""
 
 
 class Caller(Struct, frozen=True):
@@ -38,7 +39,7 @@ ANYONE = Caller("anyone")
 
 
 def make(scope: str, secret: bytes) -> str:
-    """Returns a token. Its scope, a role or a game's id, says where to look it up."""
+    """Returns a token. Its scope, a role or a stream's id, says where to look it up."""
     return f"war_{scope}_{secret[:20].hex()}"
 
 
@@ -50,6 +51,11 @@ def id_of(token_digest: str) -> str:
 def game_of(token: str) -> str | None:
     scope = token.removeprefix("war_").partition("_")[0]
     return scope if is_game_id(scope) else None
+
+
+def tournament_of(token: str) -> str | None:
+    scope = token.removeprefix("war_").partition("_")[0]
+    return scope if re.fullmatch(RANDOM_ID, scope) else None
 
 
 digest_of = digest

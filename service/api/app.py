@@ -35,6 +35,8 @@ from service.api.routes import (
     results_log,
     schemas,
     standings,
+    tournament_replay,
+    tournaments,
     webhooks,
 )
 from service.monitoring.metrics import Metrics
@@ -50,6 +52,8 @@ _FEATURES = (
     players,
     standings,
     results_log,
+    tournaments,
+    tournament_replay,
     feed,
     groups,
     webhooks,

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Annotated, Any
 
 from more_itertools import peekable
@@ -22,6 +21,7 @@ from service.audit.receipts import Receipt
 from service.audit.record import Record
 from service.audit.referee import Referee
 from service.audit.report import Report, report
+from service.audit.signature import check_signature
 from service.games.rules.shuffle import game_commitment
 from service.games.rules.simulate import play_out
 
@@ -52,7 +52,7 @@ def audit_stored(
 
     Given `on_play`, plays a resigned game to its end, and reports how many events that took.
     """
-    audit = _Examination(history.game, receipts, _among(keys), voided, on_play)
+    audit = _Examination(history.game, receipts, evidence.among(keys), voided, on_play)
     add = audit.findings.add
     last: View
     try:
@@ -83,7 +83,7 @@ def audit_lost(
     voided: bool = False,
 ) -> Audit:
     """A game that cannot be opened. With no receipt to show that it was played, it never was."""
-    audit = _Examination(game, receipts, _among(keys), voided)
+    audit = _Examination(game, receipts, evidence.among(keys), voided)
     if isinstance(loss, UnknownFormat):
         raise loss
     if isinstance(loss, Damaged):
@@ -96,45 +96,10 @@ def audit_lost(
 
 def audit_record(record: Record, receipts: Sequence[Receipt], key: str | None) -> Audit:
     """With `key`, the record must be signed by it."""
-    receipt, length = record.receipt, len(record.events)
-    game, last = record.events[0].get("game"), record.events[-1]
-
-    def whose(signer: str) -> str:
-        if signer == key:
-            return "the key that was given"
-        if signer == receipt.key.lower():
-            return "the same key as the record"
-        return f"another key than the record's, {signer}, which nobody has checked"
-
-    audit = _Examination(receipt.game, receipts, whose, None, on_play=lambda events: None)
-    fault = partial(audit.findings.add, "signature")
-    if not receipt.is_genuine():
-        fault(length, "the service's signature on the record", "a forged one")
-    elif key and receipt.key.lower() != key:
-        fault(
-            length,
-            f"a record signed by {key}",
-            f"one signed by {receipt.key}. If /v1/keys lists both, the secret was rotated: "
-            "pass that key, or check who gave you the record",
-        )
-    elif (receipt.game, receipt.version, receipt.hash) != (game, length, last.get("hash")):
-        fault(
-            max(1, min(receipt.version, length) + (receipt.version != length)),
-            "the record to end as it was signed, "
-            f"at version {receipt.version} with {quote(receipt.hash)}",
-            f"it to end at version {length} with {quote(last.get('hash'))}",
-        )
-    signed = (
-        f"The record is signed by the key that was given, {key}."
-        if key
-        else f"The record is signed by {receipt.key}. That key is unchecked: "
-        "compare it with the service's /v1/keys, or pass --key."
-    )
-    return audit.run(record.events, last, signed)
-
-
-def _among(keys: Collection[str]) -> evidence.Whose:
-    return lambda signer: "this service's key" if signer in keys else None
+    findings = Findings()
+    signed, whose = check_signature(record, "game", key, findings)
+    audit = _Examination(record.receipt.game, receipts, whose, None, lambda events: None, findings)
+    return audit.run(record.events, record.events[-1], signed)
 
 
 @dataclass

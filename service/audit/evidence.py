@@ -1,6 +1,6 @@
 """Weighing the receipts that players kept against the history that is shown now."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Annotated, TypeAlias, TypedDict
 
 from events.turns import taking_turns
@@ -28,6 +28,11 @@ class Weighed(TypedDict):
     version: int
     status: Annotated[str, one_of(_DETAILS)]
     detail: str
+
+
+def among(keys: Collection[str]) -> Whose:
+    """Trusts only the service's own keys."""
+    return lambda signer: "this service's key" if signer in keys else None
 
 
 def weigh(receipts: Sequence[Receipt], whose: Whose, links: Links) -> list[Weighed]:

@@ -7,7 +7,7 @@ from events.schema.digests import canonical
 
 Check = Literal[
     "versions", "chain", "times", "seed", "entropy", "names", "shuffles", "hidden", "rules",
-    "receipts", "signature",
+    "receipts", "signature", "draw", "games",
 ]  # fmt: skip
 
 

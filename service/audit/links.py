@@ -9,13 +9,13 @@ from events.schema.people import Personal
 from projections.game.views import View
 from service.audit.findings import Findings, exactly, quote
 
-_HASHED = ("game", "version", "type", "time", "data")
-_FIELDS = {*_HASHED, "hash", "hidden", "personal"}
-
 
 class Links:
-    def __init__(self, game: str, findings: Findings) -> None:
-        self.game, self.findings = game, findings
+    def __init__(self, game: str, findings: Findings, kind: str = "game") -> None:
+        """With another `kind`, `game` is the id of a stream of that kind."""
+        self.game, self.findings, self._kind = game, findings, kind
+        self._hashed = (kind, "version", "type", "time", "data")
+        self._fields = {*self._hashed, "hash", "hidden", "personal"}
         self._time_text: Any = ()
         self.hash, self.time, self.length = "", 0, 0
         self.hashes: dict[int, Any] = {}
@@ -28,12 +28,12 @@ class Links:
         add, self.length = self.findings.add, version
         if event.get("version") != version or type(event["version"]) is not int:
             add("versions", version, f"version {version}", quote(event.get("version")))
-        if event.get("game") != self.game:
-            add("chain", version, f"an event of game {quote(self.game)}", quote(event.get("game")))
-        if extra := event.keys() - _FIELDS:
+        if (id := event.get(self._kind)) != self.game:
+            add("chain", version, f"an event of {self._kind} {quote(self.game)}", quote(id))
+        if extra := event.keys() - self._fields:
             add("chain", version, "only fields that the hash covers", quote(sorted(extra)))
 
-        body = exactly({field: event[field] for field in _HASHED if field in event})
+        body = exactly({field: event[field] for field in self._hashed if field in event})
         found = event.get("hash")
         if version in self.hashes:
             self.hashes[version] = found

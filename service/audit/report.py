@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias, TypedDict
 
 from events.schema.event_types import GameEnded
 from service.audit.evidence import Weighed, summarise
-from service.audit.findings import Check
+from service.audit.findings import Check, Findings
 from service.audit.headline import PRESET, VOID, headline, outcome
 from service.audit.links import Links
 from service.audit.referee import Referee
@@ -69,15 +69,7 @@ def report(
         unfinished |= dict.fromkeys(
             _BY_THE_REFEREE, f"Not checked from version {referee.stopped_at} on."
         )
-    checks: list[CheckView] = [
-        {
-            "name": name,
-            "ok": name not in findings,
-            "complete": name in findings or name not in unfinished,
-            "detail": findings[name].detail if name in findings else unfinished.get(name, passed),
-        }
-        for name, passed in passes.items()
-    ]
+    checks = check_views(passes, unfinished, findings)
 
     # Of faults at one version, the rules' says most and the chain's least.
     first = min(
@@ -104,3 +96,18 @@ def report(
         "checks": checks,
         "first_bad_version": first[1].version if first else None,
     }
+
+
+def check_views(
+    passes: dict[Check, str], unfinished: dict[Check, str], findings: Findings
+) -> list[CheckView]:
+    """Gives each check its fault, or else why it was not finished, or else what it has shown."""
+    return [
+        {
+            "name": name,
+            "ok": name not in findings,
+            "complete": name in findings or name not in unfinished,
+            "detail": findings[name].detail if name in findings else unfinished.get(name, passed),
+        }
+        for name, passed in passes.items()
+    ]

@@ -1,7 +1,7 @@
 """Opens disputes, rules on them, and shows them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Annotated, TypedDict
 
@@ -70,6 +70,9 @@ class Disputes:
 
     def of_game(self, game: str) -> list[Dispute]:
         return list(fold(self._journal.read(DISPUTE_TYPES, game)).values())
+
+    def of_games(self, games: Iterable[str]) -> list[Dispute]:
+        return list(fold(self._journal.about_any(DISPUTE_TYPES, games)).values())
 
     def is_void(self, game: str) -> bool:
         ruling = self._journal.newest(DisputeRuled.type, game)

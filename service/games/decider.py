@@ -17,6 +17,11 @@ from service.games.rules import decide as rules
 from service.handling.decider import Decider
 
 
+class IdTaken(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("The new game's id is taken.", "game_busy")
+
+
 class Creation(NamedTuple):
     game: str
     command: commands.Create
@@ -36,9 +41,9 @@ class Attempt(NamedTuple):
 
 
 class Automatic(NamedTuple):
-    """What the service does by itself: the clock's move, or the rest of a long action."""
+    """What the service does by itself, for the clock, a tournament or the rest of a long action."""
 
-    command: commands.Tick | commands.Resume
+    command: commands.Command
     now: int
     only_at: int | None = None
     """If given, nothing is done once the game has moved past this version."""
@@ -62,7 +67,7 @@ class Plan(Struct, frozen=True):
 def decide(game: Loaded | None, command: GameCommand) -> Plan:
     if isinstance(command, Creation):
         if game:
-            raise Unavailable("The new game's id is taken.", "game_busy")
+            raise IdTaken
         decision = rules.create(command.game, command.command, command.now)
         return Plan(decision, command.now, command.people, command.payer)
     if game is None:

@@ -14,15 +14,16 @@ from events.schema.ids import new_game_id
 from events.schema.people import People
 from events.store.event_store import PAGE
 from projections.game import replay
+from projections.game.replay import Snapshot
 from projections.game.state import GameState
 from projections.game_index import Listing, index_bytes
 from service.accounts.tokens import Caller, digest_of
 from service.games.actions import JOIN_LABEL, Action, NewGame, seating, token_of
 from service.games.cache import Loaded, StateCache
-from service.games.decider import GAME, Attempt, Automatic, Creation, Plan
+from service.games.decider import GAME, Attempt, Automatic, Creation, IdTaken, Plan
 from service.games.repository import GameRepository, Outcome
-from service.games.rules.commands import Resume
-from service.handling.idempotency import Repeated, Request, RequestRecord
+from service.games.rules.commands import Command, Resume
+from service.handling.idempotency import UNKEYED, Repeated, Request, RequestRecord
 from service.handling.traced import Handle
 from service.limits.rate_limit import RateLimiter
 
@@ -70,6 +71,19 @@ class CommandHandler:
                     raise
                 repository.forget()
         return repository.outcome or self._outcome_of(repository.record, request, limiter)
+
+    def create_once(self, game: str, order: NewGame, payer: str | None) -> None:
+        """Makes a game of the service's own, unless it is there. Nobody gets its host's token."""
+        command, people = seating(order, lambda label: secrets.token_hex(20))
+        with suppress(IdTaken):
+            repository = self.repository(game, UNKEYED, None, is_new=True)
+            self._handle(GAME, repository, Creation(game, command, people, self._now(), payer))
+
+    def act_unasked(self, seen: Snapshot, command: Command) -> int:
+        """Acts for the service, unless the game has moved on. Returns the number of new events."""
+        repository = self.repository(seen.state.game, UNKEYED, None)
+        repository.forget()
+        return len(self._handle(GAME, repository, Automatic(command, self._now(), seen.version)))
 
     def _next(
         self, action: Action, caller: Caller, request: Request, record: RequestRecord

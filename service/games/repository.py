@@ -43,7 +43,7 @@ class GameRepository:
         on_conflict: Callable[[], None],
         game: str,
         request: Request,
-        on_read: OnRead,
+        on_read: OnRead | None,
         *,
         is_new: bool = False,
     ) -> None:

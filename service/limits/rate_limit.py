@@ -117,12 +117,16 @@ class RateLimiter:
             self._takes_turns = any(self._allowance.seconds_over(self._ceilings(_SMALL)))
             self._owe(Usage(cost))
 
-    def create(self, kept: int = 0) -> None:
-        """Charges once for a new game, player or dispute, with `kept` bytes above the usual."""
+    def create(self, kept: int = 0, count: int = 1) -> None:
+        """Charges once for new games, players or disputes, with `kept` bytes above the usual."""
         if self._created or not self._for_creating:
             return
         if self._allowance:
-            cost = Usage(UNIT + kept // BYTES_PER_COST, _CREATION_BYTES + kept, _KEPT_BYTES + kept)
+            cost = Usage(
+                count * UNIT + kept // BYTES_PER_COST,
+                count * _CREATION_BYTES + kept,
+                count * _KEPT_BYTES + kept,
+            )
             self._pay_first(self._allowance, cost, self._limits.allowed)
         else:
             self._pay_first(self._for_creating, Usage(UNIT), self._ceilings(_LARGE))

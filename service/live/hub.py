@@ -14,10 +14,10 @@ from events.consumers import cursor as cursors
 from events.consumers.cursor import Cursor
 from events.consumers.feed import Feed, Growth
 from events.errors import Unavailable
-from events.schema import ids
+from events.redis.keys import FeedName
 
 Topic: TypeAlias = str | frozenset[str]
-"""A game's id, or the types of event that are wanted from every game. No type means all."""
+"""A game's or tournament's id, or the types of event wanted from all games. No type means all."""
 
 WORTH_SHARING = 100
 """A read of this many events is catching up, and is too large to keep for other viewers."""
@@ -32,7 +32,7 @@ class Interval:
 
     def __init__(self) -> None:
         self.passed = threading.Event()
-        self.quiet_until: dict[int, str] = {}
+        self.quiet_until: dict[FeedName, str] = {}
         """Once it has passed: by partition, how far the feed had grown with no change."""
         self._reading = threading.Lock()
         self._read: dict[Hashable, Any] = {}
@@ -67,24 +67,25 @@ class Hub:
         self._watches: dict[Topic, Watch] = {}
         self._filters: set[frozenset[str]] = set()
         """The watched topics that are not games."""
-        self._readers: set[int] = set()
-        self._announced: dict[int, str] = {}
+        self._readers: set[FeedName] = set()
+        self._announced: dict[FeedName, str] = {}
         """By partition, the position up to which every event has woken its watchers."""
         self._lock = threading.Lock()
         self.closed = False
 
     @contextmanager
-    def watch(self, topic: Topic) -> Iterator[Watch]:
+    def watch(self, topic: Topic, feed: FeedName | None = None) -> Iterator[Watch]:
+        """`feed` is where the topic's events appear, if that is not every partition."""
         with self._lock:
             watch = self._watches.setdefault(topic, Watch())
             watch.watchers += 1
             if isinstance(topic, frozenset):
                 self._filters.add(topic)
         try:
-            if isinstance(topic, frozenset):
+            if feed is None:
                 self.read_every_partition()
             else:
-                self._start_readers([ids.partition_of(topic)])
+                self._start_readers([feed])
             yield watch
         finally:
             with self._lock:
@@ -110,13 +111,13 @@ class Hub:
         self.closed = True
         self._wake(list(self._watches))
 
-    def _start_readers(self, partitions: Iterable[int]) -> None:
+    def _start_readers(self, partitions: Iterable[FeedName]) -> None:
         with self._lock:
             for partition in set(partitions) - self._readers:
                 self._readers.add(partition)
                 threading.Thread(target=self._read, args=(partition,), daemon=True).start()
 
-    def _read(self, partition: int) -> None:
+    def _read(self, partition: FeedName) -> None:
         while self._still_needed(partition):
             try:
                 position = self._announced.get(partition)
@@ -129,20 +130,20 @@ class Hub:
                 self._announced.pop(partition, None)
                 time.sleep(0.25)
 
-    def _start_at_end(self, partition: int) -> None:
+    def _start_at_end(self, partition: FeedName) -> None:
         """Wakes every watcher, since anything may have happened before the end was known."""
         self._announced.pop(partition, None)
         end = self._feed.bounds(partition)[1]
         self._wake(list(self._watches))
         self._announced[partition] = end
 
-    def _announce(self, partition: int, growth: Growth) -> None:
+    def _announce(self, partition: FeedName, growth: Growth) -> None:
         if growth.types:
             met = [types for types in list(self._filters) if not types or types & growth.types]
             self._wake([*met, *growth.games])
         self._announced[partition] = growth.position
 
-    def _still_needed(self, partition: int) -> bool:
+    def _still_needed(self, partition: FeedName) -> bool:
         with self._lock:
             if self.closed or not self._watches:
                 self._readers.discard(partition)

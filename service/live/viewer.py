@@ -1,7 +1,7 @@
-"""One game's events, live."""
+"""One game's or one tournament's events, live."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -9,8 +9,9 @@ from msgspec import json
 
 from events.errors import Refused, Unavailable
 from events.games.store import GameStore
+from events.redis.keys import FeedName
 from events.store.event_store import PAGE
-from projections.game.views import event_view
+from projections.game.views import View, event_view
 from service.audit.receipts import Signer
 from service.limits.rate_limit import RateLimiter, TooFast
 from service.live import sse
@@ -20,32 +21,23 @@ _TOKEN_CHECK_SECONDS = 3
 _RETRY_SECONDS = 1
 
 
-class _Batch(NamedTuple):
+class Batch(NamedTuple):
     text: bytes
     length: int
     caught_up: bool
     ended: bool
 
 
-def follow_game(
-    hub: Hub,
-    store: GameStore,
-    signer: Signer,
-    game: str,
-    after: int,
-    admin: bool,
-    limiter: Callable[[], RateLimiter],
+def follow(
+    hub: Hub, id: str, feed: FeedName, after: int, read: Callable[[int], Batch], admin: bool = False
 ) -> Generator[bytes, None, None]:
-    """Yields a game's events until it ends. A long backlog is charged page by page."""
-    with hub.watch(game) as watch:
+    """Yields a stream's events until it ends. `read` gives those after a version."""
+    with hub.watch(id, feed) as watch:
         yield sse.OPENING
         while not hub.closed:
-            interval, read = (
-                watch.interval,
-                partial(_read, store, signer, game, after, admin, limiter),
-            )
+            interval, reading = watch.interval, partial(read, after)
             try:
-                batch = interval.shared((after, admin), read, lambda b: b.length < WORTH_SHARING)
+                batch = interval.shared((after, admin), reading, lambda b: b.length < WORTH_SHARING)
             except (Unavailable, TooFast):
                 yield sse.HEARTBEAT
                 time.sleep(_RETRY_SECONDS)
@@ -61,6 +53,14 @@ def follow_game(
                 yield from _wait(interval)
 
 
+def batch(signer: Signer, id: str, events: Sequence[View], caught_up: bool, ended: bool) -> Batch:
+    messages = [sse.message(json.encode(event), event["version"]) for event in events]
+    if events:
+        receipt = signer.sign(id, events[-1]["version"], events[-1]["hash"])
+        messages.append(sse.message(json.encode(receipt), name="receipt"))
+    return Batch(b"".join(messages), len(events), caught_up, ended)
+
+
 def _wait(interval: Interval) -> Generator[bytes, None, None]:
     """Waits for a change or a heartbeat. At each empty part, the viewer's token is checked."""
     for _ in range(sse.HEARTBEAT_SECONDS // _TOKEN_CHECK_SECONDS):
@@ -70,23 +70,18 @@ def _wait(interval: Interval) -> Generator[bytes, None, None]:
     yield sse.HEARTBEAT
 
 
-def _read(
+def read_game(
     store: GameStore,
     signer: Signer,
-    game: str,
-    after: int,
-    admin: bool,
     limiter: Callable[[], RateLimiter],
-) -> _Batch:
+    game: str,
+    admin: bool,
+    after: int,
+) -> Batch:
+    """A viewer who is far behind is charged page by page."""
     history = store.read(game)
     if (behind := min(history.version - after, PAGE)) >= WORTH_SHARING or history.is_archived:
         limiter().replay(min(history.version, PAGE) if history.is_archived else behind)
-    events = list(history.events(after, after + PAGE))
     secrets = admin or history.ended
-    messages = [
-        sse.message(json.encode(event_view(e, history.people, secrets)), e.version) for e in events
-    ]
-    if events:
-        receipt = signer.sign(game, events[-1].version, events[-1].hash)
-        messages.append(sse.message(json.encode(receipt), name="receipt"))
-    return _Batch(b"".join(messages), len(events), after + PAGE >= history.version, history.ended)
+    events = [event_view(e, history.people, secrets) for e in history.events(after, after + PAGE)]
+    return batch(signer, game, events, after + PAGE >= history.version, history.ended)

@@ -149,7 +149,7 @@ def _messages(cursor: Cursor, page: FeedPage) -> bytes:
     positions = [cursors.position(cursor, p) for p in range(len(page.cursor))]
     messages = []
     for entry in page.entries:
-        positions[entry.partition] = entry.id
+        positions[int(entry.partition)] = entry.id
         messages.append(sse.message(entry.event, cursors.to_text(tuple(positions))))
     if tuple(positions) != page.cursor:
         messages.append(sse.position(cursors.to_text(page.cursor)))

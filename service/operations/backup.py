@@ -5,14 +5,15 @@ then is the game as it is now, less the events that the feed has gained since.
 """
 
 from collections.abc import Callable, Iterator
+from math import inf
 
-from more_itertools import chunked
+from more_itertools import chunked, flatten
 from msgspec import json
 from msgspec.structs import replace
 
 from events.consumers.cursor import BEGINNING, before, number
-from events.consumers.feed import Feed
-from events.consumers.groups import Groups
+from events.consumers.feed import Entry, Feed
+from events.consumers.groups import Groups, Positions
 from events.errors import Damaged, NoSuchGame
 from events.games import codec
 from events.games.history import History
@@ -20,7 +21,7 @@ from events.games.own_archive import OwnArchive
 from events.games.store import GameStore
 from events.journal import Journal
 from events.redis import keys
-from events.redis.keys import Key
+from events.redis.keys import TOURNAMENTS, FeedName, Key
 from events.redis.metadata import Metadata
 from events.redis.raw import RawKeys, StreamEntry
 from events.schema.event_types import PlayerJoined
@@ -40,6 +41,7 @@ from service.operations.backup_file import (
     Secret,
 )
 from service.results_log.store import LogStore
+from service.tournaments.store import TournamentStore
 
 NEWEST_BACKUP = "newest_backup"
 """Noted in the store once a backup is whole, with the time at which it began."""
@@ -55,6 +57,9 @@ _CUT_AT_THE_INSTANT = (
     keys.JOURNAL_RECEIPTS,
     keys.LOG_HEAD,
     keys.LOG_TILES,
+    keys.TOURNAMENT,
+    keys.TOURNAMENT_NAMES,
+    keys.TOURNAMENT_SECRETS,
 )
 """These have code of their own below. Every other primary key is copied as it is."""
 
@@ -70,17 +75,20 @@ class Backup:
         metadata: Metadata,
         journal: Journal,
         log: LogStore,
+        tournaments: TournamentStore,
     ) -> None:
         self._raw, self._store, self._metadata = raw, store, metadata
         self._archive, self._feed = archive, feed
-        # First, so that the log has no result or ruling that the backup lacks.
+        # The log, the tournaments, the journal and the games are cut in this order, since each may
+        # rest on those after it.
         self._log_keys = log.copy(log.head())
-        # Before the feeds' ends, so that no dispute is about a game that the backup lacks.
+        self._tournaments, self._their_feed = tournaments, groups.positions(TOURNAMENTS)
         self._journal_version = journal.end()
         self._positions = [groups.positions(p) for p in range(metadata.partitions())]
         self._cursor = tuple(partition.end for partition in self._positions)
+        self._their_place = self._their_feed.end
         self._first_later: dict[str, int] = {}
-        """For each game that has moved since the instant, its first version after it."""
+        """For each stream that has moved since the instant, its first version after it."""
         self.format = int(metadata.format())
         self.games = 0
         self.damaged: list[str] = []
@@ -88,10 +96,9 @@ class Backup:
     def frames(self, secret: str, on_game: Callable[[], None] = lambda: None) -> Iterator[Frame]:
         if secret:
             yield Secret(secret)
-        for partition, (start, end, groups) in enumerate(self._positions):
-            yield from self._feed_frames(
-                partition, start, end, {n: at.handled for n, at in groups.items()}
-            )
+        for partition, positions in enumerate(self._positions):
+            yield from self._feed_frames(partition, positions)
+        yield from self._tournament_frames()
         for game in self._store.ids():
             yield from self._game(game)
             on_game()
@@ -106,6 +113,18 @@ class Backup:
         fields = [b"partitions", b"%d" % len(self._positions), b"format", format]
         yield Hash(keys.METADATA(), fields)
         yield End(self.games)
+
+    def _tournament_frames(self) -> Iterator[Frame]:
+        if self._their_feed.end == BEGINNING:
+            return
+        yield from self._feed_frames(TOURNAMENTS, self._their_feed)
+        for id in self._tournaments.ids():
+            key = keys.TOURNAMENT(id)
+            entries = list(flatten(self._raw.read_stream(key, BEGINNING, "+")))
+            self._read_on_in_feed()
+            if then := [e for e in entries if entry_of(e).version < self._first_later.get(id, inf)]:
+                yield from (Entries(key, page) for page in chunked(then, PAGE))
+                yield from (Hash(*stored) for stored in self._tournaments.stored_beside(id))
 
     def _journal(self) -> Iterator[Frame]:
         last = self._journal_version
@@ -130,9 +149,9 @@ class Backup:
             elif expiring := self._raw.read_expiring(key):
                 yield Expiring(key, *expiring)
 
-    def _feed_frames(
-        self, partition: int, start: str, end: str, groups: dict[str, str]
-    ) -> Iterator[Frame]:
+    def _feed_frames(self, partition: FeedName, positions: Positions) -> Iterator[Frame]:
+        start, end, progress = positions
+        groups = {name: at.handled for name, at in progress.items()}
         key, position = keys.FEED(partition), start
         for entries in self._raw.read_stream(key, start, end) if end != BEGINNING else ():
             first = entries[0][0].decode()
@@ -192,10 +211,19 @@ class Backup:
 
     def _read_on_in_feed(self) -> None:
         for page in self._feed.pages(self._cursor):
-            for entry in page.entries:
-                if entry.game not in self._first_later:
-                    self._first_later[entry.game] = json.decode(entry.event)["version"]
+            self._note_later(page.entries)
             self._cursor = page.cursor
+        more = True
+        while more:
+            entries, self._their_place, more = self._feed.tournaments.read(
+                self._their_place, PAGE, ()
+            )
+            self._note_later(entries)
+
+    def _note_later(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            if entry.game not in self._first_later:
+                self._first_later[entry.game] = json.decode(entry.event)["version"]
 
     def _version_then(self, game: str, version_now: int) -> int:
         return min(version_now, self._first_later.get(game, version_now + 1) - 1)

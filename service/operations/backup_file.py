@@ -10,6 +10,7 @@ from isal import igzip, isal_zlib
 from msgspec import Struct, msgpack
 
 from events.errors import Refused
+from events.redis.keys import FeedName
 from events.schema.formats import STORE_FORMAT
 from service.operations.user_files import Piped, writing
 
@@ -47,7 +48,7 @@ class Entries(_Frame):
 
 
 class FeedEnd(_Frame):
-    partition: int
+    partition: FeedName
     start: str
     """All up to here had been trimmed."""
     end: str

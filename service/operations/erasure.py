@@ -79,6 +79,7 @@ class Eraser:
         archive: OwnArchive,
         recorder: Recorder,
         texts: Texts,
+        erase_tournaments_of: Callable[[str], None],
         projections: Runner,
         index: ReadModel,
         admin: RedisAdmin,
@@ -86,9 +87,11 @@ class Eraser:
         self._accounts, self._store, self._archive = accounts, store, archive
         self._recorder, self._texts = recorder, texts
         self._projections, self._index, self._admin = projections, index, admin
+        self._erase_tournaments_of = erase_tournaments_of
         steps = {
             **dict.fromkeys(_ACCOUNT_KEYS, self._from_account),
             keys.JOURNAL_TEXTS: self._from_disputes,
+            keys.TOURNAMENT_NAMES: self._from_account,
             keys.PEOPLE: self._from_games,
             **dict.fromkeys((keys.ROWS, keys.INDEX, keys.COUNTERS), self._from_read_models),
         }
@@ -185,9 +188,13 @@ class Eraser:
         account, erased, players = erasure.account, erasure.erased, set()
         if account and account.name is not None:
             self._recorder.record(NameErased(player=account.id), erasure.actor)
+            # Before the account too, since a cut-off erasure could not find that by name again.
+            self._erase_tournaments_of(account.id)
             self._accounts.forget(account.id)
             # They may have taken a seat just before.
             self._projections.require_current(self._projections.keeping_names())
+        if account:
+            self._erase_tournaments_of(account.id)
         for game in erasure.games():
             for number, (name, kind, player) in enumerate(game.seats):
                 if name and kind != "bot" and erasure.is_them(number, name, player):

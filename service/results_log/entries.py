@@ -11,6 +11,7 @@ from msgspec import Struct, json
 from events.schema import timestamps
 from events.schema.digests import canonical, digest
 from events.schema.journal import JournalEntry
+from events.schema.tournament_events import Recorded
 from projections.game.replay import Snapshot
 
 
@@ -89,3 +90,7 @@ def result_of(game: Snapshot) -> Result | None:
 
 def ruling_of(entry: JournalEntry) -> Ruling:
     return Ruling(entry.hash, entry.time, reference(entry.data["game"]), entry.data["voided"])
+
+
+def end_of(last: Recorded) -> Tournament:
+    return Tournament(last.hash, last.time, reference(last.tournament))

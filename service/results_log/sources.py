@@ -9,10 +9,13 @@ from events.consumers.journal_source import JournalCursor, JournalSource
 from events.errors import Damaged, NoSuchGame, Unavailable
 from events.games.store import GameStore
 from events.journal import Journal
+from events.redis.keys import TOURNAMENTS
 from events.schema.event_types import GameEnded
 from events.schema.journal_events import DisputeRuled
+from events.schema.tournament_events import TournamentEnded
 from projections.game import replay
-from service.results_log.entries import Entry, result_of, ruling_of
+from service.results_log.entries import Entry, end_of, result_of, ruling_of
+from service.tournaments.store import DamagedTournament, TournamentStore
 
 
 class Source(Protocol):
@@ -98,3 +101,28 @@ class Rulings(_GamesEntries):
 
     def earlier(self) -> Iterable[str]:
         return ()
+
+
+class EndedTournaments:
+    name = "tournaments"
+    types: Collection[str] = (TournamentEnded.type,)
+
+    def __init__(self, tournaments: TournamentStore, feed: Feed) -> None:
+        self._tournaments, self._feed = tournaments, feed
+
+    def read(self, cursor: str, limit: int, types: Collection[str]) -> Page[str, str]:
+        page = self._feed.tournaments.read(cursor, limit, types)
+        return Page([entry.game for entry in page.entries], page.cursor, page.more)
+
+    def start(self) -> str:
+        return self._feed.bounds(TOURNAMENTS)[1]
+
+    def earlier(self) -> Iterable[str]:
+        return self._tournaments.ids()
+
+    def entries(self, id: str) -> list[Entry] | None:
+        try:
+            last = self._tournaments.newest(id)
+        except DamagedTournament:
+            return None
+        return [end_of(last)] if last and last.type == TournamentEnded.type else []

@@ -1,4 +1,4 @@
-"""Background jobs: the clock, projections, the results log, webhooks, audits and housekeeping.
+"""Background jobs: the clock, tournaments, projections, the results log, webhooks and housekeeping.
 
 Every worker runs them all. Each is safe when any number of workers run it at once.
 """
@@ -28,6 +28,7 @@ class BackgroundJobs:
             (services.projections.build, 0.5),
             (services.results_log.extend_log, 0.5),
             (services.results_log.backfill_log, 1),
+            (services.watcher.run_in_turn, 0.2),
             (self.trim_feed, 1),
             (services.groups.remove_idle_consumers, 5),
             (services.dispatcher.run, 0.25),

@@ -20,11 +20,12 @@ from events.schema.digests import digest
 from events.schema.event_types import EVENT_TYPES
 from events.schema.ids import random_id
 from events.schema.journal import DISPUTE_TYPES
+from events.schema.tournament_events import ANNOUNCED
 from projections.game.views import Time, one_of
 from service.webhooks.hosts import AllowedHosts
 from service.webhooks.pauses import Pauses
 
-WEBHOOK_TYPES = (*EVENT_TYPES, *DISPUTE_TYPES)
+WEBHOOK_TYPES = (*EVENT_TYPES, *DISPUTE_TYPES, *ANNOUNCED)
 MAX_WEBHOOKS = 20
 """Each one reads the whole feed."""
 

@@ -72,3 +72,9 @@ class App(Api):
     def project(self):
         """Runs the projections' background jobs until all are current."""
         self.services.projections.require_current(self.services.projections.names)
+
+    def manage(self):
+        """Runs the tournaments' process manager until it has nothing more to do."""
+        feed, ends = self.services.feed, None
+        while ends != (ends := (feed.end(), feed.bounds(keys.TOURNAMENTS))):
+            self.services.watcher.run()

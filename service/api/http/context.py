@@ -22,6 +22,7 @@ from service.api.http.request_log import ROUTE
 from service.handling.idempotency import UNKEYED, Request
 from service.limits.admission import SMALL_BODY
 from service.limits.rate_limit import BYTES_PER_COST, MESSAGE_COST, RateLimiter
+from service.tournaments.decider import NoSuchTournament
 from service.wiring import Services
 
 MAX_BODY = 64 * 1024
@@ -206,6 +207,10 @@ class RequestContext:
                     caller = Caller("game", digest)
             except NoSuchGame:
                 pass
+        elif tournament := tokens.tournament_of(self._token):
+            with suppress(NoSuchTournament):
+                if self._services.tournaments.secrets_of(tournament).token_digest == digest:
+                    caller = Caller("organiser", digest)
         else:
             caller = self._services.accounts.identify(digest)
         if caller and caller.is_staff:

@@ -13,7 +13,7 @@ from events.schema import timestamps
 from events.schema.cards import DECK, Card, parse_card, parse_cards
 from events.schema.ids import RANDOM_ID, exact_id
 from events.schema.names import MAX_LENGTH, clean_name, is_control, words_of
-from events.schema.options import MAX_TAG_VALUE, MAX_TAGS, check_reference, check_tags
+from events.schema.options import ENTROPY, MAX_TAG_VALUE, MAX_TAGS, check_reference, check_tags
 from events.store.event_store import PAGE
 from events.turns import taking_turns
 
@@ -197,6 +197,10 @@ def matching(
         return clean(text)
 
     return Parsed(parse, metadata={"pattern": f"^{pattern}$"}, **options)
+
+
+def entropy(**options: Any) -> Parsed:
+    return matching(ENTROPY, "16 to 128 ASCII letters, digits, - or _", **options)
 
 
 def sha256() -> Parsed:

@@ -36,7 +36,7 @@ H = TypeVar("H", bound=Handler)
 JSON, SSE, NDJSON = "application/json", "text/event-stream", "application/x-ndjson"
 LAST_EVENT_ID = {"in": "header", "name": "Last-Event-ID", "schema": {"type": "string"}}
 
-_IDS = {"game", "player", "id"}
+_IDS = {"game", "player", "tournament", "id"}
 _HEADERS = (("Cache-Control", "no-store"), ("X-Content-Type-Options", "nosniff"))
 
 

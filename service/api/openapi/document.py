@@ -10,6 +10,7 @@ from apispec.ext.marshmallow import MarshmallowPlugin
 
 from events.schema.event_types import EVENT_TYPES
 from events.schema.journal_events import DisputeOpened, DisputeRuled
+from events.schema.tournament_events import ANNOUNCED, TOURNAMENT_EVENTS
 from service import __version__
 from service.api.http.codes import CODES
 from service.api.http.problems import MEDIA_TYPE, Problem
@@ -27,11 +28,18 @@ _SECTIONS = {
     "Players and standings": "Lists and standings are projections. `checkpoint` says how far each "
     "has read.",
     "The results log": "A transparency log of results and rulings, which anyone can check.",
+    "Tournaments": "Knockouts and round robins, whose games the service makes and deals.",
     "Feed": "Every public event. All but the schemas take a feed or admin token.",
     "Webhooks": "Events sent to your own server. These routes take an admin token.",
     "Health": "For load balancers and monitoring.",
 }
-_NAMED_ELSEWHERE = (Problem, feed.CloudEvent, DisputeOpened, DisputeRuled)
+_NAMED_ELSEWHERE = (
+    Problem,
+    feed.CloudEvent,
+    DisputeOpened,
+    DisputeRuled,
+    *map(TOURNAMENT_EVENTS.get, ANNOUNCED),
+)
 """Types that the document refers to, though no handler returns them."""
 _IDEMPOTENCY_KEY = {
     "in": "header",

@@ -15,7 +15,11 @@ _HEADERS = {
     "Retry-After": "Seconds to wait before the next try.",
 }
 _BY_STATUS = {401: "WWW-Authenticate", 429: "Retry-After", 503: "Retry-After"}
-_BY_PATH = {"/v1/feed": "Feed-Cursor", "/v1/games/<game>/record": "Content-Disposition"}
+_BY_PATH = {
+    "/v1/feed": "Feed-Cursor",
+    "/v1/games/<game>/record": "Content-Disposition",
+    "/v1/tournaments/<tournament>/record": "Content-Disposition",
+}
 
 _EVENT_MESSAGE = "A message with no name has an `Event` as its `data`"
 _COMMENTS = "A comment comes every 15 seconds. Send the last `id` as `Last-Event-ID` to go on."
@@ -24,6 +28,11 @@ _STREAMS = {
         f"{_EVENT_MESSAGE}, and its version as `id`. One named `receipt` follows each batch, with "
         f"a `Receipt`. {_COMMENTS}",
         ["Event", "Receipt"],
+    ),
+    "/v1/tournaments/<tournament>/events": (
+        "A message with no name has a `TournamentEvent` as its `data`, and its version as `id`. "
+        f"One named `receipt` follows each batch, with a `Receipt`. {_COMMENTS}",
+        ["TournamentEvent", "Receipt"],
     ),
     "/v1/feed": (
         f"{_EVENT_MESSAGE}, and a cursor as `id`. One named `problem`, with a refusal's `code` and "
@@ -63,7 +72,7 @@ def webhooks() -> dict[str, Any]:
     }
     operation = {
         "operationId": "receive_webhook",
-        "summary": "An event, with its game as that stands at this attempt.",
+        "summary": "An event, with its game or its tournament as that stands at this attempt.",
         "description": "Follows Standard Webhooks 1.0. Messages come at least once, in any order. "
         "`game` is null if the game is lost or damaged.",
         "tags": ["Webhooks"],

@@ -7,6 +7,7 @@ from msgspec.structs import fields
 from events.schema.event_types import EVENT_TYPES
 from events.schema.journal import DISPUTE_TYPES
 from events.schema.journal_events import JOURNAL_EVENTS
+from events.schema.tournament_events import ANNOUNCED
 from service.api.http.routing import JsonSchema, ref
 from service.api.routes.actions import ACTIONS
 from service.api.routes.schemas import of_data
@@ -24,20 +25,25 @@ def add_to(schemas: dict[str, JsonSchema]) -> None:
         always = [field.name for field in fields(JOURNAL_EVENTS[type]) if field.required]
         schemas[_title(type, "Data")] = schemas.pop(_title(type, "")) | {"required": always}
         schemas[_title(type, "Event")] = _narrowed(entry, type, ref(_title(type, "Data")))
+    for type in ANNOUNCED:
+        data = ref(_title(type, ""))
+        schemas[_title(type, "Event")] = _narrowed(schemas["TournamentEvent"], type, data)
 
     schemas["Action"] = _union({type: each.__name__ for type, each in ACTIONS.items()})
     for type, action in ACTIONS.items():
         schemas[action.__name__]["properties"]["type"] = _constant(type)
 
-    types = (*EVENT_TYPES, *DISPUTE_TYPES)
+    types = (*EVENT_TYPES, *DISPUTE_TYPES, *ANNOUNCED)
     schemas["WebhookEvent"] = _union({type: _title(type, "Event") for type in types})
     schemas["WebhookMessage"] = _union({type: _title(type, "Message") for type in types})
     for type in types:
-        game = {"anyOf": [ref("ListedGame"), {"type": "null"}]}
+        about: JsonSchema = {"game": {"anyOf": [ref("ListedGame"), {"type": "null"}]}}
+        if type in ANNOUNCED:
+            about = {"tournament": ref("Tournament")}
         schemas[_title(type, "Message")] = _object(
             type=_constant(type),
             timestamp={"type": "string", "format": "date-time"},
-            data=_object(event=ref(_title(type, "Event")), game=game),
+            data=_object(event=ref(_title(type, "Event")), **about),
         )
 
 

@@ -3,13 +3,12 @@
 from contextlib import suppress
 from typing import Annotated, Any, NotRequired, get_args
 
-from marshmallow import ValidationError, fields, post_load, validates_schema
+from marshmallow import ValidationError, post_load, validates_schema
 from msgspec import Meta
 
 from events.errors import Refused
 from events.schema.event_types import PlayerJoined
 from events.schema.ids import log_reference
-from events.schema.options import ENTROPY
 from events.schema.people import HOST
 from projections.game.views import EventView, event_view, game_view
 from service.accounts.accounts import Accounts
@@ -31,10 +30,6 @@ routes = Routes("Playing")
 _EXAMPLE_ENTROPY = "only-for-trying-it-out"
 _PLAIN_ACTIONS: dict[bytes, actions.Action] = {}
 """Actions with no fields, such as a flip, keyed by their body, so each is validated once."""
-
-
-def _entropy(**options: Any) -> fields.String:
-    return typed.matching(ENTROPY, "16 to 128 ASCII letters, digits, - or _", **options)
 
 
 class Action(Body):
@@ -82,7 +77,7 @@ class Cancel(Action):
 
 class Join(Action):
     name = typed.name()
-    entropy = _entropy()
+    entropy = typed.entropy()
     commitment = typed.sha256()
     resign_commitment = typed.sha256()
     bot = typed.Flag(metadata={"description": "With the host's token, seats a bot."})
@@ -96,11 +91,11 @@ class Join(Action):
 
 
 class Reveal(Action):
-    entropy = _entropy(required=True)
+    entropy = typed.entropy(required=True)
 
 
 class Resign(Action):
-    secret = _entropy()
+    secret = typed.entropy()
 
 
 class Play(Action):

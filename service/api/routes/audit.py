@@ -17,7 +17,7 @@ routes = Routes("Replay and evidence")
 
 _REFUSALS = (404, 409, 429)
 MAX_RECEIPTS = 1000
-_MAX_EVIDENCE_BYTES = 1024 * 1024
+MAX_EVIDENCE_BYTES = 1024 * 1024
 """Larger than other bodies, since a player may send the whole reply to a long action."""
 
 
@@ -67,7 +67,7 @@ def audit_game(context: RequestContext, auditor: Auditor, game: str) -> Audit:
     "/v1/games/<game>/audit",
     body=Evidence,
     body_required=False,
-    max_body=_MAX_EVIDENCE_BYTES,
+    max_body=MAX_EVIDENCE_BYTES,
     refusals=_REFUSALS,
 )
 def audit_with_receipts(context: RequestContext, auditor: Auditor, game: str) -> Audit:

@@ -105,7 +105,7 @@ def read(
     media_type = preferred(context, NDJSON, SSE, CLOUDEVENTS)
     if media_type == SSE:
         # An empty read, so that a cursor which has expired is refused before the stream starts.
-        start = feed.read(_last_event_id(context) or cursor, 0).cursor
+        start = feed.read(last_event_id(context) or cursor, 0).cursor
         return event_stream(context, follow_feed(hub, feed, start, limit, type, context))
     page = read_feed(hub, feed, cursor, limit, type, wait, context)
     events, next_cursor = [entry.event for entry in page.entries], cursors.to_text(page.cursor)
@@ -149,7 +149,7 @@ def _cloud_event(event: EventView, schemas: str) -> CloudEvent:
     }
 
 
-def _last_event_id(context: RequestContext) -> Cursor | None:
+def last_event_id(context: RequestContext) -> Cursor | None:
     text = context.http.headers.get("Last-Event-ID")
     try:
         return cursors.from_text(text) if text else None

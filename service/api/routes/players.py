@@ -53,7 +53,7 @@ class Registered(TypedDict):
 Players = TypedDict("Players", {"players": list[Account]})
 NewToken = TypedDict("NewToken", {"token": str})
 OwnPlayer = TypedDict("OwnPlayer", {"id": str, "name": str})
-_Role: TypeAlias = Annotated[str, one_of(["game", "player", *get_args(StaffRole)])]
+_Role: TypeAlias = Annotated[str, one_of(["game", "organiser", "player", *get_args(StaffRole)])]
 Me = TypedDict("Me", {"role": _Role, "player": OwnPlayer | None})
 Service = TypedDict("Service", {"closed": bool, "version": str})
 

@@ -1,11 +1,13 @@
 """Routes that show one game: at any point, event by event, and as one file."""
 
+from functools import partial
 from typing import Any, TypedDict
 
 from flask import Response
 from marshmallow import ValidationError, validates_schema
 
 from events.games.store import GameStore
+from events.schema.ids import partition_of
 from projections.game import moments, replay
 from projections.game.views import EventView, event_view
 from projections.game.waypoints import Waypoints
@@ -19,8 +21,8 @@ from service.audit.narration import narrate
 from service.audit.receipts import Receipt, Signer
 from service.disputes.disputes import Disputes
 from service.limits.rate_limit import LARGE_READ
+from service.live import viewer
 from service.live.hub import Hub
-from service.live.viewer import follow_game
 
 routes = Routes("Replay and evidence")
 
@@ -28,15 +30,18 @@ _WAYPOINTS = Waypoints()
 _REFUSALS = (404, 409, 429)
 
 
-class MomentQuery(Query):
+class PointQuery(Query):
     version = typed.count()
-    round = typed.count()
     at = typed.time()
 
     @validates_schema
     def at_most_one(self, data: dict[str, Any], **_: Any) -> None:
         if len(data) > 1:
-            raise ValidationError("Give only one of `version`, `round` and `at`.", list(data)[-1])
+            raise ValidationError(f"Give only one of `{'` and `'.join(data)}`.", list(data)[-1])
+
+
+class MomentQuery(PointQuery):
+    round = typed.count()
 
 
 class EventsQuery(Query):
@@ -101,14 +106,15 @@ def list_events(
     """
     history = context.open(game)
     if preferred(context, SSE) == SSE:
-        after = _last_event_id(context, after)
+        after = last_event_id(context, after)
         if history.ended and after >= history.version:
             return Response(status=204)
         if history.version - after >= LARGE_READ:
             # A stream cannot be refused once it has begun. Its pages are charged as they are sent.
             context.limiter.require_allowance()
         admin = context.caller.role == "admin" and context.sees_secrets(history)
-        stream = follow_game(hub, games, signer, game, after, admin, context.new_limiter)
+        read = partial(viewer.read_game, games, signer, context.new_limiter, game, admin)
+        stream = viewer.follow(hub, game, partition_of(game), after, read, admin)
         return event_stream(context, stream)
     events, secrets = list(history.events(after, after + limit)), context.sees_secrets(history)
     last = events[-1] if events else history.head
@@ -150,7 +156,7 @@ def download_record(context: RequestContext, signer: Signer, game: str) -> Recor
     return raw(pieces, JSON, {"Content-Disposition": f'attachment; filename="war-{game}.json"'})
 
 
-def _last_event_id(context: RequestContext, otherwise: int) -> int:
+def last_event_id(context: RequestContext, otherwise: int) -> int:
     text = context.http.headers.get("Last-Event-ID", "").strip()
     if text and not (text.isascii() and text.isdecimal() and len(text) < 16):
         raise ValidationError({"Last-Event-ID": ["Must be the version of the last event seen."]})

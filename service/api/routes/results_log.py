@@ -5,6 +5,8 @@ from typing import TypedDict
 from flask import Response
 
 from events.errors import Refused
+from events.schema.ids import is_game_id
+from events.schema.tournament_events import TournamentEnded
 from projections.game import replay
 from service.api.http import fields as typed
 from service.api.http.context import RequestContext
@@ -13,6 +15,8 @@ from service.api.http.schemas import Query
 from service.results_log.entries import result_of
 from service.results_log.log import ResultsLog
 from service.results_log.tiles import Tile
+from service.tournaments.decider import NoSuchTournament
+from service.tournaments.store import TournamentStore
 
 routes = Routes("The results log")
 
@@ -84,7 +88,7 @@ def prove_game(context: RequestContext, results_log: ResultsLog, game: str) -> R
 
     If there is none, the refusal says whether one will come.
     """
-    if proof := results_log.store.proof(game):
+    if is_game_id(game) and (proof := results_log.store.proof(game)):
         return raw(str(proof), TEXT)
     current = replay.current(context.open(game))
     if result_of(current):
@@ -98,5 +102,28 @@ def prove_game(context: RequestContext, results_log: ResultsLog, game: str) -> R
         detail = (
             "This game has not ended. A proof will come once it has, if it was dealt and has a "
             "registered player."
+        )
+    raise Refused("proof_not_found", detail)
+
+
+@routes.add(
+    "GET",
+    "/v1/tournaments/<tournament>/proof",
+    media=[TEXT],
+    cost=PROOF_COST,
+    refusals=[404, 409, 429],
+)
+def prove_tournament(
+    results_log: ResultsLog, tournaments: TournamentStore, tournament: str
+) -> Response:
+    """A C2SP tlog-proof that the tournament's last event is in the log."""
+    if (last := tournaments.newest(tournament)) is None:
+        raise NoSuchTournament
+    if proof := results_log.store.proof(tournament):
+        return raw(str(proof), TEXT)
+    detail = "This tournament has not ended. A proof will come once it has."
+    if last.type == TournamentEnded.type:
+        detail = (
+            "This tournament's end is not in the log yet. A proof will come: try again shortly."
         )
     raise Refused("proof_not_found", detail)

@@ -13,8 +13,10 @@ from msgspec import Meta, Raw, structs
 from events.consumers import cursor as cursors
 from events.consumers import pending
 from events.consumers.pending import Held, PendingDeliveries
+from events.redis.upgrade import Upgrade
 from events.schema import timestamps
 from events.schema.journal_events import DeliveriesDiscarded, WebhookDeleted, WebhookPut
+from events.schema.tournament_events import ANNOUNCED
 from projections.game.views import Time
 from service.api.http import fields as typed
 from service.api.http.context import RequestContext
@@ -84,7 +86,7 @@ def list_webhooks(webhooks: Webhooks) -> WebhooksView:
 
 @_add("PUT", _WEBHOOK, status=[200, 201], body=NewWebhook, refusals=[404, 409])
 def put_webhook(
-    context: RequestContext, webhooks: Webhooks, recorder: Recorder, name: str
+    context: RequestContext, webhooks: Webhooks, recorder: Recorder, upgrade: Upgrade, name: str
 ) -> Reply[WebhookWithSecret]:
     """Make a webhook, which starts from now, or change and enable one.
 
@@ -98,6 +100,8 @@ def put_webhook(
     except ValueError as error:
         raise ValidationError({"url": [str(error)]}) from None
     types = list(dict.fromkeys(body["types"]))
+    if set(types) & set(ANNOUNCED):
+        upgrade.require_newest_format()
     webhooks.reserve(name)
     # Journalled first, since a webhook gives out names. Only the host: a URL may hold a secret.
     recorder.record(WebhookPut(name, httpx.URL(url).host, types), context.caller.actor)

@@ -13,11 +13,12 @@ from service.operations.doctor.results_log import LogChecks
 from service.operations.doctor.servers import SERVER_CHECKS, examine_servers
 from service.operations.readiness import Readiness
 from service.settings import Settings
+from service.tournaments.auditor import TournamentAuditor
 
 CHECKS = (
     *SERVER_CHECKS,
     *("format", "writes", "scripts", "restore", "secret", "archive", "feed", "projections"),
-    *("webhooks", "groups", "witnesses", "audits", "journal", "log", "games"),
+    *("webhooks", "groups", "witnesses", "audits", "journal", "log", "games", "tournaments"),
 )
 """Every name that a finding can have."""
 
@@ -40,10 +41,12 @@ class Doctor:
         incidents: Incidents,
         deliveries: DeliveryChecks,
         log: LogChecks,
+        tournaments: TournamentAuditor,
     ) -> None:
         self._log = log
         self._settings, self._admin, self._data = settings, admin, data
         self._readiness, self._incidents, self._deliveries = readiness, incidents, deliveries
+        self._tournaments = tournaments
 
     def examine(
         self, skip: Collection[str] = (), on_game: Callable[[], None] = lambda: None
@@ -78,6 +81,7 @@ class Doctor:
             checks["log"] = self._log.log
         if "games" not in skip:
             checks["games"] = partial(self._data.games, on_game=on_game)
+            checks["tournaments"] = self._check_tournaments
         for name, check in checks.items():
             try:
                 for finding in check():
@@ -99,6 +103,12 @@ class Doctor:
             advice = _ADVICE.get(failure.cause or "", "")
             said = f"Redis said: {failure.said}" if failure.said and not advice else ""
             yield Finding("writes", " ".join(filter(None, [failure.detail, advice, said])))
+
+    def _check_tournaments(self) -> Iterator[Finding]:
+        for id, fault in self._tournaments.failures():
+            yield Finding(
+                "tournaments", f"Tournament {id} fails its audit. {fault} Restore a backup."
+            )
 
     def _check_scripts(self) -> Iterator[Finding]:
         for cause, seconds_ago, text in self._incidents.notes():

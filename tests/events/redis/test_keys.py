@@ -11,6 +11,7 @@ from events.store.event_store import Position
 from service.operations import backup_file
 from tests.support.api import ok
 from tests.support.app import OPERATOR
+from tests.support.cup import Cup
 from tests.support.results_log import fill
 
 ROOT = Path(__file__).parents[3]
@@ -36,6 +37,7 @@ def used(app, redis_server):
     complaint = {"claim": "Quixote says so", "receipts": ended.receipts}
     node.post(f"{ended.path}/disputes", complaint, ended.seats[0])
     app.services.streams.append(keys.STREAM("own"), Position(), [(b"event", b"{}")])
+    Cup(node, admin, [player, customer], node.manage, name="Quixote's").act("start")
     app.services.staff.revoke(app.token("feed"), OPERATOR)
     node.log_results(), fill(node.services.results_log.store, 256)
     node.project(), node.jobs.run_clock(), node.jobs.trim_feed(), node.services.dispatcher.run()
@@ -55,6 +57,7 @@ def test_every_key_is_listed_with_its_type_and_says_if_it_holds_names(used, redi
         keys.PEOPLE,
         keys.ROWS,
         keys.JOURNAL_TEXTS,
+        keys.TOURNAMENT_NAMES,
     }
     assert all(kind.holds_names for kind in with_names)
 

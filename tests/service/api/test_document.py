@@ -7,6 +7,7 @@ from events.schema.digests import digest
 from events.schema.event_types import EVENT_TYPES
 from tests.support.api import ok, refusal
 from tests.support.app import App
+from tests.support.cup import Cup
 from tests.support.receiver import Receiver
 
 
@@ -37,6 +38,14 @@ def setting_of(app, operation, name, body):
     if operation in ("put_group", "pull", "acknowledge", "put_webhook"):
         ok(app.call("PUT", "/v1/feed/groups/one", token=admin))
         return {"name": "one"}, admin
+    if operation == "create_tournament":
+        return {}, app.token("app")
+    if operation == "act_in_tournament":
+        players = [app.register(f"{name} {number}") for number in range(2)]
+        cup = Cup(app, admin, players, app.manage)
+        return {"tournament": cup.id}, cup.organiser if name == "start" else players[0]["token"]
+    if operation == "audit_tournament_with_receipts":
+        return {"tournament": Cup(app, admin, [], app.manage).id}, None
     if name in ("join", "join_with_entropy", "seat_a_bot", "cancel", "reveal"):
         game = app.create("Ann", None, format=2)
         if name == "reveal":

@@ -13,6 +13,7 @@ from service.limits.allowance import Allowance, Usage
 from tests.service.disputes.test_disputes import SHORT, complain, opened, rule
 from tests.service.limits.test_limits import LIVE, LONG, LOOP, at, successes
 from tests.support.api import ok
+from tests.support.cup import Cup
 from tests.support.results_log import fill
 
 CALLS_PER_COST = 120
@@ -73,7 +74,23 @@ class World:
         yield "open_dispute", "POST", f"{short.path}/disputes", self.complaint, short.seats[0]
         yield "register_player", "POST", "/v1/players", {"name": long_name()}, None
         own = f"/v1/players/{player['id']}"
+        order, organiser = {"name": long_name(), "kind": "knockout"}, player["token"]
+        yield "create_tournament", "POST", "/v1/tournaments", order, organiser
+        cup = Cup(self.app, organiser, [], self.app.manage)
+        for each in self.players[1:]:
+            ok(cup.send("enter", each["token"]))
+        for action, token in (("enter", organiser), ("start", cup.organiser)):
+            yield "act_in_tournament", "POST", f"{cup.path}/actions", {"type": action}, token
+        self.app.clock.advance(900), cup.tick()
+        receipts = {"receipts": self.long.receipts * 500}
+        yield "audit_tournament_with_receipts", "POST", f"{cup.path}/audit", receipts, None
         for operation, *paths in (
+            ("show_tournament", cup.path, f"{cup.path}?version=500"),
+            ("list_tournament_events", f"{cup.path}/events"),
+            ("download_tournament_record", f"{cup.path}/record"),
+            ("audit_tournament", f"{cup.path}/audit"),
+            ("prove_tournament", f"{cup.path}/proof"),
+            ("find_tournaments", f"/v1/tournaments?player={player['id']}"),
             ("find_rematch", f"{long}/rematch"),
             ("show_game", f"{long}?round=599", f"{long}?at=2001-01-01T00:00:00Z"),
             ("list_events", f"{long}/events"),

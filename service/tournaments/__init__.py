@@ -1,0 +1,1 @@
+"""Knockouts and round robins: a decider on a stream of its own, and a process manager."""

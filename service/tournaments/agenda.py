@@ -1,0 +1,107 @@
+"""What the process manager keeps: when to look at what, whose each game is, and its checkpoints.
+
+All of it can be lost. The manager then looks at every running tournament, and goes on from there.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from more_itertools import chunked
+from msgspec import json
+
+from events.redis import keys
+from events.redis.client import RedisClient
+from events.redis.keys import TOURNAMENTS
+from events.schema.ids import random_id
+from events.schema.tournament_events import MatchOpened, TournamentEvent, TournamentStarted
+from events.store.event_store import PAGE
+from events.store.redis_store import KeyCommand
+from service.tournaments.state import Tournament
+
+_Place = TypeVar("_Place")
+
+_DUE, _REVIEWS = keys.TOURNAMENTS_DUE(), keys.TOURNAMENTS_TO_REVIEW()
+_GAMES, _CHECKPOINTS = keys.TOURNAMENT_GAMES(), keys.TOURNAMENT_CHECKPOINTS()
+_TURN_MILLISECONDS = 2000
+_AT_ONCE = 20
+
+
+def writes(after: Tournament, events: Sequence[TournamentEvent], now: int) -> Iterator[KeyCommand]:
+    if after.result:
+        yield "ZREM", _DUE, after.id
+        yield "HDEL", keys.PAYERS(TOURNAMENTS), after.id
+        for game in after.games():
+            yield "HDEL", _GAMES, game
+        return
+    for event in events:
+        if isinstance(event, TournamentStarted):
+            yield due_at(after, now)
+        elif isinstance(event, MatchOpened):
+            yield "HSET", _GAMES, event.game, after.id
+
+
+def due_at(state: Tournament, time: int) -> KeyCommand:
+    return "ZADD", _DUE, time, state.id
+
+
+class Agenda:
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis, self._worker = redis, random_id().encode()
+
+    def has_the_turn(self) -> bool:
+        """Gives the work to one worker at a time. Two would be safe, but would do it twice."""
+        if not self._redis.call("EXISTS", keys.FEED(TOURNAMENTS)):
+            return False
+        options = ("NX", "GET", "PX", _TURN_MILLISECONDS)
+        holder = self._redis.call("SET", keys.TOURNAMENT_LEASE(), self._worker, *options)
+        return holder in (None, self._worker)
+
+    def running(self) -> int:
+        return int(self._redis.call("ZCARD", _DUE))
+
+    def due(self, now: int) -> list[str]:
+        return self._up_to(_DUE, now, _AT_ONCE)
+
+    def postpone(self, id: str, until: int) -> None:
+        self._redis.call("ZADD", _DUE, "XX", until, id)
+
+    def forget(self, id: str) -> None:
+        """Drops a tournament whose stream is gone."""
+        self._redis.send(_DUE, ("ZREM", _DUE, id), ("ZREM", _REVIEWS, id))
+
+    def ask_for_review(self, ids: Sequence[str], time: int) -> None:
+        """Asks for a look at all of these tournaments' games, since news may have been missed."""
+        for some in chunked(ids, PAGE):
+            self._redis.call("ZADD", _REVIEWS, *(part for id in some for part in (time, id)))
+
+    def review_all(self, time: int) -> None:
+        self.ask_for_review(self._up_to(_DUE, "+inf", -1), time)
+
+    def to_review(self, now: int) -> list[str]:
+        return self._up_to(_REVIEWS, now, _AT_ONCE)
+
+    def reviewed(self, id: str) -> None:
+        self._redis.call("ZREM", _REVIEWS, id)
+
+    def by_tournament(self, games: Sequence[str]) -> dict[str, set[str]]:
+        """Returns those of the games that belong to a running tournament."""
+        owners = self._redis.call("HMGET", _GAMES, *games) if games else []
+        found: dict[str, set[str]] = {}
+        for game, owner in zip(games, owners, strict=True):
+            if owner:
+                found.setdefault(owner.decode(), set()).add(game)
+        return found
+
+    def checkpoint(self, source: str, kind: type[_Place]) -> _Place | None:
+        stored = self._redis.call("HGET", _CHECKPOINTS, source)
+        return json.decode(stored, type=kind) if stored else None
+
+    def save_checkpoint(self, source: str, place: object) -> None:
+        self._redis.call("HSET", _CHECKPOINTS, source, json.encode(place))
+
+    def drop_checkpoints(self, *sources: str) -> None:
+        self._redis.call("HDEL", _CHECKPOINTS, *sources)
+
+    def _up_to(self, key: str, time: int | str, limit: int) -> list[str]:
+        found = self._redis.call("ZRANGEBYSCORE", key, "-inf", time, "LIMIT", 0, limit)
+        return [id.decode() for id in found]

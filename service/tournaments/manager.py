@@ -1,0 +1,177 @@
+"""The process manager, which carries a tournament from its draw to its end.
+
+It compares a tournament with its games and their disputes, and sends whatever command is missing to
+either side. It remembers nothing between two looks, and every command is safe to send twice, so it
+may be killed at any point. `watcher.py` tells it when to look.
+"""
+
+import logging
+from base64 import b32encode
+from collections.abc import Callable, Container, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+
+from more_itertools import chunked
+
+from events.errors import Damaged, NoSuchGame
+from events.games.store import GameStore
+from events.redis.heartbeat import Heartbeat
+from events.schema.digests import canonical
+from events.schema.ids import partition_of
+from projections.disputes import Dispute
+from projections.game import replay
+from projections.game.replay import Snapshot
+from service.disputes.disputes import Disputes
+from service.games.actions import NewGame, Seating
+from service.games.handler import CommandHandler
+from service.games.rules.commands import Cancel, Deal, Play
+from service.limits.rate_limit import RateLimits
+from service.tournaments import agenda
+from service.tournaments.commands import Finish, Open, Settle, Void
+from service.tournaments.repository import TournamentRepository
+from service.tournaments.sighting import sighting
+from service.tournaments.state import Match, Tournament
+from service.tournaments.store import TournamentStore
+
+_MATCHES_AT_ONCE = 25
+_LOOK_AGAIN = 60_000
+"""Milliseconds until the next look, when there is no deadline to wait for."""
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Manager:
+    repository: Callable[[str], TournamentRepository]
+    tournaments: TournamentStore
+    games: GameStore
+    handler: CommandHandler
+    disputes: Disputes
+    clock: Heartbeat
+    limits: RateLimits
+    now: Callable[[], int]
+
+    def attend(self, id: str, news: Container[str] = ()) -> None:
+        """Does all that a tournament is waiting for. `news` are games that have changed."""
+        state = self.repository(id).current()
+        if state.status not in ("playing", "closing"):
+            return
+        postponed = self._look_at_games(state, news)
+        self._open_matches(id)
+        state = self.repository(id).current()
+        if state.status == "closing":
+            times = [self._try_to_finish(state)]
+        else:
+            open = (match for match in state.matches if match.status == "open")
+            times = [max(match.deadline or 0, postponed.get(match.number, 0)) for match in open]
+        if not state.result:
+            due = min(times, default=self.now())
+            self.tournaments.write_derived(state, [agenda.due_at(state, due)])
+
+    def take_in_voids(self, state: Tournament) -> list[Dispute]:
+        """Reopens each match whose game was ever ruled void. Returns all the games' disputes."""
+        disputes = self.disputes.of_games(state.games())
+        counting = {match.game for match in state.matches}
+        for dispute in disputes:
+            if dispute.game in counting and any(r.outcome == "void" for r in dispute.rulings):
+                self.repository(state.id).send(Void(dispute.game))
+        return disputes
+
+    def call_off(self, games: Iterable[str]) -> None:
+        """Cancels games that no match needs any more. Once its seats are full, no game can be."""
+        for id in games:
+            with suppress(Damaged, NoSuchGame):
+                game = replay.current(self.games.read(id))
+                if game.state.status == "open":
+                    self.handler.act_unasked(game, Cancel())
+
+    def _look_at_games(self, state: Tournament, news: Container[str]) -> dict[int, int]:
+        """Returns, by match, the time of the next look if that is after its deadline."""
+        postponed, now, overdue = {}, self.now(), 0
+        for match in state.matches:
+            if match.status != "open" or match.game is None or match.deadline is None:
+                continue
+            due = match.deadline
+            if due <= now and overdue < _MATCHES_AT_ONCE:
+                due = self._with_grace(due, state.setup.match_seconds, partition_of(match.game))
+                postponed[match.number], is_overdue = due, due <= now
+            else:
+                is_overdue = False
+            if is_overdue or match.game in news or state.withdrawn.intersection(match.players):
+                try:
+                    wait = self._referee(state, match, match.game, is_overdue)
+                except Damaged as damage:
+                    logger.warning("a match waits for its game to be voided: %s", damage.detail)
+                    wait = _LOOK_AGAIN
+                if wait:
+                    postponed[match.number] = now + wait
+                overdue += is_overdue and not wait
+        return postponed
+
+    def _referee(self, state: Tournament, match: Match, id: str, is_overdue: bool) -> int:
+        """Takes one match a step further. Returns the milliseconds that it must wait, if any."""
+        game = self._game(state, match, id)
+        seen = sighting(game)
+        if seen.stage == "lobby" and not seen.missing and state.withdrawn.isdisjoint(match.players):
+            self.handler.act_unasked(game, Deal())
+        elif seen.stage == "dealt" and is_overdue:
+            limiter = self.limits.limiter_of(self.payer(state))
+            if wait := limiter.clock_must_wait():
+                return wait
+            limiter.after_writing(self.handler.act_unasked(game, Play()))
+        else:
+            self.repository(state.id).send(Settle(match.number, id, seen, is_overdue))
+        return 0
+
+    def _game(self, state: Tournament, match: Match, id: str) -> Snapshot:
+        """Reads a game once the replicas hold it. One that a failover has lost is made again."""
+        try:
+            return replay.current(self.games.read(id, replicated=True))
+        except NoSuchGame:
+            self.handler.create_once(id, _order(state, match), self.payer(state))
+            return replay.current(self.games.read(id))
+
+    def _open_matches(self, id: str) -> None:
+        """Makes the games first, so that nobody is ever told of a game that is not there."""
+        state = self.repository(id).current()
+        if ready := list(filter(state.is_ready, state.matches)):
+            partitions, payer = self.tournaments.secrets_of(id).partitions, self.payer(state)
+            for matches in chunked(ready, _MATCHES_AT_ONCE):
+                games = [(m.number, m.players, _game_id(state, m, partitions)) for m in matches]
+                for match, (_, _, game) in zip(matches, games, strict=True):
+                    self.handler.create_once(game, _order(state, match), payer)
+                self.repository(id).send(Open(games))
+
+    def _try_to_finish(self, state: Tournament) -> int:
+        """Returns when to try again."""
+        due = self._with_grace(state.ends_at, state.setup.dispute_seconds, 0)
+        if self.now() < due:
+            return due
+        if all(dispute.status == "ruled" for dispute in self.take_in_voids(state)):
+            self.repository(state.id).send(Finish(state.version))
+        return self.now() + _LOOK_AGAIN
+
+    def _with_grace(self, deadline: int, seconds: int, partition: int) -> int:
+        """After an outage, people get as much more time as the games' clock gives them."""
+        return max(deadline, self.clock.beat(partition, self.now()).ends(seconds * 1000))
+
+    def payer(self, state: Tournament) -> str | None:
+        return self.tournaments.payer(state.id) if self.limits.is_on else None
+
+
+def _game_id(state: Tournament, match: Match, partitions: int) -> str:
+    """The same match with the same players gets the same id, so no game is ever made twice."""
+    hash = sha256(canonical([state.id, match.number, len(match.games), match.players])).digest()
+    return f"{hash[-1] % partitions}-{b32encode(hash).decode().lower()[:20]}"
+
+
+def _order(state: Tournament, match: Match) -> NewGame:
+    setup = state.setup
+    return NewGame(
+        [Seating(player=player or "") for player in match.players],
+        setup.rules,
+        listed=setup.listed,
+        turn_seconds=setup.turn_seconds,
+        tags=state.tags_for(match),
+    )

@@ -1,0 +1,152 @@
+"""A tournament at one moment, and `evolve`, which gives the next. No state is ever changed."""
+
+from collections.abc import Iterator
+from typing import Literal, assert_never
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from events.schema import timestamps
+from events.schema import tournament_events as events
+from events.schema.tournament_events import Pair, Reason, Recorded, TournamentEvent
+from service.tournaments import pairings
+
+Status = Literal["open", "playing", "closing", "ended", "cancelled"]
+MatchStatus = Literal["waiting", "open", "decided"]
+
+
+class Match(Struct, frozen=True):
+    number: int
+    round: int
+    players: Pair
+    status: MatchStatus = "waiting"
+    game: str | None = None
+    """The game that counts for it now."""
+    games: tuple[str, ...] = ()
+    deadline: int | None = None
+    winner: str | None = None
+    reason: Reason | None = None
+
+
+class Tournament(Struct, frozen=True):
+    id: str
+    setup: events.TournamentCreated
+    created_at: int
+    players: dict[str, str | None]
+    """In the order of entry, each with their entropy. It is None for one who was only invited."""
+    withdrawn: frozenset[str] = frozenset()
+    """Those who have left since the start."""
+    matches: tuple[Match, ...] = ()
+    undecided: int = 0
+    last_result_at: int = 0
+    result: events.TournamentEnded | None = None
+    version: int = 0
+    hash: str = ""
+    time: int = 0
+    """Version, hash and time are those of the newest stored event."""
+
+    @property
+    def status(self) -> Status:
+        if self.result:
+            return "cancelled" if self.result.reason == "cancelled" else "ended"
+        if not self.matches:
+            return "open"
+        return "playing" if self.undecided else "closing"
+
+    @property
+    def is_knockout(self) -> bool:
+        return self.setup.kind == "knockout"
+
+    @property
+    def ends_at(self) -> int:
+        """When the time for disputes is over, once every match is decided."""
+        return self.last_result_at + self.setup.dispute_seconds * 1000
+
+    def match(self, number: int) -> Match:
+        return self.matches[number - 1]
+
+    def games(self) -> Iterator[str]:
+        return (game for match in self.matches for game in match.games)
+
+    def tags_for(self, match: Match) -> dict[str, str]:
+        """Returns the tags of a match's games."""
+        tags = self.setup.tags | {"tournament": self.id, "match": str(match.number)}
+        return dict(sorted(tags.items()))
+
+    def next_match(self, match: Match) -> Match | None:
+        """Returns the match that the winner goes on to, if there is one."""
+        if not self.is_knockout or match.number == len(self.matches):
+            return None
+        return self.match((len(self.matches) + 1) // 2 + (match.number + 1) // 2)
+
+    def is_ready(self, match: Match) -> bool:
+        """Whether a match is waiting, and all that comes before it is decided."""
+        if match.status != "waiting":
+            return False
+        if self.is_knockout:
+            last = 2 * match.number - len(self.matches) - 1
+            before = self.matches[last - 2 : last] if match.round > 1 else ()
+        else:
+            each = len(self.players) // 2
+            last = 0 if match.games else (match.round - 1) * each
+            before = self.matches[max(0, last - each) : last]
+        return all(earlier.status == "decided" for earlier in before)
+
+
+def evolve(state: Tournament | None, recorded: Recorded) -> Tournament:
+    time = timestamps.from_text(recorded.time)
+    after = apply(state, recorded.event, time)
+    return replace(
+        after, id=recorded.tournament, version=recorded.version, hash=recorded.hash, time=time
+    )
+
+
+def apply(state: Tournament | None, event: TournamentEvent, time: int) -> Tournament:
+    """Returns the state after an event, stored or not. `decide` looks ahead with it."""
+    if isinstance(event, events.TournamentCreated):
+        return Tournament("", event, time, dict.fromkeys(event.invited or ()))
+    if state is None:
+        raise ValueError("a tournament begins with its creation")
+    match event:
+        case events.PlayerEntered():
+            return replace(state, players=state.players | {event.player: event.entropy or ""})
+        case events.PlayerWithdrew() if state.matches:
+            return replace(state, withdrawn=state.withdrawn | {event.player})
+        case events.PlayerWithdrew():
+            staying = {id: own for id, own in state.players.items() if id != event.player}
+            return replace(state, players=staying)
+        case events.TournamentStarted():
+            return _started(state, event.draw)
+        case events.MatchOpened():
+            old = state.match(event.match)
+            opened = replace(old, status="open", game=event.game, games=(*old.games, event.game))
+            return _with(state, replace(opened, deadline=timestamps.from_text(event.deadline)))
+        case events.MatchDecided():
+            old = state.match(event.match)
+            decided = replace(old, status="decided", winner=event.winner, reason=event.reason)
+            return replace(_with(state, decided), last_result_at=time)
+        case events.MatchReopened():
+            old = state.match(event.match)
+            return _with(state, Match(old.number, old.round, old.players, games=old.games))
+        case events.TournamentEnded():
+            return replace(state, result=event)
+    assert_never(event)
+
+
+def _started(state: Tournament, draw: list[str]) -> Tournament:
+    rounds = pairings.knockout(draw) if state.is_knockout else pairings.round_robin(draw)
+    pairs = [(round, pair) for round, pairs in enumerate(rounds, 1) for pair in pairs]
+    matches = tuple(Match(number, *each) for number, each in enumerate(pairs, 1))
+    return replace(state, matches=matches, undecided=len(matches))
+
+
+def _with(state: Tournament, match: Match) -> Tournament:
+    """Replaces a match, and seats its winner, or nobody, in the match that follows it."""
+    matches, old = list(state.matches), state.match(match.number)
+    matches[match.number - 1] = match
+    if later := state.next_match(match):
+        first, second = later.players
+        players = [match.winner, second] if match.number % 2 else [first, match.winner]
+        matches[later.number - 1] = replace(later, players=players)
+    undecided = state.undecided + (old.status == "decided") - (match.status == "decided")
+    return replace(state, matches=tuple(matches), undecided=undecided)
