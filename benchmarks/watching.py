@@ -28,6 +28,10 @@ def run(folder: Path) -> None:
     traces(folder / "traces")
 
 
+def cpu_seconds(service: Service) -> float:
+    return sum(sum(worker.cpu_times()[:2]) for worker in service.workers())
+
+
 def audit(folder: Path) -> None:
     """One worker starts on a backlog, which is played here with no background job running."""
     with RedisServer(folder / "redis") as redis:
@@ -37,12 +41,12 @@ def audit(folder: Path) -> None:
         events = app.played(**LOOP).receipts[-1]["version"]
         app.project()
         with Service(folder, redis_url=redis.url, workers=1) as service:
-            (worker,), flips = service.workers(), []
+            flips = []
 
             def cpu_share(seconds: int) -> float:
-                before = sum(worker.cpu_times()[:2])
+                before = cpu_seconds(service)
                 time.sleep(seconds)
-                return (sum(worker.cpu_times()[:2]) - before) / seconds
+                return (cpu_seconds(service) - before) / seconds
 
             auditing, game = cpu_share(20), service.create(**LOOP)
             game.deal()
@@ -87,15 +91,17 @@ def traces(folder: Path) -> None:
             with patch.dict(os.environ, variables):
                 services.append(stack.enter_context(Service(folder / name, redis_url=redis.url)))
 
-        def flips_a_second(service: Service) -> float:
+        def cpu_for_a_flip(service: Service) -> float:
             games = range(CONNECTIONS * GAMES_EACH)
             (folder / "games").write_text(
                 "".join(f"{n % CONNECTIONS} {dealt(service)}\n" for n in games)
             )
-            return wrk(service.url, "flip", SECONDS, folder / "games").per_second
+            before = cpu_seconds(service)
+            flips = wrk(service.url, "flip", SECONDS, folder / "games").requests
+            return (cpu_seconds(service) - before) / flips
 
-        turns = [list(map(flips_a_second, services)) for _ in range(TURNS + 1)]
+        turns = [list(map(cpu_for_a_flip, services)) for _ in range(TURNS + 1)]
     # The first turn warms up.
     off, every, some = zip(*turns[1:], strict=True)
-    report.ratio("flips a second with every request traced, to none", every, off)
+    report.ratio("workers' CPU time for a flip, all traced to none", every, off)
     report.ratio("with one in a hundred traced, to none", some, off)

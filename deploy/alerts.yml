@@ -28,7 +28,7 @@ groups:
           summary: "Redis does not take the service's writes: {{ $labels.cause }}."
           action: Start Redis if it has stopped. Otherwise run `war doctor`, which says what to mend.
 
-      # At the very limit, Redis refuses large writes and still takes the probe's small one.
+      # At the very limit, refusals come and go, and the counter keeps the alert steady.
       - alert: WarStoreFull
         expr: |
           max by (job) (war_store_fault{cause="memory_full"}) == 1

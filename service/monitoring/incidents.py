@@ -17,6 +17,7 @@ from service.monitoring.metrics import FOLDER_VARIABLE
 QUIET_SECONDS = 60
 """A cause that has not been seen for this long is logged again when it returns."""
 NOTE_SECONDS = 600
+RECENT_SECONDS = 15
 
 _NOTED: tuple[Cause, ...] = ("script", "wrong_type")
 """No probe can foresee these, so they are noted in Redis, for every node and the doctor to see."""
@@ -54,6 +55,14 @@ class Incidents:
             with suppress(Unavailable):
                 self._redis.call("SET", keys.INCIDENT(cause), failure.said, "EX", NOTE_SECONDS)
 
+    def is_recent(self, cause: Cause) -> bool:
+        """Whether any worker of this node has just met the cause."""
+        if time.monotonic() < self._seen_at.get(cause, -RECENT_SECONDS) + RECENT_SECONDS:
+            return True
+        with suppress(KeyError, OSError):
+            return abs(time.time() - _seen_file(cause).stat().st_mtime) < RECENT_SECONDS
+        return False
+
     def notes(self) -> list[Note]:
         """The latest failure of each noted cause on any node, if it was recent."""
         found = []
@@ -66,10 +75,14 @@ class Incidents:
         return found
 
 
+def _seen_file(cause: str) -> Path:
+    return Path(os.environ[FOLDER_VARIABLE], f"{cause}.seen")
+
+
 def _quiet_on_this_node(cause: str, in_this_worker: float) -> float:
     """Seconds since any worker saw the cause. They share a file's time of last change."""
     try:
-        with Path(os.environ[FOLDER_VARIABLE], f"{cause}.seen").open("ab") as file:
+        with _seen_file(cause).open("ab") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             before = os.fstat(file.fileno())
             file.truncate(1)

@@ -73,7 +73,7 @@ class Metrics:
 def _of_this_node(is_ready: bool, faults: Collection[Cause | None]) -> Iterator[Gauge]:
     build = Gauge("war_build_info", "The release that this node runs.", labels=["version"])
     build.add_metric([__version__], 1)
-    fault = Gauge("war_store_fault", "1 for each cause that /readyz names.", labels=["cause"])
+    fault = Gauge("war_store_fault", "1 for each cause of trouble now.", labels=["cause"])
     for cause in get_args(Cause):
         fault.add_metric([cause], cause in faults)
     yield from (build, Gauge("war_store_up", "Whether /readyz gives 200.", is_ready), fault)

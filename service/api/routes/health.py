@@ -34,8 +34,11 @@ def check_readiness(readiness: Readiness) -> Health:
 def scrape_metrics(readiness: Readiness, incidents: Incidents, metrics: Metrics) -> Response:
     """Prometheus metrics, summed over this node's workers."""
     try:
-        warnings = readiness.check()
+        faults = set(readiness.check())
     except Unavailable as failure:
         incidents.report(failure)
         return raw(metrics.scrape(False, [failure.cause]), CONTENT_TYPE_LATEST)
-    return raw(metrics.scrape(True, warnings), CONTENT_TYPE_LATEST)
+    # Close to its limit, Redis refuses a large write and still takes the check's small one.
+    if incidents.is_recent("memory_full"):
+        faults.add("memory_full")
+    return raw(metrics.scrape(True, faults), CONTENT_TYPE_LATEST)

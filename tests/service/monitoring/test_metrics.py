@@ -6,6 +6,8 @@ import re
 
 from events.redis import keys
 from service import __version__
+from service.monitoring import incidents
+from service.monitoring.metrics import FOLDER_VARIABLE
 from service.operations import backup_file
 from tests.service.disputes.test_disputes import opened, rule
 from tests.support.api import refusal
@@ -38,11 +40,25 @@ def test_full_memory_is_a_fault_though_the_node_stays_ready(app, redis_server):
     assert found["war_store_fault", "memory_full"] == 0
 
     redis_server.client.config_set("maxmemory", 1)
+    assert scrape(app)["war_store_fault", "memory_full"] == 1
     assert refusal(app.call("POST", "/v1/games", {"seats": ["A", "B"]})) == (503, "store_full")
     found = scrape(app)
     assert found["war_store_fault", "memory_full"] == found["war_store_up"] == 1
     assert found["war_server_errors_total", "store_full"] == 1
     assert found["war_redis_memory_free_bytes"] == 0
+
+
+def test_a_write_that_found_no_room_is_a_fault_for_a_while_in_every_worker(
+    app, redis_server, tmp_path, monkeypatch
+):
+    other = app.node()
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    redis_server.client.config_set("maxmemory", 1)
+    assert app.call("POST", "/v1/games", {"seats": ["A", "B"]}).status_code == 503
+    redis_server.client.config_set("maxmemory", 0)
+    assert [scrape(each)["war_store_fault", "memory_full"] for each in (app, other)] == [1, 1]
+    monkeypatch.setattr(incidents, "RECENT_SECONDS", 0)
+    assert [scrape(each)["war_store_fault", "memory_full"] for each in (app, other)] == [0, 0]
 
 
 def test_running_games_and_how_late_the_clock_is(app):
