@@ -25,15 +25,6 @@ as_given: dict[str, str] = {}
 """Each argument and variable as it was before trimming, keyed by its trimmed value."""
 
 
-class GameId(click.ParamType[str]):
-    """A game, given by its id or by any link or file name that holds the id."""
-
-    name = "id"
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        return typed_game_id(value) or self.fail(no_game(value), param, ctx)
-
-
 class UserPath(click.Path):
     """A path that may start with `~`, which a shell leaves as it is in `--flag=~/file`.
 
@@ -54,6 +45,13 @@ def json_value(text: str) -> Any:
         return json_input.parse_json(text)
     except json_input.NotJson as error:
         raise ValueError(f"this is not JSON: {error}.") from None
+
+
+def game_id(text: str) -> str:
+    """A flag's type: a game, given by its id or by any link or file name that holds the id."""
+    if found := typed_game_id(text):
+        return found
+    raise ValueError(no_game(text))
 
 
 def no_game(text: str) -> str:

@@ -100,7 +100,25 @@ def command_for(
     """Returns the rules' command, with the name of whoever joins. Refuses a caller who may not."""
     if action.type == "join":
         return _join(action, caller, game, salt)
-    return _command(action.type, action, holder(caller, game)), None
+    seat = holder(caller, game)
+    if action.type in ("play", "cancel"):
+        _require_host(action, seat)
+    elif action.type != "deal" and seat == HOST:
+        raise Refused("forbidden", f"`{action.type}` takes a seat's token.")
+    match action.type:
+        case "flip":
+            return commands.Flip(seat), None
+        case "reveal":
+            return commands.Reveal(seat, action.entropy or ""), None
+        case "resign":
+            return commands.Resign(seat, action.secret or None), None
+        case "deal":
+            return commands.Deal(), None
+        case "play":
+            return commands.Play(action.rounds), None
+        case "cancel":
+            return commands.Cancel(), None
+    assert_never(action.type)
 
 
 def holder(caller: Caller, loaded: Loaded) -> int:
@@ -136,33 +154,6 @@ def _join(
         action.commitment,
         action.resign_commitment or None,
     ), personal
-
-
-def _command(
-    type: Literal["reveal", "deal", "flip", "play", "resign", "cancel"], action: Action, seat: int
-) -> commands.Command:
-    match type:
-        case "flip":
-            return commands.Flip(_require_seat(action, seat))
-        case "reveal":
-            return commands.Reveal(_require_seat(action, seat), action.entropy or "")
-        case "resign":
-            return commands.Resign(_require_seat(action, seat), action.secret or None)
-        case "deal":
-            return commands.Deal()
-        case "play":
-            _require_host(action, seat)
-            return commands.Play(action.rounds)
-        case "cancel":
-            _require_host(action, seat)
-            return commands.Cancel()
-    assert_never(type)
-
-
-def _require_seat(action: Action, seat: int) -> int:
-    if seat == HOST:
-        raise Refused("forbidden", f"`{action.type}` takes a seat's token.")
-    return seat
 
 
 def _require_host(action: Action, seat: int) -> None:

@@ -1,10 +1,10 @@
 """`war simulate`."""
 
 import random
-from collections.abc import Callable, Iterator
 
 import click
 from marshmallow import ValidationError
+from more_itertools import side_effect
 
 from events.schema.event_types import Rules
 from events.schema.options import MAX_SEATS, MIN_SEATS
@@ -32,15 +32,10 @@ def _rules(text: str) -> Rules:
 @terminal.json_option
 def simulate(games: int, players: int, rules: Rules, seed: int | None, as_json: bool) -> None:
     """Play many games under the real rules, with no storage."""
-
-    def seeds(step: Callable[[], None]) -> Iterator[str]:
-        source = random.Random(seed)
-        for _ in range(games):
-            yield source.randbytes(32).hex()
-            step()
-
+    source = random.Random(seed)
+    seeds = (source.randbytes(32).hex() for _ in range(games))
     with terminal.progress("Playing", games) as step:
-        figures = play_games(seeds(step), players, rules)
+        figures = play_games(side_effect(lambda _: step(), seeds), players, rules)
     if as_json:
         terminal.print_json(figures)
         return

@@ -37,10 +37,7 @@ def create(settings: Settings, role: StaffRole, label: str, as_json: bool) -> No
     named = click.get_current_context().get_parameter_source("data_dir") != ParameterSource.DEFAULT
     with opened(settings, create=named) as services:
         staff, secret = services.staff.create(role, terminal.plain(label), operator())
-    if as_json:
-        terminal.print_json({"id": staff.id, "role": role, "token": secret})
-    else:
-        click.echo(secret)
+    terminal.result({"id": staff.id, "role": role, "token": secret}, secret, as_json)
 
 
 @token.command("list")
@@ -55,16 +52,12 @@ def list_tokens(settings: Settings, as_json: bool) -> None:
             {"tokens": list(map(asdict, active)), "revoked": list(map(asdict, revoked))}
         )
         return
-    everyone = active + revoked
-    for staff in everyone:
-        notes = [
-            staff.label,
-            f"(last used {staff.last_used_at})" if staff.last_used_at else "(no use noted)",
-        ]
-        notes.append(f"REVOKED {staff.revoked_at}" if staff.revoked_at else "")
+    for staff in active + revoked:
+        used = f"(last used {staff.last_used_at})" if staff.last_used_at else "(no use noted)"
+        notes = [staff.label, used, staff.revoked_at and f"REVOKED {staff.revoked_at}"]
         line = "  ".join(filter(None, [staff.id, f"{staff.role:7}", staff.created_at, *notes]))
         click.echo(terminal.plain(line))
-    if not everyone:
+    if not (active or revoked):
         terminal.note("There are no tokens. `war token create` makes one.")
 
 

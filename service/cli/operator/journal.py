@@ -11,7 +11,7 @@ from service import json_input
 from service.cli import terminal
 from service.cli.operator.options import opened, operator, rewrite_files, store_options
 from service.cli.terminal import BadInput, Failure, count
-from service.cli.typed import GameId, UserPath
+from service.cli.typed import UserPath, game_id
 from service.operations.reapplying import reapply
 from service.operations.user_files import DASH
 from service.settings import Settings
@@ -29,7 +29,7 @@ saved_journal = UserPath(exists=True, dir_okay=False, allow_dash=True, path_type
     metavar="TYPE",
     help="Only entries of this type. May be repeated.",
 )
-@click.option("--game", type=GameId(), metavar="ID", help="Only entries about this game.")
+@click.option("--game", type=game_id, metavar="ID", help="Only entries about this game.")
 @click.option(
     "--after", type=click.IntRange(0, 2**53), default=0, help="Only entries after this version."
 )
@@ -99,11 +99,8 @@ def apply_saved(services: Services, entries: Sequence[JournalEntry]) -> tuple[di
     )
     if found["name_erased"] and (remaining := rewrite_files(services)):
         raise Failure(" ".join(remaining))
-    revoked, erased = (
-        count(found["token_revoked"], "revocation"),
-        count(found["name_erased"], "erasure"),
-    )
-    sentence = f"Applied {revoked} and {erased} again."
+    revoked = count(found["token_revoked"], "revocation")
+    sentence = f"Applied {revoked} and {count(found['name_erased'], 'erasure')} again."
     if replaced := found["player_token_replaced"]:
         sentence += (
             f" Stopped {count(replaced, 'token')} that players had replaced since the backup. "

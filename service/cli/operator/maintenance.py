@@ -10,7 +10,7 @@ from events.schema.names import clean_name
 from service.cli import terminal
 from service.cli.operator.options import opened, operator, rewrite_files, store_options
 from service.cli.terminal import Failure, count
-from service.cli.typed import GameId, choice, random_id_in
+from service.cli.typed import choice, game_id, random_id_in
 from service.operations.doctor.examination import CHECKS
 from service.operations.doctor.finding import Finding
 from service.operations.erasure import SeveralPlayers
@@ -33,7 +33,7 @@ class _Seconds(click.IntRange):
 @click.option(
     "--dismiss",
     multiple=True,
-    type=GameId(),
+    type=game_id,
     metavar="GAME",
     help="Stop reporting that this game has failed its audit. May be repeated.",
 )
@@ -113,7 +113,7 @@ def archive(settings: Settings, older_than: int, as_json: bool) -> None:
     "--game",
     "games",
     multiple=True,
-    type=GameId(),
+    type=game_id,
     metavar="ID",
     help="With --name: only in this game. May be repeated.",
 )

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from statistics import fmean, median, pstdev
-from typing import Any
+from typing import Any, cast
 
 from more_itertools import last
 
-from events.schema.event_types import Rules, WarDeclared
+from events.schema.event_types import GameEnded, Rules, WarDeclared
 from projections.game.state import GameState
 from service.games.rules.commands import Create, Join, Play
 from service.games.rules.decide import Decision, create, decide
@@ -30,11 +30,11 @@ def simulate(seeds: Iterable[str], players: int, rules: Rules) -> dict[str, Any]
         first_round = decide(state, Play(rounds=1), 0)
         first_flip_wars += any(isinstance(event, WarDeclared) for event, _ in first_round.events)
         state = last(play_out(first_round.state), first_round).state
-        assert state.result
-        rounds.append(state.result.rounds)
+        result = cast(GameEnded, state.result)
+        rounds.append(result.rounds)
         war_rounds += state.war_rounds
-        wins[state.result.winner] += 1
-        endings[state.result.reason] += 1
+        wins[result.winner] += 1
+        endings[result.reason] += 1
     return {
         "games": len(rounds),
         "mean_rounds": fmean(rounds),
