@@ -184,6 +184,18 @@ def test_the_new_node_erases_an_erased_name_that_the_old_node_has_stored(both, s
     eventually(lambda: reasons() == ["Nobody cheated.", None])
 
 
+def test_a_read_model_that_the_old_rebuild_deletes_never_answers_wrongly(both):
+    def past():
+        reply = new.call("GET", "/v1/standings?at=2100-01-01T00:00:00Z&name=Ottokar")
+        return reply.status_code != 503 and ok(reply)
+
+    old, new = both
+    old.match(old.register("Ottokar"), old.register("Ludmilla"), rules={"max_rounds": 3})
+    eventually(lambda: eventually(past)["standings"][0]["games"] == 1)
+    old.war("rebuild", check=True)
+    assert eventually(past)["standings"][0]["games"] == 1
+
+
 def test_neither_doctor_finds_anything_in_what_both_wrote(both):
     for node in both:
         assert node.war("doctor").stdout == "No problem was found.\n"
