@@ -17,7 +17,7 @@ from events.disk import replacing
 from events.errors import Refused
 from service.cli import terminal
 from service.cli.client.analytics import folder, formats
-from service.cli.client.analytics.exporter import TABLES, Checkpoint, Exporter, Layout, Table
+from service.cli.client.analytics.exporter import TABLES, Exporter, Layout, Table
 from service.cli.client.analytics.feed import all_columns_option, choices, cursor_file_option
 from service.cli.client.analytics.formats import Format
 from service.cli.client.http import Client, client_options
@@ -127,40 +127,35 @@ def _to_file(
     if path is None and form in ("parquet", "xlsx") and sys.stdout.isatty():
         raise BadInput(f"{form.capitalize()} is not for a terminal. Pass --output.")
     with _exporting(client, {tables[0] if tables else "events": path}, form, layout) as exporter:
-        exporter.write_all()
+        exporter.write()
     return exporter, {"format": form}
 
 
 def _to_folder(
     client: Client, path: Path, tables: Sequence[Table], form: Format | None, layout: Layout
 ) -> tuple[Exporter, dict[str, object]]:
-    with folder.opened(path) as opened:
+    # This waits for any other run in the folder. The new bookmark stands if the block succeeds.
+    with replacing(path / folder.BOOKMARK) as bookmark:
+        opened = folder.Folder(path)
         contents = opened.choose(tables, form, layout)
         files = opened.new_files(contents)
         with _exporting(client, files, contents.format, contents.layout()) as exporter:
-            if opened.checkpoint:
-                _write_since(exporter, opened.checkpoint, path)
-            else:
-                exporter.write_all(ended_only=True)
+            try:
+                exporter.write(opened.checkpoint, ended_only=True)
+            except Refused as refusal:
+                if not opened.checkpoint or refusal.code not in ("cursor_expired", "invalid_input"):
+                    raise
+                cause = refusal.detail.partition(" Catch up with")[0]
+                raise Failure(
+                    f"Nothing can be added to {path}, which is as it was. {cause} "
+                    "Export into an empty folder, and use that in its place."
+                ) from None
         # The first run's files stay even if empty, so that a reader finds each table's columns.
         for table, rows in exporter.rows.items():
             if opened.checkpoint and not rows:
                 files.pop(table).unlink()
-        opened.mark(contents, exporter.checkpoint)
+        bookmark.write(opened.next_bookmark(contents, exporter.checkpoint))
     return exporter, {"format": contents.format, "files": list(map(str, files.values()))}
-
-
-def _write_since(exporter: Exporter, checkpoint: Checkpoint, path: Path) -> None:
-    try:
-        exporter.write_since(checkpoint)
-    except Refused as refusal:
-        if refusal.code not in ("cursor_expired", "invalid_input"):
-            raise
-        cause = refusal.detail.partition(" Catch up with")[0]
-        raise Failure(
-            f"Nothing can be added to {path}, which is as it was. {cause} "
-            "Export into an empty folder, and use that in its place."
-        ) from None
 
 
 @contextmanager

@@ -64,20 +64,33 @@ class Exporter:
         self._client, self._layout, self._writers = client, layout, writers
         self._on_events = on_events
         self._of_games = writers.keys() - {"events", "rulings"}
-        self._only_rulings = writers.keys() == {"rulings"}
-        self._waiting: dict[str, list[Row]] = {table: [] for table in self._of_games}
+        self._waiting: dict[str, list[Row]] = {table: [] for table in writers}
         self._rulings = Rulings()
         if writers.keys() & {"games", "players", "rulings"}:
             self._rulings.read(client)
         self.rows = dict.fromkeys(writers, 0)
         self.damaged: set[str] = set()
 
-    def write_all(self, ended_only: bool = False) -> None:
-        """Writes all history. With `ended_only`, a game that goes on is only in `events`."""
-        self._add_rulings(since="")
-        if self._only_rulings:
-            self._finish(history.cursor_now(self._client))
-            return
+    def write(self, start: Checkpoint | None = None, ended_only: bool = False) -> None:
+        """Writes what is new since `start`, or else all history.
+
+        With `ended_only`, a game that goes on is only in `events`.
+        """
+        ruling = start.ruling if start else ""
+        if ruling not in self._rulings.versions:
+            raise Refused("cursor_expired", "A restore or a failover has lost rulings.")
+        if "rulings" in self._writers:
+            self._add("rulings", self._rulings.rows_since(ruling))
+        if self._writers.keys() == {"rulings"}:
+            cursor = history.cursor_now(self._client)
+        else:
+            cursor = self._add_since(start) if start else self._add_all(ended_only)
+        for table, rows in self._waiting.items():
+            if rows:
+                self._writers[table](rows)
+        self.checkpoint = Checkpoint(cursor, self._rulings.newest)
+
+    def _add_all(self, ended_only: bool) -> str:
         reader = history.HistoryReader(self._client, self._layout.names)
         self.damaged = reader.damaged
         pages = side_effect(self._add_events, history.fetched_ahead(reader.pages()))
@@ -88,19 +101,13 @@ class Exporter:
                 if not ended_only or events[-1].type == GameEnded.type:
                     self._add_game(game, events, self._of_games)
         consume(pages)
-        self._finish(reader.cursor)
+        return reader.cursor
 
-    def write_since(self, start: Checkpoint) -> None:
-        """Writes the events after the checkpoint, and the games that have ended since.
+    def _add_since(self, start: Checkpoint) -> str:
+        """Adds the events after the checkpoint, and the games that have ended since.
 
         A game that a ruling has changed gets its rows in `games` and `players` again.
         """
-        if start.ruling not in self._rulings.versions:
-            raise Refused("cursor_expired", "A restore or a failover has lost rulings.")
-        self._add_rulings(since=start.ruling)
-        if self._only_rulings:
-            self._finish(history.cursor_now(self._client))
-            return
         cursor, changed = start.cursor, self._rulings.changed_since(start.ruling)
         types = () if "events" in self._writers else [GameEnded.type]
         for page in history.fetched_ahead(history.feed_pages(self._client, cursor, types)):
@@ -112,19 +119,14 @@ class Exporter:
             cursor = page.cursor
         for game in sorted(changed):
             self._fetch_game(game, self._of_games - {"rounds"})
-        self._finish(cursor)
-
-    def _add_rulings(self, since: str) -> None:
-        if "rulings" in self._writers:
-            for batch in chunked(self._rulings.rows_since(since), _BATCH):
-                self._write("rulings", batch)
+        return cursor
 
     def _add_events(self, events: list[Raw]) -> None:
         self._on_events(len(events))
         if "events" in self._writers:
             to_rows = partial(event_rows, columns=self._layout.columns("events"))
             for batch in chunked(events, _BATCH):
-                self._write("events", batch if self._layout.nested else to_rows(batch))
+                self._add("events", batch if self._layout.nested else to_rows(batch))
 
     def _fetch_game(self, game: str, wanted: Collection[str]) -> None:
         events = history.events_of(self._client, game)
@@ -135,23 +137,13 @@ class Exporter:
             rows = tables.tables_of(events, self._rulings.of(game), self._layout.names)
         except (LookupError, TypeError, ValueError):
             self.damaged.add(game)
-        if game in self.damaged:
-            return
-        for table in wanted:
-            self._waiting[table] += rows[table]
-            if len(self._waiting[table]) >= _BATCH:
-                self._flush(table)
+        if game not in self.damaged:
+            for table in wanted:
+                self._add(table, rows[table])
 
-    def _finish(self, cursor: str) -> None:
-        for table in self._waiting:
-            self._flush(table)
-        self.checkpoint = Checkpoint(cursor, self._rulings.newest)
-
-    def _flush(self, table: str) -> None:
-        if rows := self._waiting[table]:
-            self._write(table, rows)
-            self._waiting[table] = []
-
-    def _write(self, table: str, rows: Sequence[Row]) -> None:
-        self._writers[table](rows)
+    def _add(self, table: str, rows: Sequence[Row]) -> None:
         self.rows[table] += len(rows)
+        self._waiting[table] += rows
+        if len(self._waiting[table]) >= _BATCH:
+            self._writers[table](self._waiting[table])
+            self._waiting[table] = []

@@ -4,15 +4,13 @@ The bookmark is written last. A run that is cut off leaves it as it was, so the 
 same number and replaces the files. No row is therefore missed, or written twice.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Annotated
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct, json
 
-from events.disk import replacing
 from service import json_input
 from service.cli.client.analytics.exporter import USUAL_TABLES, Checkpoint, Layout, Table
 from service.cli.client.analytics.formats import Format
@@ -46,9 +44,8 @@ class _Bookmark(Struct, frozen=True):
 
 
 class Folder:
-    def __init__(self, path: Path, draft: IO[bytes]) -> None:
-        self._path, self._draft = path, draft
-        last = _read(path / BOOKMARK)
+    def __init__(self, path: Path) -> None:
+        self._path, last = path, _read(path / BOOKMARK)
         self._contents = last.contents if last else None
         self.checkpoint = last.checkpoint if last else None
         self._run = last.runs + 1 if last else 1
@@ -81,16 +78,8 @@ class Folder:
                     )
         return {table: self._path / table / name for table in contents.tables}
 
-    def mark(self, contents: Contents, checkpoint: Checkpoint) -> None:
-        self._draft.write(json.format(json.encode(_Bookmark(contents, self._run, checkpoint))))
-        self._draft.write(b"\n")
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[Folder]:
-    """Waits for any other run in this folder. The new bookmark stands if the block succeeds."""
-    with replacing(path / BOOKMARK) as draft:
-        yield Folder(path, draft)
+    def next_bookmark(self, contents: Contents, checkpoint: Checkpoint) -> bytes:
+        return json.format(json.encode(_Bookmark(contents, self._run, checkpoint))) + b"\n"
 
 
 def _read(path: Path) -> _Bookmark | None:

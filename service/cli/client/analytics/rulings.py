@@ -32,7 +32,7 @@ class Rulings:
     def of(self, game: str) -> Ruled:
         return self.games.get(game, Ruled())
 
-    def rows_since(self, hash: str = "") -> list[Row]:
+    def rows_since(self, hash: str) -> list[Row]:
         """A row for each ruling after the one with this hash, oldest first."""
         return [row for row in self._rows if row.version > self.versions[hash]]
 
