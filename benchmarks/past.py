@@ -1,14 +1,15 @@
 """Standings at a past time, with a million results, and a flip beside them.
 
-Playing so many games would take hours. The results are made up, and given to the projection's own
-`handle`, whose changes are stored as the runner would store them.
+Playing so many games would take hours. The accounts are written in bulk. The results are made up,
+and given to the projection's own `handle`, whose changes are stored as the runner would.
 """
 
 import random
 from functools import partial
 from pathlib import Path
 
-from more_itertools import chunked
+from more_itertools import chunked, flatten
+from msgspec import json
 from msgspec.structs import replace
 
 from benchmarks import report
@@ -16,12 +17,13 @@ from benchmarks.waits import Flipper
 from events.redis import keys, topology
 from events.redis.client import RedisClient
 from events.schema import timestamps
+from events.schema.ids import random_id
 from events.schema.people import People
 from projections.changes import Changes
 from projections.game import replay
 from projections.past_standings import PastStandings
 from projections.projection import GameSoFar
-from service.handling.idempotency import UNKEYED
+from service.accounts.directory import Player
 from tests.support.app import App
 from tests.support.process import Service
 from tests.support.redis_server import RedisServer
@@ -70,8 +72,11 @@ def _measure(service: Service, own: str, at: str) -> None:
 
 def _fill(app: App) -> str:
     """Pairs players at random, at times in no order over a year. Returns one of the league's."""
-    register, chance = app.services.accounts.register, random.Random(0)
-    players = [register(f"Player {number}", None, UNKEYED)[0] for number in range(PLAYERS)]
+    players, chance = [random_id() for _ in range(PLAYERS)], random.Random(0)
+    for some in chunked(enumerate(players), 1000):
+        rows = ((id, json.encode(Player(id, f"Player {number}", id))) for number, id in some)
+        app.store.call("HSET", keys.PLAYERS(), *flatten(rows))
+    app.services.accounts.directory.complete()
     played = app.match(*map(app.register, ["Ann", "Bob"]), rules={"max_rounds": 1})
     app.project()
     history = app.services.games.read(played.id)

@@ -40,7 +40,7 @@ const ROUTES = [
   [/^#\/support\/games(?:\?(.*))?$/, "Support", forSupport(finderScreen)],
   [/^#\/support\/game\/([\w-]+)\/?$/, "Support", forSupport(supportGameScreen)],
   [/^#\/support\/dispute\/([\w-]+)\/?$/, "Support", forSupport(supportDisputeScreen)],
-  [/^#\/standings(?:\/(.+?))?\/?$/, "Standings", standingsScreen],
+  [/^#\/standings(?:\/([^?]+?))?\/?(?:\?(.*))?$/, "Standings", standingsScreen],
   [/^#\/statistics$/, "Statistics", statisticsScreen],
   [/^/, "Not found", () => deadEnd("There is no such page. Check that the link is whole.")],
 ];

@@ -62,6 +62,9 @@ function momentIn(rest) {
 export function tidyAddress(hash) {
   const address = /^#%2f/i.test(hash) ? (percentDecoded(hash) ?? hash) : hash;
   const plain = plainText(address).replace(/[\s>]/g, "").replace(/^#\/*/, "");
+  // Of what follows the standings' "?", only this is the page's own. Mail programs add the rest.
+  const view = /^standings/.test(plain) && address.match(/\?.*/)?.[0].match(/(?<=[?&])(at|player)=[^&]*[a-z\d]/gi);
+  if (view) return `${tidyAddress(address.replace(/\?.*/, ""))}?${view.join("&")}`;
   const screen = plain.match(/^(game|replay|audit|dispute|account|support\/game)\//)?.[1];
   const game = screen && readGame(address.replace(/^#\/*/, "#/"));
   if (game) return `#/${screen}/${game.id}${["replay", "dispute"].includes(screen) ? game.moment : ""}`;

@@ -5,6 +5,8 @@ import { setTrouble } from "../lib/notices.js";
 import { backOff } from "../lib/time.js";
 import { noteServiceTime } from "./clock.js";
 
+const BUILDING = "The service is still working out past standings. Try again in a few minutes.";
+
 /** A "no" that a repeat would not change. Its message says what to do. */
 export class Refusal extends Error {
   constructor({ status, code, detail, errors }) {
@@ -51,7 +53,10 @@ async function attempt(method, path, { body, token, key, seconds = 20 }) {
       signal: AbortSignal.timeout(seconds * 1000),
     });
     noteServiceTime(response);
-    return response.status > 500 ? null : { ok: response.ok, content: await response.json() };
+    const content = await response.json();
+    // A build can take minutes, and is no fault of the connection.
+    if (content.code === "projection_building") return { content: { ...content, detail: BUILDING } };
+    return response.status > 500 ? null : { ok: response.ok, content };
   } catch {
     return null;
   }
