@@ -94,11 +94,13 @@ def audit_lost(
     return report
 
 
-def audit_record(record: Record, receipts: Sequence[Receipt], key: str | None) -> Audit:
-    """With `key`, the record must be signed by it."""
+def audit_record(
+    record: Record, receipts: Sequence[Receipt], key: str | None, voided: bool | None = None
+) -> Audit:
+    """With `key`, the record must be signed by it. Only the service can tell `voided`."""
     findings = Findings()
     signed, whose = check_signature(record, "game", key, findings)
-    audit = _Examination(record.receipt.game, receipts, whose, None, lambda events: None, findings)
+    audit = _Examination(record.receipt.game, receipts, whose, voided, lambda _: None, findings)
     return audit.run(record.events, record.events[-1], signed)
 
 

@@ -21,6 +21,7 @@ _MODULES = {
     "standings": "client.standings",
     "verify": "client.verdicts",
     "audit": "client.verdicts",
+    "log": "client.log.command",
     "dispute": "client.disputes",
     "feed": "client.analytics.feed",
     "export": "client.analytics.export",

@@ -56,14 +56,14 @@ def count(number: int, noun: str) -> str:
 
 
 @contextmanager
-def progress(description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """Yields a function to call at each step."""
+def progress(description: str, total: int | None = None) -> Iterator[Callable[..., None]]:
+    """Yields a function to call at each step, or with a number of steps."""
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console(stderr=True), redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
-        yield lambda: bar.advance(task)
+        yield lambda steps=1: bar.advance(task, steps)
         bar.update(task, total=bar.tasks[0].completed)
 
 

@@ -74,6 +74,11 @@ class Client:
         reply: _T = self.read(self._get(path, query), shape)
         return reply
 
+    def get_bytes(self, path: str, **query: Any) -> bytes:
+        """Like `get`, for a reply that is not JSON."""
+        response = self._get(path, query)
+        return response.content if response.is_success else bytes(self.read(response))
+
     def post(self, path: str, body: Any, token: str | None = None, key: str | None = None) -> Any:
         """Posts with an idempotency key, so that it is safe to send again when no answer comes."""
         headers = {**self.headers(token), "Idempotency-Key": key or secrets.token_hex(16)}

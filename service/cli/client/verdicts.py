@@ -22,12 +22,16 @@ from service.audit.headline import PRESET
 from service.audit.narration import narrate
 from service.audit.receipts import Receipt
 from service.audit.record import Record, parse_events
+from service.audit.report import CheckView
 from service.audit.seat_names import seat_in_words
 from service.cli import terminal
 from service.cli.client.files import read_receipts, read_record
 from service.cli.client.http import Client, client_options, game_path
+from service.cli.client.log.inclusion import entry_of, with_inclusion
+from service.cli.client.log.inputs import KeyOf, read_text_as
 from service.cli.terminal import BadInput, plain
 from service.cli.typed import UserPath, names_a_file
+from service.results_log.notes import Proof, VerifierKey
 
 _RECEIPTS_IN_A_BODY = 150
 _COLOURS = {"verified": "bold green", "consistent": "bold yellow", "failed": "bold red"}
@@ -55,12 +59,26 @@ _round_option = click.option(
     metavar="HEX",
     help="The public key that must have signed the record.",
 )
+@click.option(
+    "--proof", "proof_file", type=_saved, metavar="FILE", help="From GET /v1/games/ID/proof."
+)
+@click.option("--log-key", type=KeyOf(), help="The results log's key, to check --proof with.")
+@click.option("--url", metavar="URL", help="Ask this service whether the game is void.")
 @_round_option
 @terminal.json_option
 def verify(
-    file: Path, receipt_files: Sequence[Path], key: str | None, number: int | None, as_json: bool
+    file: Path,
+    receipt_files: Sequence[Path],
+    key: str | None,
+    proof_file: Path | None,
+    log_key: VerifierKey | None,
+    url: str | None,
+    number: int | None,
+    as_json: bool,
 ) -> None:
     """Check a record with no server, no Redis and no network."""
+    if (proof_file is None) != (log_key is None):
+        raise BadInput("--proof and --log-key go together. GET /v1/log gives the key.")
     key = None if key is None else key.lower()
     if key is not None and not re.fullmatch("[0-9a-f]{64}", key):
         raise click.BadParameter(
@@ -71,10 +89,29 @@ def verify(
     if file.resolve() in [kept.resolve() for kept in receipt_files]:
         raise BadInput("A record cannot vouch for itself. Give a receipt that a player kept.")
     record = read_record(file)
-    report = dict(audit_record(record, list(flatten(map(read_receipts, receipt_files))), key))
+    receipts = list(flatten(map(read_receipts, receipt_files)))
+    proof = proof_file and read_text_as(Proof.parse, proof_file, "a proof")
+    voided = _is_void(url, record.receipt.game) if url else None
+    report: dict[str, Any] = dict(audit_record(record, receipts, key, voided))
     if number is not None:
         report["round"] = {"round": number, "account": _account_in(record, number, report)}
+    if proof and log_key:
+        entry = None if report["verdict"] == "failed" else entry_of(record)
+        report |= with_inclusion(report, entry, proof, log_key)
+        if voided is None and report["verdict"] != "failed":
+            report["summary"] += " A later ruling may have voided it, which --url would ask."
     _finish(report, as_json)
+
+
+def _is_void(url: str, game: str) -> bool:
+    client = Client(url)
+    try:
+        with client.http:
+            rulings = client.get(f"{game_path(game)}/rulings")["rulings"]
+    except Refused as refusal:
+        # Not exit 1, which would say that the record was forged.
+        raise BadInput(f"Could not ask whether the game is void. {refusal.detail}") from None
+    return bool(rulings and rulings[-1]["voided"])
 
 
 @click.command()
@@ -160,8 +197,7 @@ def print_report(report: View) -> None:
             click.echo(_wrapped(sentence, 2, console.width))
         console.print()
 
-    console.print(plain(f"Checks on game {report['game']}"), style="bold")
-    _print_rows([(_mark(check), check["name"], check["detail"]) for check in report["checks"]])
+    print_checks(f"Checks on game {report['game']}", report["checks"])
     if seats := report["protection"]:
         console.print("\nProtection", style="bold")
         _print_rows([(Text(seat_in_words(s["seat"])), s["level"], s["detail"]) for s in seats])
@@ -170,11 +206,20 @@ def print_report(report: View) -> None:
         console.print(
             "\n" + plain(f"In the service's log, this game is {report['log_reference']}.")
         )
-    verdict = Text(report["verdict"].upper(), _COLOURS[report["verdict"]])
-    console.print(Text("\n") + verdict + f": {plain(report['summary'])}", soft_wrap=True)
+    print_verdict(report["verdict"], report["summary"])
 
 
-def _mark(check: View) -> Text:
+def print_checks(title: str, checks: Sequence[CheckView]) -> None:
+    terminal.console().print(plain(title), style="bold", soft_wrap=True)
+    _print_rows([(_mark(check), check["name"], check["detail"]) for check in checks])
+
+
+def print_verdict(verdict: str, summary: str) -> None:
+    word = Text(verdict.upper(), _COLOURS[verdict])
+    terminal.console().print(Text("\n") + word + f": {plain(summary)}", soft_wrap=True)
+
+
+def _mark(check: CheckView) -> Text:
     if not check["ok"]:
         return Text("FAIL", "bold red")
     return Text("ok", "green") if check["complete"] else Text("-", "dim")

@@ -21,10 +21,10 @@ def digest(text):
     return sha256(text.encode()).hexdigest()
 
 
-def play(api, count=1, **fields):
+def play(api, count=1):
     """Games that count, between two new players."""
     two = [api.register(f"P{random_id()}") for _ in range(2)]
-    return [api.match(*two, **SHORT, **fields) for _ in range(count)]
+    return [api.match(*two, rules={"max_rounds": 7}) for _ in range(count)]
 
 
 def in_league(api, league, *seats):
