@@ -93,7 +93,7 @@ class Sequencer:
         """
         while True:
             head = self._store.head()
-            recent = list(self._store.recent(head))
+            recent = [each for each in self._store.recent(head) if each[1].source in self._sources]
             lost = (
                 at for at, subject, entry in taking_turns(recent) if self._is_lost(subject, entry)
             )

@@ -1,5 +1,6 @@
 """Holds the ledger against what the service has stored. Each finding is a sentence."""
 
+import json
 from collections import Counter, defaultdict
 
 from more_itertools import chunked
@@ -33,6 +34,25 @@ class Inspection:
         for game in self.logs.keys() & self._ledger.games.keys():
             found += [f"game {game}: {text}" for text in (*self._actions(game), *self._audit(game))]
         return [*found, *self._feed(), *self._statistics()]
+
+    def problems_of_the_results_log(self, checkpoints):
+        """Each game that counts has one entry, and no two checkpoints of one origin conflict."""
+        wanted = sorted(
+            log[-1]["hash"]
+            for log in self.logs.values()
+            if log[-1]["type"] == "game_ended" and any(e["data"].get("player") for e in log)
+        )
+
+        def has_them_all():
+            newest = checkpoints.look()
+            entries = checkpoints.entries[newest.origin][: newest.size] if newest else []
+            return newest and sorted(json.loads(entry)["hash"] for entry in entries) == wanted
+
+        try:
+            eventually(has_them_all)
+        except AssertionError:
+            yield f"the results log does not have each of the {len(wanted)} results once"
+        yield from checkpoints.conflicts()
 
     def flips(self):
         """Those that players made, by the log."""

@@ -27,6 +27,10 @@ class Client:
         self._ledger.acknowledge("create", [], reply["receipt"])
         return reply
 
+    def register(self):
+        key = new_key()
+        return _success(self._insist("POST", "/v1/players", {"name": f"P{key}"}, key=key)[0])
+
     def act(self, game, token, **body):
         path = f"/v1/games/{game['id']}/actions"
         return self._note(body["type"], self._insist("POST", path, body, token, new_key())[0])

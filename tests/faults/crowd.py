@@ -22,7 +22,7 @@ class Crowd:
         """A keyless client learns from a read that its flip is stored, and reads do not wait for
         replicas. So a crowd that meets a failover must have none.
         """
-        self._styles = [self._strangers, self._host, self._marathon]
+        self._styles = [self._strangers, self._host, self._marathon, self._rivals]
         if keyless:
             self._styles.append(self._keyless)
         self.ledger = Ledger()
@@ -90,6 +90,17 @@ class Crowd:
             yield
             rounds = chance.randint(1, 4)
             game = client.act(game, made["tokens"]["host"], type="play", rounds=rounds)["game"]
+
+    def _rivals(self, client, chance):
+        """Registered players, whose results go into the results log."""
+        two = client.register(), client.register()
+        for _ in range(10):
+            game = client.create({"seats": [None, None], "rules": {"max_rounds": 3}})
+            for player in two:
+                client.act(game["game"], player["token"], type="join")
+            client.act(game["game"], game["tokens"]["host"], type="play")
+            for _ in range(_TURNS_OF_REST // 20):
+                yield
 
     def _marathon(self, client, chance):
         """One request that is written in two or three batches, and must stop where it was told."""

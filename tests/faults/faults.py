@@ -146,13 +146,15 @@ class Faults:
             self._outage("store_unavailable")
 
     def restore_a_backup(self):
-        """The crowd is held up meanwhile, so the restore loses only a game of this fault's own."""
+        """The crowd is held up meanwhile, so the restore loses only this fault's logged game."""
         rig, service, backup = self._rig, self._rig.service, self._rig.folder / "backup"
         with rig.to_service.silent():
             service.stop()
             token, direct = service.token("feed"), ("--redis-url", rig.redis_url)
             _succeed(service.war("backup", backup, *direct, timeout=PATIENCE_SECONDS))
-            service.start().create()
+            game = service.start().match(service.register(self._key), service.register(new_key()))
+            eventually(lambda: service.call("GET", f"{game.path}/proof").is_success)
+            eventually(rig.checkpoints.look)
             lost = service.get("/v1/feed", token, cursor="now")["cursor"]
             service.stop()
             self._redis.client.flushall()

@@ -21,13 +21,14 @@ def lines(result):
     yield f"Acknowledged:  {result.actions.total():,} ({_counts(result.actions)})"
     yield f"Sent again:    {_counts(result.setbacks)}"
     yield f"In the log:    {result.games:,} games, {result.flips:,} flips, {result.events:,} events"
+    yield f"Results log:   {result.checkpoints:,} checkpoints of {result.origins} origins"
     yield ""
     if result.problems:
         yield f"FAILED. Problems: {len(result.problems):,}"
         yield from (f"  {problem}" for problem in result.problems[:_MOST_PROBLEMS])
     else:
         yield "PASSED. Every receipt matches the log, every game passes its audit, the feed equals"
-        yield "the streams, and no action is doubled or lost."
+        yield "the streams, no action is doubled or lost, and no two checkpoints conflict."
 
 
 def _spread(seconds):

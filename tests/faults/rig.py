@@ -6,6 +6,7 @@ from pathlib import Path
 
 import httpx
 
+from tests.faults.checkpoints import Checkpoints
 from tests.faults.relay import Relay
 from tests.faults.servers import SteadyRedis, steady_port
 from tests.support.api import Api
@@ -26,10 +27,13 @@ class _Rig:
         with ExitStack() as stack:
             enter = stack.enter_context
             settings = {"partitions": 2, "log_level": "warning", "port": steady_port()}
+            settings["log_origin"] = "war.example/log"
             self.service = enter(Service(self.folder, **settings, **self._start_store(enter)))
             self.to_service = enter(Relay(self.service.port))
             url = f"http://127.0.0.1:{self.to_service.port}"
             self.api = Api(enter(httpx.Client(base_url=url, timeout=60, trust_env=False)))
+            direct = httpx.Client(base_url=self.service.url, timeout=60, trust_env=False)
+            self.checkpoints = enter(Checkpoints(Api(enter(direct))))
             self._stack = stack.pop_all()
         return self
 

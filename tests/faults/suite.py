@@ -30,6 +30,8 @@ class Result(NamedTuple):
     games: int
     flips: int
     events: int
+    checkpoints: int
+    origins: int
     problems: list
 
 
@@ -72,6 +74,8 @@ def _run_on(rig, seed, kinds, goal, on_fault):
     rig.restart_everything()
     rig.restart_everything()
     inspection = Inspection(rig.service, rig.redis_url, ledger)
+    problems = [*inspection.problems(), *inspection.problems_of_the_results_log(rig.checkpoints)]
+    seen = set(rig.checkpoints.seen)
     return Result(
         dict(faults.seconds),
         Counter(action.action for action in ledger.actions()),
@@ -79,7 +83,9 @@ def _run_on(rig, seed, kinds, goal, on_fault):
         len(inspection.logs),
         inspection.flips(),
         sum(map(len, inspection.logs.values())),
-        inspection.problems(),
+        len(seen),
+        len({checkpoint.origin for checkpoint in seen}),
+        problems,
     )
 
 

@@ -3,9 +3,12 @@
 import pytest
 
 from events.redis import keys
+from tests.faults.checkpoints import Checkpoints
 from tests.faults.checks import Inspection
 from tests.faults.client import Client
 from tests.faults.ledger import Ledger
+from tests.service.results_log.test_log import play
+from tests.support.app import App
 
 
 class Played:
@@ -55,3 +58,15 @@ def test_an_event_missing_from_the_feed(played, redis_server):
     client = redis_server.client
     client.xdel(keys.FEED(0), client.xrange(keys.FEED(0))[2][0])
     assert "the feed differs from the stream" in played.problems()
+
+
+@pytest.mark.parametrize("games", [1, 2])
+def test_a_second_history_under_one_origin(app, redis_server, games):
+    """A new store on a new machine, with an old name, is a case that the service cannot see."""
+    checkpoints = Checkpoints(app)
+    for machine, count in (("old", 1), ("new", games)):
+        assert list(checkpoints.conflicts()) == []
+        redis_server.client.flushall()
+        node = App(app.store, app.folder / machine, log_origin="war.example/log")
+        play(node, count), node.log_results(), checkpoints.look()
+    assert f"at size {games} conflicts" in "".join(checkpoints.conflicts())

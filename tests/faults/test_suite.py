@@ -40,6 +40,8 @@ def test_nothing_is_lost_or_doubled_under_every_fault(tmp_path):
     assert result.actions.keys() == {"create", "join", "deal", "flip", "play"}
     assert result.setbacks.keys() >= {"no_answer", "store_unavailable"}
     assert (result.games, result.flips) == (result.actions["create"], result.actions["flip"])
+    # One for each of the two stores, and one more after the restore.
+    assert (result.origins, result.checkpoints > 2 * result.origins) == (3, True)
     assert "PASSED" in "\n".join(report.lines(result))
 
 

@@ -51,7 +51,7 @@ def made_up(count, players=(None, None), seed=0):
 
 def append(store, entries):
     for some in chunked(entries, 2048):
-        assert store.append([(Subject("games", "made-up"), entry) for entry in some], {}, {})
+        assert store.append([(Subject("made-up", "-"), entry) for entry in some], {}, {})
 
 
 def fill(store, count):

@@ -15,6 +15,18 @@ from service.results_log.tiles import Tile, to_bundle
 from tests.support.results_log import Reader
 
 
+@contextmanager
+def serving(answer):
+    """Yields the URL of a server on loopback, which turns a Request into a Response."""
+    server = make_server("127.0.0.1", 0, Request.application(answer), threaded=True)
+    thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown(), thread.join()
+
+
 class Operator:
     """It passes everything on, until a test gives it a log or standings of its own."""
 
@@ -51,23 +63,12 @@ class Operator:
         assert (code, report["verdict"]) == (1, "failed")
         return f"{failed['name']}: {failed['detail']}"
 
-    @contextmanager
-    def serving(self):
-        server = make_server("127.0.0.1", 0, Request.application(self._answer), threaded=True)
-        self.url = f"http://127.0.0.1:{server.port}"
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
-        try:
-            yield self
-        finally:
-            server.shutdown(), thread.join()
-
     def _note(self):
         (key, *_) = self.app.services.results_log.store.head().identity.keys
         checkpoint = Checkpoint(key.verifier.name, len(self.signed), _root(self.signed))
         return Note(checkpoint, (key.sign(checkpoint),))
 
-    def _answer(self, request):
+    def answer(self, request):
         self.requests.append(request.path)
         if refusal := self.before_request(request.path):
             return refusal
