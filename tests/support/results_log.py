@@ -8,7 +8,7 @@ from tlog_scales.reader import TilesReader
 from tlog_scales.signing import Vkey, VkeySet
 from tlog_scales.tiles import leaf_hash
 
-from service.results_log.entries import Result
+from service.results_log.entries import Result, reference
 from service.results_log.store import Subject
 
 
@@ -41,10 +41,10 @@ class Reader(TilesReader):
 
 
 def made_up(count, players=(None, None), seed=0):
-    """Yields results of games that were never played, each between two of these players."""
+    """Yields results between two of these players. Their games' ids are `<seed>-<number>`."""
     chance = random.Random(seed)
-    for _ in range(count):
-        hash, game = chance.randbytes(32).hex(), chance.randbytes(32).hex()
+    for number in range(count):
+        hash, game = chance.randbytes(32).hex(), reference(f"{seed}-{number}")
         two, wars = chance.sample(players, 2), [chance.randrange(9), chance.randrange(9)]
         yield Result(hash, "2026-01-01T00:00:00.000Z", game, None, 0, [], two, wars)
 
