@@ -7,7 +7,6 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks import report
-from benchmarks.flips import GAMES_EACH, dealt
 from benchmarks.load import CONNECTIONS, wrk
 from events.redis import keys
 from service.operations.background_audit import SHARE
@@ -92,10 +91,10 @@ def traces(folder: Path) -> None:
                 services.append(stack.enter_context(Service(folder / name, redis_url=redis.url)))
 
         def cpu_for_a_flip(service: Service) -> float:
-            games = range(CONNECTIONS * GAMES_EACH)
-            (folder / "games").write_text(
-                "".join(f"{n % CONNECTIONS} {dealt(service)}\n" for n in games)
-            )
+            with (folder / "games").open("w") as file:
+                for connection in range(CONNECTIONS):
+                    (game := service.create(**LOOP)).deal()
+                    print(connection, f"{game.path}/actions", *game.seats, file=file)
             before = cpu_seconds(service)
             flips = wrk(service.url, "flip", SECONDS, folder / "games").requests
             return (cpu_seconds(service) - before) / flips
