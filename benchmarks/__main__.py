@@ -18,6 +18,7 @@ from benchmarks import (
     past,
     scale,
     sizes,
+    tournaments,
     waits,
     watching,
 )
@@ -33,6 +34,7 @@ PARTS = {
     "scale": scale,
     "disputes": disputes,
     "past": past,
+    "tournaments": tournaments,
     "neighbour": neighbour,
     "watching": watching,
 }

@@ -12,6 +12,7 @@ from events.redis.client import RedisClient
 from events.schema import timestamps
 from service.accounts.staff import StaffTokens
 from service.handling.recorder import Recorder
+from tests.faults import cups
 from tests.support.api import public
 from tests.support.app import OPERATOR
 from tests.support.waiting import eventually
@@ -24,24 +25,33 @@ class Inspection:
         self._api = api
         self._ledger = ledger
         self._store = RedisClient(topology.from_url(redis_url, timeout=30))
+        self._cups_problems = list(cups.problems_once_ended(api, ledger))
         self.logs = {
             game: public(api.get(f"/v1/games/{game}/record")["events"])
             for game in GameStore(self._store, archive=None).ids_in_redis()
         }
+        self.of_cups = {game for game, log in self.logs.items() if log[0]["data"].get("tags")}
+        """The games that the service itself made and dealt."""
 
     def problems(self):
-        found = [*self._ledger.problems, *self._games()]
+        found = [*self._ledger.problems, *self._games(), *self._cups_problems]
+        found += cups.games_made_wrongly(self._api, self._ledger, self.logs)
         for game in self.logs.keys() & self._ledger.games.keys():
             found += [f"game {game}: {text}" for text in (*self._actions(game), *self._audit(game))]
         return [*found, *self._feed(), *self._statistics()]
 
     def problems_of_the_results_log(self, checkpoints):
-        """Each game that counts has one entry, and no two checkpoints of one origin conflict."""
-        wanted = sorted(
-            log[-1]["hash"]
+        """Each counted game and cup has one entry, and no two checkpoints of one origin conflict."""
+        lasts = [
+            log[-1]
             for log in self.logs.values()
-            if log[-1]["type"] == "game_ended" and any(e["data"].get("player") for e in log)
-        )
+            if log[-1]["data"].get("rounds") and any(e["data"].get("player") for e in log)
+        ]
+        for id in self._ledger.cups:
+            lasts += (
+                self._api.call("GET", f"/v1/tournaments/{id}/events").json().get("events", [])[-1:]
+            )
+        wanted = sorted(last["hash"] for last in lasts if last["type"].endswith("_ended"))
 
         def has_them_all():
             newest = checkpoints.look()
@@ -62,7 +72,7 @@ class Inspection:
     def _games(self):
         for game in self._ledger.games.keys() - self.logs.keys():
             yield f"game {game} was acknowledged, and is lost"
-        for game in self.logs.keys() - self._ledger.games.keys():
+        for game in self.logs.keys() - self._ledger.games.keys() - self.of_cups:
             yield f"game {game} is stored, and nobody was told of it"
         flips = sum(action.action == "flip" for action in self._ledger.actions())
         if flips != self.flips():
@@ -79,7 +89,11 @@ class Inspection:
             elif public(events) != log[first - 1 : first - 1 + len(events)]:
                 yield f"the reply to a {action} at version {first} does not match the log"
         for version in range(1, len(log) + 1):
-            if claims[version] != 1:
+            if claims[version] != 1 and (
+                claims[version]
+                or game not in self.of_cups
+                or log[version - 1]["type"] == "player_joined"
+            ):
                 yield f"version {version} belongs to {claims[version]} acknowledged actions"
                 return
 
@@ -104,7 +118,9 @@ class Inspection:
 
     def _statistics(self):
         ended = sum(
-            log[-1]["type"] == "game_ended" and log[0]["data"]["hands"] is None
+            log[-1]["type"] == "game_ended"
+            and log[0]["data"]["hands"] is None
+            and log[-1]["data"]["rounds"] > 0
             for log in self.logs.values()
         )
         try:

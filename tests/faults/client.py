@@ -35,6 +35,21 @@ class Client:
         path = f"/v1/games/{game['id']}/actions"
         return self._note(body["type"], self._insist("POST", path, body, token, new_key())[0])
 
+    def send(self, method, path, body=None, token=None):
+        """For any other route. A tournament's receipt for a write is noted."""
+        key = new_key() if method == "POST" else None
+        reply = _success(self._insist(method, path, body, token, key)[0])
+        if key and "tournament" in reply:
+            self._ledger.cups[reply["tournament"]["id"]].append(reply["receipt"])
+        return reply
+
+    def come_to_a_match(self, game, token):
+        """It may be too late, and the game cancelled."""
+        path = f"/v1/games/{game}/actions"
+        response, _ = self._insist("POST", path, {"type": "join"}, token, new_key())
+        if response.json().get("code") != "game_ended":
+            self._note("join", response)
+
     def flip_without_key(self, game, token):
         """`expected_version` guards the repeat, for a client that is alone in its game."""
         path, version = f"/v1/games/{game['id']}", game["version"]

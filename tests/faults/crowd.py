@@ -22,7 +22,7 @@ class Crowd:
         """A keyless client learns from a read that its flip is stored, and reads do not wait for
         replicas. So a crowd that meets a failover must have none.
         """
-        self._styles = [self._strangers, self._host, self._marathon, self._rivals]
+        self._styles = [self._strangers, self._host, self._marathon, self._rivals, self._cup]
         if keyless:
             self._styles.append(self._keyless)
         self.ledger = Ledger()
@@ -101,6 +101,26 @@ class Crowd:
             client.act(game["game"], game["tokens"]["host"], type="play")
             for _ in range(_TURNS_OF_REST // 20):
                 yield
+
+    def _cup(self, client, chance):
+        """Most players come to their matches, and the process manager does the rest."""
+        players = [client.register() for _ in range(chance.randint(2, 3))]
+        tokens, seen = {player["id"]: player["token"] for player in players}, set()
+        order = {"name": "Cup", "kind": chance.choice(["knockout", "round_robin"])}
+        order |= {"match_seconds": 2, "rules": {"max_rounds": 3}}
+        made = client.send("POST", "/v1/tournaments", order, players[0]["token"])
+        path = f"/v1/tournaments/{made['tournament']['id']}"
+        for token in tokens.values():
+            client.send("POST", f"{path}/actions", {"type": "enter"}, token)
+        cup = client.send("POST", f"{path}/actions", {"type": "start"}, made["token"])["tournament"]
+        while cup["status"] != "ended":
+            for match in cup["matches"]:
+                if match["status"] == "open" and match["game"] not in seen:
+                    seen.add(match["game"])
+                    for player in (each for each in match["players"] if chance.random() < 0.8):
+                        client.come_to_a_match(match["game"], tokens[player])
+            yield from range(10)
+            cup = client.send("GET", path)["tournament"]
 
     def _marathon(self, client, chance):
         """One request that is written in two or three batches, and must stop where it was told."""

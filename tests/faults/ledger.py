@@ -17,6 +17,8 @@ class Ledger:
 
     def __init__(self):
         self.games = defaultdict(list)
+        self.cups = defaultdict(list)
+        """By tournament, each receipt."""
         self.setbacks = []
         """For each try that had to be repeated: a 503's code, or `no_answer`."""
         self.problems = []

@@ -22,6 +22,7 @@ def lines(result):
     yield f"Sent again:    {_counts(result.setbacks)}"
     yield f"In the log:    {result.games:,} games, {result.flips:,} flips, {result.events:,} events"
     yield f"Results log:   {result.checkpoints:,} checkpoints of {result.origins} origins"
+    yield f"Tournaments:   {result.cups:,}"
     yield ""
     if result.problems:
         yield f"FAILED. Problems: {len(result.problems):,}"

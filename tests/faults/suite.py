@@ -28,6 +28,8 @@ class Result(NamedTuple):
     actions: Counter
     setbacks: Counter
     games: int
+    """Those that clients made."""
+    cups: int
     flips: int
     events: int
     checkpoints: int
@@ -80,7 +82,8 @@ def _run_on(rig, seed, kinds, goal, on_fault):
         dict(faults.seconds),
         Counter(action.action for action in ledger.actions()),
         Counter(ledger.setbacks),
-        len(inspection.logs),
+        len(inspection.logs.keys() - inspection.of_cups),
+        len(ledger.cups),
         inspection.flips(),
         sum(map(len, inspection.logs.values())),
         len(seen),

@@ -70,3 +70,14 @@ def test_a_second_history_under_one_origin(app, redis_server, games):
         node = App(app.store, app.folder / machine, log_origin="war.example/log")
         play(node, count), node.log_results(), checkpoints.look()
     assert f"at size {games} conflicts" in "".join(checkpoints.conflicts())
+
+
+def test_a_game_that_its_tournament_does_not_have(played, app):
+    token = app.token("app")
+    cup = Client([app], played.ledger).send(
+        "POST", "/v1/tournaments", {"name": "Cup", "kind": "knockout"}, token
+    )
+    assert played.problems() == ""
+    tags = {"tournament": cup["tournament"]["id"]}
+    app.post("/v1/games", {"seats": [None, None], "tags": tags}, token)
+    assert "is in no match" in played.problems()

@@ -42,6 +42,7 @@ def test_nothing_is_lost_or_doubled_under_every_fault(tmp_path):
     assert (result.games, result.flips) == (result.actions["create"], result.actions["flip"])
     # One for each of the two stores, and one more after the restore.
     assert (result.origins, result.checkpoints > 2 * result.origins) == (3, True)
+    assert result.cups >= 2
     assert "PASSED" in "\n".join(report.lines(result))
 
 
