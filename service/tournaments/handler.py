@@ -103,10 +103,9 @@ class TournamentHandler:
         repository = self.repository(id, request, limiter.on_read)
 
         def admit(after: Tournament) -> list[KeyCommand]:
-            if isinstance(command, commands.Start):
-                games = sum(match.status != "decided" for match in after.matches)
-                organisers = self.manager.limits.limiter_of(self.manager.payer(after))
-                organisers.create(len(after.matches) * _MATCH_BYTES, games)
+            # A player's tournament pays for all of its games now. An app's games are free.
+            if isinstance(command, commands.Start) and after.setup.organiser:
+                limiter.create(len(after.matches) * _MATCH_BYTES, after.undecided)
             limiter.before_writing(1, bool(request.id), _EVENT_BYTES)
             return []
 

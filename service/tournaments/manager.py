@@ -116,7 +116,7 @@ class Manager:
         if seen.stage == "lobby" and not seen.missing and state.withdrawn.isdisjoint(match.players):
             self.handler.act_unasked(game, Deal())
         elif seen.stage == "dealt" and is_overdue:
-            limiter = self.limits.limiter_of(self.payer(state))
+            limiter = self.limits.limiter_of(self._payer(state))
             if wait := limiter.clock_must_wait():
                 return wait
             limiter.after_writing(self.handler.act_unasked(game, Play()))
@@ -129,14 +129,14 @@ class Manager:
         try:
             return replay.current(self.games.read(id, replicated=True))
         except NoSuchGame:
-            self.handler.create_once(id, _order(state, match), self.payer(state))
+            self.handler.create_once(id, _order(state, match), self._payer(state))
             return replay.current(self.games.read(id))
 
     def _open_matches(self, id: str) -> None:
         """Makes the games first, so that nobody is ever told of a game that is not there."""
         state = self.repository(id).current()
         if ready := list(filter(state.is_ready, state.matches)):
-            partitions, payer = self.tournaments.secrets_of(id).partitions, self.payer(state)
+            partitions, payer = self.tournaments.secrets_of(id).partitions, self._payer(state)
             for matches in chunked(ready, _MATCHES_AT_ONCE):
                 games = [(m.number, m.players, _game_id(state, m, partitions)) for m in matches]
                 for match, (_, _, game) in zip(matches, games, strict=True):
@@ -156,7 +156,7 @@ class Manager:
         """After an outage, people get as much more time as the games' clock gives them."""
         return max(deadline, self.clock.beat(partition, self.now()).ends(seconds * 1000))
 
-    def payer(self, state: Tournament) -> str | None:
+    def _payer(self, state: Tournament) -> str | None:
         return self.tournaments.payer(state.id) if self.limits.is_on else None
 
 
