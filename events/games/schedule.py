@@ -7,6 +7,7 @@ from more_itertools import chunked
 
 from events.redis import keys
 from events.redis.client import RedisClient
+from events.redis.keys import FeedName
 from events.store.event_store import PAGE
 
 
@@ -45,7 +46,7 @@ class Schedule:
             seen = rows[1::2].count(rows[-1]) + (seen if rows[-1] == newest else 0)
             newest = rows[-1]
 
-    def running(self, partition: int) -> Waiting:
+    def running(self, partition: FeedName) -> Waiting:
         return waiting_in(self._redis, keys.DEADLINES(partition))
 
     def deadlines(self, partition: int) -> Iterator[tuple[str, int]]:

@@ -84,7 +84,7 @@ PEOPLE = Key("war:{<partition>}:people:<game>", "hash", "primary", holds_names=T
 SNAPSHOT = Key("war:{<partition>}:snapshot:<game>", "string", "derived")
 REMATCH = Key("war:{<partition>}:rematch:<game>", "string", "transient")
 
-# All tournaments share a tag. It also stands for a partition, in the keys of their own feed.
+# All tournaments share a tag. It also stands for a partition, in their feed and deadlines.
 TOURNAMENTS: Final = "tournaments"
 TOURNAMENT = Key("war:{tournaments}:events:<tournament>", "stream", "primary")
 TOURNAMENT_NAMES = Key("war:{tournaments}:names", "hash", "primary", holds_names=True)
@@ -92,7 +92,6 @@ TOURNAMENT_SECRETS = Key("war:{tournaments}:secrets", "hash", "primary")
 TOURNAMENT_SUMMARIES = Key("war:{tournaments}:summaries", "hash", "derived")
 TOURNAMENT_INDEX = Key("war:{tournaments}:index", "zset", "derived")
 TOURNAMENT_GAMES = Key("war:{tournaments}:games", "hash", "derived")
-TOURNAMENTS_DUE = Key("war:{tournaments}:agenda", "zset", "derived")
 TOURNAMENTS_TO_REVIEW = Key("war:{tournaments}:reviews", "zset", "transient")
 TOURNAMENT_CHECKPOINTS = Key("war:{tournaments}:checkpoints", "hash", "transient")
 TOURNAMENT_LEASE = Key("war:{tournaments}:lease", "string", "transient")

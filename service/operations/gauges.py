@@ -12,6 +12,7 @@ from events.consumers.cursor import distance
 from events.consumers.groups import Groups
 from events.games.schedule import Schedule, Waiting
 from events.redis.admin import RedisAdmin
+from events.redis.keys import TOURNAMENTS
 from events.redis.metadata import Metadata
 from events.schema import timestamps
 from projections import disputes
@@ -67,6 +68,9 @@ class StoreGauges:
     def games(self) -> Iterator[Gauge]:
         running, late = self._over_partitions(self.schedule.running)
         yield Gauge("war_games_running", "Games that have not ended, lobbies included.", running)
+        tournaments, due = self.schedule.running(TOURNAMENTS)
+        yield Gauge("war_tournaments_running", "Tournaments between start and end.", tournaments)
+        late = max(late, self._seconds_since(due) if due else 0)
         yield Gauge("war_clock_lag_seconds", "Since the oldest deadline not acted on.", late)
 
     def audits(self) -> Iterator[Gauge]:

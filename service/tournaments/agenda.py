@@ -20,7 +20,7 @@ from service.tournaments.state import Tournament
 
 _Place = TypeVar("_Place")
 
-_DUE, _REVIEWS = keys.TOURNAMENTS_DUE(), keys.TOURNAMENTS_TO_REVIEW()
+_DUE, _REVIEWS = keys.DEADLINES(TOURNAMENTS), keys.TOURNAMENTS_TO_REVIEW()
 _GAMES, _CHECKPOINTS = keys.TOURNAMENT_GAMES(), keys.TOURNAMENT_CHECKPOINTS()
 _TURN_MILLISECONDS = 2000
 _AT_ONCE = 20

@@ -237,6 +237,13 @@ def test_an_erased_player_forfeits_and_keeps_a_place_with_no_name(app, cup_of):
     assert [each["id"] for each in view["players"] if each["name"] is None] == [gone]
 
 
+def test_a_manager_that_is_late_shows_in_the_metrics(app, cup_of):
+    cup_of(2, match_seconds=60), app.clock.advance(100)
+    metrics = app.call("GET", "/metrics").text
+    assert "war_tournaments_running 1.0" in metrics
+    assert "war_clock_lag_seconds 40.0" in metrics
+
+
 def test_after_an_outage_people_get_time(app, cup_of):
     cup = cup_of(2, match_seconds=300)
     app.jobs.run_clock(), app.clock.jump(3600), app.manage()
@@ -307,6 +314,7 @@ def test_the_manager_goes_on_after_a_loss(app, cup_of, loss):
         for kind in keys.ALL:
             if kind.role != "primary" and "{tournaments}" in kind.template:
                 store.call("DEL", kind())
+        store.call("DEL", keys.DEADLINES(keys.TOURNAMENTS))
         app.services.rebuilder.run()
     app.manage()
     assert cup.game(match)["status"] == "playing"
