@@ -5,6 +5,7 @@ import json
 import pytest
 from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
+from selenium.webdriver.remote.file_detector import UselessFileDetector
 
 from tests.browser.apps import app_game, app_user
 from tests.browser.engines import firefox, webkit
@@ -128,6 +129,8 @@ def verify_from_disk(driver, game, folder):
     file = folder / "war-verifier.html"
     file.write_bytes(game.api.call("GET", "/verifier.html").content)
     driver.get(file.as_uri())
+    # The browser is on this machine, so Selenium need not upload the files to it.
+    driver.file_detector = UselessFileDetector()
 
     def choose(label, name, content):
         (folder / name).write_text(json.dumps(content))

@@ -57,4 +57,4 @@ def test_a_leagues_equals_share_a_rank_and_nobody_is_dropped_when_the_list_moves
     ann.sees("7 players found.")
     ann.field("Find a player").fill("?")
     ann.sees("Nobody in this league has that name.")
-    ann.open("standings/autumn").sees("No game of this league has been finished yet.")
+    ann.open("standings/autumn").sees("No game counts in this league yet.")

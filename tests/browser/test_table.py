@@ -75,7 +75,10 @@ def test_the_result_says_why_the_game_ended(phone, site):
     left = site.create()
     left.act("resign", left.seats[1])
     reasons = {
-        resigned: ["In round 1, Sam (seat 2) resigns.", "In round 1, Sam (seat 3) resigns."],
+        resigned: [
+            "Right after the deal, Sam (seat 2) resigns.",
+            "Right after the deal, Sam (seat 3) resigns.",
+        ],
         at_the_limit: [
             "After the limit of 2 rounds, the most cards win.",
             "The host played the game out from round 2.",

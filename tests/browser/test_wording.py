@@ -23,6 +23,7 @@ def test_a_broken_link_is_mended_or_said_to_be_broken(visit, site, support):
         ("/round/3 7 of us saw it", "/round/3", True),
         ("/round/", "", True),
         ("/ro", "", True),
+        ("/ really odd", "", False),
     ]:
         found = ann.call("lib/typed.js", "readGame", link + rest)
         assert found == {"id": game.id, "moment": moment, "isBroken": is_broken}, rest
@@ -30,7 +31,7 @@ def test_a_broken_link_is_mended_or_said_to_be_broken(visit, site, support):
         "#/statistics/": "#/statistics",
         "#Statistics).": "#/statistics",
         "#/standings/?utm=1": "#/standings",
-        "#/standings/St.%20Ives.": "#/standings/St.%20Ives.",
+        "#Standings/St.%20Ives.": "#/standings/St.%20Ives.",
         "#/support/ruled.": "#/support/ruled",
         f"#game/{game.id}/": f"#/game/{game.id}",
     }.items():

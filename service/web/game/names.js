@@ -85,7 +85,7 @@ export function labelsIn(events) {
 }
 
 /** It is drawn by the style sheet, outside the name, so no character of a name looks like it. */
-export const registeredMark = () =>
+const registeredMark = () =>
   h("span.registered", { role: "img", "aria-label": "registered", title: "Registered player" });
 
 /** A seat's name where it stands alone. If room is short, only what the player typed is cut. */

@@ -74,13 +74,14 @@ export function tellLastRound(timeline, version) {
   return ["cards_dealt", "player_eliminated"].includes(type) ? tell(timeline, last) : null;
 }
 
-/** What started the war that the table is in, for as long as the viewer has yet to flip in it. */
+/** What started the war that the viewer must flip in, if no person has moved since. */
 export function tellWar(timeline, table, own) {
   if (!table.warDepth || !table.toFlip.includes(own)) return null;
+  const isAutomatic = ({ type, data }) =>
+    data.by === "bot" || ["cards_placed", "pile_reshuffled"].includes(type);
   let { version } = table;
-  while (timeline.event(version).type !== "war_declared") version -= 1;
-  // Somebody who goes out is news of its own.
-  return timeline.event(table.version).type === "player_eliminated" ? null : tell(timeline, version);
+  while (isAutomatic(timeline.event(version))) version -= 1;
+  return timeline.event(version).type === "war_declared" ? tell(timeline, version) : null;
 }
 
 /** Why an ended game ended as it did, as sentences. `own` is the viewer's seat, or null. */

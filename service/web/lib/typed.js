@@ -5,6 +5,7 @@ const WHOLE_ID = /(?<![a-z\d])(\d{1,4})-([a-z2-7]{20})(?![a-z\d])/g;
 const BROKEN_ID = /(?<![a-z\d])(\d{1,4})[\s>]*-((?:[\s>]*[a-z2-7]){20})(?![a-z\d])/g;
 const AFTER_A_SCREEN = /(?:game|games|replay|audit|dispute)\/$/;
 const MOMENT = /^\/(?:round\/)?\d+/;
+const CUT_MOMENT = /^\/(?:round|(?:r|ro|rou|roun)\W*$)/;
 const MOST_ENCODINGS = 4;
 
 export const BROKEN_MOMENT =
@@ -51,7 +52,7 @@ export function readGame(typed) {
 function momentIn(rest) {
   const unwrapped = rest.replace(/[\s>]/g, "");
   const moment = unwrapped.match(MOMENT)?.[0];
-  if (!moment) return { moment: "", isBroken: /^\/r/.test(unwrapped) };
+  if (!moment) return { moment: "", isBroken: CUT_MOMENT.test(unwrapped) };
   // In "/round/3 7" the number was wrapped. In "/round/3 7 of us saw it" it may not have been.
   const untouched = rest.match(MOMENT)?.[0] ?? moment;
   const isBroken = untouched !== moment && /^[\p{L}/]/u.test(unwrapped.slice(moment.length));
@@ -70,6 +71,9 @@ export function tidyAddress(hash) {
   if (game) return `#/${screen}/${game.id}${["replay", "dispute"].includes(screen) ? game.moment : ""}`;
   // These hold a search, a league's name or a secret, in which every character counts.
   if (/^support\/games\?/.test(plain)) return address;
-  if (/^(standings\/[^?]|signin|seat)/.test(plain)) return address.replace(/\?.*/, "");
+  if (/^standings\/[^?]/.test(plain)) {
+    return address.replace(/^#\/*standings/i, "#/standings").replace(/\?.*/, "");
+  }
+  if (/^(signin|seat)/.test(plain)) return address.replace(/\?.*/, "");
   return plain ? `#/${plain.replace(/\?.*|[\p{P}\p{S}]+$/gu, "").replace(/\/$/, "")}` : address;
 }

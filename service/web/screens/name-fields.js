@@ -1,7 +1,7 @@
 // Who takes a seat: the name box, and the choice between a guest and a registered player.
 
 import { findHeld, heldPlayers, lastIdentity, ownPlayer, rememberIdentity, signedIn } from "../game/identity.js";
-import { appearanceOf, labelPlayers, registeredMark, titleOf } from "../game/names.js";
+import { appearanceOf, labelPlayers, titleOf } from "../game/names.js";
 import { hasOwnSecret } from "../game/secrets.js";
 import { nameOf } from "../game/words.js";
 import { checkbox, confirmed, field } from "../lib/controls.js";
@@ -20,8 +20,8 @@ const BY_LINK =
   "prove a resignation to be yours.";
 
 /** Told apart from the `others`, which are by default the players that this browser holds. */
-export const playerTitle = (player, others = heldPlayers()) =>
-  titleOf(labelPlayers([...others, player]).get(player.id));
+export const playerTitle = (player, { others = heldPlayers(), registered = false } = {}) =>
+  titleOf({ ...labelPlayers([...others, player]).get(player.id), registered });
 
 /** It has no `maxlength`, which counts UTF-16 units and would cut an emoji in half. */
 export function nameField(name = "") {
@@ -56,7 +56,7 @@ export function signInLine(game) {
   const link = (label) => h("a", { href: game ? `#/account/${game}` : "#/account" }, label);
   if (!player) return h("p.hint", "Registered already? ", link("Sign in"));
   return [
-    h("p.hint", "Signed in as ", registeredMark(), playerTitle(player), ". ", link("Not you?")),
+    h("p.hint", "Signed in as ", playerTitle(player, { registered: true }), ". ", link("Not you?")),
     !hasOwnSecret(player) && h("p.hint", BY_LINK),
   ];
 }

@@ -37,7 +37,9 @@ export function rematchControls(game) {
     const league = (wouldJoin || offer) && !offer?.tags.league && setup.tags?.league;
     button.hidden = isLockedOut || !(offer || wouldJoin);
     refill(button, offer ? `${verb} the ${noun}` : start);
-    refill(news, isInvited && `A ${noun} is waiting for you.`);
+    const player = seats[seat]?.joined.player;
+    const satDownElsewhere = player && offer?.seats.some((each) => each.player === player);
+    refill(news, isInvited && !satDownElsewhere && `A ${noun} is waiting for you.`);
     refill(
       notes,
       league && h("p", `A ${noun} is a friendly game. It does not count in the league `, nameOf(league), "."),

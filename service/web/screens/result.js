@@ -12,7 +12,7 @@ export function resultPanel(game) {
   const { id, seat, timeline } = game;
   const { result, seats, setup } = timeline.latest;
   const heading = h("h2", { tabindex: -1, "data-focus": true });
-  const asPlayed = h("p.why");
+  const asPlayed = h("p");
 
   function showOutcome({ voided }) {
     const won = seat !== null && result.winner === seat;

@@ -51,7 +51,7 @@ export function signInForm(title, game) {
 const destination = (game) => (game ? `#/game/${game}` : "#/");
 
 function choice(player, game) {
-  const present = playerTitle(ownPlayer(), [player]);
+  const present = playerTitle(ownPlayer(), { others: [player] });
   const goOn = () => location.replace(destination(game));
   function accept() {
     signIn(player);

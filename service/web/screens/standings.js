@@ -136,7 +136,7 @@ function searchNote(rows, hasMore, league) {
 
 function emptyNote(league, at) {
   if (at) return "No game counted here at that time.";
-  if (league) return "No game of this league has been finished yet. If one has, check the link.";
+  if (league) return "No game counts in this league yet. If one should, check the link.";
   return ["Nobody is here yet.", !isClosed() && HOW_TO_ENTER];
 }
 
