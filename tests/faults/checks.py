@@ -41,7 +41,7 @@ class Inspection:
         return [*found, *self._feed(), *self._statistics()]
 
     def problems_of_the_results_log(self, checkpoints):
-        """Each counted game and cup has one entry, and no two checkpoints of one origin conflict."""
+        """Each counted game and cup has one entry, and no checkpoints of one origin conflict."""
         lasts = [
             log[-1]
             for log in self.logs.values()
