@@ -14,7 +14,7 @@ from tests.support.cup import Cup
 from tests.support.process import Service
 from tests.support.redis_server import RedisServer
 
-SMALL, LARGE = 16, 1024
+SMALL, LARGE, TURNS = 16, 1024, 3
 _POLL_SECONDS = 0.01
 
 
@@ -34,9 +34,12 @@ def run(folder: Path) -> None:
 
         waits = [_until_the_final_opens(cup_of(3)) for _ in range(20)]
         costs = [
-            (cost_of_a_match(SMALL, LARGE // SMALL), cost_of_a_match(LARGE, 1)) for _ in range(3)
+            (cost_of_a_match(SMALL, LARGE // SMALL), cost_of_a_match(LARGE, 1))
+            for _ in range(TURNS)
         ]
-        flips, starts = zip(*(_flips_during_start(cup_of(LARGE)) for _ in range(3)), strict=True)
+        flips, starts = zip(
+            *(_flips_during_start(cup_of(LARGE)) for _ in range(TURNS)), strict=True
+        )
 
     report.figure("from a result until the next match is open", waits, "ms")
     report.judge("  the longest", max(waits), "ms", most=1000)
