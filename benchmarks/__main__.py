@@ -16,6 +16,7 @@ from benchmarks import (
     flips,
     neighbour,
     past,
+    results_log,
     scale,
     sizes,
     tournaments,
@@ -34,6 +35,7 @@ PARTS = {
     "scale": scale,
     "disputes": disputes,
     "past": past,
+    "log": results_log,
     "tournaments": tournaments,
     "neighbour": neighbour,
     "watching": watching,
@@ -44,7 +46,7 @@ parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(PARTS)}")
 chosen = parser.parse_args().parts or list(PARTS)
 if unknown := set(chosen) - PARTS.keys():
     parser.error(f"there is no part called {unknown.pop()}")
-if {"flips", "clients", "scale", "watching"} & set(chosen) and not shutil.which("wrk"):
+if {"flips", "clients", "scale", "watching", "log"} & set(chosen) and not shutil.which("wrk"):
     sys.exit("The load comes from wrk. Install it: apt-get install wrk, or brew install wrk.")
 
 redis = program()
