@@ -7,9 +7,9 @@ for each entry, to catch one that is there twice and to find the result that a r
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import count, groupby
+from itertools import groupby
 
-from msgspec import DecodeError, Struct, msgpack
+from msgspec import DecodeError, Struct, json, msgpack
 
 from service.cli.client.log.remote import Fault, RemoteLog
 from service.results_log import entries
@@ -31,6 +31,8 @@ _TABLES = """
     CREATE TABLE IF NOT EXISTS rulings (game, place, voided, PRIMARY KEY (game, place));
     CREATE TEMP TABLE new_entries (key, place);
 """
+_NOTE_KEYS = "INSERT INTO new_entries SELECT value, ? + key FROM json_each(?)"
+"""One statement for a whole bundle, since a statement for each entry would take most of a run."""
 _TWICE = """
     SELECT min(place), max(place)
     FROM (SELECT key, place FROM entries UNION SELECT key, place FROM new_entries)
@@ -122,7 +124,7 @@ class Ledger:
             if isinstance(entry, Ruling):
                 ruling = (entry.game[:_KEY_DIGITS].lstrip(":"), place, entry.voided)
                 execute("INSERT INTO rulings VALUES (?, ?, ?)", ruling)
-        self._database.executemany("INSERT INTO new_entries VALUES (?, ?)", zip(keys, count(start)))
+        execute(_NOTE_KEYS, (start, json.encode(keys).decode()))
         self.edge, filled = self.edge.grown(_leaves(bundle))
         if filled:
             execute("INSERT INTO bundles VALUES (?, ?)", (start // WIDTH, filled[0].root))
