@@ -165,6 +165,29 @@ groups:
           summary: "{{ $labels.webhook }}{{ $labels.group }} is not getting all its events."
           action: Run `war doctor`, which says how to have them sent again.
 
+      - alert: WarLogBehind
+        expr: max by (job) (war_log_lag) > 100000 or max by (job) (war_log_unsigned) > 1000
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: New results are not getting into the results log.
+          action: Run `war doctor`, and check that the nodes can write to the archive.
+
+      - alert: WarLogNewOrigin
+        expr: max by (job) (delta(war_log_earlier_origins[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The results log has a new origin.
+          action: Tell its witnesses and monitors why, and empty any cache of /v1/log/tile/.
+
+      - alert: WarWitnessFailing
+        expr: max by (job, witness) (war_log_witness_up) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.witness }} does not cosign the results log."
+          action: Run `war doctor`, which says what the witness answers.
+
       # With no backup at all the age is +Inf. A new service has a day to take its first.
       - alert: WarBackupOld
         expr: |

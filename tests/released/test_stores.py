@@ -51,6 +51,13 @@ def test_players_standings_and_staff_tokens_are_there(upgraded, release):
         assert found == {release.games[name]["id"] for name in ("archived", "ended")}
 
 
+def test_what_was_played_before_the_results_log_gives_the_same_standings(upgraded, release):
+    key = upgraded.get("/v1/log")["key"]
+    checked = upgraded.war("log", "verify", "--key", key)
+    assert checked.returncode == 0, checked.stdout + checked.stderr
+    assert f"for {len(release.kept['standings'])} players" in " ".join(checked.stdout.split())
+
+
 def test_the_journal_and_its_disputes_are_there_and_an_erased_name_is_not(upgraded, release):
     admin, journal = release.tokens["admin"], release.kept.get("journal", [])
     assert upgraded.get("/v1/journal", admin, limit=1000)["entries"][: len(journal)] == journal
