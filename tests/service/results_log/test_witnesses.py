@@ -18,6 +18,8 @@ from service.results_log.notes import WITNESS, Note, VerifierKey
 from tests.service.results_log.dishonest import serving
 from tests.service.results_log.test_log import findings, play
 from tests.support.metrics import scrape
+from tests.support.process import Service
+from tests.support.redis_server import free_port
 from tests.support.results_log import Reader, append, fill, made_up
 from tests.support.waiting import eventually
 from tests.support.witness import Witness
@@ -130,6 +132,19 @@ def test_one_that_hangs_is_asked_once_and_its_late_answer_is_added(app, monkeypa
         may_answer.set()
         eventually(lambda: is_cosigned(node, KEY))
     assert asked == [False, True]
+
+
+def test_a_running_service_has_one_witness_cosign_while_another_is_down(tmp_path):
+    down = f"http://127.0.0.1:{free_port()} {KEY._replace(name='down.example')}"
+    with (
+        serving(cosigning) as url,
+        Service(tmp_path, log_witnesses=f"{down}, {url} {KEY}") as service,
+    ):
+        (game,) = play(service)
+        eventually(lambda: f"— {KEY.name} " in service.call("GET", f"{game.path}/proof").text, 5)
+        key = service.get("/v1/log")["key"]
+        assert service.war("log", "verify", "--key", key, "--witness", KEY).returncode == 0
+        assert "The witness down.example does not answer" in service.war("doctor").stdout
 
 
 def test_a_witness_that_is_no_longer_listed_is_forgotten(app):
