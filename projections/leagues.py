@@ -27,5 +27,5 @@ class Leagues(Standings):
 
 
 def prefix_of(league: str) -> str:
-    """A digest, so that no league's name is the start of another's."""
+    """Returns the prefix of a league's rows. It is a digest, so none is the start of another."""
     return digest(league)[:24]

@@ -41,7 +41,7 @@ class Folder:
             file.write(content)
 
     def update(self, name: str, change: Change) -> None:
-        """Under a lock on the file. An archive whose folder has gone is not made again."""
+        """Changes a file under a lock on it. Raises if the archive's folder has gone."""
         with _reporting(OSError):
             self._root.stat()
             with suppress(_Unchanged), disk.replacing(self._root / name) as file:
@@ -90,7 +90,7 @@ class Bucket:
             self._put(name, content)
 
     def update(self, name: str, change: Change) -> None:
-        """By a conditional write, which is made again if another writer came first."""
+        """Changes a file by a conditional write, and starts over if another writer came first."""
         with _reporting(*self._errors):
             for tries_left in reversed(range(_RACES_LOST_AT_MOST)):
                 old, condition = self._get(name)
@@ -108,7 +108,7 @@ class Bucket:
                 return
 
     def names(self) -> Iterator[str]:
-        """One level of folders deep, so that another store below this prefix is left alone."""
+        """Lists one level of folders only, so that another store below this prefix is left out."""
         with _reporting(*self._errors):
             for folder in self._list(self._prefix, "CommonPrefixes"):
                 for item in self._list(folder["Prefix"], "Contents"):
@@ -123,7 +123,7 @@ class Bucket:
         return bytes(found["Body"].read()), {"IfMatch": found["ETag"]}
 
     def _put(self, name: str, content: bytes, **condition: str) -> None:
-        """With a checksum, so that the store refuses a damaged upload. Object Lock demands one."""
+        """Sends a checksum, so that a damaged upload is refused. Object Lock demands one."""
         checksum = b64encode(md5(content, usedforsecurity=False).digest()).decode()
         key = self._prefix + name
         self._client.put_object(

@@ -25,7 +25,7 @@ _CODES = {"disk_full": "store_full", "memory_full": "store_full", "replicas": "r
 
 
 def explain(error: Exception, embedded: bool = False) -> Unavailable:
-    """Redis's own text may hold addresses, so the caller chains it, and it is not repeated here.
+    """Returns the failure to raise. It leaves out Redis's own text, which may hold addresses.
 
     The embedded Redis has no replicas. It is made to demand one while its disk is full.
     """

@@ -29,7 +29,7 @@ class _Answer(NamedTuple):
 
 
 class Sentinels(Topology):
-    """If no Sentinel answers, the last primary that one named stays in use."""
+    """The primary that the Sentinels name. While none answers, the last one named stays in use."""
 
     def __init__(
         self, sentinels: Sequence[Node], name: str, connect: Callable[[str, int], Node]
@@ -55,7 +55,7 @@ class Sentinels(Topology):
         return [self._primary]
 
     def refresh(self) -> None:
-        """The primary has failed, so a silent Sentinel's last answer no longer counts."""
+        """Forgets what silent Sentinels last said, since the primary that they named has failed."""
         with self._lock:
             for silent in self._errors:
                 self._answers.pop(silent, None)

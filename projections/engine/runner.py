@@ -214,7 +214,7 @@ class Runner:
             return Checkpoint("?", "", 0, None, None, "its checkpoint has the wrong type")
 
     def _why_rebuild(self, projection: Projection) -> str | None:
-        """A read model that a newer release built is left alone, so the two do not take turns."""
+        """Returns the reason to rebuild, if any. What a newer release built is left alone."""
         checkpoint = self._checkpoint(projection.name)
         if not checkpoint.stamp:
             return "it is new"

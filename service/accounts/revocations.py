@@ -10,6 +10,6 @@ class Revocations:
         self._redis = redis
 
     def is_stopped(self, caller: Caller) -> bool:
-        """A game's token never is. When an event wakes many streams, they share a round trip."""
+        """Whether Redis no longer has a staff or player's token. A game's token never stops."""
         key = STAFF if caller.is_staff else PLAYER_TOKENS if caller.player else None
         return key is not None and not self._redis.call("HEXISTS", key, caller.token_digest)

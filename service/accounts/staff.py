@@ -56,7 +56,7 @@ class StaffTokens:
         return staff, token
 
     def revoke(self, id_or_token: str, actor: Actor) -> Staff:
-        """The token stops first, so that it does even if Redis has no room to note that."""
+        """Stops the token before journalling that, so that revoking works in a full Redis too."""
         for token_digest, row in self._redis.fields(_ACTIVE).items():
             staff = json.decode(row, type=Staff)
             if id_or_token == staff.id or tokens.digest_of(id_or_token) == token_digest:

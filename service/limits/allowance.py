@@ -12,7 +12,7 @@ NO_LIMIT = 2**53
 
 _SPEND = Script(__name__, "spend")
 _TURN_SECONDS = 0.0002
-"""For each thousandth of a unit. That is about ten times as long as the work takes."""
+"""The wait in the queue for each thousandth of a unit: ten times as long as that work takes."""
 
 
 class Usage(NamedTuple):
@@ -47,7 +47,7 @@ class Allowance:
         self._next_turn = 0.0
 
     def owe(self, usage: Usage) -> None:
-        """Charges whatever the totals are."""
+        """Charges for work that is done, even if the address is over its limit."""
         for counter, amount in zip(self._counters, usage, strict=True):
             if amount:
                 counter.owe(amount)

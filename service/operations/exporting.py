@@ -55,7 +55,7 @@ class Exporter:
         return checkpoint.cursor or ()
 
     def page(self, place: str | None, limit: int, names: bool) -> ExportPage:
-        """Newest game first, so that new games cannot keep a reader from finishing."""
+        """Returns events, newest game first, so new games cannot keep a reader from finishing."""
         position, _, given = (place or "").partition("/")
         # Just above its own position, so that the game which was left half read comes first.
         before = f"{position}~" if place else None

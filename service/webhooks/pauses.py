@@ -16,14 +16,14 @@ _FAILURES = keys.WEBHOOK_FAILURES()
 
 
 class Pause(NamedTuple):
-    """It stays after its end, until the receiver has answered in a way that asks for none."""
+    """A pause is kept past its end, until an answer of the receiver asks for no further one."""
 
     trouble_since: int
     start: int
     end: int
 
     def holds(self, now: int) -> bool:
-        """One that has not started yet is from a clock that was ahead."""
+        """Whether the pause is on. One that has not started is from a clock that was ahead."""
         return self.start - _CLOCKS_DIFFER <= now < self.end
 
 

@@ -15,7 +15,7 @@ _EXPORT = re.compile(r"^export ((?:async function|function|class|const) (\w+))",
 
 @cache
 def html() -> str:
-    """Its policy allows its own script and style, by their hashes, and nothing else."""
+    """Returns the page. Its security policy allows only its own script and style, by hash."""
     modules: dict[str, str] = {}
     _gather("verifier/page.js", modules)
     script = "\n".join(["\nconst modules = {};\n", *modules.values()])
