@@ -54,6 +54,7 @@ TABLE = [
     ("POST /v1/players", lambda world: {"name": "A", "external_id": world.new_name()}, MAKERS),
     ("GET /v1/players?external_id=1", None, {"support", "app", "admin"}),
     ("GET /v1/players/{player}", None, ANYONE),
+    ("GET /v1/players/{player}/ranks", None, ANYONE),
     ("POST /v1/players/{player}/token", None, {"player", "app", "admin"}),
     ("POST /v1/players/{stranger}/token", None, {"stranger", "admin"}),
     ("GET /v1/me", None, KNOWN),
