@@ -122,7 +122,7 @@ def _open(state: Tournament, command: commands.Open, now: int) -> Iterator[Tourn
     deadline = timestamps.to_text(now + state.setup.match_seconds * 1000)
     for number, players, game in command.games:
         match = state.match(number)
-        if state.is_ready(match) and match.players == players and game not in match.games:
+        if number in state.ready and match.players == players and game not in match.games:
             yield events.MatchOpened(number, match.round, players, game, deadline)
 
 
@@ -160,9 +160,9 @@ def _void(state: Tournament, game: str) -> Iterator[TournamentEvent]:
 def _walkovers(state: Tournament, now: int) -> Iterator[TournamentEvent]:
     """Decides each match that is ready and lacks a player. A match rests only on earlier ones."""
     for number in range(1, len(state.matches) + 1):
-        match = state.match(number)
-        if not state.is_ready(match):
+        if number not in state.ready:
             continue
+        match = state.match(number)
         present = [player for player in match.players if player and player not in state.withdrawn]
         if len(present) < 2:
             is_bye = match.round == 1 and None in match.players

@@ -92,13 +92,12 @@ class Manager:
         for match in state.matches:
             if match.status != "open" or match.game is None or match.deadline is None:
                 continue
-            due = match.deadline
-            if due <= now and overdue < _MATCHES_AT_ONCE:
-                due = self._with_grace(due, state.setup.match_seconds, partition_of(match.game))
-                postponed[match.number], is_overdue = due, due <= now
-            else:
-                is_overdue = False
-            if is_overdue or match.game in news or state.withdrawn.intersection(match.players):
+            is_overdue = False
+            if match.deadline <= now and overdue < _MATCHES_AT_ONCE:
+                seconds, partition = state.setup.match_seconds, partition_of(match.game)
+                due = postponed[match.number] = self._with_grace(match.deadline, seconds, partition)
+                is_overdue = due <= now
+            if is_overdue or match.game in news or not state.withdrawn.isdisjoint(match.players):
                 try:
                     wait = self._referee(state, match, match.game, is_overdue)
                 except Damaged as damage:
@@ -135,7 +134,7 @@ class Manager:
     def _open_matches(self, id: str) -> None:
         """Makes the games first, so that nobody is ever told of a game that is not there."""
         state = self.repository(id).current()
-        if ready := list(filter(state.is_ready, state.matches)):
+        if ready := state.ready_matches():
             partitions, payer = self.tournaments.secrets_of(id).partitions, self._payer(state)
             for matches in chunked(ready, _MATCHES_AT_ONCE):
                 games = [(m.number, m.players, _game_id(state, m, partitions)) for m in matches]

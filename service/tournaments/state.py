@@ -37,6 +37,8 @@ class Tournament(Struct, frozen=True):
     withdrawn: frozenset[str] = frozenset()
     """Those who have left since the start."""
     matches: tuple[Match, ...] = ()
+    ready: frozenset[int] = frozenset()
+    """The matches that wait, though all that comes before them is decided."""
     undecided: int = 0
     last_result_at: int = 0
     result: events.TournamentEnded | None = None
@@ -79,18 +81,12 @@ class Tournament(Struct, frozen=True):
             return None
         return self.match((len(self.matches) + 1) // 2 + (match.number + 1) // 2)
 
-    def is_ready(self, match: Match) -> bool:
-        """Whether a match is waiting, and all that comes before it is decided."""
-        if match.status != "waiting":
-            return False
-        if self.is_knockout:
-            last = 2 * match.number - len(self.matches) - 1
-            before = self.matches[last - 2 : last] if match.round > 1 else ()
-        else:
-            each = len(self.players) // 2
-            last = 0 if match.games else (match.round - 1) * each
-            before = self.matches[max(0, last - each) : last]
-        return all(earlier.status == "decided" for earlier in before)
+    def ready_matches(self) -> list[Match]:
+        return [self.match(number) for number in sorted(self.ready)]
+
+    def round_of_a_round_robin(self, round: int) -> tuple[Match, ...]:
+        each = len(self.players) // 2
+        return self.matches[max(round - 1, 0) * each : round * each]
 
 
 def evolve(state: Tournament | None, recorded: Recorded) -> Tournament:
@@ -137,7 +133,8 @@ def _started(state: Tournament, draw: list[str]) -> Tournament:
     rounds = pairings.knockout(draw) if state.is_knockout else pairings.round_robin(draw)
     pairs = [(round, pair) for round, pairs in enumerate(rounds, 1) for pair in pairs]
     matches = tuple(Match(number, *each) for number, each in enumerate(pairs, 1))
-    return replace(state, matches=matches, undecided=len(matches))
+    ready = frozenset(match.number for match in matches if match.round == 1)
+    return replace(state, matches=matches, ready=ready, undecided=len(matches))
 
 
 def _with(state: Tournament, match: Match) -> Tournament:
@@ -149,4 +146,21 @@ def _with(state: Tournament, match: Match) -> Tournament:
         players = [match.winner, second] if match.number % 2 else [first, match.winner]
         matches[later.number - 1] = replace(later, players=players)
     undecided = state.undecided + (old.status == "decided") - (match.status == "decided")
-    return replace(state, matches=tuple(matches), undecided=undecided)
+    state = replace(state, matches=tuple(matches), undecided=undecided)
+    if state.is_knockout:
+        affected = [match, later] if later else [match]
+    else:
+        affected = [match, *state.round_of_a_round_robin(match.round + 1)]
+    numbers = {each.number for each in affected}
+    ready = {number for number in numbers if _is_ready(state, state.match(number))}
+    return replace(state, ready=(state.ready - numbers) | ready)
+
+
+def _is_ready(state: Tournament, match: Match) -> bool:
+    before: tuple[Match, ...] = ()
+    if state.is_knockout and match.round > 1:
+        second = 2 * match.number - len(state.matches) - 1
+        before = state.match(second - 1), state.match(second)
+    elif not state.is_knockout and not match.games:
+        before = state.round_of_a_round_robin(match.round - 1)
+    return match.status == "waiting" and all(each.status == "decided" for each in before)

@@ -44,7 +44,7 @@ class Bracket:
         return events
 
     def open(self):
-        ready = filter(self.state.is_ready, self.state.matches)
+        ready = self.state.ready_matches()
         self.twice(
             commands.Open([(m.number, m.players, f"{m.number}/{len(m.games)}") for m in ready])
         )
