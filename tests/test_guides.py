@@ -90,7 +90,9 @@ def test_a_projection_is_one_file_and_one_line(follow, tmp_path):
         service.start()
         games.append(service.played())
         eventually(
-            lambda: "war_depths  version 1  current   lag 0" in service.war("projections").stdout
+            lambda: re.search(
+                "war_depths +version 1  current   lag 0", service.war("projections").stdout
+            )
         )
         assert json.loads(service.war("projections", "war_depths").stdout) == depths(games)
 

@@ -10,17 +10,19 @@ import schemathesis
 from events.schema.digests import digest
 from tests.support.api import Game, ok, refusal
 from tests.support.app import App
+from tests.support.cup import Cup
 
 OF_THE_GAME = {"host", "seat", "player"}
 """`player` has the seat, and `stranger` is a registered player who has none."""
 STAFF = {"feed", "support", "app", "admin"}
-KNOWN = OF_THE_GAME | STAFF | {"stranger", "other_host"}
+KNOWN = OF_THE_GAME | STAFF | {"stranger", "other_host", "organiser"}
 ANYONE = KNOWN | {"none"}
 MAKERS, READERS, JUDGES = {"app", "admin"}, {"feed", "admin"}, {"support", "admin"}
 COMPLAINERS = {"seat", "player", "support", "app", "admin"}
 
 ACT, GROUP, HOOK = "POST /v1/games/{%s}/actions", "/v1/feed/groups/{name}", "/v1/webhooks/{name}"
-TWO = {"seats": [None, None]}
+TWO, CUP = {"seats": [None, None]}, {"name": "Cup", "kind": "knockout"}
+IN_CUP, ORGANISERS = "POST /v1/tournaments/{cup}/actions", MAKERS | {"organiser"}
 
 # A request, its body, who may send it, and who may when the service is closed, if that differs.
 TABLE = [
@@ -58,6 +60,24 @@ TABLE = [
     ("POST /v1/players/{player}/token", None, {"player", "app", "admin"}),
     ("POST /v1/players/{stranger}/token", None, {"stranger", "admin"}),
     ("GET /v1/me", None, KNOWN),
+    ("POST /v1/tournaments", CUP, MAKERS | {"player", "stranger"}, MAKERS),
+    ("POST /v1/tournaments", CUP | {"tags": {"league": "spring"}}, MAKERS),
+    (IN_CUP, {"type": "enter"}, {"player", "stranger"}),
+    (
+        IN_CUP,
+        lambda world: {"type": "withdraw", "player": world.player["id"]},
+        ORGANISERS | {"player"},
+    ),
+    (IN_CUP, {"type": "start"}, ORGANISERS),
+    (IN_CUP, {"type": "cancel"}, ORGANISERS),
+    ("POST /v1/tournaments/{cup}/audit", {"receipts": []}, ANYONE),
+    *(
+        (f"GET /v1/tournaments{path}", None, ANYONE)
+        for path in ("", "/{cup}", "/{cup}/events", "/{cup}/record", "/{cup}/audit")
+    ),
+    ("GET /v1/tournaments/{logged_cup}/proof", None, ANYONE),
+    ("GET /v1/games/{logged}/proof", None, ANYONE),
+    *((f"GET /v1/log{path}", None, ANYONE) for path in ("", "/checkpoint", "/tile/0/000.p/1")),
     *(
         (f"GET {path}", None, ANYONE)
         for path in (
@@ -113,6 +133,10 @@ class World:
     def other(self):
         return Game(self.app, self.app.post("/v1/games", TWO, self.staff["app"]))
 
+    @cached_property
+    def cup(self):
+        return Cup(self.app, self.staff["app"], [self.player, self.stranger], self.app.manage)
+
     def token(self, kind):
         return {
             "none": lambda: None,
@@ -122,6 +146,7 @@ class World:
             "player": lambda: self.player["token"],
             "stranger": lambda: self.stranger["token"],
             "other_host": lambda: self.other.host,
+            "organiser": lambda: self.cup.organiser,
         }.get(kind, lambda: self.staff[kind])()
 
     def _game(self, request):
@@ -139,6 +164,11 @@ class World:
     def _part(self, name):
         if name in ("player", "stranger"):
             return getattr(self, name)["id"]
+        if name == "cup":
+            return self.cup.id
+        if name.startswith("logged"):
+            self.game.play(), self.cup.act("cancel"), self.app.log_results()
+            return self.cup.id if name == "logged_cup" else self.game.id
         if name == "dispute":
             opened = self.app.post(f"{self.game.path}/disputes", {"claim": "x"}, self.token("seat"))
             self.app.project()
@@ -171,7 +201,9 @@ def test_each_token_may_do_just_what_the_table_says(real_store, tmp_path, closed
                 if reply.is_success != (kind in allowed):
                     wrong.append((request, content, kind, path, reply.status_code))
                 elif reply.is_success:
-                    operation = document.find_operation_by_path(method, reply.request.url.path)
+                    # A tile's path has slashes, which no template can.
+                    path = reply.request.url.path.replace("0/000.p/1", "x")
+                    operation = document.find_operation_by_path(method, path)
                     operation.validate_response(reply)
                     tried.add(operation.label)
                 # A join is also refused for its name, or because this player has a seat.

@@ -85,7 +85,7 @@ def test_no_route_shows_a_hidden_value_of_a_running_game_without_an_entry(app, r
     dispute = opened(game, game.seats[0])
     seed = app.services.games.read(game.id).event(1).hidden["seed"]
     values = {"game": game.id, "number": 0, "id": dispute["id"], "name": "g", "player": "p"}
-    values["type"] = "cards_dealt"
+    values |= {"type": "cards_dealt", "tile": "0/000", "tournament": "t"}
     bodies = {
         "pull": {"consumer": "c"},
         "ruling": {"outcome": "stands", "reason": "r"},
