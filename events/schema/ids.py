@@ -25,6 +25,11 @@ _WHOLE, _BROKEN = (
     for rest in (f"-{RANDOM_ID}", " ?-(?: ?[a-z2-7]){20}")
 )
 
+_TOURNAMENT = re.compile(
+    r"(?<![a-z0-9-])(?:war-)?tournaments?[/-] ?((?:[a-z2-7] ?){19}[a-z2-7])(?![a-z0-9])"
+)
+_ALONE = re.compile(rf"(?<![\w/=-])({RANDOM_ID})(?![\w-])")
+
 
 def random_id() -> str:
     """100 random bits, safe in a URL, a shell and a file name."""
@@ -45,16 +50,27 @@ def typed_game_id(text: str) -> str | None:
     Case does not matter, nor do the blanks, line breaks and encodings that mail programs add.
     Returns None if the text names no game, or several.
     """
-    for _ in range(_MOST_ENCODINGS):
-        text = unquote(_LINE_BREAK_IN_MAIL.sub(" ", text))
-    visible = (c for c in text if unicodedata.category(c) not in ("Cf", "Mn"))
-    text = unicodedata.normalize("NFKC", "".join(visible)).translate(_LOOK_ALIKES)
-    text = " ".join(text.lower().split())
+    text = _as_meant(text)
     found = _WHOLE.findall(text) or _BROKEN.findall(text)
     # A link's tracking parameters may look like an id too.
     games = [game for route, game in found if route] or [game for _, game in found]
     distinct = {game.replace(" ", "") for game in games}
     return distinct.pop() if len(distinct) == 1 else None
+
+
+def typed_tournament_id(text: str) -> str | None:
+    """Finds a tournament's id in what a person typed or pasted, like `typed_game_id`."""
+    text = _as_meant(text)
+    distinct = {id.replace(" ", "") for id in _TOURNAMENT.findall(text) or _ALONE.findall(text)}
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def _as_meant(text: str) -> str:
+    for _ in range(_MOST_ENCODINGS):
+        text = unquote(_LINE_BREAK_IN_MAIL.sub(" ", text))
+    visible = (c for c in text if unicodedata.category(c) not in ("Cf", "Mn"))
+    text = unicodedata.normalize("NFKC", "".join(visible)).translate(_LOOK_ALIKES)
+    return " ".join(text.lower().split())
 
 
 def exact_id(text: str) -> str:

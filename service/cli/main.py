@@ -17,6 +17,7 @@ _MODULES = {
     "serve": "operator.serve",
     "play": "client.table.play",
     "replay": "client.table.replay",
+    "tournament": "client.tournaments.command",
     "simulate": "client.simulate",
     "standings": "client.standings",
     "verify": "client.verdicts",

@@ -1,12 +1,13 @@
 """Writing to a terminal. Results go to standard output, and all else to standard error."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec import json
 
+from events.schema.ids import is_game_id
 from service.monitoring.plain_text import plain as plain
 
 if TYPE_CHECKING:
@@ -46,13 +47,26 @@ def note_outage(trouble: str | None) -> None:
     note(trouble or "The service is back.")
 
 
-def note_damaged(games: Iterable[str]) -> None:
-    for game in games:
-        note(f"Game {game} is damaged, and was passed over. `war audit {game}` says where.")
+def note_damaged(ids: Iterable[str]) -> None:
+    for id in ids:
+        if is_game_id(id):
+            note(f"Game {id} is damaged, and was passed over. `war audit {id}` says where.")
+        else:
+            audit = f"GET /v1/tournaments/{id}/audit"
+            note(f"Tournament {id} is damaged, and was passed over. {audit} says where.")
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    ending = "" if number == 1 else "es" if noun.endswith("ch") else "s"
+    return f"{number:,} {noun}{ending}"
+
+
+def columns(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """A name goes in the last column, so that neither its width nor direction moves a figure."""
+    lines = [headings, *([plain("-" if cell is None else cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for *figures, name in lines:
+        yield "  ".join([*map(str.rjust, figures, widths), name])
 
 
 @contextmanager

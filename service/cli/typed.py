@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 import click
 
+from events.schema import timestamps
 from events.schema.ids import RANDOM_ID, typed_game_id
 from service import json_input
 from service.cli import terminal
@@ -45,6 +46,15 @@ def json_value(text: str) -> Any:
         return json_input.parse_json(text)
     except json_input.NotJson as error:
         raise ValueError(f"this is not JSON: {error}.") from None
+
+
+def utc_time(text: str) -> str:
+    """A flag's type: a time with its offset, as the API writes it."""
+    milliseconds = timestamps.from_text(text)
+    try:
+        return timestamps.to_text(milliseconds)
+    except OverflowError:
+        raise ValueError("In UTC, this time is outside the years 1 to 9999.") from None
 
 
 def game_id(text: str) -> str:

@@ -9,7 +9,7 @@ from service.cli.typed import with_scheme
 from service.trust import authorities
 
 _ORIGIN = re.compile(r"https?://[\w.:@\[\]%-]+", re.IGNORECASE)
-_ORIGIN_WITH_NO_SCHEME = re.compile(r"[\w.-]+(:\d+)?(?=/(#/|v1/games/))")
+_ORIGIN_WITH_NO_SCHEME = re.compile(r"[\w.-]+(:\d+)?(?=/(#/|v1/games/|v1/tournaments/))")
 _ONLY_A_PORT = re.compile(r":?(\d{1,5}(/.*)?)")
 _A_ROUTE = re.compile(
     r"(.*)/(v1|docs|openapi\.json|(?:index|verifier)\.html|healthz|readyz|metrics)(/.*)?$",
@@ -31,9 +31,9 @@ def service_url(text: str) -> httpx.URL:
 
 
 def origin_of_link(link: str) -> str | None:
-    """Returns the scheme and host of a game's link, even one inside a link checker's own."""
+    """Returns the scheme and host of a link, even one inside a link checker's own."""
     link = unquote(unquote(link.strip()))
-    if origins := _ORIGIN.findall(re.split("/game/|/replay/|/games/", link)[0]):
+    if origins := _ORIGIN.findall(re.split("/(?:games?|replay|tournaments?)/", link)[0]):
         return str(origins[-1])
     if bare := _ORIGIN_WITH_NO_SCHEME.match(link):
         return with_scheme(bare[0])

@@ -93,7 +93,7 @@ def list_disputes(
         own = client.get(f"{game_path(game)}/disputes")["disputes"]
         found = [each for each in own if status in (None, each["status"])]
     else:
-        found = list(_all(client, status))
+        found = list(client.every("/v1/disputes", "disputes", status=status))
     if as_json:
         terminal.print_json({"disputes": found})
         return
@@ -151,13 +151,6 @@ def _use_kept_seat(client: Client, game: str, folder: Path, name: str | None) ->
     if kept and not client.token:
         client.token = kept.secrets.token
     return kept
-
-
-def _all(client: Client, status: str | None) -> Iterator[View]:
-    page = {"next": ""}
-    while page["next"] is not None:
-        page = client.get("/v1/disputes", status=status, cursor=page["next"], limit=1000)
-        yield from page["disputes"]
 
 
 def _show(found: View, as_json: bool, checks: bool) -> None:

@@ -25,6 +25,7 @@ LOST = "The connection to the service is lost. Trying again."
 _T = TypeVar("_T")
 _THIS_MACHINE = ("127.0.0.1", "::1", "localhost")
 _PAUSES = (0.2, 0.5, 1)
+_LARGEST_PAGE = 1000
 
 
 class Unreachable(Refused):
@@ -40,9 +41,7 @@ class Client:
     """Calls the API, and raises a refusal as Refused, with the service's own code and detail."""
 
     def __init__(self, url: str, token: str | None = None) -> None:
-        self.token = re.sub(r"(?i)^bearer\s+", "", token.strip()) if token else None
-        if self.token and not re.fullmatch("[!-~]+", self.token):
-            raise BadInput("A token has only ASCII letters, digits, - and _.")
+        self.token = token_in(token)
         try:
             base = service_url(url)
             timeout = httpx.Timeout(45, connect=5)
@@ -78,6 +77,13 @@ class Client:
         """Like `get`, for a reply that is not JSON."""
         response = self._get(path, query)
         return response.content if response.is_success else bytes(self.read(response))
+
+    def every(self, path: str, field: str, **query: Any) -> Iterator[Any]:
+        """Yields the items of a list that comes in pages, each of which has them in `field`."""
+        page = {"next": ""}
+        while page["next"] is not None:
+            page = self.get(path, cursor=page["next"], limit=_LARGEST_PAGE, **query)
+            yield from page[field]
 
     def post(self, path: str, body: Any, token: str | None = None, key: str | None = None) -> Any:
         """Posts with an idempotency key, so that it is safe to send again when no answer comes."""
@@ -138,7 +144,7 @@ class Client:
 def client_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds --url and --token, and passes a Client to the command as its first argument.
 
-    With no --url, a `game` that is given as a link says where the service is.
+    With no --url, a `game` or a `tournament` that is given as a link says where the service is.
     """
 
     @click.option(
@@ -152,7 +158,7 @@ def client_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--token", envvar="WAR_TOKEN", show_envvar=True, help="Sent as a bearer token.")
     @wraps(command)
     def with_client(url: str, token: str | None, **given: Any) -> None:
-        link = origin_of_link(given.get("game") or "")
+        link = origin_of_link(given.get("game") or given.get("tournament") or "")
         context = click.get_current_context()
         source = context.get_parameter_source("url")
         if link and link != url and source is ParameterSource.DEFAULT:
@@ -166,6 +172,13 @@ def client_options(command: Callable[..., None]) -> Callable[..., None]:
         command(client, **given)
 
     return with_client
+
+
+def token_in(text: str | None) -> str | None:
+    token = re.sub(r"(?i)^bearer\s+", "", text.strip()) if text else None
+    if token and not re.fullmatch("[!-~]+", token):
+        raise BadInput("A token has only ASCII letters, digits, - and _.")
+    return token
 
 
 def game_path(text: str) -> str:

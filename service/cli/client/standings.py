@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from events.schema import timestamps
 from events.schema.options import check_reference
 from projections.game.views import View
 from service.cli import terminal
 from service.cli.client.http import Client, client_options
+from service.cli.typed import utc_time
 
 _LARGEST_PAGE = 1000
 _HEADINGS = {
@@ -21,17 +21,9 @@ _HEADINGS = {
 }
 
 
-def _time(text: str) -> str:
-    milliseconds = timestamps.from_text(text)
-    try:
-        return timestamps.to_text(milliseconds)
-    except OverflowError:
-        raise ValueError("In UTC, this time is outside the years 1 to 9999.") from None
-
-
 @click.command()
 @click.option("--league", type=check_reference, metavar="NAME", help="Count only its games.")
-@click.option("--at", type=_time, metavar="TIME", help="As at this time, with its offset.")
+@click.option("--at", type=utc_time, metavar="TIME", help="As at this time, with its offset.")
 @click.option("--limit", type=click.IntRange(1), help="Only so many players, from the top.")
 @terminal.json_option
 @client_options
@@ -67,15 +59,5 @@ def _read(client: Client, limit: int | None, **query: Any) -> tuple[list[View], 
 
 
 def _lines(rows: Sequence[View]) -> Iterator[str]:
-    """The name comes last, so that neither its width nor its direction can move a figure."""
-    figures = [
-        list(_HEADINGS.values()),
-        *(
-            [terminal.plain("-" if row[field] is None else row[field]) for field in _HEADINGS]
-            for row in rows
-        ),
-    ]
-    names = ["Player", *(terminal.plain(row["name"] or "(erased)") for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*figures, strict=True)]
-    for cells, name in zip(figures, names, strict=True):
-        yield "  ".join([*map(str.rjust, cells, widths), name])
+    cells = [[*(row[field] for field in _HEADINGS), row["name"] or "(erased)"] for row in rows]
+    return terminal.columns([*_HEADINGS.values(), "Player"], cells)

@@ -1,0 +1,1 @@
+"""Tournaments in a terminal: running one, and checking its record."""
