@@ -200,11 +200,11 @@ def find_tournaments(
     """Find tournaments, newest first.
 
     Anyone finds listed ones. A registered player's token adds those that they entered or organised,
-    and an app, support or admin token all. With a filter, a page may be short and have a `next`.
+    and any staff token all. With a filter, a page may be short and have a `next`.
     """
     caller = context.caller
     audiences = [directory.LISTED, *filter(None, [caller.player])]
-    if caller.finds_anyone:
+    if caller.is_staff:
         audiences = [directory.STAFF]
     found, more = tournament_directory.find(
         audiences,

@@ -146,6 +146,7 @@ def test_each_finds_what_they_may(app):
         assert found() == found(cy["token"], player=bob["id"]) == ["Listed"]
         assert found(bob["token"]) == found(ann["token"], player=bob["id"]) == ["Private", "Listed"]
         assert found(ann["token"]) == found(app.token("support")) == ["Left", "Private", "Listed"]
+        assert found(app.token("feed")) == found(ann["token"])
         assert found(ann["token"], status="open") == ["Left", "Listed"]
         app.store.call("DEL", "war:{tournaments}:index", "war:{tournaments}:summaries")
         app.services.rebuilder.run()

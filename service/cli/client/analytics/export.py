@@ -35,7 +35,8 @@ _OTHER_PACKINGS = (".7z", ".br", ".bz2", ".lz4", ".tgz", ".xz", ".zip", ".zst")
     multiple=True,
     callback=choices(TABLES),
     metavar="|".join(TABLES),
-    help="With --into, it may be repeated.  [default: events, and with --into all but rulings]",
+    help="With --into, it may be repeated.  "
+    "[default: events, and with --into also games, rounds and players]",
 )
 @click.option(
     "--output",
@@ -73,7 +74,7 @@ def export(
     as_json: bool,
     **asked: bool,
 ) -> None:
-    """Write every event, however old, or a table of games, rounds, players or rulings.
+    """Write every event, however old, or a table of games, rounds, players, rulings or matches.
 
     It takes a feed token, and tells a cursor. The export and the feed after that cursor hold each
     event exactly once.
@@ -167,8 +168,8 @@ def _exporting(
         raise BadInput(f"--nested is for NDJSON, and {form} is always flat.")
     if (layout.nested or layout.all_columns) and "events" not in paths:
         raise BadInput("--nested and --all-columns are for the table of events.")
-    if layout.names and not paths.keys() & {"events", "players"}:
-        raise BadInput("--names is for the tables of events and players.")
+    if layout.names and not paths.keys() & {"events", "players", "matches"}:
+        raise BadInput("--names is for the tables of events, players and matches.")
     if layout.bom and form != "csv":
         raise BadInput(f"--bom is for CSV, and not for {form}.")
     with ExitStack() as stack:
@@ -213,4 +214,5 @@ def _tally(shown: bool) -> Iterator[Callable[[int], None]]:
 
 
 def _count(table: str, rows: int) -> str:
-    return terminal.count(rows, "seat" if table == "players" else table.removesuffix("s"))
+    nouns = {"players": "seat", "matches": "match"}
+    return terminal.count(rows, nouns.get(table, table.removesuffix("s")))

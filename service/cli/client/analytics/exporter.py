@@ -14,10 +14,11 @@ from events.schema.event_types import GameEnded
 from service.cli.client.analytics import history, tables
 from service.cli.client.analytics.columns import Columns, Row, event_columns, event_rows
 from service.cli.client.analytics.formats import Write
+from service.cli.client.analytics.matches import Matches
 from service.cli.client.analytics.rulings import Rulings
 from service.cli.client.http import Client
 
-Table = Literal["events", "games", "rounds", "players", "rulings"]
+Table = Literal["events", "games", "rounds", "players", "rulings", "matches"]
 TABLES: tuple[Table, ...] = get_args(Table)
 USUAL_TABLES: tuple[Table, ...] = ("events", "games", "rounds", "players")
 """What a folder gets unless its tables are named."""
@@ -40,12 +41,14 @@ class Layout(Struct, frozen=True):
         return tables.columns_of(table, self.names)
 
 
-class Checkpoint(Struct, frozen=True):
+class Checkpoint(Struct, frozen=True, omit_defaults=True):
     """How far an export has read."""
 
     cursor: str
     ruling: str
     """The hash of the newest ruling, or nothing if there was none."""
+    tournaments: list[str] = []
+    """Those whose matches have been written for good. No cursor says which have ended since."""
 
 
 class Exporter:
@@ -63,10 +66,10 @@ class Exporter:
     ) -> None:
         self._client, self._layout, self._writers = client, layout, writers
         self._on_events = on_events
-        self._of_games = writers.keys() - {"events", "rulings"}
+        self._of_games = writers.keys() & {"games", "rounds", "players"}
         self._waiting: dict[str, list[Row]] = {table: [] for table in writers}
         self._rulings = Rulings()
-        if writers.keys() & {"games", "players", "rulings"}:
+        if writers.keys() & {"games", "players", "rulings", "matches"}:
             self._rulings.read(client)
         self.rows = dict.fromkeys(writers, 0)
         self.damaged: set[str] = set()
@@ -74,24 +77,36 @@ class Exporter:
     def write(self, start: Checkpoint | None = None, ended_only: bool = False) -> None:
         """Writes what is new since `start`, or else all history.
 
-        With `ended_only`, a game that goes on is only in `events`.
+        With `ended_only`, a game that goes on is only in `events`, and a tournament in no table.
         """
         ruling = start.ruling if start else ""
         if ruling not in self._rulings.versions:
             raise Refused("cursor_expired", "A restore or a failover has lost rulings.")
         if "rulings" in self._writers:
             self._add("rulings", self._rulings.rows_since(ruling))
-        if self._writers.keys() == {"rulings"}:
+        tournaments = self._add_matches(start, ended_only) if "matches" in self._writers else []
+        if self._writers.keys() <= {"rulings", "matches"}:
             cursor = history.cursor_now(self._client)
         else:
             cursor = self._add_since(start) if start else self._add_all(ended_only)
         for table, rows in self._waiting.items():
             if rows:
                 self._writers[table](rows)
-        self.checkpoint = Checkpoint(cursor, self._rulings.newest)
+        self.checkpoint = Checkpoint(cursor, self._rulings.newest, tournaments)
+
+    def _add_matches(self, start: Checkpoint | None, ended_only: bool) -> list[str]:
+        """Returns the tournaments that are over. A ruling brings the row of its match again."""
+        matches = Matches(self._client, self._rulings, self._layout.names)
+        known = start.tournaments if start else []
+        changed = self._rulings.changed_since(start.ruling) if start else ()
+        for rows in chain(matches.rows(known, ended_only), matches.rows_again(known, changed)):
+            self._add("matches", rows)
+        self.damaged |= matches.damaged
+        return sorted(matches.over)
 
     def _add_all(self, ended_only: bool) -> str:
         reader = history.HistoryReader(self._client, self._layout.names)
+        reader.damaged |= self.damaged
         self.damaged = reader.damaged
         pages = side_effect(self._add_events, history.fetched_ahead(reader.pages()))
         if self._of_games:

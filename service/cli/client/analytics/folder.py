@@ -18,7 +18,8 @@ from service.cli.terminal import BadInput
 
 BOOKMARK = "export.json"
 
-_LONGEST_BOOKMARK = 64 * 1024
+_LONGEST_BOOKMARK = 64 * 1024 * 1024
+"""Room for the ids of two million tournaments."""
 
 
 class Contents(Struct, frozen=True):

@@ -77,6 +77,24 @@ RULINGS: Columns = {
     "actor_id": "text",
     "hash": "text",
 }
+MATCHES: Columns = {
+    "tournament": "text",
+    "match": "integer",
+    "round": "integer",
+    "kind": "text",
+    "tournament_status": "text",
+    "status": "text",
+    "player_0": "text",
+    "player_1": "text",
+    "winner": "text",
+    "reason": "text",
+    "deadline": "time",
+    "game": "text",
+    "games": "json",
+    "voided": "boolean",
+    "revision": "integer",
+}
+_NAMES_IN_A_MATCH: Columns = {"tournament_name": "text", "name_0": "text", "name_1": "text"}
 
 
 class Ruled(NamedTuple):
@@ -88,8 +106,13 @@ class Ruled(NamedTuple):
 
 
 def columns_of(table: str, names: bool) -> Columns:
-    players = PLAYERS | NAME if names else PLAYERS
-    return {"games": GAMES, "players": players, "rounds": ROUNDS, "rulings": RULINGS}[table]
+    return {
+        "games": GAMES,
+        "players": PLAYERS | NAME if names else PLAYERS,
+        "rounds": ROUNDS,
+        "rulings": RULINGS,
+        "matches": MATCHES | _NAMES_IN_A_MATCH if names else MATCHES,
+    }[table]
 
 
 def tables_of(events: Sequence[Row], ruled: Ruled, names: bool) -> dict[str, list[Row]]:
