@@ -17,6 +17,7 @@ from service.audit.receipts import Receipt
 from service.audit.record import parse_events
 from service.cli.client.files import read_receipts, read_record
 from service.cli.client.http import Client
+from service.cli.client.table.match import Match
 from service.cli.client.table.playback import check_cards
 from service.cli.client.table.seats import KeptSeat
 from service.cli.client.table.stream import SignedEvents
@@ -39,14 +40,18 @@ _OVERTAKEN = (
 
 
 class SeatedPlayer:
-    def __init__(self, client: Client, kept: KeptSeat) -> None:
-        self.client, self.kept = client, kept
+    def __init__(self, client: Client, kept: KeptSeat, match: Match | None = None) -> None:
+        self.client, self.kept, self.match = client, kept, match
         self.people = People()
         self.game: Snapshot | None = None
         self._path = f"/v1/games/{kept.game}"
-        self._commitment = player_commitment(kept.game, kept.secrets.entropy)
+        entropy, is_plain = kept.secrets.entropy, kept.secrets.checked_in
+        self._plain_entropy = entropy if is_plain else None
+        self._commitment = None if is_plain else player_commitment(kept.game, entropy)
         secret = kept.secrets.resign_secret
         self._resign_commitment = resign_commitment(kept.game, secret) if secret else None
+        self.is_new = kept.secrets.seat is None
+        """Whether the seat is taken only now."""
         self.seat = self._join() if kept.secrets.seat is None else kept.secrets.seat
         self._awaited: int = client.get(self._path)["game"]["version"]
 
@@ -103,8 +108,12 @@ class SeatedPlayer:
             raise Failure("Your seat does not hold your commitment, so none is revealed.")
         if self.seat in state.to_reveal():
             self.act("reveal", entropy=self.kept.secrets.entropy)
-        elif not state.to_reveal():
+        elif not state.to_reveal() and not self._service_deals():
             self.act("deal")
+
+    def _service_deals(self) -> bool:
+        """It deals a match's game, unless the match has been forfeited or annulled meanwhile."""
+        return self.match is not None and self.match.now(self.client).is_open
 
     def resign(self) -> None:
         self.act("resign", secret=self.kept.secrets.resign_secret)
@@ -141,6 +150,7 @@ class SeatedPlayer:
         return (
             joined is not None
             and joined.commitment == self._commitment
+            and self._plain_entropy in (None, joined.entropy)
             and joined.resign_commitment == self._resign_commitment
             and self.kept.secrets.format in (None, state.setup.format)
         )
@@ -151,6 +161,7 @@ class SeatedPlayer:
         body = {
             "type": "join",
             "name": name,
+            "entropy": self._plain_entropy,
             "commitment": self._commitment,
             "resign_commitment": self._resign_commitment,
         }

@@ -4,13 +4,28 @@ from rich.text import Text
 
 from service.audit.headline import PRESET
 from service.cli.client.table.draw_screen import keys_line
+from service.cli.client.table.match import COST_OF_CHECKING_IN, Match
 from service.cli.client.table.play_loop import PlayLoop
+from service.cli.client.table.player import SeatedPlayer
 from service.cli.terminal import plain
 
 
-def invitation(url: str, game: str) -> list[str]:
-    link = plain(f"{url}/#/game/{game}")
+def while_open(player: SeatedPlayer) -> list[str]:
+    """What to know while a seat is empty: a sentence, and then the part to stand out."""
+    if match := player.match:
+        told = f"{match.standing()} The service deals once both have come."
+        if player.kept.secrets.checked_in:
+            return [told, f"You may leave. At {match.deadline} it is played out for you."]
+        return [told, "Stay to reveal: if you are away when your opponent comes, you may forfeit."]
+    link = plain(f"{player.client.url}/#/game/{player.kept.game}")
     return ["Friends join by opening this link, or by giving it to `war play`:", link]
+
+
+def offer_to_check_in(match: Match) -> str:
+    return (
+        f"{match.standing()} Your opponent has until {match.deadline} to come. You can stay and "
+        f"wait, or check in and leave, and the game is then played for you. {COST_OF_CHECKING_IN}"
+    )
 
 
 def footer(loop: PlayLoop) -> list[Text]:
@@ -19,8 +34,8 @@ def footer(loop: PlayLoop) -> list[Text]:
     if player.game and player.game.state.setup.hands:
         lines.append(Text(PRESET, "bold yellow"))
     if round_view and round_view.game.state.status == "open":
-        words, link = invitation(player.client.url, player.kept.game)
-        lines += [Text(words), Text(link, "bold cyan")]
+        words, stressed = while_open(player)
+        lines += [Text(words), Text(stressed, "bold cyan")]
     auto = "stop flipping" if loop.auto else "keep flipping"
     keys = keys_line(("Space", "flip"), ("a", auto), ("r", "resign"), ("q", "leave for now"))
     return [*lines, _status(loop), keys]
@@ -31,7 +46,8 @@ def _status(loop: PlayLoop) -> Text:
     if loop.trouble:
         return Text(loop.trouble, "bold red")
     if loop.asked_to_resign:
-        return Text("Resign this game? Press y for yes, or another key for no.", "bold yellow")
+        what = "Resign, and lose this match?" if player.match else "Resign this game?"
+        return Text(f"{what} Press y for yes, or another key for no.", "bold yellow")
     if player.game is None or round_view is None or player.has_ended:
         return Text()
     state = player.game.state

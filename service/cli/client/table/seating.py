@@ -1,5 +1,6 @@
 """Getting a seat: in a new game, in someone else's, or the one that was left."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from service.api.http.codes import STATUS
 from service.audit.headline import PRESET
 from service.cli import terminal
 from service.cli.client.http import Client
+from service.cli.client.table.match import Match
 from service.cli.client.table.player import SeatedPlayer
 from service.cli.client.table.seats import KeptSeat, owners_of
 from service.cli.terminal import BadInput, Failure
@@ -43,19 +45,27 @@ def host(client: Client, root: Path, name: str | None, order: View) -> SeatedPla
 
 
 def join(
-    client: Client, root: Path, name: str | None, game: str, format: int | None = None
+    client: Client,
+    root: Path,
+    name: str | None,
+    game: str,
+    format: int | None = None,
+    checks_in: Callable[[Match | None, View], bool] = lambda match, game: False,
 ) -> SeatedPlayer:
+    """`checks_in` is asked before a new seat is taken, whether to join with plain entropy."""
     owners = owners_of(client, name)
     if kept := KeptSeat.find(root, game, owners):
-        return SeatedPlayer(client, kept)
+        return _back_in(client, kept)
+    match, checked_in = None, False
     if format is None:
         shown = client.get(f"/v1/games/{game}")["game"]
-        format = int(shown.get("format", 1))
+        format, match = int(shown.get("format", 1)), Match.of(client, shown)
         if shown.get("preset"):
             terminal.note(PRESET)
-    kept = KeptSeat.new(root, game, owners[0] if owners else GUEST, format)
+        checked_in = checks_in(match, shown)
+    kept = KeptSeat.new(root, game, owners[0] if owners else GUEST, format, checked_in)
     try:
-        return SeatedPlayer(client, kept)
+        return SeatedPlayer(client, kept, match)
     except Refused as refusal:
         # With no answer, the join may have worked, and then the entropy is needed.
         if kept.secrets.token is None and STATUS.get(refusal.code, 500) < 500:
@@ -69,7 +79,13 @@ def resume(client: Client, root: Path, name: str | None, game: str) -> SeatedPla
     kept = KeptSeat.find(root, game, owners_of(client, name))
     if kept is None:
         raise BadInput(f"No seat of yours in this game is kept in {root}.")
-    return SeatedPlayer(client, kept)
+    return _back_in(client, kept)
+
+
+def _back_in(client: Client, kept: KeptSeat) -> SeatedPlayer:
+    return SeatedPlayer(
+        client, kept, Match.of(client, client.get(f"/v1/games/{kept.game}")["game"])
+    )
 
 
 def _is_closed(client: Client, refusal: Refused) -> bool:

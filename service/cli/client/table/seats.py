@@ -50,6 +50,8 @@ class Secrets(Struct):
     format: int | None = None
     """The game's, as asked for or as shown before joining. None if it was not noted."""
     resign_secret: Annotated[str, Meta(pattern=rf"\A{ENTROPY}\Z")] | None = None
+    checked_in: bool = False
+    """The entropy was given plainly, so there is no commitment to come back and reveal."""
 
 
 class KeptSeat:
@@ -87,12 +89,13 @@ class KeptSeat:
         return cls(own[0], game, kept[own[0]], lock) if own else None
 
     @classmethod
-    def new(cls, root: Path, game: str, owner: str, format: int) -> "KeptSeat":
+    def new(cls, root: Path, game: str, owner: str, format: int, checked_in: bool) -> "KeptSeat":
         names = (game if number == 1 else f"{game}.{number}" for number in count(1))
         folder = next(root / name for name in names if not (root / name).exists())
         folder.mkdir(mode=0o700, parents=True)
         held = Secrets(owner, secrets.token_hex(16), secrets.token_hex(16), format=format)
         held.resign_secret = secrets.token_hex(16) if format > 1 else None
+        held.checked_in = checked_in
         seat = cls(folder, game, held)
         seat.save()
         return seat
