@@ -7,13 +7,12 @@ import os
 import sqlite3
 from contextlib import closing
 
-PRIZE = 10
+PRIZES = [100, 50, 30, 10]
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS customers (id TEXT PRIMARY KEY, player TEXT, token TEXT);
-CREATE TABLE IF NOT EXISTS fixtures (id TEXT PRIMARY KEY, game TEXT, host TEXT);
-CREATE TABLE IF NOT EXISTS prizes (game TEXT PRIMARY KEY, customer TEXT, due INT, ruling INT);
-CREATE TABLE IF NOT EXISTS payments (game TEXT, customer TEXT, amount INT);
+CREATE TABLE IF NOT EXISTS cups (id TEXT PRIMARY KEY, name TEXT UNIQUE);
+CREATE TABLE IF NOT EXISTS payments (cup TEXT, customer TEXT, amount INT, UNIQUE (cup, customer));
 """
 
 
@@ -23,23 +22,31 @@ def connect() -> sqlite3.Connection:
     return database
 
 
-def settle(game: str, winner: str | None, voided: bool, ruling: int) -> None:
-    """Pays the difference between what a game's winner is due and what they have had.
+def prizes(places: list[dict]) -> dict[str, int]:
+    """Returns what each player is due. Equals split the prizes of the places that they fill.
 
-    Messages come more than once, and in any order. `ruling` is the journal's version of the ruling
-    that `voided` comes from, or 0. What is no newer than the books changes nothing.
-    `winner` is None once the service has erased them.
+    Nothing is due for a cup that was cancelled, or whose finalists both stayed away, since then
+    nobody is first. Nor is anything due to someone who won no match.
     """
-    due = 0 if voided else PRIZE
+    numbers = [row["place"] for row in places]
+    due = {}
+    for row in places if 1 in numbers else ():
+        above, equals = row["place"] - 1, numbers.count(row["place"])
+        if row["wins"] and (share := sum(PRIZES[above : above + equals]) // equals):
+            due[row["player"]] = share
+    return due
+
+
+def pay(cup: dict) -> None:
+    """Pays for a cup that has ended, if it is the shop's own. A repeat pays nobody again."""
+    due = prizes(cup["places"])
     with closing(connect()) as database, database:
-        database.execute("BEGIN IMMEDIATE")
-        known = database.execute("SELECT customer, due, ruling FROM prizes WHERE game = ?", [game])
-        winner, paid, newest = known.fetchone() or (winner, 0, -1)
-        if winner is None or ruling <= newest:
-            return
-        database.execute("REPLACE INTO prizes VALUES (?, ?, ?, ?)", [game, winner, due, ruling])
-        if due != paid:
-            database.execute("INSERT INTO payments VALUES (?, ?, ?)", [game, winner, due - paid])
+        if database.execute("SELECT 1 FROM cups WHERE id = ?", [cup["id"]]).fetchone():
+            for player in cup["players"]:
+                # One whom the service has erased has no external id.
+                if player["id"] in due and player["external_id"]:
+                    payment = [cup["id"], player["external_id"], due[player["id"]]]
+                    database.execute("INSERT OR IGNORE INTO payments VALUES (?, ?, ?)", payment)
 
 
 if __name__ == "__main__":
