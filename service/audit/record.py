@@ -1,4 +1,4 @@
-"""A game's record: one JSON document that holds all that a verifier needs."""
+"""A game's or a tournament's record: one JSON document that holds all that a verifier needs."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +8,7 @@ from more_itertools import chunked
 from msgspec import Struct
 
 from events.games.history import History
-from events.schema import timestamps
+from events.schema import timestamps, tournament_events
 from events.schema.formats import FORMATS, StoredEvent, types_of
 from events.schema.people import People, Personal
 from events.schema.recorded import RecordedEvent
@@ -27,12 +27,20 @@ class Record(Struct):
     events: list[View]
     receipt: Receipt
 
+    @property
+    def is_tournament(self) -> bool:
+        return self.format == tournament_events.RECORD_FORMAT and "tournament" in self.events[0]
+
     @classmethod
-    def parse(cls, document: Any) -> "Record":
+    def parse(cls, document: Any, or_tournament: bool = False) -> "Record":
         """Only the outline is checked here. What the events say is for the audit to judge."""
         fields = document if isinstance(document, dict) else {}
-        if type(stated := fields.get("format")) is int and stated not in FORMATS:
-            raise ValueError(f"its format is {stated}, so a newer `war` is needed to read it")
+        match fields:
+            case {"format": tournament_events.RECORD_FORMAT, "events": [{"tournament": _}, *_]}:
+                if not or_tournament:
+                    raise ValueError("it is a tournament's, and a game's is needed here")
+            case {"format": stated} if type(stated) is int and stated not in FORMATS:
+                raise ValueError(f"its format is {stated}, so a newer `war` is needed to read it")
         if {"code", "detail"} <= fields.keys():
             raise ValueError(f"it holds the service's refusal ({fields['code']}), not a record")
         try:

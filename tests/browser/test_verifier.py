@@ -259,6 +259,7 @@ def test_bad_input_gets_its_reason_and_no_verdict(app, verifier):
         (text.replace('"card":', '"card": "AS", "card":').encode(), "the same key twice"),
         (b"[" * 100_000, "nested more deeply"),
         ({**record, "format": 3}, "its format is 3, so a newer verifier is needed"),
+        ({**record, "format": 3, "events": [{"tournament": "a" * 20}]}, "a tournament's record"),
         ({**record, "format": "1"}, 'its format, "1", is no number'),
         ({**record, "events": []}, "it has no events"),
         ({**record, "events": [None]}, "its event 1 is not an event"),

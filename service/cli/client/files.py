@@ -15,9 +15,9 @@ _MOST_CONTAINERS, _MOST_VALUES = 1_000_000, 4_500_000
 """Limits on memory: a parsed value is far larger than its text. No real record reaches them."""
 
 
-def read_record(path: Path) -> Record:
+def read_record(path: Path, or_tournament: bool = False) -> Record:
     try:
-        return Record.parse(json_input.parse_json(_text(path)))
+        return Record.parse(json_input.parse_json(_text(path)), or_tournament)
     except ValueError as error:
         raise BadInput(f"{path} cannot be read as a record: {error}.") from None
 

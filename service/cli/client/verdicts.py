@@ -14,7 +14,7 @@ from more_itertools import chunked, flatten
 from rich.text import Text
 
 from events.errors import Refused
-from events.schema.ids import typed_game_id
+from events.schema.ids import typed_game_id, typed_tournament_id
 from projections.game import moments, replay
 from projections.game.views import View
 from service.audit.audit import audit_record
@@ -29,6 +29,8 @@ from service.cli.client.files import read_receipts, read_record
 from service.cli.client.http import Client, client_options, game_path
 from service.cli.client.log.inclusion import entry_of, with_inclusion
 from service.cli.client.log.inputs import KeyOf, read_text_as
+from service.cli.client.tournaments import lines
+from service.cli.client.tournaments import verdict as tournament
 from service.cli.terminal import BadInput, plain
 from service.cli.typed import UserPath, names_a_file
 from service.results_log.notes import Proof, VerifierKey
@@ -52,6 +54,7 @@ _round_option = click.option(
 
 @click.command()
 @click.argument("file", type=_saved)
+@click.argument("games", nargs=-1, type=UserPath(readable=False, path_type=Path))
 @receipt_option
 @click.option(
     "--key",
@@ -60,14 +63,21 @@ _round_option = click.option(
     help="The public key that must have signed the record.",
 )
 @click.option(
-    "--proof", "proof_file", type=_saved, metavar="FILE", help="From GET /v1/games/ID/proof."
+    "--proof",
+    "proof_file",
+    type=_saved,
+    metavar="FILE",
+    help="From the service's route …/ID/proof.",
 )
 @click.option("--log-key", type=KeyOf(), help="The results log's key, to check --proof with.")
-@click.option("--url", metavar="URL", help="Ask this service whether the game is void.")
+@click.option(
+    "--url", metavar="URL", help="Ask this service what is void, and for a tournament's games."
+)
 @_round_option
 @terminal.json_option
 def verify(
     file: Path,
+    games: Sequence[Path],
     receipt_files: Sequence[Path],
     key: str | None,
     proof_file: Path | None,
@@ -76,7 +86,11 @@ def verify(
     number: int | None,
     as_json: bool,
 ) -> None:
-    """Check a record with no server, no Redis and no network."""
+    """Check a record with no server, no Redis and no network.
+
+    FILE is a game's record or a tournament's. GAMES are the records of a tournament's games, or
+    folders that hold them.
+    """
     if (proof_file is None) != (log_key is None):
         raise BadInput("--proof and --log-key go together. GET /v1/log gives the key.")
     key = None if key is None else key.lower()
@@ -86,19 +100,28 @@ def verify(
         )
     if not names_a_file(str(file)) and (game := typed_game_id(str(file))):
         raise BadInput(f"That names a game, and no file that is here. Try: war audit {game}")
+    if not names_a_file(str(file)) and (id := typed_tournament_id(str(file))):
+        raise BadInput(f"No such file is here. A tournament's record: /v1/tournaments/{id}/record")
     if file.resolve() in [kept.resolve() for kept in receipt_files]:
         raise BadInput("A record cannot vouch for itself. Give a receipt that a player kept.")
-    record = read_record(file)
+    record = read_record(file, or_tournament=True)
+    if games and not record.is_tournament:
+        raise BadInput(f"{file} is a game's record. Only a tournament's is followed by more.")
+    if number is not None and record.is_tournament:
+        raise BadInput("--round is for a game's record, and this is a tournament's.")
     receipts = list(flatten(map(read_receipts, receipt_files)))
     proof = proof_file and read_text_as(Proof.parse, proof_file, "a proof")
-    voided = _is_void(url, record.receipt.game) if url else None
-    report: dict[str, Any] = dict(audit_record(record, receipts, key, voided))
+    if record.is_tournament:
+        report, entry_in = tournament.check(record, receipts, key, games, url), tournament.entry_of
+    else:
+        voided = _is_void(url, record.receipt.game) if url else None
+        report, entry_in = dict(audit_record(record, receipts, key, voided)), entry_of
     if number is not None:
         report["round"] = {"round": number, "account": _account_in(record, number, report)}
     if proof and log_key:
-        entry = None if report["verdict"] == "failed" else entry_of(record)
+        entry = None if report["verdict"] == "failed" else entry_in(record)
         report |= with_inclusion(report, entry, proof, log_key)
-        if voided is None and report["verdict"] != "failed":
+        if not (url or record.is_tournament) and report["verdict"] != "failed":
             report["summary"] += " A later ruling may have voided it, which --url would ask."
     _finish(report, as_json)
 
@@ -182,6 +205,11 @@ def _account_in(record: Record, number: int, report: View) -> list[str]:
 def _finish(report: View, as_json: bool) -> None:
     if as_json:
         terminal.print_json(report)
+    elif "tournament" in report:
+        print_checks(f"Checks on tournament {report['tournament']}", report["checks"])
+        if report["places"]:
+            click.echo("\n".join(["", *lines.places(report["places"], report["names"])]))
+        print_verdict(report["verdict"], report["summary"])
     else:
         print_report(report)
     sys.exit(report["verdict"] == "failed")

@@ -30,6 +30,9 @@ export function recordIn(value) {
   }
   const { format, events, receipt } = value;
   if (!Number.isInteger(format)) throw new BadInput(`its format, ${quote(format)}, is no number`);
+  if (events?.[0]?.tournament) {
+    throw new BadInput("it is a tournament's record. This page checks games, so use `war verify`");
+  }
   if (isUnknownFormat(format)) {
     throw new BadInput(`its format is ${format}, so a newer verifier is needed to read it`);
   }
