@@ -64,6 +64,7 @@ def test_one_checks_in_and_leaves_and_the_other_is_led_to_the_match(service, rea
     told, noted = staying.communicate(timeout=60)
     assert (staying.returncode, "operator" in noted) == (0, False)
     assert f"war play {cup.id} --url" in told
+    assert f"at {match['deadline']} this match is played out" in back.stderr
     report = json.loads(invoke("verify", outcome["record"], "--json").stdout)
     levels = [seat["level"] for seat in report["protection"]]
     assert (levels[outcome["seat"]], levels[1 - outcome["seat"]]) == ("partial", "full")

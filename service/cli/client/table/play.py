@@ -203,15 +203,17 @@ def _on_a_screen(console: Console, loop: PlayLoop) -> None:
 
 
 def _in_lines(loop: PlayLoop, quiet: bool) -> None:
-    player, told, invited = loop.player, None, False
+    player, told, status = loop.player, None, None
 
     def show(sentences: list[str]) -> None:
-        nonlocal told, invited
+        nonlocal told, status
         if sentences and not quiet:
             click.echo("\n".join(sentences))
-        if not invited and loop.round_view and loop.round_view.game.state.status == "open":
-            terminal.note(" ".join(prompts.while_open(player)))
-            invited = True
+        if loop.round_view and status != (status := loop.round_view.game.state.status):
+            if status == "open":
+                terminal.note(" ".join(prompts.while_open(player)))
+            elif status == "playing" and player.match:
+                terminal.note(prompts.once_dealt(player.match))
         if told != loop.trouble:
             note_outage(told := loop.trouble)
 

@@ -21,6 +21,13 @@ def while_open(player: SeatedPlayer) -> list[str]:
     return ["Friends join by opening this link, or by giving it to `war play`:", link]
 
 
+def once_dealt(match: Match) -> str:
+    """An opponent who has checked in and left does not flip, so the wait needs explaining."""
+    if not match.is_open:
+        return match.standing()
+    return f"You may leave: at {match.deadline} this match is played out."
+
+
 def offer_to_check_in(match: Match) -> str:
     return (
         f"{match.standing()} Your opponent has until {match.deadline} to come. You can stay and "
@@ -36,6 +43,8 @@ def footer(loop: PlayLoop) -> list[Text]:
     if round_view and round_view.game.state.status == "open":
         words, stressed = while_open(player)
         lines += [Text(words), Text(stressed, "bold cyan")]
+    elif player.match and round_view and round_view.game.state.status == "playing":
+        lines.append(Text(once_dealt(player.match), "dim"))
     auto = "stop flipping" if loop.auto else "keep flipping"
     keys = keys_line(("Space", "flip"), ("a", auto), ("r", "resign"), ("q", "leave for now"))
     return [*lines, _status(loop), keys]
