@@ -24,6 +24,11 @@ import { finderScreen } from "./support/finder.js";
 import { forSupport } from "./support/frame.js";
 import { supportGameScreen } from "./support/game.js";
 import { queueScreen } from "./support/queue.js";
+import { tournamentAuditScreen } from "./tournament/audit.js";
+import { callToMatches } from "./tournament/calling.js";
+import { newTournamentScreen } from "./tournament/new.js";
+import { organiserLinkScreen } from "./tournament/organiser.js";
+import { tournamentScreen } from "./tournament/screen.js";
 
 // A screen takes a signal that aborts when the user leaves, and the parts of its address. It
 // returns its content, or the address to show in its place.
@@ -36,6 +41,10 @@ const ROUTES = [
   [/^#\/account(?:\/([\w-]+))?\/?$/, "Account", playerScreen],
   [/^#\/?(signin\b.*)/i, "Sign in", signInLinkScreen],
   [/^#\/?(seat\b.*)/i, "Table", seatLinkScreen],
+  [/^#\/tournament\/new$/, "New tournament", newTournamentScreen],
+  [/^#\/tournament\/([a-z2-7]{20})\/audit/, "Audit", tournamentAuditScreen],
+  [/^#\/tournament\/([a-z2-7]{20})/, "Tournament", tournamentScreen],
+  [/^#\/(organiser\b.*)/, "Tournament", organiserLinkScreen],
   [/^#\/support(?:\/(ruled))?\/?$/, "Support", forSupport(queueScreen)],
   [/^#\/support\/games(?:\?(.*))?$/, "Support", forSupport(finderScreen)],
   [/^#\/support\/game\/([\w-]+)\/?$/, "Support", forSupport(supportGameScreen)],
@@ -78,6 +87,7 @@ async function show() {
   }
   main.replaceChildren(content);
   onPlayerChange(show, signal);
+  callToMatches(signal);
   scrollTo(0, 0);
   // A screen reader notices no new page unless the focus moves into it.
   const heading = main.querySelector("h1");

@@ -14,6 +14,8 @@ export class Game extends EventTarget {
   timeline = new Timeline();
   /** Whether a receipt that was kept earlier contradicts the history that is served now. */
   disputed = false;
+  /** On the table's screen, the tournament's match that this game was made for, if any. */
+  match = null;
 
   constructor(id, signal) {
     super();
@@ -24,7 +26,7 @@ export class Game extends EventTarget {
   static async open(id, signal) {
     const game = new Game(id, signal);
     await game.#load();
-    followLive(id, game.timeline, (batch) => game.#receive(batch), signal);
+    followLive(`/games/${id}`, game.timeline, (batch) => game.#receive(batch), signal);
     return game;
   }
 

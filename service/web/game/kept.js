@@ -9,6 +9,7 @@
 //   format       the game's, and from 2 on `resignSecret`, which alone resigns the seat
 //   receipts     some of the service's receipts, and `pinned`, the hashes of those never dropped
 //   leftLeague   the league whose game this is a rematch of, and in which it does not count
+//   tournament   the id of the tournament whose match this game is
 //   summary      what the list of games shows
 //   draft        { claim, round } of a dispute that is being written
 //   sending      { key, body } while a dispute is unanswered

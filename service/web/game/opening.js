@@ -1,4 +1,4 @@
-// From a full table to the deal. Nothing deals by itself, so the players' pages do.
+// From a full table to the deal. The players' pages deal, except in a tournament's match.
 
 import { report } from "../lib/notices.js";
 import { sleep } from "../lib/time.js";
@@ -27,6 +27,8 @@ export async function revealAndDeal(game) {
     await game.act({ type: "reveal", entropy: kept(game.id).entropy });
   }
 
+  // The service deals a match, and only if that has not been forfeited.
+  if (kept(game.id)?.tournament) return;
   await game.until(() => !ready() || !waitingFor(timeline.latest).length);
   // Whoever revealed last deals, so that pages do not race. The others stand in if that one is gone.
   const dealer = timeline.event(timeline.length).data.seat;

@@ -28,8 +28,11 @@ export async function cancelGame(id) {
   forget(id);
 }
 
-/** A guest's `key` and `secret` are random, unless their other devices must arrive at the same. */
-export async function join(id, identity, { key = randomHex(), secret = randomHex() } = {}) {
+/**
+ * A guest's `key` and `secret` are random, unless their other devices must arrive at the same.
+ * A player who joins `openly` commits to no entropy, and so need not come back to reveal it.
+ */
+export async function join(id, identity, { key = randomHex(), secret = randomHex(), openly } = {}) {
   const player = identity.counted ? await playAs(identity.name) : null;
   if (kept(id)?.token) return;
   const format = kept(id)?.format ?? (await get(`/games/${id}`)).game.format;
@@ -38,17 +41,18 @@ export async function join(id, identity, { key = randomHex(), secret = randomHex
   // Saved before it is sent: a seat whose entropy is lost can never reveal.
   if (!kept(id)?.joining) {
     const joining = { key, ...identity };
-    keep(id, { format, ...secretsFor(id, format, player, secret), player: player?.id, joining });
+    keep(id, { format, ...secretsFor(id, format, player, secret, openly), player: player?.id, joining });
   }
   await finishJoining(id);
 }
 
-function secretsFor(id, format, player, secret) {
+function secretsFor(id, format, player, secret, openly) {
   if (!player) return guestSecrets(secret, id, format);
   // The player's other devices could keep no promise that this one made, so it makes none.
   if (!hasOwnSecret(player)) return { openShare: randomHex(), entropy: null, resignSecret: null };
   if (format < 2) return { entropy: randomHex(), resignSecret: null };
   const resignSecret = randomHex();
+  if (openly) return { openShare: randomHex(), entropy: null, resignSecret };
   const commitment = resignCommitment({ id, resignSecret }).resign_commitment;
   return { entropy: entropyOf(player, id, commitment), resignSecret };
 }

@@ -32,10 +32,11 @@ export async function verify(id, events, own, signal, receipt) {
   return [...checksOf(report), ...(ownChecks || []).filter(Boolean)];
 }
 
-function checkOpenShare(events, { seat, openShare }) {
+function checkOpenShare(events, { seat, openShare, resignSecret }) {
+  const why = resignSecret ? "You chose to check in and leave" : "You came by a link";
   const joined = events.find(({ type, data }) => type === "player_joined" && data?.seat === seat);
   return joined?.data.entropy === openShare
-    ? open("Your share of the shuffle is in the record. You came by a link, so it was given openly.")
+    ? open(`Your share of the shuffle is in the record. ${why}, so it was given openly.`)
     : failed(NOT_OWN_SHARE);
 }
 

@@ -1,5 +1,5 @@
-// A game's server-sent events. They are read with fetch, because an EventSource stops for good on
-// a 503, and hides the heartbeats that tell a quiet game from a dead connection.
+// A game's or a tournament's server-sent events. They are read with fetch, because an EventSource
+// stops for good on a 503, and hides the heartbeats that tell a quiet game from a dead connection.
 
 import { setTrouble } from "../lib/notices.js";
 import { backOff, sleep } from "../lib/time.js";
@@ -11,9 +11,9 @@ const LONGEST_SILENCE = 35_000;
 const POLL_EVERY = 1000;
 
 /** Hands `receive` each `{ events, receipt }` that comes after the timeline, until the game ends. */
-export async function followLive(id, timeline, receive, signal) {
+export async function followLive(path, timeline, receive, signal) {
   if (timeline.latest.result) return;
-  const caller = Symbol(id);
+  const caller = Symbol(path);
   const done = new AbortController();
   const permit = new StreamPermit(done.signal);
   let failures = 0;
@@ -21,11 +21,11 @@ export async function followLive(id, timeline, receive, signal) {
     while (!timeline.latest.result && !signal.aborted) {
       if (!permit.granted) {
         setTrouble(caller, false);
-        await poll(id, timeline, receive, signal);
+        await poll(path, timeline, receive, signal);
         continue;
       }
       let events = [];
-      for await (const { event, data } of messages(id, timeline.length, permit, signal)) {
+      for await (const { event, data } of messages(path, timeline.length, permit, signal)) {
         failures = 0;
         setTrouble(caller, false);
         if (event === "receipt") {
@@ -44,9 +44,9 @@ export async function followLive(id, timeline, receive, signal) {
 }
 
 /** Asks once for what is new, in place of a stream, and then rests unless there is more. */
-async function poll(id, timeline, receive, signal) {
+async function poll(path, timeline, receive, signal) {
   try {
-    const page = await get(`/games/${id}/events?after=${timeline.length}`, { signal });
+    const page = await get(`${path}/events?after=${timeline.length}`, { signal });
     if (page.events.length) receive(page);
     if (page.next) return;
   } catch (error) {
@@ -56,7 +56,7 @@ async function poll(id, timeline, receive, signal) {
 }
 
 /** The fields of each message on one connection. It ends quietly when the connection does. */
-async function* messages(id, after, permit, signal) {
+async function* messages(path, after, permit, signal) {
   const connection = new AbortController();
   const hangUp = () => connection.abort();
   signal.addEventListener("abort", hangUp, { signal: connection.signal });
@@ -66,7 +66,7 @@ async function* messages(id, after, permit, signal) {
   });
   let watchdog = setTimeout(hangUp, LONGEST_SILENCE);
   try {
-    const response = await fetch(`/v1/games/${id}/events?after=${after}`, {
+    const response = await fetch(`/v1${path}/events?after=${after}`, {
       headers: { Accept: "text/event-stream" },
       cache: "no-store",
       signal: connection.signal,

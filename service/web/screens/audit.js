@@ -6,6 +6,7 @@ import { kept } from "../game/kept.js";
 import { verify } from "../game/verify.js";
 import { count } from "../game/words.js";
 import { get, post, Refusal } from "../net/api.js";
+import { matchOf } from "../tournament/match.js";
 import { checksPanel } from "./checks.js";
 import { noticeList } from "./dispute-parts.js";
 import { PRESET } from "./marks.js";
@@ -28,6 +29,7 @@ export async function auditScreen(signal, id) {
   return h(
     "div",
     gameHeader(id, "audit", "Audit"),
+    (await matchOf(id, events[0]?.data?.tags, signal))?.line(),
     verdictPanel(conclusion, name),
     h(
       "div.columns",

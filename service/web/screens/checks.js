@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { PRESET } from "./marks.js";
 import { technical } from "./verdict.js";
 
-const MARKS = {
+export const MARKS = {
   passed: ["✓", "passed"],
   failed: ["✗", "failed"],
   open: ["…", "not checked"],

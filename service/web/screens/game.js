@@ -12,6 +12,8 @@ import { finishJoining } from "../game/seating.js";
 import { checkSignIn } from "../game/signing-in.js";
 import { Pacer } from "../table/pacer.js";
 import { TableView } from "../table/table.js";
+import { matchOf } from "../tournament/match.js";
+import { matchLobby } from "../tournament/match-lobby.js";
 import { commentary } from "./commentary.js";
 import { handOver } from "./hand-over.js";
 import { leagueLine } from "./leagues.js";
@@ -22,6 +24,7 @@ import { resultPanel } from "./result.js";
 
 // A panel is `{ element, update }`, and `update` is called with the table as it is shown.
 const PANELS = { open: lobbyPanel, ready: lobbyPanel, playing: playPanel, ended: resultPanel };
+const MATCH_PANELS = { ...PANELS, open: matchLobby, ready: matchLobby };
 
 export async function gameScreen(signal, id) {
   if (kept(id)?.joining) await finishJoining(id).catch((error) => report(error.message));
@@ -29,6 +32,7 @@ export async function gameScreen(signal, id) {
   await checkSignIn(signal);
   const game = await Game.open(id, signal);
   const { timeline } = game;
+  game.match = await matchOf(id, timeline.latest.setup.tags, signal);
   const view = new TableView(timeline);
   const log = commentary(timeline);
   const slot = h("div");
@@ -47,7 +51,7 @@ export async function gameScreen(signal, id) {
   let panelKind;
 
   function showPanel(table) {
-    const kind = PANELS[statusOf(table)];
+    const kind = (game.match ? MATCH_PANELS : PANELS)[statusOf(table)];
     if (kind !== panelKind) {
       panelKind = kind;
       panel = kind(game, pacer, log);
@@ -63,6 +67,7 @@ export async function gameScreen(signal, id) {
   }
 
   game.onChange(() => {
+    game.match?.markSeat();
     if (view.seatViewer(game.seat)) pacer.jumpTo(pacer.table.version);
     showPanel(pacer.table);
     pacer.catchUp();
@@ -71,7 +76,7 @@ export async function gameScreen(signal, id) {
   pacer.jumpTo(timeline.length);
   revealAndDeal(game);
   const warnings = [disputeWarning(game), signedOutWarning(game), fragile];
-  return h("div", gameHeader(id, "game", "Table"), leagueLine(game), warnings, stage);
+  return h("div", gameHeader(id, "game", "Table"), game.match?.line(), leagueLine(game), warnings, stage);
 }
 
 /** For a player who would have a seat here, if the service still accepted their token. */

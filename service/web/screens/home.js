@@ -3,6 +3,7 @@ import { fill, h } from "../lib/dom.js";
 import { BROKEN_MOMENT, readGame } from "../lib/typed.js";
 import { checkClosed, isClosed } from "../net/closed.js";
 import { card } from "../table/card.js";
+import { tournamentLists } from "../tournament/lists.js";
 import { listedGames } from "./game-lists.js";
 import { CLOSED, signInLine } from "./name-fields.js";
 import { newGameForm } from "./new-game.js";
@@ -31,7 +32,7 @@ export function homeScreen(signal) {
     hero,
     own.reminders,
     start,
-    h("div.stack", own.element, listedGames(signal), replayForm()),
+    h("div.stack", own.element, tournamentLists(signal), listedGames(signal), replayForm()),
   );
 }
 

@@ -24,7 +24,7 @@ export const playerTitle = (player, { others = heldPlayers(), registered = false
   titleOf({ ...labelPlayers([...others, player]).get(player.id), registered });
 
 /** It has no `maxlength`, which counts UTF-16 units and would cut an emoji in half. */
-export function nameField(name = "") {
+export function nameField(name = "", { label = "Your name", ...attributes } = {}) {
   const box = h("input", {
     name: "name",
     value: name,
@@ -32,12 +32,13 @@ export function nameField(name = "") {
     autocomplete: "nickname",
     dir: "auto",
     oninput: check,
+    ...attributes,
   });
   function check() {
     box.setCustomValidity(box.value && faultIn(box.value.trim().normalize("NFC")));
   }
   check();
-  return field("Your name", box);
+  return field(label, box);
 }
 
 function faultIn(name) {
@@ -50,7 +51,7 @@ function faultIn(name) {
   return appearanceOf(name) ? "" : "A name needs a character that can be seen.";
 }
 
-/** With a game's id, signing in leads back to that game. */
+/** With a game's or a tournament's id, signing in leads back to it. */
 export function signInLine(game) {
   const player = signedIn();
   const link = (label) => h("a", { href: game ? `#/account/${game}` : "#/account" }, label);

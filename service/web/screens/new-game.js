@@ -51,7 +51,7 @@ function balance(chosen, other) {
   other.value = Math.min(Math.max(Number(other.value), taken ? 0 : 1), MOST_OPPONENTS - taken);
 }
 
-function ruleFields() {
+export function ruleFields() {
   const choice = (label, name, choices) => field(label, select({ name }, Object.entries(choices)));
   const limit = h("input", {
     name: "max_rounds",
@@ -96,15 +96,8 @@ function ruleFields() {
   return details;
 }
 
-async function start(form, friends, bots) {
-  const identity = await identityFrom(form);
-  if (!identity) return;
-  const values = new FormData(form);
-  // A name that is taken should be refused before there is a game to clean up.
-  if (identity.counted) await playAs(identity.name);
-  const id = await createGame({
-    seats: [...Array(1 + friends).fill(null), ...Array(bots).fill({ bot: true })],
-    listed: values.has("listed"),
+export function rulesFrom(values) {
+  return {
     turn_seconds: Number(values.get("turn_seconds")) || null,
     rules: {
       war: values.get("war"),
@@ -114,6 +107,19 @@ async function start(form, friends, bots) {
       max_rounds: Number(values.get("max_rounds")),
       reshuffle: values.has("reshuffle"),
     },
+  };
+}
+
+async function start(form, friends, bots) {
+  const identity = await identityFrom(form);
+  if (!identity) return;
+  const values = new FormData(form);
+  // A name that is taken should be refused before there is a game to clean up.
+  if (identity.counted) await playAs(identity.name);
+  const id = await createGame({
+    seats: [...Array(1 + friends).fill(null), ...Array(bots).fill({ bot: true })],
+    listed: values.has("listed"),
+    ...rulesFrom(values),
   });
   try {
     await join(id, identity);

@@ -87,7 +87,7 @@ export function ownGames(signal) {
       followed.add(id);
       followNews(id, signal, draw, { every: NEWS_EVERY, token });
     }
-    await askForRematches(shown.filter(({ id, token, summary }) => token && summary?.outcome && !lastNews(id).lost));
+    await askForRematches(shown.filter(({ id, token, summary, tournament }) => token && !tournament && summary?.outcome && !lastNews(id).lost));
   }
 
   async function askForRematches(ended) {
@@ -125,8 +125,9 @@ function hasLeft(own) {
  * A registered player's unfinished game would only come back, unless forgetting closes its table.
  * That takes the seat's secret or the host's token. The table has Leave and Resign.
  */
-function canForget({ id, player, summary, resignSecret, host }) {
-  if (!kept(id)) return false;
+function canForget({ id, player, summary, resignSecret, host, tournament }) {
+  // Leaving a match is a forfeit, which only its own table offers.
+  if (!kept(id) || (tournament && !summary?.outcome && !lastNews(id).lost)) return false;
   if (!player || summary?.outcome || lastNews(id).lost) return true;
   return isBeforeDeal(summary) && Boolean(resignSecret || host);
 }

@@ -5,6 +5,9 @@ import { rulesInWords } from "../game/words.js";
 
 export const addressOf = (route) => `${location.origin}/#/${route}`;
 
+/** The screen that shows what has this id. Only a game's has a hyphen. */
+export const screenOf = (id) => (id.includes("-") ? "game" : "tournament");
+
 export function go(route) {
   location.hash = `#/${route}`;
 }

@@ -84,6 +84,7 @@ export function playPanel(game, pacer, log) {
     clock,
     prompt,
     h("p.hint.goal", goalOf(timeline.latest)),
+    game.match?.deadlineNote(),
     h("div.options", speedField(pacer), finish, resign),
   );
   requestAnimationFrame(bringIntoView);

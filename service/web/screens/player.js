@@ -7,11 +7,11 @@ import { confirmed, linkToCopy, oneAtATime } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { checkClosed, isClosed } from "../net/closed.js";
 import { CLOSED, nameField, playerTitle } from "./name-fields.js";
-import { addressOf, showAgain } from "./parts.js";
+import { addressOf, screenOf, showAgain } from "./parts.js";
 import { foldedSecret, linkToShare } from "./sharing.js";
 import { signInForm } from "./sign-in.js";
 
-/** With a game's id, it leads back to that game. */
+/** With a game's or a tournament's id, it leads back there. */
 export async function playerScreen(signal, game) {
   await Promise.all([checkClosed(signal), checkSignIn(signal)]);
   const player = ownPlayer();
@@ -19,7 +19,7 @@ export async function playerScreen(signal, game) {
   return h(
     "div.narrow.stack",
     h("h1", "Account"),
-    game && h("a", { href: `#/game/${game}` }, "Back to the game"),
+    game && h("a", { href: `#/${screenOf(game)}/${game}` }, `Back to the ${screenOf(game)}`),
     player && whoPanel(player),
     isSignedIn && keysPanel(player, signal),
     othersPanel(player),

@@ -53,7 +53,8 @@ export function rematchControls(game) {
     const next = (await currentOffer(game)) ?? (seat !== null && (await offerRematch(game)));
     if (!next) return check();
     // Any player can offer any game. One with chosen cards is joined at its form, which says so.
-    if (seat !== null && hasRoom(next) && !next.preset && !needsSignIn(game)) {
+    // So is a tournament's match, in which a seat can be forfeited.
+    if (seat !== null && hasRoom(next) && !next.preset && !next.tags.tournament && !needsSignIn(game)) {
       await joinRematch(game, next.id);
     }
     go(`game/${next.id}`);

@@ -9,6 +9,7 @@ import { Game } from "../game/game.js";
 import { tell } from "../game/telling.js";
 import { Pacer } from "../table/pacer.js";
 import { TableView } from "../table/table.js";
+import { matchOf } from "../tournament/match.js";
 import { accountPanel } from "./account.js";
 import { handsPanel } from "./hands.js";
 import { leagueLine } from "./leagues.js";
@@ -31,6 +32,7 @@ export async function replayScreen(signal, id, version, round) {
   return h(
     "div.replay",
     gameHeader(id, "replay", "Replay"),
+    (await matchOf(id, latest.setup.tags, signal))?.line(),
     leagueLine(game),
     linked?.version > game.timeline.length &&
       h("p.warning", `This game has no event ${linked.version}, so this is its newest. Check the link.`),

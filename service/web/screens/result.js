@@ -17,7 +17,9 @@ export function resultPanel(game) {
   function showOutcome({ voided }) {
     const won = seat !== null && result.winner === seat;
     const sentence = won ? "You win the game" : outcome(timeline.latest);
-    refill(heading, voided ? "No result" : sentence);
+    // A match has no host. The service cancels a game that it no longer needs.
+    const isCalledOff = game.match && result.reason === "cancelled";
+    refill(heading, voided ? "No result" : isCalledOff ? "The game was called off" : sentence);
     refill(asPlayed, voided && "This is how it was played:");
     asPlayed.hidden = !voided;
   }
@@ -32,7 +34,7 @@ export function resultPanel(game) {
     result.rounds > 0 &&
       h("p.hint", `${count(result.rounds, "round")} and ${count(timeline.wars.length, "war")}.`),
     result.places && podium(seats, result.places),
-    rematchControls(game),
+    game.match ? game.match.wayBack() : rematchControls(game),
     h(
       "div.buttons",
       result.hands
@@ -40,7 +42,7 @@ export function resultPanel(game) {
             h("a.button", { href: `#/replay/${id}/round/0` }, "Watch it again"),
             h("a.button", { href: `#/audit/${id}` }, "Was it fair?"),
           ]
-        : h("a.button", { href: "#/" }, "Back to the start"),
+        : !game.match && h("a.button", { href: "#/" }, "Back to the start"),
       complaintLink(id),
     ),
   );

@@ -4,13 +4,16 @@ import { ownPlayer, signedIn } from "../game/identity.js";
 import { checkSignIn, identify, signIn } from "../game/signing-in.js";
 import { field, oneAtATime } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { readGame } from "../lib/typed.js";
+import { plainText, readGame } from "../lib/typed.js";
 import { Refusal } from "../net/api.js";
 import { playerTitle } from "./name-fields.js";
+import { screenOf } from "./parts.js";
+
+const TOURNAMENT_IN_LINK = /signin\/[^/]+\/([a-z2-7]{20})/;
 
 /** The link leaves the address bar, and the tab's history, before anything is asked. */
 export async function signInLinkScreen(signal, link) {
-  const game = readGame(link)?.id;
+  const game = readGame(link)?.id ?? plainText(link).match(TOURNAMENT_IN_LINK)?.[1];
   history.replaceState(null, "", game ? `#/account/${game}` : "#/account");
   let player;
   try {
@@ -48,7 +51,7 @@ export function signInForm(title, game) {
   );
 }
 
-const destination = (game) => (game ? `#/game/${game}` : "#/");
+const destination = (game) => (game ? `#/${screenOf(game)}/${game}` : "#/");
 
 function choice(player, game) {
   const present = playerTitle(ownPlayer(), { others: [player] });
@@ -71,7 +74,7 @@ function choice(player, game) {
 
 function failure(error, game) {
   const player = signedIn();
-  const onward = player ? "Open the game" : "Watch the game";
+  const onward = game && `${player ? "Open" : "Watch"} the ${screenOf(game)}`;
   return h(
     "div.narrow.stack",
     h(

@@ -12,7 +12,7 @@ import { openSeats } from "./joining.js";
 
 const REVEAL_SECONDS = 600;
 const TICK = 500;
-const TAKEN_ELSEWHERE =
+export const TAKEN_ELSEWHERE =
   "Your share of the shuffle is on the device where you took this seat. Open this site there.";
 
 export function waitingNotice(game) {
@@ -52,7 +52,7 @@ export function waitingNotice(game) {
 }
 
 /** The same rule as the service's clock has. */
-function revealSeconds({ format, turn_seconds }) {
+export function revealSeconds({ format, turn_seconds }) {
   return format < 2 ? turn_seconds || REVEAL_SECONDS : Math.max(turn_seconds ?? 0, REVEAL_SECONDS);
 }
 

@@ -1,0 +1,156 @@
+// A tournament's live screen: the viewer's part in it, the bracket or cross table, and the places.
+
+import { ownPlayerId } from "../game/identity.js";
+import { checkSignIn } from "../game/signing-in.js";
+import { count, rulesInWords } from "../game/words.js";
+import { dataTable } from "../lib/controls.js";
+import { h, refill } from "../lib/dom.js";
+import { timeLeft } from "../lib/time.js";
+import { checkClosed } from "../net/closed.js";
+import { bracket, matchCard } from "./bracket.js";
+import { crossTable, LEGEND } from "./cross-table.js";
+import { invitation } from "./entry.js";
+import { organiserToken } from "./kept.js";
+import { organiserPanel } from "./organiser.js";
+import { ownPart } from "./own-part.js";
+import { openTournament } from "./tournament.js";
+import {
+  deadlineText,
+  KINDS,
+  playerName,
+  playerNames,
+  STATUSES,
+  tickCountdowns,
+  tournamentName,
+} from "./words.js";
+
+const MEDALS = 3;
+
+export async function tournamentScreen(signal, id) {
+  // What is offered here depends on whether the service still knows the player.
+  await Promise.all([checkClosed(signal), checkSignIn(signal)]);
+  const tournament = await openTournament(id, signal);
+  tournament.follow(signal);
+  tickCountdowns(signal);
+
+  /** An element that is kept current, and is hidden while it has nothing to show. */
+  function live(selector, content) {
+    const element = h(selector);
+    tournament.show(() => refill(element, content(tournament)), signal);
+    return element;
+  }
+
+  const invite = invitation(tournament);
+  const isKnockout = tournament.view.kind === "knockout";
+  const title = isKnockout ? "Bracket" : "Cross table";
+  // It is not redrawn itself, so that it stays scrolled as it is.
+  const scroller = live("div.scroller", (t) => t.view.matches.length > 0 && (isKnockout ? bracket : crossTable)(t));
+  Object.assign(scroller, { tabIndex: 0, role: "group", ariaLabel: title });
+  const matches = h("section.panel", h("h2", title), scroller, !isKnockout && h("p.hint", LEGEND));
+  tournament.show(() => {
+    const { view, setup, entrant } = tournament;
+    invite.hidden = view.status !== "open" || Boolean(setup.invited) || !(entrant || organiserToken(id));
+    matches.hidden = !view.matches.length;
+  }, signal);
+
+  return h(
+    "div.stack.tournament",
+    tournamentHeader(tournament, ""),
+    live("p.facts.parts", facts),
+    live("p.warning.parts", historyWarning),
+    h(
+      "div.columns",
+      live("section.panel.parts.own-part", ownPart),
+      live("section.panel.parts", ending),
+      organiserPanel(tournament, signal),
+      invite,
+      live("section.panel.parts", roster),
+    ),
+    matches,
+    !isKnockout && live("section.panel.parts", notableMatches),
+    rules(tournament),
+  );
+}
+
+/** The heading of a tournament's two screens, with the links between them. */
+export function tournamentHeader({ id, view }, current) {
+  const tab = ([screen, label]) =>
+    h("a", { href: `#/tournament/${id}${screen}`, "aria-current": screen === current && "page" }, label);
+  const tabs = Object.entries({ "": "Tournament", "/audit": "Audit" }).map(tab);
+  const nav = h("nav.tabs", { "aria-label": "This tournament" }, tabs);
+  return h("div.game-header", h("h1", tournamentName(view)), nav);
+}
+
+function facts({ view, setup }) {
+  const time = `${timeLeft(setup.match_seconds)} for a match`;
+  return [STATUSES[view.status], KINDS[view.kind], count(view.players.length, "player"), time].join(" · ");
+}
+
+function historyWarning({ id, disputed }) {
+  const link = h("a", { href: `#/tournament/${id}/audit` }, "See the audit");
+  return disputed && ["This history is not the one that this browser has receipts for. ", link];
+}
+
+function roster(tournament) {
+  const { status, players } = tournament.view;
+  const item = ({ id }) => h("li", { "data-own": id === ownPlayerId() }, playerName(tournament, id));
+  const list = players.length ? h("ul.roster", players.map(item)) : h("p.hint", "Nobody has entered yet.");
+  return status === "open" && [h("h2", "Players"), list];
+}
+
+function ending(tournament) {
+  const { view, setup, events } = tournament;
+  if (view.status === "ended") return places(tournament);
+  if (view.status !== "closing") return null;
+  const last = events.findLast(({ type }) => type === "match_decided");
+  const end = new Date(Date.parse(last.time) + setup.dispute_seconds * 1000).toISOString();
+  return [
+    h("h2", "Every match is decided"),
+    h("p", "The places become final at ", deadlineText(end), ", or later if a dispute is open then."),
+    h("p.hint", "To dispute a game that you played, open it and press “Something is wrong”."),
+  ];
+}
+
+function places(tournament) {
+  const { id, view } = tournament;
+  const first = view.places.filter(({ place }) => place === 1).map(({ player }) => player);
+  const verb = first.length > 1 ? " share first place" : " wins";
+  const row = ({ player, place, wins, draws, losses }) => [
+    h(
+      "span.player",
+      h("span.rank", { "data-rank": place <= MEDALS && wins > 0 && place }, place),
+      playerName(tournament, player),
+    ),
+    ...(view.kind === "knockout" ? [wins, losses] : [wins, draws, losses]),
+  ];
+  const headings = ["Player", "Won", view.kind !== "knockout" && "Drew", "Lost"].filter(Boolean);
+  return [
+    h("h2", first.length ? [playerNames(tournament, first), verb] : "Nobody won the final"),
+    view.matches.some(({ voided }) => voided) &&
+      h("p.warning", "A game was ruled void after the end. That does not change the places."),
+    h("div.standings", dataTable("Places", headings, view.places.map(row))),
+    h("a.button", { href: `#/tournament/${id}/audit`, "data-key": "audit" }, "Was it fair?"),
+  ];
+}
+
+/** What a cell of the cross table has no room for: who plays now, and games that were replaced. */
+function notableMatches(tournament) {
+  const { status, matches } = tournament.view;
+  const part = (title, some) =>
+    some.length > 0 && [h("h2", title), h("ul.matches", some.map((each) => matchCard(tournament, each)))];
+  const open = matches.filter((match) => status === "playing" && match.status === "open");
+  const replayed = matches.filter((match) => match.games.length > 1 && !open.includes(match));
+  return [part("Open now", open), part("Matches that were reopened", replayed)];
+}
+
+function rules({ view, setup }) {
+  const own = [
+    view.kind === "knockout"
+      ? "The loser of a match is out, and a drawn game is played again."
+      : "Everyone meets once. Most wins come first, and then fewest losses.",
+    "Whoever has not come to a match by its deadline forfeits it, and so does whoever leaves before the deal.",
+    "A game that is still running at the deadline is played out by the service.",
+  ];
+  const items = [...own, ...rulesInWords(setup)].map((rule) => h("li", rule));
+  return h("details.panel", h("summary", "Rules of this tournament"), h("ul.prose", items));
+}
