@@ -22,11 +22,15 @@ def test_a_backends_user_plays_by_a_link_and_a_stranger_is_told_why_not(visit, s
 
     expect(second.open().heading("This service is closed")).to_be_visible()
     expect(second.button("Start game")).to_have_count(0)
+    expect(second.page.get_by_role("link", name="New tournament")).to_have_count(0)
     second.check_screen()
     second.follow("Account")
     second.sees("Recovery code or sign-in link")
     expect(second.button("Register")).to_have_count(0)
     second.open(f"game/{game.id}").sees("Only its registered players can take a seat.")
+    cup = site.post("/v1/tournaments", {"name": "Cup", "kind": "knockout"}, app)["tournament"]
+    second.open("tournament/new").sees("Tournaments are set up by the site that runs it.")
+    second.open(f"tournament/{cup['id']}").sees("only its registered players can.")
     second.open(f"signin/{app}").sees("This token is not a player's.")
 
     second.arrive_as(bob, game).tap("Take a seat")

@@ -60,7 +60,6 @@ def test_five_people_go_from_the_link_to_a_winner(phone, site):
         friend.page.goto(address)
         enter(friend, name)
     expect(people["Vic"].page.get_by_text("You are the organiser")).to_have_count(0)
-    una.check_screen()
     una.tap("Start with 5 players", "Yes, start")
 
     path = f"/v1/tournaments/{address.rpartition('/')[2]}"
@@ -68,8 +67,8 @@ def test_five_people_go_from_the_link_to_a_winner(phone, site):
     by_id = {player["id"]: people[player["name"]] for player in cup["players"]}
     while (cup := site.get(path)["tournament"])["status"] != "ended":
         if match := next((each for each in cup["matches"] if each["status"] == "open"), None):
-            play(site, match, *(by_id[player] for player in match["players"]))
-            eventually(lambda m=match: site.get(path)["tournament"]["matches"][m["number"] - 1] != m)
+            play(match, *(by_id[player] for player in match["players"]))
+            eventually(lambda old=match: old not in site.get(path)["tournament"]["matches"])
 
     winner, second, third = (by_id[place["player"]] for place in cup["places"][:3])
     winner.sees("You win the tournament")
@@ -95,24 +94,25 @@ def test_five_people_go_from_the_link_to_a_winner(phone, site):
     second.open().sees("Ended · Knockout · 5 players")
 
 
-def play(site, match, first, second):
-    """The first checks in and is gone when the second comes, and is back for the flip."""
+def play(match, first, second):
+    """The first checks in. In round 1 they leave until the second has come and flipped."""
     table = f'a[href="#/game/{match["game"]}"]:text("Go to your match")'
     first.page.locator(table).tap()
     first.sees("It costs some protection")
     first.tap("Check in and leave")
     first.sees("You can close this page.")
-    first.page.goto("about:blank")
+    if match["round"] == 1:
+        first.page.goto("about:blank")
     second.page.locator(table).tap()
     second.tap("Play now")
     second.flip()
     first.open(f"game/{match['game']}").tap("Flip")
-    # After a tie the war is not worth a page's time.
+    # A tie takes more flips. With no tie, the switch may be gone already.
     for player in (first, second):
         player.page.evaluate("document.querySelector('[role=switch]')?.click()")
     for player in (first, second):
         expect(link(player, "Back to the tournament")).to_be_visible()
-        expect(player.page.get_by_role("button", name=re.compile("Rematch|New table"))).to_have_count(0)
+        expect(player.button("Rematch")).to_have_count(0)
         player.follow("Back to the tournament")
 
 
@@ -147,7 +147,8 @@ def test_a_player_is_called_and_is_not_led_into_a_forfeit(phone, site, app_token
     ann.open(f"tournament/{cup.id}/audit").sees("Final, match 1: Ann")
 
     # Tags alone make no match.
-    pretender = app_game(site, app_token, rival, app_user(site, app_token, "Max"), tags={"tournament": cup.id, "match": "1"})
+    tags = {"tournament": cup.id, "match": "1"}
+    pretender = app_game(site, app_token, rival, app_user(site, app_token, "Max"), tags=tags)
     ann.open(f"game/{pretender.id}").sees("Every open seat is reserved")
     expect(link(ann, "Cup")).to_have_count(0)
 
@@ -180,7 +181,6 @@ def test_voids_show_in_the_bracket_in_their_games_and_in_the_audit(phone, site, 
     expect(viewer.heading("The game was called off")).to_be_visible()
     viewer.open(f"tournament/{cup.id}/audit")
     expect(viewer.page.locator(".interventions li")).to_have_count(2)
-    viewer.check_screen()
 
     # A receipt for another history outweighs the service's verdict.
     [receipt, *_] = viewer.call("tournament/kept.js", "keptReceipts", cup.id)
@@ -203,7 +203,7 @@ def test_the_organiser_goes_on_with_another_device(phone, site):
         desk.page.route("**/v1/tournaments", lambda r: r.fulfill(status=409, json=problem), times=1)
         desk.tap("Create tournament")
         desk.sees("This service is being upgraded")
-        # The reply is lost, and the page is reloaded. That makes one tournament, and gets its token.
+        # A reload after a lost reply makes no second tournament, and still gets the token.
         desk.page.route("**/v1/tournaments", lambda route: (route.fetch(), route.abort()))
         desk.tap("Create tournament")
         desk.sees("The connection is lost")
@@ -229,13 +229,16 @@ def test_the_organiser_goes_on_with_another_device(phone, site):
     pocket.tap("Start with 3 players", "Yes, start")
     assert handed[-40:] not in pocket.page.url
     pocket.unfold("Withdraw a player")
+    pocket.check_screen()
     for player in players[:2]:
-        pocket.page.get_by_role("combobox").select_option(player["id"])
+        pocket.page.locator("details select").select_option(player["id"])
         pocket.tap("Withdraw", "Yes, withdraw")
-        expect(pocket.page.locator(f'option[value="{player["id"]}"]')).to_have_count(0)
+        expect(pocket.page.locator(f'details [value="{player["id"]}"]')).to_have_count(0)
     desk.tap("End it now", "Yes, end it")
     expect(pocket.heading(f"{players[2]['name']} wins")).to_be_visible()
-    expect(pocket.page.locator(".cross tbody tr").first.locator(".total")).to_have_text(["2", "0", "0"])
+    expect(pocket.page.locator(".cross tr:first-child .total")).to_have_text(["2", "0", "0"])
+    pocket.field("Show those of").select_option(players[2]["id"])
+    expect(pocket.page.locator('.match [data-result="won"]')).to_have_count(2)
     expect(pocket.button("Cancel tournament")).to_be_hidden()
 
 

@@ -48,6 +48,8 @@ export function isolateNames(sentence, table) {
 export function outcome(table) {
   const { reason, winner, drawn } = table.result;
   if (winner !== null) return [seatNames(table, [winner]), " wins the game"];
+  // A tournament's match has no host. These words are true of any game that has the tag.
+  if (reason === "cancelled" && table.setup.tags?.tournament) return ["The game was called off"];
   return drawn.length ? [seatNames(table, drawn), " draw"] : [NO_WINNER[reason]];
 }
 

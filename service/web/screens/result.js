@@ -17,9 +17,7 @@ export function resultPanel(game) {
   function showOutcome({ voided }) {
     const won = seat !== null && result.winner === seat;
     const sentence = won ? "You win the game" : outcome(timeline.latest);
-    // A match has no host. The service cancels a game that it no longer needs.
-    const isCalledOff = game.match && result.reason === "cancelled";
-    refill(heading, voided ? "No result" : isCalledOff ? "The game was called off" : sentence);
+    refill(heading, voided ? "No result" : sentence);
     refill(asPlayed, voided && "This is how it was played:");
     asPlayed.hidden = !voided;
   }

@@ -2,7 +2,7 @@
 
 import { ownPlayerId } from "../game/identity.js";
 import { h } from "../lib/dom.js";
-import { isOver } from "./tournament.js";
+import { isOver, resultFor } from "./tournament.js";
 import { playerName, roundName } from "./words.js";
 
 const NOT_PLAYED = { bye: "Bye", forfeit: "Forfeit", both_absent: "Both absent" };
@@ -39,7 +39,7 @@ export function matchCard(tournament, match) {
 function side(tournament, match, seat) {
   const player = match.players[seat];
   if (!player) return h("div.nobody", vacancy(tournament.view, match, seat));
-  const result = match.winner === player ? "won" : match.winner || match.reason === "both_absent" ? "lost" : null;
+  const result = resultFor(player, match);
   return h(
     "div.entrant",
     { "data-result": result },

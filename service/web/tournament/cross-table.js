@@ -2,14 +2,14 @@
 
 import { ownPlayerId } from "../game/identity.js";
 import { h } from "../lib/dom.js";
-import { isOver } from "./tournament.js";
+import { isOver, resultFor } from "./tournament.js";
 import { playerName } from "./words.js";
 
 const TOTALS = { won: "W", drew: "D", lost: "L" };
 
 export const LEGEND =
-  "Read along a row: W won, D drew, L lost, + won by forfeit, − lost by forfeit, ● open now. " +
-  "Each leads to its game. A column's number is the row of that opponent.";
+  "Read along a row, and scroll for more. A column has the number of the opponent's row. " +
+  "W won, D drew, L lost, +\u00a0won by forfeit, −\u00a0lost by forfeit, ●\u00a0open now. Each leads to its game.";
 
 export function crossTable(tournament) {
   const rows = rowsOf(tournament.view);
@@ -29,12 +29,6 @@ export function crossTable(tournament) {
     rows.map(({ id }, index) => heading(index + 1, `${index + 1}, ${nameIn(id)}`)),
   ];
   return h("table.cross", h("thead", h("tr", headings)), h("tbody", rows.map(row)));
-}
-
-function resultFor(player, { status, winner, reason }) {
-  if (status !== "decided") return null;
-  if (winner === player) return "won";
-  return !winner && reason === "played" ? "drew" : "lost";
 }
 
 /** Each player's totals and their matches by opponent, in the order that the places will have. */

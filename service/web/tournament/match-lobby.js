@@ -64,7 +64,7 @@ function choices(game, table, seat) {
     return [h("p", "Your opponent has checked in."), button("button.primary", "Play now", false)];
   }
   const checkIn = button("button.primary", "Check in and leave", true);
-  const free = "You may then stay or go, and you cannot forfeit. ";
+  const free = "You may then stay or go, and are not counted as absent. ";
   // A player who came by an app's link has no secret to commit to, and the sign-in line says so.
   if (!hasOwnSecret(signedIn())) return [checkIn, h("p.hint", free, PLAYED_OUT)];
   return [

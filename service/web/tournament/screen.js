@@ -7,10 +7,11 @@ import { dataTable } from "../lib/controls.js";
 import { h, refill } from "../lib/dom.js";
 import { timeLeft } from "../lib/time.js";
 import { checkClosed } from "../net/closed.js";
-import { bracket, matchCard } from "./bracket.js";
+import { bracket } from "./bracket.js";
 import { crossTable, LEGEND } from "./cross-table.js";
 import { invitation } from "./entry.js";
 import { organiserToken } from "./kept.js";
+import { matchList } from "./match-list.js";
 import { organiserPanel } from "./organiser.js";
 import { ownPart } from "./own-part.js";
 import { openTournament } from "./tournament.js";
@@ -24,8 +25,6 @@ import {
   tournamentName,
 } from "./words.js";
 
-const MEDALS = 3;
-
 export async function tournamentScreen(signal, id) {
   // What is offered here depends on whether the service still knows the player.
   await Promise.all([checkClosed(signal), checkSignIn(signal)]);
@@ -33,7 +32,7 @@ export async function tournamentScreen(signal, id) {
   tournament.follow(signal);
   tickCountdowns(signal);
 
-  /** An element that is kept current, and is hidden while it has nothing to show. */
+  /** An element that is kept current. With the class `parts`, it is hidden while it is empty. */
   function live(selector, content) {
     const element = h(selector);
     tournament.show(() => refill(element, content(tournament)), signal);
@@ -43,8 +42,9 @@ export async function tournamentScreen(signal, id) {
   const invite = invitation(tournament);
   const isKnockout = tournament.view.kind === "knockout";
   const title = isKnockout ? "Bracket" : "Cross table";
-  // It is not redrawn itself, so that it stays scrolled as it is.
-  const scroller = live("div.scroller", (t) => t.view.matches.length > 0 && (isKnockout ? bracket : crossTable)(t));
+  const chart = isKnockout ? bracket : crossTable;
+  // Only what is inside it is redrawn, so it stays scrolled as it is.
+  const scroller = live("div.scroller", ({ view }) => view.matches.length > 0 && chart(tournament));
   Object.assign(scroller, { tabIndex: 0, role: "group", ariaLabel: title });
   const matches = h("section.panel", h("h2", title), scroller, !isKnockout && h("p.hint", LEGEND));
   tournament.show(() => {
@@ -67,7 +67,7 @@ export async function tournamentScreen(signal, id) {
       live("section.panel.parts", roster),
     ),
     matches,
-    !isKnockout && live("section.panel.parts", notableMatches),
+    !isKnockout && matchList(tournament, signal),
     rules(tournament),
   );
 }
@@ -114,16 +114,17 @@ function ending(tournament) {
 function places(tournament) {
   const { id, view } = tournament;
   const first = view.places.filter(({ place }) => place === 1).map(({ player }) => player);
+  const isKnockout = view.kind === "knockout";
   const verb = first.length > 1 ? " share first place" : " wins";
   const row = ({ player, place, wins, draws, losses }) => [
     h(
       "span.player",
-      h("span.rank", { "data-rank": place <= MEDALS && wins > 0 && place }, place),
+      h("span.rank", { "data-rank": (isKnockout || wins > 0) && place }, place),
       playerName(tournament, player),
     ),
-    ...(view.kind === "knockout" ? [wins, losses] : [wins, draws, losses]),
+    ...(isKnockout ? [wins, losses] : [wins, draws, losses]),
   ];
-  const headings = ["Player", "Won", view.kind !== "knockout" && "Drew", "Lost"].filter(Boolean);
+  const headings = ["Player", "Won", !isKnockout && "Drew", "Lost"].filter(Boolean);
   return [
     h("h2", first.length ? [playerNames(tournament, first), verb] : "Nobody won the final"),
     view.matches.some(({ voided }) => voided) &&
@@ -131,16 +132,6 @@ function places(tournament) {
     h("div.standings", dataTable("Places", headings, view.places.map(row))),
     h("a.button", { href: `#/tournament/${id}/audit`, "data-key": "audit" }, "Was it fair?"),
   ];
-}
-
-/** What a cell of the cross table has no room for: who plays now, and games that were replaced. */
-function notableMatches(tournament) {
-  const { status, matches } = tournament.view;
-  const part = (title, some) =>
-    some.length > 0 && [h("h2", title), h("ul.matches", some.map((each) => matchCard(tournament, each)))];
-  const open = matches.filter((match) => status === "playing" && match.status === "open");
-  const replayed = matches.filter((match) => match.games.length > 1 && !open.includes(match));
-  return [part("Open now", open), part("Matches that were reopened", replayed)];
 }
 
 function rules({ view, setup }) {

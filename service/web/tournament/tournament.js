@@ -21,6 +21,12 @@ export const changes = new EventTarget();
 
 export const isOver = ({ status }) => ["ended", "cancelled"].includes(status);
 
+export function resultFor(player, { status, winner, reason }) {
+  if (status !== "decided") return null;
+  if (winner === player) return "won";
+  return !winner && reason === "played" ? "drew" : "lost";
+}
+
 export const isLinked = ({ tournament, version, type, time, data, hash }, previous) =>
   hash === sha256((previous?.hash ?? "") + canonical({ tournament, version, type, time, data }));
 
