@@ -22,7 +22,7 @@ from tests.support.app import App
 from tests.support.nodes import app_at
 from tests.support.process import WAR, Service
 from tests.support.redis_server import RedisServer
-from tests.support.results_log import append, made_up
+from tests.support.results_log import append, made_up, made_up_id
 from tests.support.waiting import eventually
 
 SIZES = FEW, SOME, MANY = 10_000, 100_000, 1_000_000
@@ -40,9 +40,8 @@ def at_size(folder: Path) -> None:
         services = {size: stack.enter_context(filled(folder / str(size), size)) for size in SIZES}
 
         def prove(size: int) -> None:
-            services[size].http.get(
-                f"/v1/games/0-{random.randrange(size)}/proof"
-            ).raise_for_status()
+            game = made_up_id(random.randrange(size))
+            services[size].http.get(f"/v1/games/{game}/proof").raise_for_status()
 
         few, many = report.in_turns(PROOFS, lambda: prove(FEW), lambda: prove(MANY))
         report.figure(f"a proof, of {MANY:,} entries", many, "ms")

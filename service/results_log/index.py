@@ -19,8 +19,9 @@ def record(key: str, place: int) -> bytes:
 
 
 def find(records: bytes, key: str) -> int | None:
-    rest = _rest_of(key)
-    return next((_place(each) for each in sliced(records, _RECORD) if each.startswith(rest)), None)
+    # 11 bytes of a digest do not turn up by chance across two records.
+    at = records.find(_rest_of(key))
+    return _place(records[at : at + _RECORD]) if at >= 0 else None
 
 
 def before(records: bytes, size: int) -> bytes:

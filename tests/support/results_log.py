@@ -2,6 +2,7 @@
 
 import json
 import random
+from base64 import b32encode
 
 from more_itertools import chunked
 from tlog_scales.reader import TilesReader
@@ -40,11 +41,15 @@ class Reader(TilesReader):
         return earlier.size <= self.size and self.mth(0, earlier.size) == earlier.root_hash
 
 
+def made_up_id(number, seed=0):
+    return f"{seed}-{b32encode(number.to_bytes(15)).decode().lower()[4:]}"
+
+
 def made_up(count, players=(None, None), seed=0):
-    """Yields results between two of these players. Their games' ids are `<seed>-<number>`."""
+    """Yields results between two of these players, in games that were never played."""
     chance = random.Random(seed)
     for number in range(count):
-        hash, game = chance.randbytes(32).hex(), reference(f"{seed}-{number}")
+        hash, game = chance.randbytes(32).hex(), reference(made_up_id(number, seed))
         two, wars = chance.sample(players, 2), [chance.randrange(9), chance.randrange(9)]
         yield Result(hash, "2026-01-01T00:00:00.000Z", game, None, 0, [], two, wars)
 
