@@ -7,6 +7,9 @@ the tree begins with the one that is here already.
 
 import logging
 
+from gevent import get_hub, monkey
+from gevent.util import wrap_errors
+
 from events.archive.files import Bucket, Folder
 from events.errors import Unavailable
 from events.schema.digests import digest
@@ -50,14 +53,23 @@ class Anchor:
     def _advance_file(self, head: Head, checkpoint: Checkpoint) -> bool:
         name, new = f"log/{digest(checkpoint.origin)}.checkpoint", str(checkpoint).encode()
         while (old := self._files.read(name)) != new:
-            if old is None:
-                # `update` makes no folder.
-                self._files.write("log/README", _ABOUT)
-            elif not _is_extended(old, head):
+            if old is not None and not _is_extended(old, head):
                 return False
-            # The file is locked while this runs, so Redis was asked beforehand.
-            self._files.update(name, lambda now: new if now == old else None)
+            if isinstance(self._files, Folder) and monkey.is_module_patched("socket"):
+                # A file's lock and its fsync would stop all of this worker's requests.
+                # The failure is returned, since gevent prints one that a thread raises.
+                replace = wrap_errors((Unavailable,), self._replace)
+                if failure := get_hub().threadpool.apply(replace, (name, old, new)):
+                    raise failure
+            else:
+                self._replace(name, old, new)
         return True
+
+    def _replace(self, name: str, old: bytes | None, new: bytes) -> None:
+        if old is None:
+            # `update` makes no folder.
+            self._files.write("log/README", _ABOUT)
+        self._files.update(name, lambda now: new if now == old else None)
 
 
 def _is_extended(kept: bytes, head: Head) -> bool:
