@@ -42,6 +42,8 @@ def test_a_leagues_equals_share_a_rank_and_nobody_is_dropped_when_the_list_moves
     expect(ranks).to_have_text(["1"] * 7 + ["8"] * 44)
     expect(own).to_be_in_viewport(ratio=0.9)
     expect(ann.page.locator("[data-rank]")).to_have_count(7)
+    ann.tap("Check this table")
+    ann.sees("These standings are the table that the log gives, from 7 games.")
     ann.check_screen()
 
     for _ in range(2):

@@ -141,7 +141,13 @@ class Visitor:
         self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
+        self.page.on("console", self._note_error)
+
+    def _note_error(self, message):
+        """The page asks for a result's proof until it has come, and the browser logs each 404."""
+        is_early = "status of 404" in message.text and message.location["url"].endswith("/proof")
+        if message.type == "error" and not is_early:
+            self.errors.append(message.text)
 
     def _introduce(self, name, counted):
         self.field("Your name").fill(name)

@@ -1,10 +1,12 @@
 // The service's audit, with the checks that this browser makes for itself.
 
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { fetchNews, isLoss } from "../game/disputes.js";
 import { kept } from "../game/kept.js";
 import { verify } from "../game/verify.js";
 import { count } from "../game/words.js";
+import { proofOffer } from "../log/proof-offer.js";
+import { resultCheck } from "../log/result.js";
 import { get, post, Refusal } from "../net/api.js";
 import { matchOf } from "../tournament/match.js";
 import { checksPanel } from "./checks.js";
@@ -20,17 +22,22 @@ export async function auditScreen(signal, id) {
   const patient = { signal, seconds: 120 };
   const { audit, refusal } = await askForAudit(id, receipts, patient);
   const { events, checks } = await checkRecord(id, own, patient);
-  const conclusion = conclude(audit, refusal, events, checks);
+  const { notices, voided } = await fetchNews(id, signal);
+  const conclusion = conclude(audit, refusal, events, checks, voided);
   const name = namesIn(events);
-  const { notices } = await fetchNews(id, signal);
   // What the audit says of the players rests on the record, so it is left out when that fails.
   const sound = audit && conclusion.verdict !== "failed";
+  const proofSlot = h("div.stack", { hidden: true });
+  function offer(proof, key) {
+    fill(proofSlot, proofOffer(id, proof, key)).hidden = false;
+  }
 
   return h(
     "div",
     gameHeader(id, "audit", "Audit"),
     (await matchOf(id, events[0]?.data?.tags, signal))?.line(),
     verdictPanel(conclusion, name),
+    events.length > 0 && conclusion.verdict !== "failed" && resultCheck(events, signal, offer),
     h(
       "div.columns",
       h(
@@ -42,7 +49,7 @@ export async function auditScreen(signal, id) {
       h(
         "div.stack",
         events.length > 0 && complaintLink(id),
-        downloads(id, receipts, events.length > 0),
+        downloads(id, receipts, events.length > 0, proofSlot),
         sound && shufflePanel(audit, name),
       ),
     ),
@@ -74,7 +81,7 @@ async function checkRecord(id, own, options) {
 }
 
 /** The service's verdict, unless it gave none or this browser knows better. */
-function conclude(audit, refusal, events, checks) {
+function conclude(audit, refusal, events, checks, voided) {
   const preset = Boolean(audit?.preset || events[0]?.data?.hands);
   const faulty = checks.some((check) => !check.ok);
   if (audit && (audit.verdict === "failed" || !faulty)) return { ...audit, preset };
@@ -82,15 +89,17 @@ function conclude(audit, refusal, events, checks) {
   if (refusal?.code === "game_not_found") {
     sentence = "The service knows neither this game nor the receipts that this browser kept of it.";
   } else if (refusal) sentence = `The service gave no verdict. ${refusal.message}`;
+  if (voided) sentence += " A ruling has made the game void, so it counts for nothing.";
   return {
     ...audit,
     preset,
+    voided,
     verdict: faulty ? "failed" : "unchecked",
     headline: preset ? `${PRESET}. ${sentence}` : sentence,
   };
 }
 
-function downloads(id, receipts, hasRecord) {
+function downloads(id, receipts, hasRecord, proofSlot) {
   const [record, receiptFile] = [`war-${id}.json`, `war-${id}-receipts.json`];
   const content = `data:application/json,${encodeURIComponent(JSON.stringify(receipts, null, 2))}`;
   const any = receipts.length > 0;
@@ -114,5 +123,6 @@ function downloads(id, receipts, hasRecord) {
       h("p.hint", "Or, in a terminal:"),
       h("code.command", `war verify ${record}`, any && ` --receipt ${receiptFile}`),
     ],
+    proofSlot,
   );
 }

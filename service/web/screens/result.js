@@ -4,6 +4,7 @@ import { h, refill } from "../lib/dom.js";
 import { titleOf } from "../game/names.js";
 import { whyEnded } from "../game/telling.js";
 import { count, ordinal, outcome } from "../game/words.js";
+import { resultCheck } from "../log/result.js";
 import { presetWarning } from "./marks.js";
 import { complaintLink, newsOf } from "./news.js";
 import { rematchControls } from "./rematch.js";
@@ -43,6 +44,7 @@ export function resultPanel(game) {
         : !game.match && h("a.button", { href: "#/" }, "Back to the start"),
       complaintLink(id),
     ),
+    resultCheck(timeline.events, game.signal),
   );
   // On a phone it appears above the table, which may have been scrolled to.
   requestAnimationFrame(() => heading.scrollIntoView({ block: "nearest" }));

@@ -8,6 +8,7 @@ import { ownPlayerId } from "../game/identity.js";
 import { labelPlayers } from "../game/names.js";
 import { OwnGames } from "../game/own-games.js";
 import { count, nameOf } from "../game/words.js";
+import { tableCheck } from "../log/table.js";
 import { get } from "../net/api.js";
 import { isClosed } from "../net/closed.js";
 import { firstRows } from "../net/pages.js";
@@ -28,6 +29,7 @@ export async function standingsScreen(signal, encodedLeague, query) {
   const results = h("div");
   const note = h("p.hint", { role: "status" });
   const more = h("button", { onclick: oneAtATime(() => load(wanted + PAGE)) }, "Show more");
+  const check = league && tableCheck(league, view, redraw, signal);
   let wanted;
   let search = "";
   let newest;
@@ -52,6 +54,7 @@ export async function standingsScreen(signal, encodedLeague, query) {
   async function move(at) {
     if (at !== view.at) history.pushState(null, "", addressWith({ ...view, at }));
     view.at = at;
+    check?.reset();
     clearProblem();
     showTime();
     // Another time's rows must not stand under this time.
@@ -62,6 +65,13 @@ export async function standingsScreen(signal, encodedLeague, query) {
       if (at === view.at) for (const part of [results, note]) fill(part);
       throw error;
     }
+  }
+
+  async function redraw() {
+    search = box.value = "";
+    const [drawn, asked] = [load(wanted), newest];
+    await drawn;
+    return asked;
   }
 
   function showTime() {
@@ -94,6 +104,7 @@ export async function standingsScreen(signal, encodedLeague, query) {
     h(
       "div.panel.standings",
       time.element,
+      check?.element,
       h(
         "form.inline",
         { role: "search", onsubmit: oneAtATime(find) },

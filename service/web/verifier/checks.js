@@ -28,6 +28,7 @@ const CHECKS = {
   resignations,
   signature,
   receipts,
+  log: ({ log }) => log,
 };
 
 export function checksOf(report) {

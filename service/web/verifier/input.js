@@ -61,7 +61,7 @@ function gather(value) {
   throw new BadInput("it holds something that is neither a record nor a receipt");
 }
 
-function refuseProblem(value) {
+export function refuseProblem(value) {
   if (isObject(value) && "code" in value && "detail" in value) {
     throw new BadInput(`it holds a refusal by the service, ${quote(value.code)}`);
   }

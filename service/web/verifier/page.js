@@ -1,14 +1,17 @@
 // The verifier's page: takes the files and the key, and audits again whenever one of them changes.
 
 import { fill, h } from "../lib/dom.js";
+import { looksLikeProof } from "../log/notes.js";
+import { checkProof, logKeyIn, proofIn } from "../log/offline.js";
 import { audit } from "./audit.js";
-import { keyIn, looksLikeRecord, parseDocument, receiptsIn, recordIn } from "./input.js";
+import { keyIn, looksLikeRecord, parseDocument, receiptsIn, recordIn, refuseProblem } from "./input.js";
 import { checksPanel, roundPanel, verdictPanel } from "./report.js";
 import { BadInput, textOf } from "./text.js";
 import { count } from "./words.js";
 
-const [form, chosen, problems, progress, verdict, details] = [
+const [form, forProof, chosen, problems, progress, verdict, details] = [
   "form",
+  "#for-proof",
   "#chosen",
   "#problems",
   "progress",
@@ -16,7 +19,7 @@ const [form, chosen, problems, progress, verdict, details] = [
   "#details",
 ].map((selector) => document.querySelector(selector));
 
-/** Each is `{ name, text }` with its `record`, its `receipts`, or its `problem` and intended `kind`. */
+/** Each is `{ name, text }` with its `record`, `receipts` or `proof`, or its `problem` and intended `kind`. */
 let files = [];
 let running = new AbortController();
 let reading = Promise.resolve();
@@ -25,6 +28,8 @@ async function read(file, kind) {
   const { name } = file;
   try {
     const text = await textOf(file);
+    if (looksLikeProof(text)) return { name, text, proof: proofIn(text) };
+    if (kind === "proof") refuseAsProof(text);
     const value = parseDocument(text);
     const isRecord = kind ? kind === "record" : looksLikeRecord(value);
     return {
@@ -38,9 +43,15 @@ async function read(file, kind) {
   }
 }
 
+/** The likeliest mistake is to have saved the service's word that there is no proof yet. */
+function refuseAsProof(text) {
+  if (text.startsWith("{")) refuseProblem(parseDocument(text));
+  throw new BadInput("it is not a proof, which begins with the line c2sp.org/tlog-proof@v1");
+}
+
 /**
  * With no `kind`, what each file holds decides. A file that could not be read stays, and holds back
- * the verdict, until it is removed or replaced: by one of its name, or as the record.
+ * the verdict, until it is removed or replaced: by one of its name, or as the record or the proof.
  */
 function add(list, kind) {
   const taken = [...list];
@@ -50,7 +61,9 @@ function add(list, kind) {
       clear();
       const added = await Promise.all(taken.map((file) => read(file, kind)));
       const newRecord = kind === "record" || added.some((file) => file.record);
+      const newProof = kind === "proof" || added.some((file) => file.proof);
       const isReplaced = (old) =>
+        (newProof && (old.proof || old.kind === "proof")) ||
         (newRecord && (old.record || old.kind === "record")) ||
         added.some((file) =>
           old.problem ? file.name === old.name : old.receipts && file.receipts && file.text === old.text,
@@ -76,10 +89,13 @@ function clear() {
 function refresh() {
   clear();
   fill(chosen, files.map(listing));
-  const { key, complaints } = inspect();
+  const { key, logKey, complaints } = inspect();
+  const proof = files.find((file) => file.proof)?.proof;
+  forProof.hidden = !proof;
   const record = files.find((file) => file.record)?.record;
   if (complaints.length) complain(complaints);
-  else if (record) check(record, key).catch(giveUp);
+  else if (record && proof && !logKey) fill(verdict, h("p.panel", "Now give the log's key."));
+  else if (record) check(record, key, proof, logKey).catch(giveUp);
   else if (files.length) fill(verdict, h("p.panel", "Now add the game's record."));
 }
 
@@ -90,14 +106,20 @@ function inspect() {
   if (files.some((file) => file.receipts && file.text === records[0]?.text)) {
     complaints.push("A record cannot vouch for itself. Give a receipt that a player kept.");
   }
-  try {
-    return { key: keyIn(form.elements.key.value), complaints };
-  } catch (error) {
-    return { complaints: [...complaints, `The key cannot be read: ${error.message}.`] };
+  const proofs = files.filter((file) => file.proof);
+  if (proofs.length > 1) complaints.push("There is more than one proof. Remove all but one.");
+  function typed(field, parse, what) {
+    try {
+      return parse(form.elements[field].value);
+    } catch (error) {
+      complaints.push(`${what} cannot be read: ${error.message}.`);
+    }
   }
+  const key = typed("key", keyIn, "The key");
+  return { key, logKey: proofs.length && typed("logKey", logKeyIn, "The log's key"), complaints };
 }
 
-async function check(record, key) {
+async function check(record, key, proof, logKey) {
   running = new AbortController();
   const { signal } = running;
   async function rest(done) {
@@ -107,20 +129,20 @@ async function check(record, key) {
   }
   const receipts = files.flatMap((file) => file.receipts ?? []);
   const report = await audit(record, { receipts, key, rest });
+  if (proof) report.log = await checkProof(report, record.events, proof, logKey);
   signal.throwIfAborted();
   progress.hidden = true;
   fill(verdict, verdictPanel(report));
   fill(details, checksPanel(report, record.game), roundPanel(report));
-  if (document.activeElement !== form.elements.key) verdict.scrollIntoView({ block: "nearest" });
+  if (!document.activeElement.matches("#key, #log-key")) verdict.scrollIntoView({ block: "nearest" });
 }
 
 function listing(file) {
-  const { name, record, receipts } = file;
-  const holds = record
-    ? "the record"
-    : receipts
-      ? count(receipts.length, "receipt")
-      : "not readable";
+  const { name, record, receipts, proof } = file;
+  const holds =
+    (record && "the record") ??
+    (receipts && count(receipts.length, "receipt")) ??
+    (proof ? "the proof" : "not readable");
   const button = { type: "button", "aria-label": `Remove ${name}`, onclick: () => remove(file) };
   return h(
     "li",
@@ -140,13 +162,13 @@ function giveUp(error) {
   complain([`The verifier could not finish: ${error.message}`]);
 }
 
-for (const kind of ["record", "receipts"]) {
+for (const kind of ["record", "receipts", "proof"]) {
   form.elements[kind].addEventListener("change", ({ target }) => {
     add(target.files, kind);
     target.value = "";
   });
 }
-form.elements.key.addEventListener("input", refresh);
+for (const field of ["key", "logKey"]) form.elements[field].addEventListener("input", refresh);
 form.addEventListener("submit", (event) => event.preventDefault());
 
 for (const type of ["dragover", "dragleave", "drop"]) {

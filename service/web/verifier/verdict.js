@@ -2,12 +2,21 @@
 
 import { count, listed, namer } from "./words.js";
 
+const IN_THE_LOG =
+  "This very record is in the results log. A later ruling may have voided it, which the service can tell.";
+
 /** Returns `{ tone, heading, sentence }`. The tone is `passed`, `failed` or `open`. */
 export function verdictOf(report) {
+  const { log } = report;
+  if (log && !log.ok) {
+    const sentence = `The proof does not show this record to be in the results log. ${log.detail} The record by itself holds.`;
+    return { ...headline({ ...report, verdict: "failed" }), sentence };
+  }
   const lead = report.preset
     ? "The game's creator chose the cards, so this was no fair deal; the record"
     : "The record";
-  return { ...headline(report), sentence: `${lead} ${finding(report)}` };
+  const logged = log?.complete ? ` ${IN_THE_LOG}` : "";
+  return { ...headline(report), sentence: `${lead} ${finding(report)}${logged}` };
 }
 
 function headline({ verdict, preset, signature }) {
