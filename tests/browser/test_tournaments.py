@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from tests.browser.apps import app_game, app_user
 from tests.browser.visitor import INSECURE_HOST, MARKUP
 from tests.support.cup import Cup
+from tests.support.process import war
 from tests.support.waiting import eventually
 
 
@@ -105,6 +106,7 @@ def play(match, first, second):
         first.page.goto("about:blank")
     second.page.locator(table).tap()
     second.tap("Play now")
+    second.sees("the service plays out what is left")
     second.flip()
     first.open(f"game/{match['game']}").tap("Flip")
     # A tie takes more flips. With no tie, the switch may be gone already.
@@ -116,7 +118,7 @@ def play(match, first, second):
         player.follow("Back to the tournament")
 
 
-def test_a_player_is_called_and_is_not_led_into_a_forfeit(phone, site, app_token, cup_of):
+def test_a_player_is_called_and_is_not_led_into_a_forfeit(phone, site, app_token, cup_of, tmp_path):
     cup, _ = cup_of()
     ann = phone().open(f"tournament/{cup.id.upper()}?utm_source=mail")
     enter(ann, f"Ann {token_hex(2)}")
@@ -127,6 +129,7 @@ def test_a_player_is_called_and_is_not_led_into_a_forfeit(phone, site, app_token
     ann.sees(f"Cup: your match against {rival['name']} is open.")
     expect(ann.page).to_have_title(re.compile("^Your match is open"))
     ann.follow("Go to your match")
+    ann.sees("Check in and leave")
     ann.check_screen()
     ann.tap("Wait here, fully protected")
     ann.sees("you forfeit. A phone stops a page")
@@ -145,6 +148,14 @@ def test_a_player_is_called_and_is_not_led_into_a_forfeit(phone, site, app_token
     expect(ann.button("New table")).to_have_count(0)
     assert not ann.page.evaluate(is_asked)
     ann.open(f"tournament/{cup.id}/audit").sees("Final, match 1: Ann")
+
+    # The command that the audit shows works on the files that it offers.
+    for label in ("Download the record", "Download my receipts"):
+        with ann.page.expect_download() as download:
+            ann.follow(label)
+        download.value.save_as(tmp_path / download.value.suggested_filename)
+    verified = war(*ann.page.locator(".command").inner_text().split()[1:], cwd=tmp_path)
+    assert verified.returncode == 0, verified
 
     # Tags alone make no match.
     tags = {"tournament": cup.id, "match": "1"}

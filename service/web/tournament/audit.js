@@ -114,7 +114,7 @@ function downloads(id, receipts) {
       h("a.button", { href: `/v1/tournaments/${id}/record`, download: record }, "Download the record"),
       any && h("a.button", { href: content, download: receiptFile }, "Download my receipts"),
     ),
-    h("p.hint", "Then, in a terminal:"),
-    h("code.command", `war verify ${record}`, any && ` --receipt ${receiptFile}`),
+    h("p.hint", "Then, in a terminal, to check each result against its game too:"),
+    h("code.command", `war verify ${record} --url ${location.origin}`, any && ` --receipt ${receiptFile}`),
   );
 }
