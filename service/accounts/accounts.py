@@ -54,6 +54,14 @@ class Accounts:
             return Caller("player", token_digest, player=player.id, name=player.name)
         return None
 
+    def is_stopped(self, caller: Caller) -> bool:
+        """Whether the caller's token has since been revoked, replaced or erased.
+
+        Only a staff or player's token can be. A game's token never stops.
+        """
+        key = STAFF if caller.is_staff else PLAYER_TOKENS if caller.player else None
+        return key is not None and not self._redis.call("HEXISTS", key, caller.token_digest)
+
     def has_done(self, request: Request) -> bool:
         return bool(request.id and self._redis.call("EXISTS", request.shared_key))
 

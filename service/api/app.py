@@ -12,11 +12,9 @@ from flask_cors import CORS
 from msgspec import json
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from service.accounts.revocations import Revocations
 from service.api.http import problems
 from service.api.http.codes import CODES
 from service.api.http.compression import compressed
-from service.api.http.context import RequestContext
 from service.api.http.request_log import Observed, Traced
 from service.api.http.routing import JSON, view_of
 from service.api.openapi import document as openapi
@@ -79,9 +77,8 @@ def create_app(services: Services) -> Flask:
         app.add_url_rule(path, path, partial(_openapi, whole))
     declared = {route.handler.__name__: route for routes in ROUTES for route in routes.declared}
     _start_counters(services.metrics)
-    open_context = partial(RequestContext, services, Revocations(services.redis))
     for name, route in declared.items():
-        view = view_of(route, vars(services), open_context)
+        view = view_of(route, services)
         app.add_url_rule(route.path, name, view, methods=[route.method])
 
     @app.before_request

@@ -15,7 +15,6 @@ from events.games.history import History
 from events.schema.journal_events import HiddenCardsViewed, JournalEvent
 from service import json_input
 from service.accounts import tokens
-from service.accounts.revocations import Revocations
 from service.accounts.tokens import ANYONE, Caller
 from service.api.http.fields import Repeated
 from service.api.http.request_log import ROUTE
@@ -45,14 +44,13 @@ class RequestContext:
     def __init__(
         self,
         services: Services,
-        revocations: Revocations,
         request: FlaskRequest,
         max_body: int,
         body: Schema,
         body_required: bool,
     ) -> None:
         self.http = request
-        self._services, self._revocations = services, revocations
+        self._services = services
         self._body, self._body_required = body, body_required
         self._token = _bearer(request.environ.get("HTTP_AUTHORIZATION"))
         # Read before the token is checked, or a slow body could outlast the token's revocation.
@@ -68,7 +66,7 @@ class RequestContext:
 
     def confirm_token(self) -> None:
         """Raises UnknownToken if the token was stopped during the request."""
-        if self._revocations.is_stopped(self.caller):
+        if self._services.accounts.is_stopped(self.caller):
             raise UnknownToken
 
     def require(self, *roles: str, what: str = "This route") -> None:

@@ -27,6 +27,7 @@ from service.api.http.request_log import ROUTE
 from service.api.http.schemas import Body, Query
 from service.limits.admission import SMALL_BODY
 from service.limits.rate_limit import REQUEST_COST
+from service.wiring import Services
 
 Handler: TypeAlias = Callable[..., Any]
 JsonSchema: TypeAlias = dict[str, Any]
@@ -109,11 +110,9 @@ class Routes:
         return register
 
 
-def view_of(
-    route: Route, parts: Mapping[str, Any], open_context: Callable[..., RequestContext]
-) -> Callable[..., Response]:
+def view_of(route: Route, services: Services) -> Callable[..., Response]:
     """Makes a route's Flask view, which checks the token and the query and calls the handler."""
-    wanted = signature(route.handler).parameters
+    wanted, parts = signature(route.handler).parameters, vars(services)
     needed = [name for name in wanted if name in parts]
     query, body = (route.query or Schema)(), (route.body or Body)()
     is_read = route.is_read or route.method == "GET"
@@ -122,7 +121,7 @@ def view_of(
         # A live stream goes on using the request after Flask's proxy for it has let go.
         http = request._get_current_object()  # type: ignore[attr-defined]
         http.environ[ROUTE] = route.path
-        context = open_context(http, route.max_body, body, route.body_required)
+        context = RequestContext(services, http, route.max_body, body, route.body_required)
         context.limiter.admit(route.cost)
         if context.token_is_unknown and not (
             route.takes_replaced_token and context.has_players_token
