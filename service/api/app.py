@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, partial
+from importlib import import_module
 from itertools import product
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -18,47 +19,30 @@ from service.api.http.compression import compressed
 from service.api.http.request_log import Observed, Traced
 from service.api.http.routing import JSON, view_of
 from service.api.openapi import document as openapi
-from service.api.routes import (
-    actions,
-    audit,
-    disputes,
-    feed,
-    games,
-    groups,
-    health,
-    pages,
-    players,
-    rematches,
-    replay,
-    results_log,
-    schemas,
-    standings,
-    tournament_replay,
-    tournaments,
-    webhooks,
-)
+from service.api.routes import actions, pages
 from service.monitoring.metrics import Metrics
 from service.wiring import Services
 
 _FEATURES = (
-    games,
-    actions,
-    rematches,
-    replay,
-    audit,
-    disputes,
-    players,
-    standings,
-    results_log,
-    tournaments,
-    tournament_replay,
-    feed,
-    groups,
-    webhooks,
-    schemas,
-    health,
+    "games",
+    "actions",
+    "rematches",
+    "replay",
+    "audit",
+    "disputes",
+    "players",
+    "standings",
+    "results_log",
+    "tournaments",
+    "tournament_replay",
+    "feed",
+    "groups",
+    "webhooks",
+    "schemas",
+    "health",
 )
-ROUTES = [feature.routes for feature in _FEATURES]
+"""The modules of `service.api.routes`, in the order of the OpenAPI document."""
+ROUTES = [import_module(f"service.api.routes.{name}").routes for name in _FEATURES]
 
 
 class _App(Flask):
