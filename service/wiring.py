@@ -178,7 +178,6 @@ class Services:
         self.admin, raw = RedisAdmin(redis), RawKeys(redis)
         self.results_log = log = self._results_log()
         metrics.sources.append(LogGauges(log, self.feed).results_log)
-        index = self.read_models.live("game_index")
         self.readiness = Readiness(self.admin, metadata, self.incidents, self.projections.names)
         self.background_audit = BackgroundAudit(
             store, metadata, self.audit_queue, failures, no_failover, metrics.audits.inc
@@ -189,14 +188,13 @@ class Services:
             metadata,
             self.schedule,
             self.projections,
-            self.read_models,
             self.groups,
             self.webhooks,
             self.audit_queue,
             failures,
             now,
         ).sources()
-        self.exporter = Exporter(store, self.projections, index)
+        self.exporter = Exporter(store, self.projections)
         self.archiver = Archiver(store, archive, self.schedule, metadata, now)
         indexes = [journal.reindex, self.accounts.directory.rebuild, self.webhooks.reschedule]
         indexes.append(log.sequencer.rebuild)
@@ -210,7 +208,6 @@ class Services:
             Texts(journal, recorder),
             partial(erase_names_of, tournaments, self.tournament_directory),
             self.projections,
-            index,
             self.admin,
         )
         self.older_erasures = OlderErasures(journal, metadata)

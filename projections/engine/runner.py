@@ -55,7 +55,7 @@ class Runner:
         check(projections)
         self._projections = {projection.name: projection for projection in projections}
         self.names = list(self._projections)
-        self._models, self._store, self._feed = models, store, feed
+        self.models, self._store, self._feed = models, store, feed
         projector = Projector(store)
         self._follower = Follower(feed, journal, projector)
         self._builder = Builder(models, feed, projector, self._follower)
@@ -65,7 +65,7 @@ class Runner:
     def follow(self) -> None:
         """Brings each projection that is built up to where the feed ends now."""
         updates = [
-            ModelUpdate(projection, self._models.live(name))
+            ModelUpdate(projection, self.models.live(name))
             for name, projection in self._projections.items()
             if time.monotonic() >= self._retry_at.get(name, 0)
         ]
@@ -74,7 +74,7 @@ class Runner:
 
     def follow_journal(self, name: str) -> None:
         """Brings one projection up to where the journal ends now."""
-        self._follower.follow_journal(ModelUpdate(self._projections[name], self._models.live(name)))
+        self._follower.follow_journal(ModelUpdate(self._projections[name], self.models.live(name)))
 
     def build(self) -> None:
         """Rebuilds each projection that is new, has a higher version, or is broken.
@@ -84,14 +84,14 @@ class Runner:
         self.upgrade()
         chosen = []
         for name, projection in self._projections.items():
-            if self._why_rebuild(projection) and self._models.take_lease(name):
+            if self._why_rebuild(projection) and self.models.take_lease(name):
                 # Another worker may have finished just before.
                 if why := self._why_rebuild(projection):
                     chosen.append(projection)
                     if self._checkpoint(name).stamp:
                         logger.warning("the projection %s is rebuilt, since %s", name, why)
                 else:
-                    self._models.drop_lease(name)
+                    self.models.drop_lease(name)
         if not chosen:
             return
         try:
@@ -99,7 +99,7 @@ class Runner:
         except Unavailable:
             # No projection is at fault, so the next try need not wait for the leases to run out.
             for projection in chosen:
-                self._models.drop_lease(projection.name)
+                self.models.drop_lease(projection.name)
             raise
 
     def rebuild(self, games: Iterable[str]) -> None:
@@ -116,11 +116,11 @@ class Runner:
 
         That release keeps a read model of its own, and may have erased names that these have.
         """
-        if not self._upgraded and self._models.has_format_1():
+        if not self._upgraded and self.models.has_format_1():
             for name in self.names:
-                live = self._models.live(name)
+                live = self.models.live(name)
                 live.mark_broken(self._checkpoint(name), "an older release has run")
-            self._models.drop_format_1()
+            self.models.drop_format_1()
             self.build()
         self._upgraded = True
 
@@ -140,12 +140,12 @@ class Runner:
     def erase_names(self, game: str, seats: Collection[int]) -> None:
         """Takes names out of every read model that keeps any, and out of its shadow."""
         for name in self.keeping_names():
-            projection, shadow = self._projections[name], self._models.shadow(name)
+            projection, shadow = self._projections[name], self.models.shadow(name)
             # The shadow first: it may become the live copy at any moment.
-            for model in (shadow, self._models.live(name)):
+            for model in (shadow, self.models.live(name)):
                 while (start := model.checkpoint()).stamp:
                     if model is shadow and (start.broken or start.version != projection.version):
-                        self._models.begin_shadow(name, projection.version)
+                        self.models.begin_shadow(name, projection.version)
                         break
                     if start.broken:
                         raise NotCurrent(self.status(name))
@@ -156,14 +156,14 @@ class Runner:
 
     def drop_unregistered(self) -> None:
         """Deletes the read models of projections that are no longer registered."""
-        self._models.drop_others(self.names)
+        self.models.drop_others(self.names)
 
     def keeping_names(self) -> list[str]:
         return [name for name, projection in self._projections.items() if projection.keeps_names]
 
     def show(self, name: str) -> Any:
         """What a projection's live read model holds, as the projection chooses to show it."""
-        return self._projections[name].show(self._models.live(name))
+        return self._projections[name].show(self.models.live(name))
 
     def broken(self) -> dict[str, str]:
         """By name, why each read model that may be wrong has to be rebuilt."""
@@ -171,10 +171,10 @@ class Runner:
 
     def skipped(self) -> list[str]:
         """The games that some projection could not read to their end."""
-        return sorted({game for name in self.names for game in self._models.live(name).skipped()})
+        return sorted({game for name in self.names for game in self.models.live(name).skipped()})
 
     def status(self, name: str) -> Status:
-        projection, failure = self._projections[name], self._models.failure(name)
+        projection, failure = self._projections[name], self.models.failure(name)
         if (built := self._checkpoint(name).version) > projection.version:
             failure = (
                 f"Version {built} built it, so it stands still. If that is gone, run `war rebuild`."
@@ -207,7 +207,7 @@ class Runner:
 
     def _checkpoint(self, name: str) -> Checkpoint:
         try:
-            return self._models.live(name).checkpoint()
+            return self.models.live(name).checkpoint()
         except Unavailable as error:
             if error.cause != "wrong_type":
                 raise
@@ -226,12 +226,12 @@ class Runner:
         """Logs each failure once, and notes it in Redis for the doctor and the metrics."""
         for update in updates:
             name, failure = update.projection.name, update.failure
-            noted = self._models.failure(name)
+            noted = self.models.failure(name)
             if failure and failure != INTERRUPTED:
                 self._retry_at[name] = time.monotonic() + _RETRY_SECONDS
                 if failure != noted:
                     logger.error("the projection %s has failed: %s", name, failure)
-                self._models.note_failure(name, failure)
+                self.models.note_failure(name, failure)
             elif noted and not failure and not self._why_rebuild(update.projection):
                 self._retry_at.pop(name, None)
-                self._models.clear_failure(name)
+                self.models.clear_failure(name)

@@ -18,8 +18,7 @@ from events.schema.journal_events import NameErased
 from events.schema.names import name_key
 from projections import game_index
 from projections.engine.runner import Runner
-from projections.game_index import LISTED, UNLISTED, Listing
-from projections.read_model import ReadModel
+from projections.game_index import LISTED, UNLISTED, GameIndex, Listing
 from service.accounts.accounts import Accounts, NoSuchPlayer
 from service.accounts.directory import Player
 from service.disputes.texts import Texts
@@ -81,12 +80,15 @@ class Eraser:
         texts: Texts,
         erase_tournaments_of: Callable[[str], None],
         projections: Runner,
-        index: ReadModel,
         admin: RedisAdmin,
     ) -> None:
         self._accounts, self._store, self._archive = accounts, store, archive
         self._recorder, self._texts = recorder, texts
-        self._projections, self._index, self._admin = projections, index, admin
+        self._projections, self._index, self._admin = (
+            projections,
+            projections.models.live(GameIndex.name),
+            admin,
+        )
         self._erase_tournaments_of = erase_tournaments_of
         steps = {
             **dict.fromkeys(_ACCOUNT_KEYS, self._from_account),

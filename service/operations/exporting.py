@@ -13,7 +13,6 @@ from projections import game_index
 from projections.engine.runner import Runner
 from projections.game.views import event_view
 from projections.game_index import LISTED, UNLISTED, GameIndex
-from projections.read_model import ReadModel
 
 PLACE = rf"{game_index.POSITION}/[0-9]{{1,9}}"
 """A game's position in the index, and the last of its versions that was given out."""
@@ -35,10 +34,9 @@ class ExportPage(NamedTuple):
 
 
 class Exporter:
-    def __init__(self, store: GameStore, projections: Runner, index: ReadModel) -> None:
-        self._store = store
-        self._projections = projections
-        self._index = index
+    def __init__(self, store: GameStore, projections: Runner) -> None:
+        self._store, self._projections = store, projections
+        self._index = projections.models.live(GameIndex.name)
 
     def begin(self) -> Cursor:
         """Returns a feed cursor such that the pages will hold every event before it.

@@ -16,7 +16,6 @@ from events.redis.keys import TOURNAMENTS
 from events.redis.metadata import Metadata
 from events.schema import timestamps
 from projections import disputes
-from projections.engine.read_model_store import ReadModelStore
 from projections.engine.runner import Runner, State
 from service.monitoring.audit_failures import AuditFailures
 from service.monitoring.audit_queue import AuditQueue
@@ -44,7 +43,6 @@ class StoreGauges:
     metadata: Metadata
     schedule: Schedule
     runner: Runner
-    read_models: ReadModelStore
     group_list: Groups
     webhook_list: Webhooks
     audit_queue: AuditQueue
@@ -81,7 +79,7 @@ class StoreGauges:
         yield Gauge("war_audit_failed_games", "Games that failed, and are not dismissed.", failed)
 
     def disputes(self) -> Iterator[Gauge]:
-        model = self.read_models.live("disputes")
+        model = self.runner.models.live("disputes")
         oldest, _ = disputes.page(model, "open", None, 1)
         age = self._seconds_since(timestamps.from_text(oldest[0].opened_at)) if oldest else 0
         yield Gauge("war_disputes_open", "Disputes with no ruling.", model.counters()["open"])
@@ -93,7 +91,7 @@ class StoreGauges:
         behind = Gauge("war_projection_behind", "Events not read.", labels=["projection"])
         state = Gauge("war_projection_state", "1 for its state.", labels=["projection", "state"])
         for status in statuses:
-            cursor = self.read_models.live(status.name).checkpoint().cursor
+            cursor = self.runner.models.live(status.name).checkpoint().cursor
             read.add_metric([status.name], distance((), cursor or ()))
             behind.add_metric([status.name], status.lag)
             for each in get_args(State):

@@ -16,7 +16,6 @@ from events.schema.options import MAX_SEATS
 from events.schema.people import HOST
 from projections import disputes as dispute_list
 from projections.disputes import Dispute, DisputeList
-from projections.engine.read_model_store import ReadModelStore
 from projections.engine.runner import Runner
 from projections.game import replay
 from service.api.http import fields as typed
@@ -156,7 +155,6 @@ def list_rulings(context: RequestContext, disputes: Disputes, game: str) -> Ruli
 @routes.add("GET", "/v1/disputes", query=DisputesQuery, roles=_STAFF)
 def list_disputes(
     projections: Runner,
-    read_models: ReadModelStore,
     disputes: Disputes,
     limit: int,
     status: str | None = None,
@@ -166,7 +164,8 @@ def list_disputes(
     # So that whoever has just ruled sees it. If that cannot be done, the list is as it stood.
     with suppress(Unavailable):
         projections.follow_journal(DisputeList.name)
-    found, more = dispute_list.page(read_models.live(DisputeList.name), status, cursor, limit)
+    model = projections.models.live(DisputeList.name)
+    found, more = dispute_list.page(model, status, cursor, limit)
     return {"disputes": disputes.views(found), "next": more and cursors.wrap(more)}
 
 

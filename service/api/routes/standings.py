@@ -8,7 +8,6 @@ from events.schema.names import is_found_by, words_of
 from events.schema.options import MAX_SEATS, MAX_TAGS
 from events.turns import taking_turns
 from projections import game_index, leagues, standings, statistics
-from projections.engine.read_model_store import ReadModelStore
 from projections.engine.runner import Runner
 from projections.game.views import STATUSES, ListedGameView
 from projections.past_standings import PastStandings
@@ -95,7 +94,6 @@ class StandingPage(TypedDict):
 @routes.add("GET", "/v1/games", query=GamesQuery, refusals=[429])
 def find_games(
     context: RequestContext,
-    read_models: ReadModelStore,
     projections: Runner,
     accounts: Accounts,
     limit: int,
@@ -114,7 +112,7 @@ def find_games(
         audiences.append(game_index.UNLISTED)
     elif context.caller.player:
         audiences.append(context.caller.player)
-    model, progress = _read(read_models, projections, game_index.GameIndex)
+    model, progress = _read(projections, game_index.GameIndex)
     cost = MAX_SEATS * _SEARCHED_NAME_COST if "search" in filters else ROW_COST
     games, more = game_index.find(
         model,
@@ -133,7 +131,6 @@ def find_games(
 def show_player(
     context: RequestContext,
     accounts: Accounts,
-    read_models: ReadModelStore,
     projections: Runner,
     player: str,
     league: str | None = None,
@@ -146,7 +143,7 @@ def show_player(
     found = accounts.player(player)
     if found is None:
         raise NoSuchPlayer
-    table, progress = _table(context, read_models, projections, league, at)
+    table, progress = _table(context, projections, league, at)
     return {**_rows(context, table, [found])[0], "checkpoint": progress}
 
 
@@ -154,7 +151,6 @@ def show_player(
 def list_ranks(
     context: RequestContext,
     accounts: Accounts,
-    read_models: ReadModelStore,
     projections: Runner,
     player: str,
     league: str | None = None,
@@ -167,7 +163,7 @@ def list_ranks(
     found = accounts.player(player)
     if found is None:
         raise NoSuchPlayer
-    model, progress = _past(read_models, projections)
+    model, progress = _past(projections)
     ranks = ranks_over_time(model, league, found.id, _charge(context))
     return {"ranks": ranks, "checkpoint": progress}
 
@@ -175,7 +171,6 @@ def list_ranks(
 @routes.add("GET", "/v1/standings", query=StandingsQuery, refusals=[429])
 def list_standings(
     context: RequestContext,
-    read_models: ReadModelStore,
     projections: Runner,
     accounts: Accounts,
     limit: int,
@@ -194,7 +189,7 @@ def list_standings(
     With `at`, the table follows from the games that had ended, and the rulings that had been made,
     by that time, which is included. Names are today's.
     """
-    table, progress = _table(context, read_models, projections, league, at)
+    table, progress = _table(context, projections, league, at)
     if name or search:
         found = _players_called(context, accounts, name, words_of(search or ""))
         ids, more = table.page_of(found, cursor, limit, unranked=bool(name) or not league)
@@ -205,21 +200,19 @@ def list_standings(
 
 
 @routes.add("GET", "/v1/stats", cost=75)
-def show_statistics(read_models: ReadModelStore, projections: Runner) -> Statistics:
+def show_statistics(projections: Runner) -> Statistics:
     """Lengths, wars and wins, over games that were shuffled, dealt and finished."""
-    model, progress = _read(read_models, projections, statistics.Statistics)
+    model, progress = _read(projections, statistics.Statistics)
     return {**statistics.view(model), "checkpoint": progress}
 
 
-def _read(
-    models: ReadModelStore, runner: Runner, projection: type[Projection]
-) -> tuple[ReadModel, Checkpoint]:
+def _read(runner: Runner, projection: type[Projection]) -> tuple[ReadModel, Checkpoint]:
     """Returns a projection's read model, and how far it had read before it is queried."""
-    return models.live(projection.name), cast(Checkpoint, runner.progress(projection.name))
+    return runner.models.live(projection.name), cast(Checkpoint, runner.progress(projection.name))
 
 
-def _past(models: ReadModelStore, runner: Runner) -> tuple[PinnedModel, Checkpoint]:
-    model, progress = _read(models, runner, PastStandings)
+def _past(runner: Runner) -> tuple[PinnedModel, Checkpoint]:
+    model, progress = _read(runner, PastStandings)
     return PinnedModel(model, PastStandings.name), progress
 
 
@@ -228,16 +221,12 @@ def _charge(context: RequestContext) -> Charge:
 
 
 def _table(
-    context: RequestContext,
-    models: ReadModelStore,
-    runner: Runner,
-    league: str | None,
-    at: int | None,
+    context: RequestContext, runner: Runner, league: str | None, at: int | None
 ) -> tuple[Ranking, Checkpoint]:
     if at is not None:
-        past, progress = _past(models, runner)
+        past, progress = _past(runner)
         return PastTable(past, league, at, _charge(context)), progress
-    model, progress = _read(models, runner, leagues.Leagues if league else Standings)
+    model, progress = _read(runner, leagues.Leagues if league else Standings)
     return Table(model, leagues.prefix_of(league) if league else ""), progress
 
 
