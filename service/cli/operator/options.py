@@ -91,8 +91,8 @@ def opened(
             url = stack.enter_context(borrowed(folder.make(settings), settings.redis_memory))
             settings = replace(settings, redis_url=url, secret=secret, embedded=True)
         services = Services.connect(settings, _SECONDS_FOR_AN_ANSWER)
-        if check_format and (finding := newer_format(services.metadata)):
-            raise Failure(finding.text)
+        if check_format and (refusal := newer_format(services.metadata)):
+            raise Failure(refusal)
         yield services
 
 

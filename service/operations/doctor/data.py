@@ -19,7 +19,6 @@ from projections.game.views import event_view
 from service.audit.findings import Findings
 from service.audit.links import Links
 from service.monitoring.audit_failures import AuditFailures
-from service.operations.doctor.finding import Finding
 
 WRONG_SECRET = (
     "The secret is not the one that this store's receipts are signed with. Set WAR_SECRET to the "
@@ -34,16 +33,17 @@ _AFTER_A_TORN_WRITE = (
 )
 
 
-def newer_format(metadata: Metadata) -> Finding | None:
+def newer_format(metadata: Metadata) -> str | None:
     stored = metadata.format()
     if stored.isdecimal() and int(stored) <= STORE_FORMAT:
         return None
-    text = f"The data is in format {stored}, newer than this release's {STORE_FORMAT}."
-    return Finding("format", f"{text} Upgrade `war`.", fatal=True)
+    return (
+        f"The data is in format {stored}, newer than this release's {STORE_FORMAT}. Upgrade `war`."
+    )
 
 
 class DataChecks:
-    """Each method is one check, and yields what it finds."""
+    """Each method is one check, and yields a sentence or two for each finding."""
 
     def __init__(
         self,
@@ -63,34 +63,34 @@ class DataChecks:
         self._keyring, self._public_key = keyring, public_key
         self._audit_failures = audit_failures
 
-    def format(self) -> Iterator[Finding]:
+    def format(self) -> Iterator[str]:
         return filter(None, [newer_format(self._metadata)])
 
-    def restore(self) -> Iterator[Finding]:
+    def restore(self) -> Iterator[str]:
         if self._metadata.get("restoring"):
-            yield Finding("restore", "A restore was cut off. Run `war restore` again.", fatal=True)
+            yield ("A restore was cut off. Run `war restore` again.")
 
-    def secret(self) -> Iterator[Finding]:
+    def secret(self) -> Iterator[str]:
         current = self._keyring.current()
         if self._public_key and current not in (None, self._public_key):
-            yield Finding("secret", WRONG_SECRET, fatal=True)
+            yield (WRONG_SECRET)
 
-    def archive(self) -> Iterator[Finding]:
+    def archive(self) -> Iterator[str]:
         try:
             self._archive.require()
         except Unavailable as error:
             if error.cause != "archive":
                 raise
             said = f" Check WAR_ARCHIVE_URL: {error.said}" if error.said else ""
-            yield Finding("archive", error.detail + said)
+            yield (error.detail + said)
 
-    def feed(self) -> Iterator[Finding]:
+    def feed(self) -> Iterator[str]:
         for partition in range(self._metadata.partitions()):
             if not self._feed.is_numbered_in_order(partition):
                 text = f"The feed of partition {partition} repeats or skips numbers. "
-                yield Finding("feed", text + _AFTER_A_TORN_WRITE)
+                yield (text + _AFTER_A_TORN_WRITE)
 
-    def journal(self) -> Iterator[Finding]:
+    def journal(self) -> Iterator[str]:
         """Reads the whole journal, and checks its chain, what lies beside it, index and voids."""
         head, indexed = self._journal.head(), self._journal.read()
         try:
@@ -102,26 +102,21 @@ class DataChecks:
                         f"the text or the receipts of entry {entry.version} are changed"
                     )
                 if entry.type in ENTRY_TYPES and next(indexed, None) != entry:
-                    text = f"The journal's index lacks entry {entry.version}. Run `war rebuild`."
-                    yield Finding("journal", text)
+                    yield f"The journal's index lacks entry {entry.version}. Run `war rebuild`."
                     return
         except ValueError as error:
-            text = (
-                f"The journal has been altered: {error}. Compare it with a backup or a saved copy."
-            )
-            yield Finding("journal", text)
+            yield f"The journal has been altered: {error}. Compare it with a backup or a saved copy."
             return
         yield from self._voids_with_no_end()
 
-    def _voids_with_no_end(self) -> Iterator[Finding]:
+    def _voids_with_no_end(self) -> Iterator[str]:
         rulings = self._journal.read(["dispute_ruled"])
         voided = {entry.data["game"]: entry.data["voided"] for entry in rulings}
         if games := [game for game, void in voided.items() if void and self._lacks_its_end(game)]:
-            yield Finding(
-                "journal",
+            yield (
                 f"These games are void, but are running or missing: {_named(games)}. A failover or "
                 "a restore has lost their ends. Each is void again when it ends. To withdraw a "
-                "void, rule `stands` on its dispute.",
+                "void, rule `stands` on its dispute."
             )
 
     def _lacks_its_end(self, game: str) -> bool:
@@ -133,37 +128,33 @@ class DataChecks:
             # The checks of the games and of the projections report it.
             return False
 
-    def projections(self) -> Iterator[Finding]:
+    def projections(self) -> Iterator[str]:
         for status in self._projections.statuses():
             if status.state == "failing":
-                yield Finding(
-                    "projections",
+                yield (
                     f"The projection {status.name} is failing, and answers with what it had: "
-                    f"{status.detail}",
+                    f"{status.detail}"
                 )
         for name, why in self._projections.broken().items():
-            yield Finding(
-                "projections",
+            yield (
                 f"The projection {name} may be wrong, since {why}. The service rebuilds it. "
-                "If this stays, run `war rebuild`, which says why it fails.",
+                "If this stays, run `war rebuild`, which says why it fails."
             )
         if damaged := self._projections.skipped():
-            yield Finding(
-                "projections",
+            yield (
                 f"The projections leave out unreadable games: {_named(damaged)}. "
-                "Once those are restored, run `war rebuild`.",
+                "Once those are restored, run `war rebuild`."
             )
 
-    def audits(self) -> Iterator[Finding]:
+    def audits(self) -> Iterator[str]:
         if failed := self._audit_failures.games():
-            yield Finding(
-                "audits",
+            yield (
                 f"These games have failed an audit: {_named(failed)}. `war audit GAME` says how, "
                 "unless only a player's receipt showed it. Once you have restored or voided a "
-                "game, run `war doctor --dismiss GAME`.",
+                "game, run `war doctor --dismiss GAME`."
             )
 
-    def games(self, on_game: Callable[[], None]) -> Iterator[Finding]:
+    def games(self, on_game: Callable[[], None]) -> Iterator[str]:
         """Reads every event in Redis. An archived game was audited on its way there."""
         broken, mistyped = [], []
         for game in self._store.ids_in_redis():
@@ -181,13 +172,11 @@ class DataChecks:
                 mistyped.append(game)
             on_game()
         if broken:
-            text = f"These games' events do not hold together: {_named(broken)}. "
-            yield Finding("games", text + _AFTER_A_TORN_WRITE)
+            yield f"These games' events do not hold together: {_named(broken)}. {_AFTER_A_TORN_WRITE}"
         if mistyped:
-            yield Finding(
-                "games",
+            yield (
                 f"A key of each of these games holds another type of value (WRONGTYPE): "
-                f"{_named(mistyped)}. Stop what else writes to `war:*`, and restore a backup.",
+                f"{_named(mistyped)}. Stop what else writes to `war:*`, and restore a backup."
             )
 
 

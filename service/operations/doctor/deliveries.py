@@ -5,29 +5,26 @@ from collections.abc import Iterator
 import httpx
 
 from events.consumers.groups import Groups
-from service.operations.doctor.finding import Finding
 from service.webhooks.registry import Status, Webhooks
 
 
 class DeliveryChecks:
-    """Each public method is one check, and yields what it finds."""
+    """Each public method is one check, and yields a sentence or two for each finding."""
 
     def __init__(self, webhooks: Webhooks, groups: Groups) -> None:
         self._webhooks, self._groups = webhooks, groups
 
-    def webhooks(self) -> Iterator[Finding]:
+    def webhooks(self) -> Iterator[str]:
         for status in self._webhooks.statuses():
-            for trouble in _troubles(status):
-                yield Finding("webhooks", f"The webhook {status.name} {trouble}")
+            yield from (f"The webhook {status.name} {trouble}" for trouble in _troubles(status))
 
-    def groups(self) -> Iterator[Finding]:
+    def groups(self) -> Iterator[str]:
         for status in self._groups.statuses():
             parked = f"/v1/feed/groups/{status.name}/parked"
             if status.parked:
-                yield Finding(
-                    "groups",
+                yield (
                     f"The group {status.name} has parked events: {status.parked:,}. GET {parked} "
-                    f"lists them. Mend the consumer, then POST {parked}/retry.",
+                    f"lists them. Mend the consumer, then POST {parked}/retry."
                 )
 
 

@@ -22,6 +22,9 @@ CHECKS = (
 )
 """Every name that a finding can have."""
 
+_FATAL = ("format", "restore", "secret")
+_SLOW = {"journal": "journal", "log": "log", "games": "games", "tournaments": "games"}
+"""The checks that read a whole history, each with the name that keeps it from being run."""
 _ADVICE = {
     "permission": "docs/redis.md lists the commands that the user needs.",
     "disk_full": "Make room on it, or stop the service and move the data to a larger one.",
@@ -61,7 +64,7 @@ class Doctor:
     def _examine_store(
         self, skip: Collection[str], on_game: Callable[[], None]
     ) -> Iterator[Finding]:
-        checks: dict[str, Callable[[], Iterable[Finding]]] = {
+        checks: dict[str, Callable[[], Iterable[str]]] = {
             "format": self._data.format,
             "writes": self._check_writes,
             "scripts": self._check_scripts,
@@ -74,47 +77,43 @@ class Doctor:
             "groups": self._deliveries.groups,
             "witnesses": self._log.witnesses,
             "audits": self._data.audits,
+            "journal": self._data.journal,
+            "log": self._log.log,
+            "games": partial(self._data.games, on_game),
+            "tournaments": self._check_tournaments,
         }
-        if "journal" not in skip:
-            checks["journal"] = self._data.journal
-        if "log" not in skip:
-            checks["log"] = self._log.log
-        if "games" not in skip:
-            checks["games"] = partial(self._data.games, on_game=on_game)
-            checks["tournaments"] = self._check_tournaments
         for name, check in checks.items():
+            if _SLOW.get(name) in skip:
+                continue
             try:
-                for finding in check():
-                    yield finding
-                    if finding.check == "format":
+                for text in check():
+                    yield Finding(name, text, fatal=name in _FATAL)
+                    if name == "format":
                         return
             except Unavailable as failure:
                 if failure.cause in NO_ANSWER:
                     raise
                 yield not_checked(name, f"the {name}", failure, "Put that right, and check again.")
 
-    def _check_writes(self) -> Iterator[Finding]:
+    def _check_writes(self) -> Iterator[str]:
         try:
             for warning in self._readiness.require_writable().values():
-                yield Finding("writes", f"{warning} Until that ends, writes get 503.")
+                yield (f"{warning} Until that ends, writes get 503.")
         except Unavailable as failure:
             if failure.cause in NO_ANSWER:
                 raise
             advice = _ADVICE.get(failure.cause or "", "")
             said = f"Redis said: {failure.said}" if failure.said and not advice else ""
-            yield Finding("writes", " ".join(filter(None, [failure.detail, advice, said])))
+            yield (" ".join(filter(None, [failure.detail, advice, said])))
 
-    def _check_tournaments(self) -> Iterator[Finding]:
+    def _check_tournaments(self) -> Iterator[str]:
         for id, fault in self._tournaments.failures():
-            yield Finding(
-                "tournaments", f"Tournament {id} fails its audit. {fault} Restore a backup."
-            )
+            yield (f"Tournament {id} fails its audit. {fault} Restore a backup.")
 
-    def _check_scripts(self) -> Iterator[Finding]:
+    def _check_scripts(self) -> Iterator[str]:
         for cause, seconds_ago, text in self._incidents.notes():
             if cause == "script":
-                yield Finding(
-                    "scripts",
+                yield (
                     f"One of the service's Lua scripts failed {seconds_ago} seconds ago. Unless "
-                    f"something else wrote to `war:*`, report it as a bug. Redis said: {text}",
+                    f"something else wrote to `war:*`, report it as a bug. Redis said: {text}"
                 )

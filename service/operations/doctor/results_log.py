@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from more_itertools import chunked
 
-from service.operations.doctor.finding import Finding
 from service.results_log import entries
 from service.results_log.full_tiles import DamagedLog
 from service.results_log.head import Head
@@ -14,28 +13,27 @@ from service.results_log.tiles import WIDTH, Edge
 
 
 class LogChecks:
-    """Each public method is one check, and yields what it finds."""
+    """Each public method is one check, and yields a sentence or two for each finding."""
 
     def __init__(self, log: ResultsLog) -> None:
         self._store, self._witnesses = log.store, log.witnesses
 
-    def witnesses(self) -> Iterator[Finding]:
+    def witnesses(self) -> Iterator[str]:
         for name, status in self._witnesses.statuses().items():
             if status.trouble:
-                yield Finding("witnesses", f"The witness {name} {status.trouble}.")
+                yield (f"The witness {name} {status.trouble}.")
 
-    def log(self) -> Iterator[Finding]:
+    def log(self) -> Iterator[str]:
         """Builds the tree from every entry, and holds tiles, index and checkpoint against it."""
         head = self._store.head()
         try:
             is_indexed = self._read_through(head)
             _require_signed(head)
         except DamagedLog as damage:
-            yield Finding("log", damage.detail)
+            yield (damage.detail)
             return
         if not is_indexed:
-            text = "The results log's index does not match its entries. Run `war rebuild`."
-            yield Finding("log", text)
+            yield "The results log's index does not match its entries. Run `war rebuild`."
 
     def _read_through(self, head: Head) -> bool:
         """Returns whether the index has every entry at its place. Raises DamagedLog."""

@@ -82,6 +82,7 @@ def test_every_finding_has_a_name_that_skip_takes():
     folder = Path(__file__).parents[3] / "service/operations/doctor"
     source = "".join(path.read_text() for path in folder.glob("*.py"))
     names = set(re.findall(r'(?:Finding|_forbidden)\(\s*"(\w+)"', source))
+    names |= set(re.findall(r'"(\w+)": (?:self\.|partial\()', source))
     assert {"memory", "webhooks", "config"} <= names <= set(CHECKS)
 
 
