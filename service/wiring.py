@@ -1,4 +1,4 @@
-"""The one place where the parts are put together."""
+"""Puts the parts of the service together, on top of the storage."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -6,24 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from events.archive.files import Folder
-from events.consumers.feed import Feed
-from events.consumers.groups import Groups
-from events.consumers.retention import Retention
-from events.consumers.subscription import Subscriptions
-from events.games.own_archive import OwnArchive
-from events.games.schedule import Schedule
-from events.games.store import GameStore
-from events.journal import Journal
 from events.redis import topology
-from events.redis.admin import RedisAdmin
 from events.redis.client import RedisClient
-from events.redis.heartbeat import Heartbeat
-from events.redis.keyring import Keyring
-from events.redis.metadata import Metadata
-from events.redis.raw import RawKeys
-from events.redis.upgrade import Upgrade
 from events.schema import timestamps
-from events.store.redis_store import RedisEventStore
+from events.storage import Storage
 from projections.engine.read_model_store import ReadModelStore
 from projections.engine.runner import Runner
 from projections.projection import Projection
@@ -34,7 +20,6 @@ from service.audit.receipts import Signer
 from service.disputes.auditor import Auditor
 from service.disputes.disputes import Disputes
 from service.disputes.older_erasures import OlderErasures
-from service.disputes.texts import Texts
 from service.games.cache import StateCache
 from service.games.handler import CommandHandler
 from service.games.rematch import RematchOffers
@@ -91,7 +76,7 @@ if TYPE_CHECKING:
     from service.monitoring.tracer import Tracer
 
 
-class Services:
+class Services(Storage):
     """Every part of the service. Routes, commands and background jobs take theirs from here."""
 
     def __init__(
@@ -102,22 +87,15 @@ class Services:
         projections: Sequence[Projection] = PROJECTIONS,
         tracer: "Tracer | None" = None,
     ) -> None:
-        self.settings, self.redis, self.now = settings, redis, now
+        self.settings = settings
 
         # The event store.
-        self.metadata = metadata = Metadata(redis)
-        clock = Heartbeat(redis, "clock")
-        self.upgrade = Upgrade(metadata, clock, settings.embedded)
-        self.streams, self.schedule = RedisEventStore(redis), Schedule(redis)
         location = settings.archive_url or str(Path(settings.data_dir, "archive"))
-        self.archive = archive = OwnArchive(location, metadata)
-        self.games = store = GameStore(redis, archive)
+        super().__init__(redis, location, settings.embedded, now)
+        store, journal, clock = self.games, self.journal, self.heartbeat
         self.tournaments = tournaments = TournamentStore(redis)
-        self.feed, self.groups = Feed(redis), Groups(redis, now)
-        self.journal = journal = Journal(redis)
-        self.subscriptions = subscriptions = Subscriptions(redis, self.groups, journal)
-        self.webhooks = Webhooks(redis, subscriptions, AllowedHosts(settings.webhook_hosts), now)
-        self.retention = Retention(redis, self.groups)
+        hosts = AllowedHosts(settings.webhook_hosts)
+        self.webhooks = Webhooks(redis, self.subscriptions, hosts, now)
 
         # The read side.
         self.read_models = ReadModelStore(redis)
@@ -137,7 +115,7 @@ class Services:
         # The write side.
         self.handle: Handle = partial(handle_traced, tracer) if tracer else handle
         self.recorder = recorder = Recorder(journal, now, self.handle)
-        self.accounts, self.keyring = Accounts(redis, recorder), Keyring(redis)
+        self.accounts = Accounts(redis, recorder)
         self.repeats, self.signer = Repeats(redis), Signer.from_secret(settings.secret)
         self.limits = RateLimits(redis, settings.rate_limit, settings.secret, self.incidents.report)
         self.cache = StateCache(store)
@@ -167,7 +145,7 @@ class Services:
 
         self.dispatcher = Dispatcher(
             self.webhooks,
-            subscriptions,
+            self.subscriptions,
             Payloads(store, self.accounts, self.disputes.is_void, views.for_a_webhook),
             now,
             lambda name, outcome: self.metrics.webhook_attempts(name, outcome).inc(),
@@ -175,46 +153,25 @@ class Services:
         )
 
         # Operations.
-        self.admin, raw = RedisAdmin(redis), RawKeys(redis)
         self.results_log = log = self._results_log()
         metrics.sources.append(LogGauges(log, self.feed).results_log)
-        self.readiness = Readiness(self.admin, metadata, self.incidents, self.projections.names)
+        self.readiness = Readiness(self, self.incidents, self.projections.names)
         self.background_audit = BackgroundAudit(
-            store, metadata, self.audit_queue, failures, no_failover, metrics.audits.inc
+            store, self.metadata, self.audit_queue, failures, no_failover, metrics.audits.inc
         )
         metrics.sources += StoreGauges(
-            metrics,
-            self.admin,
-            metadata,
-            self.schedule,
-            self.projections,
-            self.groups,
-            self.webhooks,
-            self.audit_queue,
-            failures,
-            now,
+            self, metrics, self.projections, self.webhooks, self.audit_queue, failures
         ).sources()
         self.exporter = Exporter(store, self.projections)
-        self.archiver = Archiver(store, archive, self.schedule, metadata, now)
+        self.archiver = Archiver(self)
         indexes = [journal.reindex, self.accounts.directory.rebuild, self.webhooks.reschedule]
         indexes.append(log.sequencer.rebuild)
         indexes.append(partial(rebuild_tournaments, tournaments, now))
         self.rebuilder = Rebuilder(store, indexes, self.projections, now)
-        self.eraser = Eraser(
-            self.accounts,
-            store,
-            archive,
-            recorder,
-            Texts(journal, recorder),
-            partial(erase_names_of, tournaments, self.tournament_directory),
-            self.projections,
-            self.admin,
-        )
-        self.older_erasures = OlderErasures(journal, metadata)
-        self.restorer = Restorer(
-            raw, store, archive, self.groups, metadata, self.keyring, self.rebuilder, self.upgrade
-        )
-        self._raw = raw
+        erase_tournaments_of = partial(erase_names_of, tournaments, self.tournament_directory)
+        self.eraser = Eraser(self, self.accounts, recorder, erase_tournaments_of, self.projections)
+        self.older_erasures = OlderErasures(journal, self.metadata)
+        self.restorer = Restorer(self, self.rebuilder)
 
     def _results_log(self) -> ResultsLog:
         settings, redis, journal = self.settings, self.redis, self.journal
@@ -245,17 +202,7 @@ class Services:
     @cached_property
     def doctor(self) -> Doctor:
         public_key = self.signer.public_key if self.settings.secret else None
-        data = DataChecks(
-            self.games,
-            self.archive,
-            self.feed,
-            self.metadata,
-            self.projections,
-            self.journal,
-            self.keyring,
-            public_key,
-            self.audit_failures,
-        )
+        data = DataChecks(self, self.projections, public_key, self.audit_failures)
         deliveries = DeliveryChecks(self.webhooks, self.groups)
         return Doctor(
             self.settings,
@@ -270,14 +217,4 @@ class Services:
 
     def begin_backup(self) -> Backup:
         """The backup holds the store as it is at this call."""
-        return Backup(
-            self._raw,
-            self.games,
-            self.archive,
-            self.feed,
-            self.groups,
-            self.metadata,
-            self.journal,
-            self.results_log.store,
-            self.tournaments,
-        )
+        return Backup(self, self.results_log.store, self.tournaments)

@@ -1,17 +1,14 @@
 """Moves ended games from Redis to the archive: copy, check the copy, and only then delete."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
 from events.archive.packing import Packed
 from events.errors import Damaged, NoSuchGame, Unavailable
 from events.games.history import History
-from events.games.own_archive import OwnArchive
-from events.games.schedule import Schedule
-from events.games.store import GameStore
-from events.redis.metadata import Metadata
+from events.storage import Storage
 from service.audit.audit import audit_stored
 
 _GAMES_AT_ONCE = 200
@@ -19,19 +16,15 @@ _GAMES_AT_ONCE = 200
 
 @dataclass
 class Archiver:
-    store: GameStore
-    archive: OwnArchive
-    schedule: Schedule
-    metadata: Metadata
-    now: Callable[[], int]
+    storage: Storage
     _left: set[str] = field(default_factory=set)
 
     def run(self, older_than: int) -> Iterator[tuple[str, str | None]]:
         """Yields each game, with the reason if it had to stay. Such a game is not tried again."""
-        ended_by = self.now() - older_than * 1000
-        for partition in range(self.metadata.partitions()):
+        ended_by = self.storage.now() - older_than * 1000
+        for partition in range(self.storage.metadata.partitions()):
             while games := self._due(partition, ended_by):
-                self.archive.claim()
+                self.storage.archive.claim()
                 # Shuffled, so that workers share the games instead of racing for each.
                 for game in random.sample(games, len(games)):
                     try:
@@ -49,16 +42,17 @@ class Archiver:
                     yield game, failure
 
     def _due(self, partition: int, ended_by: int) -> list[str]:
-        games = self.schedule.ended_by(partition, ended_by, _GAMES_AT_ONCE + len(self._left))
+        limit = _GAMES_AT_ONCE + len(self._left)
+        games = self.storage.schedule.ended_by(partition, ended_by, limit)
         return [game for game in games if game not in self._left]
 
     def _move(self, game: str) -> str | None:
         while True:
-            history = self.store.read(game)
+            history = self.storage.games.read(game)
             history.keep_pages()
             if not history.is_archived and (failure := self._copy(history)):
                 return failure
-            if self.store.remove(game, len(history.people)):
+            if self.storage.games.remove(game, len(history.people)):
                 return None
 
     def _copy(self, history: History) -> str | None:
@@ -76,10 +70,10 @@ class Archiver:
 
         def unless_changed(_: bytes | None) -> bytes | None:
             # Another node may have archived the game, and a name may have been erased since.
-            stored = self.store.load(history.game)
+            stored = self.storage.games.load(history.game)
             return content if stored.head and stored.people == history.people else None
 
-        self.archive.update(history.game, unless_changed)
+        self.storage.archive.update(history.game, unless_changed)
         # If the archive was unmounted just now, the copy is in the wrong place.
-        self.archive.require()
+        self.storage.archive.require()
         return None

@@ -12,21 +12,18 @@ from msgspec import json
 from msgspec.structs import replace
 
 from events.consumers.cursor import BEGINNING, before, number
-from events.consumers.feed import Entry, Feed
-from events.consumers.groups import Groups, Positions
+from events.consumers.feed import Entry
+from events.consumers.groups import Positions
 from events.errors import Damaged, NoSuchGame
 from events.games import codec
 from events.games.history import History
-from events.games.own_archive import OwnArchive
-from events.games.store import GameStore
-from events.journal import Journal
 from events.redis import keys
 from events.redis.keys import TOURNAMENTS, FeedName, Key
-from events.redis.metadata import Metadata
-from events.redis.raw import RawKeys, StreamEntry
+from events.redis.raw import StreamEntry
 from events.schema.event_types import PlayerJoined
 from events.schema.options import MAX_SEATS
 from events.schema.people import HOST, People
+from events.storage import Storage
 from events.store.event_store import PAGE
 from events.store.redis_store import entry_of
 from service.handling.idempotency import RequestRecord
@@ -65,31 +62,20 @@ _CUT_AT_THE_INSTANT = (
 
 
 class Backup:
-    def __init__(
-        self,
-        raw: RawKeys,
-        store: GameStore,
-        archive: OwnArchive,
-        feed: Feed,
-        groups: Groups,
-        metadata: Metadata,
-        journal: Journal,
-        log: LogStore,
-        tournaments: TournamentStore,
-    ) -> None:
-        self._raw, self._store, self._metadata = raw, store, metadata
-        self._archive, self._feed = archive, feed
+    def __init__(self, storage: Storage, log: LogStore, tournaments: TournamentStore) -> None:
+        self._raw, self._store, self._metadata = storage.raw, storage.games, storage.metadata
+        self._archive, self._feed, groups = storage.archive, storage.feed, storage.groups
         # The log, the tournaments, the journal and the games are cut in this order, since each may
         # rest on those after it.
         self._log_keys = log.copy(log.head())
         self._tournaments, self._their_feed = tournaments, groups.positions(TOURNAMENTS)
-        self._journal_version = journal.end()
-        self._positions = [groups.positions(p) for p in range(metadata.partitions())]
+        self._journal_version = storage.journal.end()
+        self._positions = [groups.positions(p) for p in range(self._metadata.partitions())]
         self._cursor = tuple(partition.end for partition in self._positions)
         self._their_place = self._their_feed.end
         self._first_later: dict[str, int] = {}
         """For each stream that has moved since the instant, its first version after it."""
-        self.format = int(metadata.format())
+        self.format = int(self._metadata.format())
         self.games = 0
         self.damaged: list[str] = []
 

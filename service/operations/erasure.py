@@ -9,13 +9,12 @@ from msgspec import Struct
 
 from events.archive.packing import Packed
 from events.errors import Damaged, Refused, Unavailable
-from events.games.own_archive import OwnArchive
-from events.games.store import GameStore
 from events.redis import keys
-from events.redis.admin import REWRITE_COMMANDS, File, RedisAdmin
+from events.redis.admin import REWRITE_COMMANDS, File
 from events.schema.journal import Actor
 from events.schema.journal_events import NameErased
 from events.schema.names import name_key
+from events.storage import Storage
 from projections import game_index
 from projections.engine.runner import Runner
 from projections.game_index import LISTED, UNLISTED, GameIndex, Listing
@@ -73,23 +72,16 @@ class _Erasure(NamedTuple):
 class Eraser:
     def __init__(
         self,
+        storage: Storage,
         accounts: Accounts,
-        store: GameStore,
-        archive: OwnArchive,
         recorder: Recorder,
-        texts: Texts,
         erase_tournaments_of: Callable[[str], None],
         projections: Runner,
-        admin: RedisAdmin,
     ) -> None:
-        self._accounts, self._store, self._archive = accounts, store, archive
-        self._recorder, self._texts = recorder, texts
-        self._projections, self._index, self._admin = (
-            projections,
-            projections.models.live(GameIndex.name),
-            admin,
-        )
-        self._erase_tournaments_of = erase_tournaments_of
+        self._store, self._archive, self._admin = storage.games, storage.archive, storage.admin
+        self._accounts, self._erase_tournaments_of = accounts, erase_tournaments_of
+        self._recorder, self._texts = recorder, Texts(storage.journal, recorder)
+        self._projections, self._index = projections, projections.models.live(GameIndex.name)
         steps = {
             **dict.fromkeys(_ACCOUNT_KEYS, self._from_account),
             keys.JOURNAL_TEXTS: self._from_disputes,

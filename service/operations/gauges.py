@@ -9,12 +9,10 @@ from typing import Any, get_args
 from prometheus_client.core import GaugeMetricFamily as Gauge
 
 from events.consumers.cursor import distance
-from events.consumers.groups import Groups
-from events.games.schedule import Schedule, Waiting
-from events.redis.admin import RedisAdmin
+from events.games.schedule import Waiting
 from events.redis.keys import TOURNAMENTS
-from events.redis.metadata import Metadata
 from events.schema import timestamps
+from events.storage import Storage
 from projections import disputes
 from projections.engine.runner import Runner, State
 from service.monitoring.audit_failures import AuditFailures
@@ -38,35 +36,31 @@ _OF_WEBHOOKS = {
 
 @dataclass(frozen=True)
 class StoreGauges:
+    storage: Storage
     metrics: Metrics
-    admin: RedisAdmin
-    metadata: Metadata
-    schedule: Schedule
     runner: Runner
-    group_list: Groups
     webhook_list: Webhooks
     audit_queue: AuditQueue
     audit_failures: AuditFailures
-    now: Callable[[], int]
 
     def sources(self) -> list[Source]:
         consumers = [self.projections, self.groups, self.webhooks]
         return [self.memory, self.backup, self.games, self.audits, self.disputes, *consumers]
 
     def memory(self) -> Iterator[Gauge]:
-        free, limit = min(map(_free_and_limit, self.admin.info("memory")))
+        free, limit = min(map(_free_and_limit, self.storage.admin.info("memory")))
         yield Gauge("war_redis_memory_free_bytes", "Room in the fullest primary.", max(free, 0))
         yield Gauge("war_redis_memory_limit_bytes", "That primary's limit.", limit)
 
     def backup(self) -> Iterator[Gauge]:
-        began = self.metadata.get(NEWEST_BACKUP)
+        began = self.storage.metadata.get(NEWEST_BACKUP)
         age = self._seconds_since(int(began)) if began else math.inf
         yield Gauge("war_backup_age_seconds", "Since the newest whole backup began.", age)
 
     def games(self) -> Iterator[Gauge]:
-        running, late = self._over_partitions(self.schedule.running)
+        running, late = self._over_partitions(self.storage.schedule.running)
         yield Gauge("war_games_running", "Games that have not ended, lobbies included.", running)
-        tournaments, due = self.schedule.running(TOURNAMENTS)
+        tournaments, due = self.storage.schedule.running(TOURNAMENTS)
         yield Gauge("war_tournaments_running", "Tournaments between start and end.", tournaments)
         late = max(late, self._seconds_since(due) if due else 0)
         yield Gauge("war_clock_lag_seconds", "Since the oldest deadline not acted on.", late)
@@ -102,7 +96,7 @@ class StoreGauges:
         yield Gauge("war_projection_skipped_games", "Games left out as unreadable.", skipped)
 
     def groups(self) -> Iterator[Gauge]:
-        return _by_name("group", self.group_list.statuses(), _OF_GROUPS)
+        return _by_name("group", self.storage.groups.statuses(), _OF_GROUPS)
 
     def webhooks(self) -> Iterator[Gauge]:
         statuses = self.webhook_list.statuses()
@@ -113,12 +107,12 @@ class StoreGauges:
 
     def _over_partitions(self, read: Callable[[int], Waiting]) -> tuple[int, float]:
         """Returns how many games wait in all, and the seconds by which the first is overdue."""
-        found = [read(partition) for partition in range(self.metadata.partitions())]
+        found = [read(partition) for partition in range(self.storage.metadata.partitions())]
         overdue = (self._seconds_since(each.first_due) for each in found if each.first_due)
         return sum(each.games for each in found), max(overdue, default=0)
 
     def _seconds_since(self, time: int) -> float:
-        return max(0, self.now() - time) / 1000
+        return max(0, self.storage.now() - time) / 1000
 
 
 def _free_and_limit(info: dict[str, str]) -> tuple[int, int]:

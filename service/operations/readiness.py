@@ -7,8 +7,7 @@ from itertools import product
 
 from events.errors import Cause, Unavailable
 from events.redis import keys, permissions
-from events.redis.admin import RedisAdmin
-from events.redis.metadata import Metadata
+from events.storage import Storage
 from service.monitoring.incidents import Incidents
 
 SCRIPT_ERROR_SECONDS = 30
@@ -17,8 +16,7 @@ SCRIPT_ERROR_SECONDS = 30
 
 @dataclass
 class Readiness:
-    admin: RedisAdmin
-    metadata: Metadata
+    storage: Storage
     incidents: Incidents
     projections: Collection[str]
 
@@ -39,12 +37,12 @@ class Readiness:
         Full memory and missing replicas are returned as warnings. They end by themselves, through
         archiving or a failover, and the nodes should get requests meanwhile.
         """
-        self.admin.ping()
+        self.storage.admin.ping()
         warnings: dict[Cause, str] = {}
         commands = list(permissions.SERVING)
         for types in self._shared_keys():
             try:
-                self.admin.probe(types, commands)
+                self.storage.admin.probe(types, commands)
             except Unavailable as failure:
                 if failure.cause not in ("memory_full", "replicas"):
                     raise
@@ -55,7 +53,7 @@ class Readiness:
     def _shared_keys(self) -> Iterable[dict[str, str]]:
         """The type of each key that is not one game's, request's or address's, by hash tag."""
         values: dict[str, Collection[str | int]] = {
-            "partition": range(self.metadata.partitions()),
+            "partition": range(self.storage.metadata.partitions()),
             "projection": self.projections,
             "copy": ["live"],
         }

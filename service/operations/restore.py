@@ -1,18 +1,13 @@
 """Fills an empty store from a backup."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from events.consumers.cursor import BEGINNING, number
-from events.consumers.groups import Groups
 from events.errors import Refused
-from events.games.own_archive import OwnArchive
-from events.games.store import GameStore
 from events.redis import keys
-from events.redis.keyring import Keyring
-from events.redis.metadata import Metadata
-from events.redis.raw import RawKeys
-from events.redis.upgrade import Upgrade
+from events.storage import Storage
 from service.operations import backup_file as frames
 from service.operations.rebuild import Rebuilder
 from service.operations.user_files import Piped
@@ -34,28 +29,18 @@ def inspect(path: Path | Piped) -> tuple[int, str]:
     return games, secret
 
 
+@dataclass(frozen=True)
 class Restorer:
-    def __init__(
-        self,
-        raw: RawKeys,
-        store: GameStore,
-        archive: OwnArchive,
-        groups: Groups,
-        metadata: Metadata,
-        keyring: Keyring,
-        rebuilder: Rebuilder,
-        upgrade: Upgrade,
-    ) -> None:
-        self._raw, self._store, self._archive, self._groups = raw, store, archive, groups
-        self._metadata, self._keyring, self._rebuilder = metadata, keyring, rebuilder
-        self._upgrade = upgrade
+    storage: Storage
+    rebuilder: Rebuilder
 
     def require_empty(self) -> None:
         """Raises unless the store is empty, has only been started, or had a restore cut off."""
-        if self._metadata.get("restoring"):
+        if self.storage.metadata.get("restoring"):
             return
         primary = (k for k in keys.ALL if k.role == "primary" and k not in _WRITTEN_BY_A_START)
-        if any(self._store.ids()) or any(any(self._raw.names(k)) for k in primary if not k.parts):
+        names = (name for k in primary if not k.parts for name in self.storage.raw.names(k))
+        if any(self.storage.games.ids()) or any(names):
             raise Refused(
                 "store_not_empty",
                 "This store or its archive is not empty. "
@@ -67,38 +52,38 @@ class Restorer:
     ) -> None:
         """Restores the backup. `public_key` becomes current, and the backup's keys stay valid."""
         self.require_empty()
-        self._upgrade.note_if_new()
-        was_finished_for_good = self._upgrade.keeps_older_releases_out()
-        self._metadata.set("restoring", "1")
-        self._raw.delete_all_but_metadata()
+        self.storage.upgrade.note_if_new()
+        was_finished_for_good = self.storage.upgrade.keeps_older_releases_out()
+        self.storage.metadata.set("restoring", "1")
+        self.storage.raw.delete_all_but_metadata()
         # A backup from before its store's format was noted in it is of format 1.
-        self._metadata.set("format", "1")
+        self.storage.metadata.set("format", "1")
         claimed = False
         for frame in frames.read(path):
             match frame:
                 case frames.Hash():
-                    self._raw.write_hash(frame.key, frame.fields)
+                    self.storage.raw.write_hash(frame.key, frame.fields)
                 case frames.Expiring():
-                    self._raw.write_expiring(frame.key, frame.value, frame.expires_at)
+                    self.storage.raw.write_expiring(frame.key, frame.value, frame.expires_at)
                 case frames.Entries():
-                    self._raw.write_stream(frame.key, frame.entries)
+                    self.storage.raw.write_stream(frame.key, frame.entries)
                 case frames.FeedEnd():
                     self._finish_feed(frame)
                 case frames.Archived():
                     if not claimed:
-                        self._archive.claim()
+                        self.storage.archive.claim()
                         claimed = True
-                    self._archive.put_bytes(frame.game, frame.content)
+                    self.storage.archive.put_bytes(frame.game, frame.content)
         if was_finished_for_good:
-            self._upgrade.finish()
-        self._keyring.rotate(public_key)
-        self._rebuilder.run(on_game)
-        self._metadata.unset("restoring")
+            self.storage.upgrade.finish()
+        self.storage.keyring.rotate(public_key)
+        self.rebuilder.run(on_game)
+        self.storage.metadata.unset("restoring")
 
     def _finish_feed(self, feed: frames.FeedEnd) -> None:
         """Sets a feed's end and its groups' places, so cursors and groups go on as before."""
         if feed.end != BEGINNING:
             length = number(feed.end) - number(feed.start)
-            self._raw.end_stream(keys.FEED(feed.partition), feed.end, length)
+            self.storage.raw.end_stream(keys.FEED(feed.partition), feed.end, length)
         for name, position in feed.groups.items():
-            self._groups.subscribe(feed.partition, name, position, move=True)
+            self.storage.groups.subscribe(feed.partition, name, position, move=True)

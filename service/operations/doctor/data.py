@@ -1,18 +1,15 @@
 """Checks on what the store holds."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
-from events.consumers.feed import Feed
 from events.errors import Damaged, NoSuchGame, Unavailable, UnknownFormat
 from events.games.history import History
-from events.games.own_archive import OwnArchive
-from events.games.store import GameStore
-from events.journal import Journal
-from events.redis.keyring import Keyring
 from events.redis.metadata import Metadata
 from events.schema.formats import STORE_FORMAT
 from events.schema.journal import ENTRY_TYPES, chained
+from events.storage import Storage
 from projections.engine.runner import Runner
 from projections.game import replay
 from projections.game.views import event_view
@@ -42,62 +39,51 @@ def newer_format(metadata: Metadata) -> str | None:
     )
 
 
+@dataclass(frozen=True)
 class DataChecks:
-    """Each method is one check, and yields a sentence or two for each finding."""
+    """Each method is one check, and yields the text of each finding."""
 
-    def __init__(
-        self,
-        store: GameStore,
-        archive: OwnArchive,
-        feed: Feed,
-        metadata: Metadata,
-        projections: Runner,
-        journal: Journal,
-        keyring: Keyring,
-        public_key: str | None,
-        audit_failures: AuditFailures,
-    ) -> None:
-        self._store, self._archive, self._feed = store, archive, feed
-        self._metadata, self._projections = metadata, projections
-        self._journal = journal
-        self._keyring, self._public_key = keyring, public_key
-        self._audit_failures = audit_failures
+    storage: Storage
+    runner: Runner
+    public_key: str | None
+    audit_failures: AuditFailures
 
     def format(self) -> Iterator[str]:
-        return filter(None, [newer_format(self._metadata)])
+        return filter(None, [newer_format(self.storage.metadata)])
 
     def restore(self) -> Iterator[str]:
-        if self._metadata.get("restoring"):
-            yield ("A restore was cut off. Run `war restore` again.")
+        if self.storage.metadata.get("restoring"):
+            yield "A restore was cut off. Run `war restore` again."
 
     def secret(self) -> Iterator[str]:
-        current = self._keyring.current()
-        if self._public_key and current not in (None, self._public_key):
-            yield (WRONG_SECRET)
+        current = self.storage.keyring.current()
+        if self.public_key and current not in (None, self.public_key):
+            yield WRONG_SECRET
 
     def archive(self) -> Iterator[str]:
         try:
-            self._archive.require()
+            self.storage.archive.require()
         except Unavailable as error:
             if error.cause != "archive":
                 raise
             said = f" Check WAR_ARCHIVE_URL: {error.said}" if error.said else ""
-            yield (error.detail + said)
+            yield error.detail + said
 
     def feed(self) -> Iterator[str]:
-        for partition in range(self._metadata.partitions()):
-            if not self._feed.is_numbered_in_order(partition):
+        for partition in range(self.storage.metadata.partitions()):
+            if not self.storage.feed.is_numbered_in_order(partition):
                 text = f"The feed of partition {partition} repeats or skips numbers. "
-                yield (text + _AFTER_A_TORN_WRITE)
+                yield text + _AFTER_A_TORN_WRITE
 
     def journal(self) -> Iterator[str]:
         """Reads the whole journal, and checks its chain, what lies beside it, index and voids."""
-        head, indexed = self._journal.head(), self._journal.read()
+        journal = self.storage.journal
+        head, indexed = journal.head(), journal.read()
         try:
-            if self._journal.has_lost_its_end():
+            if journal.has_lost_its_end():
                 raise ValueError("its newest entries have been deleted")
-            for entry in islice(chained(self._journal.everything()), head.version if head else 0):
-                if not self._journal.is_whole_beside(entry):
+            for entry in islice(chained(journal.everything()), head.version if head else 0):
+                if not journal.is_whole_beside(entry):
                     raise ValueError(
                         f"the text or the receipts of entry {entry.version} are changed"
                     )
@@ -105,12 +91,13 @@ class DataChecks:
                     yield f"The journal's index lacks entry {entry.version}. Run `war rebuild`."
                     return
         except ValueError as error:
-            yield f"The journal has been altered: {error}. Compare it with a backup or a saved copy."
+            advice = "Compare it with a backup or a saved copy."
+            yield f"The journal has been altered: {error}. {advice}"
             return
         yield from self._voids_with_no_end()
 
     def _voids_with_no_end(self) -> Iterator[str]:
-        rulings = self._journal.read(["dispute_ruled"])
+        rulings = self.storage.journal.read(["dispute_ruled"])
         voided = {entry.data["game"]: entry.data["voided"] for entry in rulings}
         if games := [game for game, void in voided.items() if void and self._lacks_its_end(game)]:
             yield (
@@ -121,7 +108,7 @@ class DataChecks:
 
     def _lacks_its_end(self, game: str) -> bool:
         try:
-            return not self._store.read(game).ended
+            return not self.storage.games.read(game).ended
         except NoSuchGame:
             return True
         except Damaged:
@@ -129,25 +116,25 @@ class DataChecks:
             return False
 
     def projections(self) -> Iterator[str]:
-        for status in self._projections.statuses():
+        for status in self.runner.statuses():
             if status.state == "failing":
                 yield (
                     f"The projection {status.name} is failing, and answers with what it had: "
                     f"{status.detail}"
                 )
-        for name, why in self._projections.broken().items():
+        for name, why in self.runner.broken().items():
             yield (
                 f"The projection {name} may be wrong, since {why}. The service rebuilds it. "
                 "If this stays, run `war rebuild`, which says why it fails."
             )
-        if damaged := self._projections.skipped():
+        if damaged := self.runner.skipped():
             yield (
                 f"The projections leave out unreadable games: {_named(damaged)}. "
                 "Once those are restored, run `war rebuild`."
             )
 
     def audits(self) -> Iterator[str]:
-        if failed := self._audit_failures.games():
+        if failed := self.audit_failures.games():
             yield (
                 f"These games have failed an audit: {_named(failed)}. `war audit GAME` says how, "
                 "unless only a player's receipt showed it. Once you have restored or voided a "
@@ -157,9 +144,9 @@ class DataChecks:
     def games(self, on_game: Callable[[], None]) -> Iterator[str]:
         """Reads every event in Redis. An archived game was audited on its way there."""
         broken, mistyped = [], []
-        for game in self._store.ids_in_redis():
+        for game in self.storage.games.ids_in_redis():
             try:
-                if not _is_whole(self._store.read(game)):
+                if not _is_whole(self.storage.games.read(game)):
                     broken.append(game)
             except UnknownFormat:
                 # The check of the store's format reports it.
@@ -172,7 +159,8 @@ class DataChecks:
                 mistyped.append(game)
             on_game()
         if broken:
-            yield f"These games' events do not hold together: {_named(broken)}. {_AFTER_A_TORN_WRITE}"
+            text = f"These games' events do not hold together: {_named(broken)}. "
+            yield text + _AFTER_A_TORN_WRITE
         if mistyped:
             yield (
                 f"A key of each of these games holds another type of value (WRONGTYPE): "

@@ -9,7 +9,7 @@ from service.webhooks.registry import Status, Webhooks
 
 
 class DeliveryChecks:
-    """Each public method is one check, and yields a sentence or two for each finding."""
+    """Each public method is one check, and yields the text of each finding."""
 
     def __init__(self, webhooks: Webhooks, groups: Groups) -> None:
         self._webhooks, self._groups = webhooks, groups

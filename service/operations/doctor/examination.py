@@ -1,6 +1,7 @@
 """Runs every check, and reports each one that could not be made."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 from events.errors import NO_ANSWER, Unavailable
@@ -34,28 +35,22 @@ _ADVICE = {
 }
 
 
+@dataclass(frozen=True)
 class Doctor:
-    def __init__(
-        self,
-        settings: Settings,
-        admin: RedisAdmin,
-        data: DataChecks,
-        readiness: Readiness,
-        incidents: Incidents,
-        deliveries: DeliveryChecks,
-        log: LogChecks,
-        tournaments: TournamentAuditor,
-    ) -> None:
-        self._log = log
-        self._settings, self._admin, self._data = settings, admin, data
-        self._readiness, self._incidents, self._deliveries = readiness, incidents, deliveries
-        self._tournaments = tournaments
+    settings: Settings
+    admin: RedisAdmin
+    data: DataChecks
+    readiness: Readiness
+    incidents: Incidents
+    deliveries: DeliveryChecks
+    log: LogChecks
+    tournaments: TournamentAuditor
 
     def examine(
         self, skip: Collection[str] = (), on_game: Callable[[], None] = lambda: None
     ) -> list[Finding]:
         """Fatal findings come first. Raises Unavailable if Redis cannot be reached at all."""
-        found = list(dict.fromkeys(examine_servers(self._admin, self._settings)))
+        found = list(dict.fromkeys(examine_servers(self.admin, self.settings)))
         if not any(finding.check in ("cluster", "version") for finding in found):
             found += self._examine_store(skip, on_game)
         kept = (finding for finding in found if finding.fatal or finding.check not in skip)
@@ -65,21 +60,21 @@ class Doctor:
         self, skip: Collection[str], on_game: Callable[[], None]
     ) -> Iterator[Finding]:
         checks: dict[str, Callable[[], Iterable[str]]] = {
-            "format": self._data.format,
+            "format": self.data.format,
             "writes": self._check_writes,
             "scripts": self._check_scripts,
-            "restore": self._data.restore,
-            "secret": self._data.secret,
-            "archive": self._data.archive,
-            "feed": self._data.feed,
-            "projections": self._data.projections,
-            "webhooks": self._deliveries.webhooks,
-            "groups": self._deliveries.groups,
-            "witnesses": self._log.witnesses,
-            "audits": self._data.audits,
-            "journal": self._data.journal,
-            "log": self._log.log,
-            "games": partial(self._data.games, on_game),
+            "restore": self.data.restore,
+            "secret": self.data.secret,
+            "archive": self.data.archive,
+            "feed": self.data.feed,
+            "projections": self.data.projections,
+            "webhooks": self.deliveries.webhooks,
+            "groups": self.deliveries.groups,
+            "witnesses": self.log.witnesses,
+            "audits": self.data.audits,
+            "journal": self.data.journal,
+            "log": self.log.log,
+            "games": partial(self.data.games, on_game),
             "tournaments": self._check_tournaments,
         }
         for name, check in checks.items():
@@ -97,21 +92,21 @@ class Doctor:
 
     def _check_writes(self) -> Iterator[str]:
         try:
-            for warning in self._readiness.require_writable().values():
-                yield (f"{warning} Until that ends, writes get 503.")
+            for warning in self.readiness.require_writable().values():
+                yield f"{warning} Until that ends, writes get 503."
         except Unavailable as failure:
             if failure.cause in NO_ANSWER:
                 raise
             advice = _ADVICE.get(failure.cause or "", "")
             said = f"Redis said: {failure.said}" if failure.said and not advice else ""
-            yield (" ".join(filter(None, [failure.detail, advice, said])))
+            yield " ".join(filter(None, [failure.detail, advice, said]))
 
     def _check_tournaments(self) -> Iterator[str]:
-        for id, fault in self._tournaments.failures():
-            yield (f"Tournament {id} fails its audit. {fault} Restore a backup.")
+        for id, fault in self.tournaments.failures():
+            yield f"Tournament {id} fails its audit. {fault} Restore a backup."
 
     def _check_scripts(self) -> Iterator[str]:
-        for cause, seconds_ago, text in self._incidents.notes():
+        for cause, seconds_ago, text in self.incidents.notes():
             if cause == "script":
                 yield (
                     f"One of the service's Lua scripts failed {seconds_ago} seconds ago. Unless "

@@ -13,7 +13,7 @@ from service.results_log.tiles import WIDTH, Edge
 
 
 class LogChecks:
-    """Each public method is one check, and yields a sentence or two for each finding."""
+    """Each public method is one check, and yields the text of each finding."""
 
     def __init__(self, log: ResultsLog) -> None:
         self._store, self._witnesses = log.store, log.witnesses
@@ -21,7 +21,7 @@ class LogChecks:
     def witnesses(self) -> Iterator[str]:
         for name, status in self._witnesses.statuses().items():
             if status.trouble:
-                yield (f"The witness {name} {status.trouble}.")
+                yield f"The witness {name} {status.trouble}."
 
     def log(self) -> Iterator[str]:
         """Builds the tree from every entry, and holds tiles, index and checkpoint against it."""
@@ -30,7 +30,7 @@ class LogChecks:
             is_indexed = self._read_through(head)
             _require_signed(head)
         except DamagedLog as damage:
-            yield (damage.detail)
+            yield damage.detail
             return
         if not is_indexed:
             yield "The results log's index does not match its entries. Run `war rebuild`."
