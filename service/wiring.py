@@ -10,7 +10,6 @@ from events.redis import topology
 from events.redis.client import RedisClient
 from events.schema import timestamps
 from events.storage import Storage
-from projections.engine.read_model_store import ReadModelStore
 from projections.engine.runner import Runner
 from projections.projection import Projection
 from projections.registry import PROJECTIONS
@@ -39,7 +38,6 @@ from service.operations.archiving import Archiver
 from service.operations.background_audit import BackgroundAudit
 from service.operations.backup import Backup
 from service.operations.doctor.data import DataChecks
-from service.operations.doctor.deliveries import DeliveryChecks
 from service.operations.doctor.examination import Doctor
 from service.operations.doctor.results_log import LogChecks
 from service.operations.erasure import Eraser
@@ -98,8 +96,8 @@ class Services(Storage):
         self.webhooks = Webhooks(redis, self.subscriptions, hosts, now)
 
         # The read side.
-        self.read_models = ReadModelStore(redis)
-        self.projections = Runner(projections, self.read_models, store, self.feed, journal)
+        self.projections = Runner(projections, self)
+        self.read_models = self.projections.models
         self.hub = Hub(self.feed)
         self.admission = Admission(addresses_are_limited=bool(settings.rate_limit))
 
@@ -157,7 +155,7 @@ class Services(Storage):
         metrics.sources.append(LogGauges(log, self.feed).results_log)
         self.readiness = Readiness(self, self.incidents, self.projections.names)
         self.background_audit = BackgroundAudit(
-            store, self.metadata, self.audit_queue, failures, no_failover, metrics.audits.inc
+            self, self.audit_queue, failures, metrics.audits.inc
         )
         metrics.sources += StoreGauges(
             self, metrics, self.projections, self.webhooks, self.audit_queue, failures
@@ -203,14 +201,13 @@ class Services(Storage):
     def doctor(self) -> Doctor:
         public_key = self.signer.public_key if self.settings.secret else None
         data = DataChecks(self, self.projections, public_key, self.audit_failures)
-        deliveries = DeliveryChecks(self.webhooks, self.groups)
         return Doctor(
             self.settings,
-            self.admin,
+            self,
             data,
             self.readiness,
             self.incidents,
-            deliveries,
+            self.webhooks,
             LogChecks(self.results_log),
             self.tournament_auditor,
         )

@@ -7,10 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from events.consumers import cursor as cursors
 from events.consumers.cursor import Cursor
-from events.consumers.feed import Feed
 from events.errors import Refused, Unavailable
-from events.games.store import GameStore
-from events.journal import Journal
+from events.storage import Storage
 from projections.changes import Changes
 from projections.engine.builder import INTERRUPTED, Builder
 from projections.engine.follower import Follower
@@ -44,21 +42,15 @@ class NotCurrent(Unavailable):
 
 
 class Runner:
-    def __init__(
-        self,
-        projections: Sequence[Projection],
-        models: ReadModelStore,
-        store: GameStore,
-        feed: Feed,
-        journal: Journal,
-    ) -> None:
+    def __init__(self, projections: Sequence[Projection], storage: Storage) -> None:
         check(projections)
         self._projections = {projection.name: projection for projection in projections}
         self.names = list(self._projections)
-        self.models, self._store, self._feed = models, store, feed
-        projector = Projector(store)
-        self._follower = Follower(feed, journal, projector)
-        self._builder = Builder(models, feed, projector, self._follower)
+        self.models = ReadModelStore(storage.redis)
+        self._store, self._feed = storage.games, storage.feed
+        projector = Projector(self._store)
+        self._follower = Follower(self._feed, storage.journal, projector)
+        self._builder = Builder(self.models, self._feed, projector, self._follower)
         self._retry_at: dict[str, float] = {}
         self._upgraded = False
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from events.errors import Damaged, NoSuchGame, UnknownFormat
 from events.games.history import OnRead
-from events.games.store import GameStore
-from events.redis.metadata import Metadata
+from events.storage import Storage
 from service.audit.audit import audit_stored
 from service.monitoring.audit_failures import AuditFailures
 from service.monitoring.audit_queue import AuditQueue
@@ -21,11 +20,9 @@ _GAMES_AT_ONCE = 50
 
 @dataclass(frozen=True)
 class BackgroundAudit:
-    games: GameStore
-    metadata: Metadata
+    storage: Storage
     queue: AuditQueue
     failures: AuditFailures
-    require_no_failover: Callable[[], None]
     count: Callable[[], None]
 
     def queue_ended_games(self) -> None:
@@ -46,7 +43,7 @@ class BackgroundAudit:
     def _audit(self, game: str, on_read: OnRead) -> bool:
         """Returns False if the game failed, and Redis could not note that."""
         try:
-            report = audit_stored(self.games.read(game, on_read), [], [])
+            report = audit_stored(self.storage.games.read(game, on_read), [], [])
             # `consistent` is a failure here: the game has ended, and its stream does not say so.
             if report["verdict"] == "verified":
                 return True
@@ -57,12 +54,12 @@ class BackgroundAudit:
         except (Damaged, NoSuchGame):
             version = None
         # If a failover has lost the game's end, it has lost the game's place in the queue too.
-        self.require_no_failover()
+        self.storage.redis.require_no_failover()
         return not self.queue.has(game) or self.failures.note(game, version)
 
     def _partitions(self) -> list[int]:
         """Shuffled, so that a primary that is away does not always come before the others."""
-        count = self.metadata.partitions()
+        count = self.storage.metadata.partitions()
         return random.sample(range(count), count)
 
 

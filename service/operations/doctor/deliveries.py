@@ -8,24 +8,19 @@ from events.consumers.groups import Groups
 from service.webhooks.registry import Status, Webhooks
 
 
-class DeliveryChecks:
-    """Each public method is one check, and yields the text of each finding."""
+def check_webhooks(webhooks: Webhooks) -> Iterator[str]:
+    for status in webhooks.statuses():
+        yield from (f"The webhook {status.name} {trouble}" for trouble in _troubles(status))
 
-    def __init__(self, webhooks: Webhooks, groups: Groups) -> None:
-        self._webhooks, self._groups = webhooks, groups
 
-    def webhooks(self) -> Iterator[str]:
-        for status in self._webhooks.statuses():
-            yield from (f"The webhook {status.name} {trouble}" for trouble in _troubles(status))
-
-    def groups(self) -> Iterator[str]:
-        for status in self._groups.statuses():
-            parked = f"/v1/feed/groups/{status.name}/parked"
-            if status.parked:
-                yield (
-                    f"The group {status.name} has parked events: {status.parked:,}. GET {parked} "
-                    f"lists them. Mend the consumer, then POST {parked}/retry."
-                )
+def check_groups(groups: Groups) -> Iterator[str]:
+    for status in groups.statuses():
+        parked = f"/v1/feed/groups/{status.name}/parked"
+        if status.parked:
+            yield (
+                f"The group {status.name} has parked events: {status.parked:,}. GET {parked} "
+                f"lists them. Mend the consumer, then POST {parked}/retry."
+            )
 
 
 def _troubles(status: Status) -> Iterator[str]:

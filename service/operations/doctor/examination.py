@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 
 from events.errors import NO_ANSWER, Unavailable
-from events.redis.admin import RedisAdmin
+from events.storage import Storage
 from service.monitoring.incidents import Incidents
 from service.operations.doctor.data import DataChecks
-from service.operations.doctor.deliveries import DeliveryChecks
+from service.operations.doctor.deliveries import check_groups, check_webhooks
 from service.operations.doctor.finding import Finding, not_checked
 from service.operations.doctor.results_log import LogChecks
 from service.operations.doctor.servers import SERVER_CHECKS, examine_servers
 from service.operations.readiness import Readiness
 from service.settings import Settings
 from service.tournaments.auditor import TournamentAuditor
+from service.webhooks.registry import Webhooks
 
 CHECKS = (
     *SERVER_CHECKS,
@@ -38,11 +39,11 @@ _ADVICE = {
 @dataclass(frozen=True)
 class Doctor:
     settings: Settings
-    admin: RedisAdmin
+    storage: Storage
     data: DataChecks
     readiness: Readiness
     incidents: Incidents
-    deliveries: DeliveryChecks
+    webhooks: Webhooks
     log: LogChecks
     tournaments: TournamentAuditor
 
@@ -50,7 +51,7 @@ class Doctor:
         self, skip: Collection[str] = (), on_game: Callable[[], None] = lambda: None
     ) -> list[Finding]:
         """Fatal findings come first. Raises Unavailable if Redis cannot be reached at all."""
-        found = list(dict.fromkeys(examine_servers(self.admin, self.settings)))
+        found = list(dict.fromkeys(examine_servers(self.storage.admin, self.settings)))
         if not any(finding.check in ("cluster", "version") for finding in found):
             found += self._examine_store(skip, on_game)
         kept = (finding for finding in found if finding.fatal or finding.check not in skip)
@@ -68,8 +69,8 @@ class Doctor:
             "archive": self.data.archive,
             "feed": self.data.feed,
             "projections": self.data.projections,
-            "webhooks": self.deliveries.webhooks,
-            "groups": self.deliveries.groups,
+            "webhooks": partial(check_webhooks, self.webhooks),
+            "groups": partial(check_groups, self.storage.groups),
             "witnesses": self.log.witnesses,
             "audits": self.data.audits,
             "journal": self.data.journal,
