@@ -10,9 +10,9 @@ from events.schema.journal import ENTRY_TYPES, JournalEntry, chained
 from service import json_input
 from service.cli import terminal
 from service.cli.operator.options import opened, operator, rewrite_files, store_options
+from service.cli.operator.reapplying import reapply
 from service.cli.terminal import BadInput, Failure, count
 from service.cli.typed import UserPath, game_id
-from service.operations.reapplying import reapply
 from service.operations.user_files import DASH
 from service.settings import Settings
 from service.wiring import Services
@@ -88,15 +88,7 @@ def read_saved(path: Path) -> list[JournalEntry]:
 
 def apply_saved(services: Services, entries: Sequence[JournalEntry]) -> tuple[dict[str, int], str]:
     """Returns the counts of what the journal held since the backup, and a sentence on them."""
-    found = reapply(
-        entries,
-        services.journal,
-        services.staff,
-        services.accounts,
-        services.eraser,
-        services.disputes,
-        operator(),
-    )
+    found = reapply(entries, services, operator())
     if found["name_erased"] and (remaining := rewrite_files(services)):
         raise Failure(" ".join(remaining))
     revoked = count(found["token_revoked"], "revocation")

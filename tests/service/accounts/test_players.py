@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from events.redis import keys
+from service.cli.operator.reapplying import reapply
 from service.operations import backup_file
-from service.operations.reapplying import reapply
 from tests.support.api import refusal
 from tests.support.app import OPERATOR, App
 
@@ -114,15 +114,7 @@ def test_a_saved_journal_stops_a_token_that_a_restore_brought_back(app, redis_se
     assert app.get("/v1/me", player["token"])
 
     def apply():
-        reapply(
-            saved,
-            services.journal,
-            services.staff,
-            services.accounts,
-            services.eraser,
-            services.disputes,
-            OPERATOR,
-        )
+        reapply(saved, services, OPERATOR)
 
     apply()
     assert refusal(app.call("GET", "/v1/me", token=player["token"])) == (401, "unknown_token")
