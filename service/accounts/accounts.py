@@ -107,10 +107,15 @@ class Accounts:
     def player(self, player_id: str) -> Player | None:
         return self.players([player_id])[0]
 
+    def known(self, player_id: str) -> Player:
+        """Raises NoSuchPlayer unless the player exists, erased or not."""
+        if player := self.player(player_id):
+            return player
+        raise NoSuchPlayer
+
     def living(self, player_id: str) -> Player:
         """Raises NoSuchPlayer unless the player exists and has not been erased."""
-        player = self.player(player_id)
-        if player is None or player.name is None:
+        if (player := self.known(player_id)).name is None:
             raise NoSuchPlayer
         return player
 

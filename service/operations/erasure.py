@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from events.archive.packing import Packed
 from events.errors import Damaged, Refused, Unavailable
 from events.redis import keys
-from events.redis.admin import REWRITE_COMMANDS, File
 from events.schema.journal import Actor
 from events.schema.journal_events import NameErased
 from events.schema.names import name_key
@@ -18,7 +17,7 @@ from events.storage import Storage
 from projections import game_index
 from projections.engine.runner import Runner
 from projections.game_index import LISTED, UNLISTED, GameIndex, Listing
-from service.accounts.accounts import Accounts, NoSuchPlayer
+from service.accounts.accounts import Accounts
 from service.accounts.directory import Player
 from service.disputes.texts import Texts
 from service.handling.recorder import Recorder
@@ -51,7 +50,8 @@ class SeveralPlayers(Refused):
         )
 
 
-class _Erasure(NamedTuple):
+@dataclass(frozen=True)
+class _Erasure:
     """Who is being erased, and what has been done so far."""
 
     actor: Actor
@@ -60,13 +60,13 @@ class _Erasure(NamedTuple):
     """The games that they may be in."""
     is_them: Callable[[int, str, str | None], bool]
     """Whether a seat with this number, name and registered player is theirs."""
-    seats: dict[str, dict[int, str]]
-    """By game, the name of each of their seats. It is filled in once the account is gone."""
-    erased: Erased
     name: str | None = None
     """If the erasure goes by name. Texts are then searched for it even where no seat has it."""
     only_games: Collection[str] = ()
     loose: bool = False
+    seats: dict[str, dict[int, str]] = field(default_factory=dict)
+    """By game, the name of each of their seats. It is filled in once the account is gone."""
+    erased: Erased = field(default_factory=lambda: Erased([]))
 
 
 class Eraser:
@@ -96,12 +96,12 @@ class Eraser:
 
     def erase_player(self, player_id: str, actor: Actor, loose: bool = False) -> Erased:
         """Erases a registered player's name and token, and no guest of the same name."""
-        account = self._accounts.player(player_id)
-        if account is None:
-            raise NoSuchPlayer
+        account = self._accounts.known(player_id)
         games = partial(game_index.everything, self._index, [player_id], None)
         return self._erase(
-            actor, account, games, lambda _, name, seated: seated == player_id, loose=loose
+            _Erasure(
+                actor, account, games, lambda _, name, seated: seated == player_id, loose=loose
+            )
         )
 
     def erase_name(
@@ -116,6 +116,9 @@ class Eraser:
             found = game_index.everything(self._index, [LISTED, UNLISTED], name)
             return (game for game in found if not only_games or game.id in only_games)
 
+        def is_them(number: int, seated: str, player: str | None) -> bool:
+            return name_key(seated) == key
+
         meant, key = self._accounts.named(name), name_key(name)
         if only_games and len(meant) > 1:
             self._projections.require_current(self._projections.keeping_names())
@@ -124,15 +127,7 @@ class Eraser:
         if len(meant) > 1:
             raise SeveralPlayers(meant)
         account = meant[0] if meant and not only_games else None
-        return self._erase(
-            actor,
-            account,
-            games,
-            lambda _, seated, player: name_key(seated) == key,
-            name=name,
-            only_games=only_games,
-            loose=loose,
-        )
+        return self._erase(_Erasure(actor, account, games, is_them, name, only_games, loose))
 
     def erase_seats(self, game: str, seats: Collection[int], actor: Actor) -> None:
         """Erases some seats of one game, if the store has it."""
@@ -140,19 +135,12 @@ class Eraser:
         def games() -> Iterator[Listing]:
             return filter(None, self._index.rows([game], Listing))
 
-        self._erase(actor, None, games, lambda number, name, player: number in seats)
+        self._erase(_Erasure(actor, None, games, lambda number, name, player: number in seats))
 
     def erase_account(self, player_id: str, actor: Actor) -> None:
         """Erases a registered player, if the store has them and their name."""
         if (account := self._accounts.player(player_id)) and account.name is not None:
             self.erase_player(player_id, actor)
-
-    def rewrite_files(self, files: Iterable[File]) -> Iterator[str]:
-        """Has Redis write these files anew. Yields a sentence for each that it did not."""
-        for file in files:
-            if cause := self._admin.rewrite(file):
-                command = REWRITE_COMMANDS[file]
-                yield f"The name may still be in Redis's {file} ({cause}). Run {command}."
 
     def replicas(self) -> int:
         """Counts the replicas, whose files are out of reach. 0 if Redis does not say."""
@@ -160,18 +148,11 @@ class Eraser:
             return sum(int(p.get("connected_slaves", 0)) for p in self._admin.info("replication"))
         return 0
 
-    def _erase(
-        self,
-        actor: Actor,
-        account: Player | None,
-        games: Callable[[], Iterable[Listing]],
-        is_them: Callable[[int, str, str | None], bool],
-        **search: Any,
-    ) -> Erased:
+    def _erase(self, erasure: _Erasure) -> Erased:
         self._archive.require()
         self._projections.require_current(self._projections.keeping_names())
-        erased = Erased([], account.id if account else None)
-        erasure = _Erasure(actor, account, games, is_them, {}, erased, **search)
+        erased = erasure.erased
+        erased.player = erasure.account.id if erasure.account else None
         for step in self._steps:
             step(erasure)
         erased.damaged = sorted({*erased.damaged, *self._index.skipped()})

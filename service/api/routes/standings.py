@@ -16,7 +16,7 @@ from projections.pinned_model import PinnedModel
 from projections.projection import Projection
 from projections.read_model import ReadModel
 from projections.standings import Ranking, Row, Standings, Table
-from service.accounts.accounts import Accounts, NoSuchPlayer
+from service.accounts.accounts import Accounts
 from service.accounts.directory import Player
 from service.api.http import fields as typed
 from service.api.http.context import RequestContext
@@ -140,9 +140,7 @@ def show_player(
 
     With `at`, they are as in the standings at that time.
     """
-    found = accounts.player(player)
-    if found is None:
-        raise NoSuchPlayer
+    found = accounts.known(player)
     table, progress = _table(context, projections, league, at)
     return {**_rows(context, table, [found])[0], "checkpoint": progress}
 
@@ -160,9 +158,7 @@ def list_ranks(
     It is given at up to 60 evenly spaced times, from their first counted game to the latest change
     of the table. `players` is how many had a rank then.
     """
-    found = accounts.player(player)
-    if found is None:
-        raise NoSuchPlayer
+    found = accounts.known(player)
     model, progress = _past(projections)
     ranks = ranks_over_time(model, league, found.id, _charge(context))
     return {"ranks": ranks, "checkpoint": progress}

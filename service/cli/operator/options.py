@@ -15,7 +15,7 @@ import msgspec.inspect as inspect
 from msgspec.structs import replace
 
 from events.errors import Refused
-from events.redis.admin import File
+from events.redis.admin import REWRITE_COMMANDS, File
 from events.schema.journal import Actor
 from service.cli.terminal import BadInput, Failure
 from service.cli.typed import as_given, trim_variables, with_scheme
@@ -127,7 +127,11 @@ def rewrite_files(services: Services) -> list[str]:
     # No command tells whether another server has a snapshot, from a save point or a replica.
     if not settings.embedded or Path(settings.data_dir, "redis", "dump.rdb").exists():
         files.append("dump.rdb")
-    return list(services.eraser.rewrite_files(files))
+    return [
+        f"The name may still be in Redis's {file} ({cause}). Run {REWRITE_COMMANDS[file]}."
+        for file in files
+        if (cause := services.admin.rewrite(file))
+    ]
 
 
 def require_secret(settings: Settings) -> None:
