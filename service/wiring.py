@@ -22,10 +22,10 @@ from service.disputes.older_erasures import OlderErasures
 from service.games.cache import StateCache
 from service.games.handler import CommandHandler
 from service.games.rematch import RematchOffers
+from service.games.repository import GameRepository
 from service.games.timekeeper import Timekeeper
 from service.handling.decider import handle
 from service.handling.recorder import Recorder
-from service.handling.repeats import Repeats
 from service.handling.traced import Handle, handle_traced
 from service.limits.admission import Admission
 from service.limits.rate_limit import RateLimits
@@ -114,12 +114,11 @@ class Services(Storage):
         self.handle: Handle = partial(handle_traced, tracer) if tracer else handle
         self.recorder = recorder = Recorder(journal, now, self.handle)
         self.accounts = Accounts(redis, recorder)
-        self.repeats, self.signer = Repeats(redis), Signer.from_secret(settings.secret)
+        self.signer = Signer.from_secret(settings.secret)
         self.limits = RateLimits(redis, settings.rate_limit, settings.secret, self.incidents.report)
         self.cache = StateCache(store)
-        self.handler = CommandHandler(
-            store, self.cache, settings.partitions, now, metrics.conflicts.inc, self.handle
-        )
+        for_game = partial(GameRepository, store, self.cache, now, metrics.conflicts.inc)
+        self.handler = CommandHandler(store, for_game, settings.partitions, now, self.handle)
         self.timekeeper = Timekeeper(self.handler, store, self.schedule, clock, self.limits, now)
         self.staff, self.disputes = StaffTokens(redis, recorder, now), Disputes(journal, recorder)
         no_failover, failures = redis.require_no_failover, self.audit_failures

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from msgspec import convert
@@ -19,7 +20,7 @@ from projections.game.state import GameState
 from projections.game_index import Listing, index_bytes
 from service.accounts.tokens import Caller, digest_of
 from service.games.actions import JOIN_LABEL, Action, NewGame, seating, token_of
-from service.games.cache import Loaded, StateCache
+from service.games.cache import Loaded
 from service.games.decider import GAME, Attempt, Automatic, Creation, IdTaken, Plan
 from service.games.repository import GameRepository, Outcome
 from service.games.rules.commands import Command, Resume
@@ -28,27 +29,21 @@ from service.handling.traced import Handle
 from service.limits.rate_limit import RateLimiter
 
 
+@dataclass(frozen=True)
 class CommandHandler:
-    def __init__(
-        self,
-        store: GameStore,
-        cache: StateCache,
-        partitions: int,
-        now: Callable[[], int],
-        on_conflict: Callable[[], None],
-        handle: Handle,
-    ) -> None:
-        self._store, self._partitions, self._now = store, partitions, now
-        self._handle = handle
-        self.repository = partial(GameRepository, store, cache, now, on_conflict)
+    store: GameStore
+    repository: Callable[..., GameRepository]
+    partitions: int
+    now: Callable[[], int]
+    handle: Handle
 
     def create(self, order: NewGame, request: Request, limiter: RateLimiter) -> Outcome:
         game = self._id_for(order, request, limiter)
         repository = self.repository(game, request, limiter.on_read, is_new=True)
         command, people = seating(order, partial(token_of, repository.record, request))
         with suppress(Repeated):
-            creation = Creation(game, command, people, self._now(), limiter.payer)
-            self._handle(GAME, repository, creation)
+            creation = Creation(game, command, people, self.now(), limiter.payer)
+            self.handle(GAME, repository, creation)
         return repository.outcome or self._outcome_of(repository.record, request, limiter)
 
     def act(
@@ -59,7 +54,7 @@ class CommandHandler:
         repository.before_append = partial(_charge, limiter, bool(request.id))
         while not repository.record.done:
             try:
-                if not self._handle(
+                if not self.handle(
                     GAME, repository, self._next(action, caller, request, repository.record)
                 ):
                     break
@@ -77,23 +72,23 @@ class CommandHandler:
         command, people = seating(order, lambda label: secrets.token_hex(20))
         with suppress(IdTaken):
             repository = self.repository(game, UNKEYED, None, is_new=True)
-            self._handle(GAME, repository, Creation(game, command, people, self._now(), payer))
+            self.handle(GAME, repository, Creation(game, command, people, self.now(), payer))
 
     def act_unasked(self, seen: Snapshot, command: Command) -> int:
         """Acts for the service, unless the game has moved on. Returns the number of new events."""
         repository = self.repository(seen.state.game, UNKEYED, None)
         repository.forget()
-        return len(self._handle(GAME, repository, Automatic(command, self._now(), seen.version)))
+        return len(self.handle(GAME, repository, Automatic(command, self.now(), seen.version)))
 
     def _next(
         self, action: Action, caller: Caller, request: Request, record: RequestRecord
     ) -> Attempt | Automatic:
         if record.first:
-            return Automatic(convert(record.rest or {}, Resume), self._now())
+            return Automatic(convert(record.rest or {}, Resume), self.now())
         if action.type != "join":
-            return Attempt(action, caller, self._now())
+            return Attempt(action, caller, self.now())
         token = token_of(record, request, JOIN_LABEL)
-        return Attempt(action, caller, self._now(), secrets.token_hex(16), digest_of(token))
+        return Attempt(action, caller, self.now(), secrets.token_hex(16), digest_of(token))
 
     def _outcome_of(self, record: RequestRecord, request: Request, limiter: RateLimiter) -> Outcome:
         """Works out an earlier try's outcome again, from the events that it wrote."""
@@ -115,7 +110,7 @@ class CommandHandler:
         another player's events.
         """
         with suppress(NoSuchGame):
-            history = self._store.read(record.subject, limiter.on_read, request.id, replicated=True)
+            history = self.store.read(record.subject, limiter.on_read, request.id, replicated=True)
             kept = RequestRecord.from_bytes(history.request) if history.request else None
             is_kept = kept is not None and kept.salt == record.salt and kept.last >= record.last
             if history.version >= record.last and (is_kept or not request.id):
@@ -124,12 +119,12 @@ class CommandHandler:
 
     def _id_for(self, order: NewGame, request: Request, limiter: RateLimiter) -> str:
         """Returns a new game's id, or for a repeat the id that its first try reserved."""
-        game = new_game_id(self._partitions)
-        if request.id and (earlier := self._store.created_by(request.id)):
+        game = new_game_id(self.partitions)
+        if request.id and (earlier := self.store.created_by(request.id)):
             return earlier
         names = [seat.name for seat in order.seats if seat and seat.name]
         limiter.create(index_bytes(names, len(list(filter(None, order.reserved())))))
-        return self._store.reserve_id(request.id, game) if request.id else game
+        return self.store.reserve_id(request.id, game) if request.id else game
 
 
 def _charge(

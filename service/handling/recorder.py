@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from functools import reduce
+from dataclasses import dataclass
+from functools import partial, reduce
 from typing import Any, Generic, cast
 
 from events.errors import Unavailable
@@ -23,45 +24,40 @@ _RECORDING: Decider[None, NewEntry, list[NewEntry]] = Decider(
 """For an entry that depends on no earlier one."""
 
 
+@dataclass
 class JournalRepository(Generic[State]):
     """Loads the entries of some types about one game. `evolve` gets each with its text."""
 
-    def __init__(
-        self,
-        journal: Journal,
-        now: Callable[[], int],
-        request: Request,
-        types: Collection[str],
-        about: str,
-    ) -> None:
-        self._journal, self._now, self._request = journal, now, request
-        self._types, self._about = types, about
-        self.head: JournalEntry | None = None
-        """The journal's newest entry when it was loaded. In the end, the request's own."""
+    journal: Journal
+    now: Callable[[], int]
+    request: Request
+    types: Collection[str] = ()
+    about: str = ""
+    head: JournalEntry | None = None
+    """The journal's newest entry when it was loaded. In the end, the request's own."""
 
     def load(self, decider: Decider[State, Any, list[NewEntry]]) -> State:
-        self.head = self._journal.head()
-        if self._request.id and (earlier := self._journal.written_by(self._request.id)):
+        self.head = self.journal.head()
+        if self.request.id and (earlier := self.journal.written_by(self.request.id)):
             self._refuse_repeat(*earlier)
-        entries = list(self._journal.read(self._types, self._about)) if self._types else []
-        texts = self._journal.texts("text", [entry.version for entry in entries])
+        entries = list(self.journal.read(self.types, self.about)) if self.types else []
+        texts = self.journal.texts("text", [entry.version for entry in entries])
         return reduce(decider.evolve, zip(entries, texts, strict=True), decider.initial_state)
 
     def append(self, events: list[NewEntry]) -> None:
-        request = self._request.id and f"{self._request.id}:{self._request.body.hex()}"
-        self.head = self._journal.append(
-            self.head, events, timestamps.to_text(self._now()), request
-        )
+        request = self.request.id and f"{self.request.id}:{self.request.body.hex()}"
+        self.head = self.journal.append(self.head, events, timestamps.to_text(self.now()), request)
 
     def _refuse_repeat(self, entry: JournalEntry, body: str) -> None:
-        if self._now() - timestamps.from_text(entry.time) <= REQUEST_SECONDS * 1000:
+        if self.now() - timestamps.from_text(entry.time) <= REQUEST_SECONDS * 1000:
             self.head = entry
-            raise Repeated if body == self._request.body.hex() else KeyReused
+            raise Repeated if body == self.request.body.hex() else KeyReused
 
 
 class Recorder:
     def __init__(self, journal: Journal, now: Callable[[], int], handle: Handle = handle) -> None:
-        self._journal, self._now, self._handle = journal, now, handle
+        self._handle = handle
+        self.repository = partial(JournalRepository[Any], journal, now)
         self._turn = threading.Lock()
 
     def record(
@@ -70,11 +66,6 @@ class Recorder:
         """Appends an entry whatever came before it. A repeat of the request gets the first."""
         entry = NewEntry(event, actor, cast(Mapping[Part, str], beside))
         return self.handle(_RECORDING, self.repository(request), entry)
-
-    def repository(
-        self, request: Request, types: Collection[str] = (), about: str = ""
-    ) -> JournalRepository[Any]:
-        return JournalRepository(self._journal, self._now, request, types, about)
 
     def handle(
         self,

@@ -9,20 +9,16 @@ from events.redis.keys import REQUEST_SECONDS
 from service.handling.idempotency import Request, RequestRecord
 
 
-class Repeats:
-    def __init__(self, redis: RedisClient) -> None:
-        self._redis = redis
+def count_once(redis: RedisClient, request: Request, work: Callable[[], int]) -> int:
+    """Does the work, unless an earlier try has finished it. Returns the first count.
 
-    def count_once(self, request: Request, work: Callable[[], int]) -> int:
-        """Does the work, unless an earlier try has finished it. Returns the first count.
-
-        A try that was cut off leaves no record, so the work must be safe to do again.
-        """
-        if not request.id:
-            return work()
-        key = request.shared_key
-        if earlier := self._redis.call("GET", key):
-            return RequestRecord.matching(earlier, request).last
-        record = replace(request.begin(""), last=work())
-        self._redis.write("SET", key, record.to_bytes(), "NX", "EX", REQUEST_SECONDS)
-        return record.last
+    A try that was cut off leaves no record, so the work must be safe to do again.
+    """
+    if not request.id:
+        return work()
+    key = request.shared_key
+    if earlier := redis.call("GET", key):
+        return RequestRecord.matching(earlier, request).last
+    record = replace(request.begin(""), last=work())
+    redis.write("SET", key, record.to_bytes(), "NX", "EX", REQUEST_SECONDS)
+    return record.last

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, nullcontext, suppress
+from functools import partial
 from typing import Any
 
 from flask import Request as FlaskRequest
@@ -18,6 +19,7 @@ from service.accounts import tokens
 from service.accounts.tokens import ANYONE, Caller
 from service.api.http.fields import Repeated
 from service.api.http.request_log import ROUTE
+from service.handling import repeats
 from service.handling.idempotency import UNKEYED, Request
 from service.limits.admission import SMALL_BODY
 from service.limits.rate_limit import BYTES_PER_COST, MESSAGE_COST, RateLimiter
@@ -194,6 +196,11 @@ class RequestContext:
             advice = f"Use {MIN_ANONYMOUS_KEY} random characters or more."
             raise ValidationError({"Idempotency-Key": [f"{why} {advice}"]})
         return Request.keyed(key, self._token, path, body)
+
+    def count_once(self, counts: Iterator[int]) -> int:
+        """Runs and adds up the work in `counts`. A repeat runs none, and gets the first total."""
+        request = self.request(self.http.path.rstrip("/"), None)
+        return repeats.count_once(self._services.redis, request, partial(sum, counts))
 
     def _identify(self) -> Caller | None:
         if not self._token:

@@ -1,7 +1,7 @@
 """Routes for the feed's consumer groups."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, TypedDict
 
@@ -22,7 +22,6 @@ from service.api.http.routing import Reply, Routes
 from service.api.http.schemas import Body, Query
 from service.api.routes.feed import NOW, cursor_or_now
 from service.handling.recorder import Recorder
-from service.handling.repeats import Repeats
 from service.live.hub import Hub
 from service.live.waiting import pull_group
 
@@ -166,14 +165,8 @@ def list_parked(groups: Groups, name: str, cursor: str | None, limit: int) -> Pa
 
 @_add("POST", f"{_GROUP}/parked/retry", idempotent=True)
 def retry_parked(
-    context: RequestContext, groups: Groups, repeats: Repeats, now: Callable[[], int], name: str
+    context: RequestContext, groups: Groups, now: Callable[[], int], name: str
 ) -> Retried:
     """Deliver the parked events again. Each has `max_attempts` anew."""
     counts = (each.retry_parked(now()) for each in groups.park_overdue(name))
-    return retried(context, repeats, counts)
-
-
-def retried(context: RequestContext, repeats: Repeats, counts: Iterator[int]) -> Retried:
-    """Runs and adds up the retries in `counts`. A repeat runs none, and gets the first total."""
-    request = context.request(context.http.path.rstrip("/"), None)
-    return {"retried": repeats.count_once(request, partial(sum, counts))}
+    return {"retried": context.count_once(counts)}

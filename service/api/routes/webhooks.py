@@ -22,9 +22,8 @@ from service.api.http import fields as typed
 from service.api.http.context import RequestContext
 from service.api.http.routing import Reply, Routes, ref
 from service.api.http.schemas import Body
-from service.api.routes.groups import LimitQuery, ParkedQuery, Retried, check_name, retried
+from service.api.routes.groups import LimitQuery, ParkedQuery, Retried, check_name
 from service.handling.recorder import Recorder
-from service.handling.repeats import Repeats
 from service.webhooks.hosts import MAX_URL
 from service.webhooks.registry import WEBHOOK_TYPES, Status, Webhook, Webhooks
 
@@ -149,11 +148,9 @@ def list_pending_deliveries(webhooks: Webhooks, name: str, limit: int) -> Webhoo
 
 
 @_add("POST", f"{_WEBHOOK}/pending/retry", idempotent=True)
-def retry_pending_deliveries(
-    context: RequestContext, webhooks: Webhooks, repeats: Repeats, name: str
-) -> Retried:
+def retry_pending_deliveries(context: RequestContext, webhooks: Webhooks, name: str) -> Retried:
     """Send now what would wait more than 5 seconds for its next attempt, and end a pause."""
-    return retried(context, repeats, webhooks.retry(webhooks.get(name), parked=False))
+    return {"retried": context.count_once(webhooks.retry(webhooks.get(name), parked=False))}
 
 
 @_add("GET", f"{_WEBHOOK}/parked", query=ParkedQuery)
@@ -165,11 +162,9 @@ def list_parked_deliveries(
 
 
 @_add("POST", f"{_WEBHOOK}/parked/retry", idempotent=True)
-def retry_parked_deliveries(
-    context: RequestContext, webhooks: Webhooks, repeats: Repeats, name: str
-) -> Retried:
+def retry_parked_deliveries(context: RequestContext, webhooks: Webhooks, name: str) -> Retried:
     """Send the parked deliveries again, each with a new day of retries, and end a pause."""
-    return retried(context, repeats, webhooks.retry(webhooks.get(name), parked=True))
+    return {"retried": context.count_once(webhooks.retry(webhooks.get(name), parked=True))}
 
 
 @_add("DELETE", f"{_WEBHOOK}/parked")
