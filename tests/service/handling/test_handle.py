@@ -6,6 +6,9 @@ import pytest
 from msgspec import Struct
 
 from events.errors import Refused, Unavailable
+from events.journal import salted
+from events.schema.ids import random_id
+from service.disputes.decider import Open
 from service.handling import decider
 from service.handling.decider import Decider, handle
 from service.handling.idempotency import UNKEYED
@@ -68,9 +71,8 @@ def test_each_of_many_disputes_at_once_costs_no_more_than_each_of_a_few(app, red
     def commands_each(count):
         def complain(number):
             game = f"{count}-{number:020}"
-            nodes[number % 2].open(
-                game, 0, None, "Unfair.", [], OPERATOR, UNKEYED, lambda size: None
-            )
+            command = Open(random_id(), game, 0, None, salted("Unfair."), "", OPERATOR)
+            nodes[number % 2].open(command, UNKEYED, lambda size: None)
 
         before = redis_server.client.info()["total_commands_processed"]
         with ThreadPoolExecutor(count) as pool:
