@@ -124,12 +124,14 @@ class Journal:
                 return
             after = entries[-1].version
 
-    def about_any(self, types: Collection[str], subjects: Iterable[str]) -> list[JournalEntry]:
+    def about_any(
+        self, types: Collection[str], subjects: Iterable[str], replicated: bool
+    ) -> list[JournalEntry]:
         """Returns, in order, the entries about any of some games."""
         found = []
         for some in chunked(subjects, _SUBJECTS_AT_ONCE):
             bounds = [f"({about}|{t}|{end}" for about in some for t in types for end in ("", "~")]
-            found += self._find("ZRANGEBYLEX", -1, *bounds)
+            found += self._find("ZRANGEBYLEX", -1, *bounds, wait=replicated)
         return list(map(_decode, sorted(found)))
 
     def newest(self, type: str, about: str) -> JournalEntry | None:

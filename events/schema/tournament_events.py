@@ -9,7 +9,7 @@ from events.schema.digests import canonical
 from events.schema.event_types import Rules
 
 RECORD_FORMAT = 3
-"""A `war` from before tournaments asks for a newer one when it meets this in a record."""
+"""The `format` of a tournament's record. Older releases refuse it, since games have 1 or 2."""
 
 Kind = Literal["knockout", "round_robin"]
 Reason = Literal["played", "bye", "forfeit", "both_absent"]
@@ -105,7 +105,11 @@ class MatchDecided(_Event, frozen=True):
 
 
 class MatchReopened(_Event, frozen=True):
-    """`game` no longer counts. It is `annulled` if a match that it rested on was void."""
+    """A match is to be played again, and `game` no longer counts for it.
+
+    The reason is `annulled` if an earlier match that led to this one was voided, and `unplayed` if
+    the game ended with no deal and nobody was to blame.
+    """
 
     type = "match_reopened"
     match: _Number

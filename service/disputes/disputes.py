@@ -71,8 +71,9 @@ class Disputes:
     def of_game(self, game: str) -> list[Dispute]:
         return list(fold(self._journal.read(DISPUTE_TYPES, game)).values())
 
-    def of_games(self, games: Iterable[str]) -> list[Dispute]:
-        return list(fold(self._journal.about_any(DISPUTE_TYPES, games)).values())
+    def of_games(self, games: Iterable[str], replicated: bool = False) -> list[Dispute]:
+        """With `replicated`, it returns only what the replicas that are waited for hold too."""
+        return list(fold(self._journal.about_any(DISPUTE_TYPES, games, replicated)).values())
 
     def is_void(self, game: str) -> bool:
         ruling = self._journal.newest(DisputeRuled.type, game)

@@ -1,6 +1,6 @@
 """A tournament's audit: its chain, its draw, its pairings and places, and the verdict in words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypedDict
 
 from events.schema import tournament_events as events
@@ -13,7 +13,7 @@ from service.audit.receipts import Receipt
 from service.audit.record import Record
 from service.audit.report import CheckView, Report, Verdict, check_views
 from service.audit.signature import check_signature
-from service.tournaments.referee import Games, Referee
+from service.tournaments.referee import CLOCKS_DIFFER, Games, Referee
 
 _HEADLINES: dict[Verdict, str] = {
     "verified": "The tournament followed its committed draw and the rules.",
@@ -49,6 +49,8 @@ class Outside(NamedTuple):
     whose: evidence.Whose = lambda signer: None
     signed: str | None = None
     """For a record: what is known of its signature, in words."""
+    voided_at: Callable[[str], int | None] | None = None
+    """Gives the time of the first ruling that voided a game. Only the journal knows it."""
 
 
 def audit_record(
@@ -69,6 +71,8 @@ def audit(id: str, views: Iterable[View], outside: Outside, findings: Findings) 
         links.follow(version, view)
         referee.follow(version, view)
     referee.finish(length := links.length)
+    if outside.voided_at:
+        _check_voids(referee, outside.voided_at, findings)
     weighed = evidence.weigh(outside.receipts, outside.whose, links)
 
     result = referee.state.result if referee.state and not findings else None
@@ -79,6 +83,10 @@ def audit(id: str, views: Iterable[View], outside: Outside, findings: Findings) 
     summary = [_HEADLINES[verdict], *([first.detail] if first else [])]
     if result and result.reason != "finished":
         summary.append(f"Its organiser {result.reason} it.")
+    if referee.removed:
+        summary.append(f"Its organiser withdrew {', '.join(dict.fromkeys(referee.removed))}.")
+    if not outside.voided_at and any(each["reason"] == "void" for each in told):
+        summary.append("Voids are taken on trust here: each game's /rulings shows them.")
     if referee.unchecked:
         summary.append(_unchecked(referee))
     summary += [each["detail"] for each in told] or ["No match was forfeited or replayed."]
@@ -95,6 +103,19 @@ def audit(id: str, views: Iterable[View], outside: Outside, findings: Findings) 
         "voids": [each for each in told if each["reason"] not in ("forfeit", "both_absent")],
         "receipts": weighed,
     }
+
+
+def _check_voids(
+    referee: Referee, voided_at: Callable[[str], int | None], findings: Findings
+) -> None:
+    """Each void needs a ruling, and the places must rest on no game that was void by then."""
+    for version, event in referee.leaned_on:
+        if event.reason == "void" and event.game and voided_at(event.game) is None:
+            findings.add("games", version, f"a ruling that voids game {event.game}", "none")
+    if (state := referee.state) and state.status == "ended":
+        for game in filter(None, (match.game for match in state.matches)):
+            if (voided_at(game) or state.time) < state.time - CLOCKS_DIFFER:
+                findings.add("games", state.version, f"the void game {game} replayed", "the end")
 
 
 def _checks(

@@ -7,6 +7,7 @@ from functools import partial
 from events.games.history import OnRead
 from events.games.store import GameStore
 from events.redis.keyring import Keyring
+from events.schema import timestamps
 from projections.game import replay
 from projections.game.views import View
 from service.audit.evidence import among
@@ -43,7 +44,12 @@ class TournamentAuditor:
 
         if last := store.deleted_end(id):
             findings.add("versions", last, f"events up to version {last}", "them deleted")
-        outside = Outside(partial(self._glimpse, on_read), receipts, among(self.keyring.all()))
+        outside = Outside(
+            partial(self._glimpse, on_read),
+            receipts,
+            among(self.keyring.all()),
+            voided_at=partial(self._voided_at, on_read),
+        )
         report = audit(id, events(), outside, findings)
         if not (report["version"] or findings):
             raise NoSuchTournament
@@ -54,6 +60,11 @@ class TournamentAuditor:
         for id in self.views.store.ids():
             checks = self.audit(id, [], lambda events: None)["checks"]
             yield from [(id, check["detail"]) for check in checks if not check["ok"]][:1]
+
+    def _voided_at(self, on_read: OnRead, game: str) -> int | None:
+        on_read(REQUEST_COST)
+        voids = (each for each in self.views.disputes.rulings(game) if each["voided"])
+        return min((timestamps.from_text(each["time"]) for each in voids), default=None)
 
     def _glimpse(self, on_read: OnRead, game: str, version: int) -> Glimpse:
         on_read(REQUEST_COST)

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-from events.schema.tournament_events import Pair, Sighting, TournamentCreated
+from events.schema.tournament_events import Sighting, TournamentCreated
 
 # From people. Each is refused if it is not allowed.
 
@@ -37,9 +37,9 @@ class Cancel(NamedTuple):
 
 
 class Open(NamedTuple):
-    """The games that have been made, each with its match's number and its players."""
+    """The games that have been made, by match."""
 
-    games: list[tuple[int, Pair, str]]
+    games: dict[int, str]
 
 
 class Settle(NamedTuple):
@@ -47,7 +47,7 @@ class Settle(NamedTuple):
     game: str
     seen: Sighting
     is_overdue: bool
-    """False after the deadline too, while the players are given time back after an outage."""
+    """Whether the deadline has passed, and so has any time that an outage has added to it."""
 
 
 class Void(NamedTuple):
@@ -56,7 +56,7 @@ class Void(NamedTuple):
 
 class Finish(NamedTuple):
     version: int
-    """The version at which no game was void or disputed."""
+    """The version whose games the manager has checked for disputes. A later one does not end."""
 
 
 Command: TypeAlias = (

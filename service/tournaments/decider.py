@@ -120,10 +120,10 @@ def _require_open(state: Tournament) -> None:
 
 def _open(state: Tournament, command: commands.Open, now: int) -> Iterator[TournamentEvent]:
     deadline = timestamps.to_text(now + state.setup.match_seconds * 1000)
-    for number, players, game in command.games:
+    for number, game in command.games.items():
         match = state.match(number)
-        if number in state.ready and match.players == players and game not in match.games:
-            yield events.MatchOpened(number, match.round, players, game, deadline)
+        if number in state.ready and game.partition("-")[2] == state.next_game(match):
+            yield events.MatchOpened(number, match.round, match.players, game, deadline)
 
 
 def _settle(state: Tournament, command: commands.Settle, now: int) -> Iterator[TournamentEvent]:

@@ -106,6 +106,9 @@ class TournamentHandler:
             # A player's tournament pays for all of its games now. An app's games are free.
             if isinstance(command, commands.Start) and after.setup.organiser:
                 limiter.create(len(after.matches) * _MATCH_BYTES, after.undecided)
+            elif isinstance(command, commands.Enter):
+                # Someone who enters and leaves again and again is stopped like one who registers.
+                limiter.create()
             limiter.before_writing(1, bool(request.id), _EVENT_BYTES)
             return []
 

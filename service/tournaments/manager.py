@@ -6,18 +6,16 @@ may be killed at any point. `watcher.py` tells it when to look.
 """
 
 import logging
-from base64 import b32encode
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import sha256
+from zlib import crc32
 
 from more_itertools import chunked
 
 from events.errors import Damaged, NoSuchGame
 from events.games.store import GameStore
 from events.redis.heartbeat import Heartbeat
-from events.schema.digests import canonical
 from events.schema.ids import partition_of
 from projections.disputes import Dispute
 from projections.game import replay
@@ -35,6 +33,7 @@ from service.tournaments.state import Match, Tournament
 from service.tournaments.store import TournamentStore
 
 _MATCHES_AT_ONCE = 25
+_TO_REVEAL = 60_000
 _LOOK_AGAIN = 60_000
 """Milliseconds until the next look, when there is no deadline to wait for."""
 
@@ -71,23 +70,29 @@ class Manager:
 
     def take_in_voids(self, state: Tournament) -> list[Dispute]:
         """Reopens each match whose game was ever ruled void. Returns all the games' disputes."""
-        disputes = self.disputes.of_games(state.games())
+        disputes = self.disputes.of_games(state.games(), replicated=True)
         counting = {match.game for match in state.matches}
         for dispute in disputes:
             if dispute.game in counting and any(r.outcome == "void" for r in dispute.rulings):
                 self.repository(state.id).send(Void(dispute.game))
         return disputes
 
-    def call_off(self, games: Iterable[str]) -> None:
+    def call_off(self, state: Tournament, among: Container[str]) -> None:
         """Cancels games that no match needs any more. Once its seats are full, no game can be."""
-        for id in games:
-            with suppress(Damaged, NoSuchGame):
-                game = replay.current(self.games.read(id))
-                if game.state.status == "open":
-                    self.handler.act_unasked(game, Cancel())
+        for match in state.matches:
+            is_needed = match.reason == "played" or (match.status == "open" and not state.result)
+            for id in match.games:
+                if id in among and not (is_needed and id == match.game):
+                    with suppress(Damaged, NoSuchGame):
+                        game = replay.current(self.games.read(id))
+                        if game.state.status == "open":
+                            self.handler.act_unasked(game, Cancel())
 
     def _look_at_games(self, state: Tournament, news: Container[str]) -> dict[int, int]:
-        """Returns, by match, the time of the next look if that is after its deadline."""
+        """Takes each match a step further that has news, is overdue, or has lost a player.
+
+        Returns, by match, when to look again if that is after its deadline.
+        """
         postponed, now, overdue = {}, self.now(), 0
         for match in state.matches:
             if match.status != "open" or match.game is None or match.deadline is None:
@@ -99,7 +104,7 @@ class Manager:
                 is_overdue = due <= now
             if is_overdue or match.game in news or not state.withdrawn.isdisjoint(match.players):
                 try:
-                    wait = self._referee(state, match, match.game, is_overdue)
+                    wait = self._advance(state, match, match.game, is_overdue)
                 except Damaged as damage:
                     logger.warning("a match waits for its game to be voided: %s", damage.detail)
                     wait = _LOOK_AGAIN
@@ -108,7 +113,7 @@ class Manager:
                 overdue += is_overdue and not wait
         return postponed
 
-    def _referee(self, state: Tournament, match: Match, id: str, is_overdue: bool) -> int:
+    def _advance(self, state: Tournament, match: Match, id: str, is_overdue: bool) -> int:
         """Takes one match a step further. Returns the milliseconds that it must wait, if any."""
         game = self._game(state, match, id)
         seen = sighting(game)
@@ -120,7 +125,13 @@ class Manager:
                 return wait
             limiter.after_writing(self.handler.act_unasked(game, Play()))
         else:
-            self.repository(state.id).send(Settle(match.number, id, seen, is_overdue))
+            # Whoever joins at the last moment must not win because the other had no time to reveal.
+            to_reveal = min(_TO_REVEAL, state.setup.match_seconds * 1000 // 2)
+            wait = game.state.turn_at + to_reveal - self.now()
+            may_reveal = is_overdue and game.state.status == "ready" and wait > 0
+            settle = Settle(match.number, id, seen, is_overdue and not may_reveal)
+            if not self.repository(state.id).send(settle) and may_reveal:
+                return wait
         return 0
 
     def _game(self, state: Tournament, match: Match, id: str) -> Snapshot:
@@ -137,9 +148,11 @@ class Manager:
         if ready := state.ready_matches():
             partitions, payer = self.tournaments.secrets_of(id).partitions, self._payer(state)
             for matches in chunked(ready, _MATCHES_AT_ONCE):
-                games = [(m.number, m.players, _game_id(state, m, partitions)) for m in matches]
-                for match, (_, _, game) in zip(matches, games, strict=True):
-                    self.handler.create_once(game, _order(state, match), payer)
+                games = {}
+                for match in matches:
+                    rest = state.next_game(match)
+                    games[match.number] = f"{crc32(rest.encode()) % partitions}-{rest}"
+                    self.handler.create_once(games[match.number], _order(state, match), payer)
                 self.repository(id).send(Open(games))
 
     def _try_to_finish(self, state: Tournament) -> int:
@@ -157,12 +170,6 @@ class Manager:
 
     def _payer(self, state: Tournament) -> str | None:
         return self.tournaments.payer(state.id) if self.limits.is_on else None
-
-
-def _game_id(state: Tournament, match: Match, partitions: int) -> str:
-    """The same match with the same players gets the same id, so no game is ever made twice."""
-    hash = sha256(canonical([state.id, match.number, len(match.games), match.players])).digest()
-    return f"{hash[-1] % partitions}-{b32encode(hash).decode().lower()[:20]}"
 
 
 def _order(state: Tournament, match: Match) -> NewGame:

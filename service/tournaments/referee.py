@@ -40,6 +40,8 @@ class Referee:
         self.stopped_at: int | None = None
         self.leaned_on: list[tuple[int, events.MatchDecided | events.MatchReopened]] = []
         """Every forfeit and every void, with its version: that is where an operator could cheat."""
+        self.removed: list[str] = []
+        """The players whom the organiser withdrew."""
         self.checked = 0
         self.unchecked: list[str] = []
         """Games that a result rests on, and that were not at hand."""
@@ -79,6 +81,8 @@ class Referee:
     def _note(self, version: int, event: TournamentEvent, time: int) -> None:
         if isinstance(event, events.PlayerWithdrew) and self.state and self.state.matches:
             self._withdrew_at[event.player] = time
+        if isinstance(event, events.PlayerWithdrew) and event.by == "organiser":
+            self.removed.append(event.player)
         if isinstance(event, events.MatchDecided | events.MatchReopened) and self.state:
             if event.reason not in ("played", "bye", "drawn"):
                 self.leaned_on.append((version, event))
@@ -116,7 +120,7 @@ class Referee:
 
 
 def _command_behind(event: TournamentEvent, version: int) -> commands.Command:
-    """Returns the command that an event tells of, if it is the first of its append."""
+    """Returns the command that must have caused an event. What follows from it is not asked for."""
     match event:
         case events.TournamentCreated():
             return commands.Create(event)
@@ -127,7 +131,7 @@ def _command_behind(event: TournamentEvent, version: int) -> commands.Command:
         case events.TournamentStarted():
             return commands.Start(event.seed)
         case events.MatchOpened():
-            return commands.Open([(event.match, event.players, event.game)])
+            return commands.Open({event.match: event.game})
         case events.MatchDecided() | events.MatchReopened():
             if event.seen:
                 return commands.Settle(event.match, event.game or "", event.seen, is_overdue=True)

@@ -1,6 +1,8 @@
 """A tournament at one moment, and `evolve`, which gives the next. No state is ever changed."""
 
+from base64 import b32encode
 from collections.abc import Iterator
+from hashlib import sha256
 from typing import Literal, assert_never
 
 from msgspec import Struct
@@ -8,6 +10,7 @@ from msgspec.structs import replace
 
 from events.schema import timestamps
 from events.schema import tournament_events as events
+from events.schema.digests import canonical
 from events.schema.tournament_events import Pair, Reason, Recorded, TournamentEvent
 from service.tournaments import pairings
 
@@ -42,10 +45,10 @@ class Tournament(Struct, frozen=True):
     undecided: int = 0
     last_result_at: int = 0
     result: events.TournamentEnded | None = None
+    # Of the newest stored event:
     version: int = 0
     hash: str = ""
     time: int = 0
-    """Version, hash and time are those of the newest stored event."""
 
     @property
     def status(self) -> Status:
@@ -74,6 +77,14 @@ class Tournament(Struct, frozen=True):
         """Returns the tags of a match's games."""
         tags = self.setup.tags | {"tournament": self.id, "match": str(match.number)}
         return dict(sorted(tags.items()))
+
+    def next_game(self, match: Match) -> str:
+        """Returns the id of a match's next game, but for its partition.
+
+        It follows from the match, so no game is made twice, and no other can be passed off as it.
+        """
+        hash = sha256(canonical([self.id, match.number, len(match.games), match.players]))
+        return b32encode(hash.digest()).decode().lower()[:20]
 
     def next_match(self, match: Match) -> Match | None:
         """Returns the match that the winner goes on to, if there is one."""

@@ -42,14 +42,15 @@ class _Reader(Generic[Item, Place]):
     agenda: Agenda
     name: str
     place_type: type[Place]
-    end: Callable[[], Place]
+    fresh_start: Callable[[], Place]
+    """Where to go on from, if there is no checkpoint that the source still has."""
     types: Collection[str]
     react: Callable[[list[Item]], None]
     limit = PAGE
 
     def checkpoint(self) -> Place:
         place = self.agenda.checkpoint(self.name, self.place_type)
-        return self._skip_to_end() if place is None else place
+        return self._start_afresh() if place is None else place
 
     def commit(self, start: Place, page: Page[Item, Place]) -> bool:
         self.react(page.entries)
@@ -57,14 +58,14 @@ class _Reader(Generic[Item, Place]):
         return True
 
     def recover(self, start: Place, expired: CursorExpired) -> None:
-        self._skip_to_end()
+        self._start_afresh()
 
-    def _skip_to_end(self) -> Place:
+    def _start_afresh(self) -> Place:
         """Whatever is skipped, a review of every running tournament finds."""
-        end = self.end()
+        place = self.fresh_start()
         self.agenda.review_all(0)
-        self.agenda.save_checkpoint(self.name, end)
-        return end
+        self.agenda.save_checkpoint(self.name, place)
+        return place
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Watcher:
 
     def run(self) -> None:
         agenda, feed, now = self.agenda, self.feed, self.manager.now
-        own = _Reader(agenda, "own", str, lambda: feed.bounds(TOURNAMENTS)[1], (), self._on_own)
+        own = _Reader(agenda, "own", str, lambda: feed.bounds(TOURNAMENTS)[0], (), self._on_own)
         self._follow(feed.tournaments, own)
         if agenda.running():
             self._follow(
@@ -110,7 +111,11 @@ class Watcher:
         for id, own in groupby(sorted(entries, key=lambda e: e.game), lambda e: e.game):
             happened = [json.decode(entry.event, type=Recorded).event for entry in own]
             with self._isolated(id):
-                self.manager.call_off(self._needed_no_more(id, happened))
+                state = self.manager.repository(id).current()
+                named = (
+                    state.games() if state.result else (getattr(e, "game", "") for e in happened)
+                )
+                self.manager.call_off(state, set(named))
             # Someone may have joined a listed game before its match was opened.
             self._attend(id, {e.game for e in happened if isinstance(e, events.MatchOpened)})
 
@@ -129,16 +134,8 @@ class Watcher:
     def _review(self, id: str) -> None:
         state = self.manager.repository(id).current()
         self.manager.take_in_voids(state)
+        self.manager.call_off(state, set(state.games()))
         self.manager.attend(id, set(state.games()))
-
-    def _needed_no_more(self, id: str, happened: list[events.TournamentEvent]) -> Iterator[str]:
-        for event in happened:
-            if isinstance(event, events.MatchDecided | events.MatchReopened):
-                if event.game and (event.seen is None or event.seen.stage == "lobby"):
-                    yield event.game
-            elif isinstance(event, events.TournamentEnded):
-                matches = self.manager.repository(id).current().matches
-                yield from (m.game for m in matches if m.game and m.status == "open")
 
     def _journals_end(self) -> JournalCursor:
         head = self.journal.head()

@@ -85,7 +85,7 @@ def test_what_is_not_json(app, content, cause):
         ({"seats": ["Ann", "x" * 41]}, "/seats/1", "1 to 40"),
         ({"seats": ["Ann", "a\x1b[2J"]}, "/seats/1", "control"),
         ({"seats": ["Ann", "a\u202eb"]}, "/seats/1", "control"),
-        ({"seats": ["Ann", "\ud800"]}, "/seats/1", "surrogate"),
+        ({"seats": ["Ann", "\ud800"]}, "/seats/1", "half of a character"),
         ({"seats": ["Ann", 7]}, "/seats/1", "A seat is"),
         ({"seats": ["Ann", {"bot": True, "name": "B"}]}, "/seats/1", "one of"),
         ({"seed": "00"}, "/seed", "Unknown"),

@@ -9,6 +9,7 @@ from events.redis import keys
 from events.schema import timestamps
 from events.schema.cards import DECK
 from tests.support.api import refusal
+from tests.support.cup import Cup
 from tests.support.table import any_hands, any_rules
 
 
@@ -115,6 +116,8 @@ def test_no_route_shows_a_hidden_card_or_the_seed_of_a_running_game(app):
     app.call("PUT", "/v1/feed/groups/g", token=admin)
     dispute = app.post(f"{game.path}/disputes", {"claim": "x"}, game.seats[0])["dispute"]
     parts = {"game": game.id, "player": player["id"], "name": "g", "type": "cards_dealt"}
+    parts |= {"tile": "entries/000.p/1", "tournament": Cup(app, admin, [], app.manage).id}
+    app.log_results()
     paths, walked = app.get("/openapi.json")["paths"], set()
     for path, methods in paths.items():
         for number in range(game.view()["round"] + 1) if "number" in path else [0]:
@@ -136,7 +139,7 @@ def test_no_route_shows_a_hidden_card_or_the_seed_of_a_running_game(app):
 
     # Only an admin, who may see the cards, has webhooks.
     only_refused = {p.rpartition("/")[2] for p in paths.keys() - walked if "webhooks" not in p}
-    assert only_refused == {"actions", "rematch", "players", "ack", "ruling"}
+    assert only_refused == {"actions", "rematch", "players", "ack", "ruling", "proof", "{tile}"}
     text = streamed + "".join(reply.text for reply in replies)
     assert seed not in text
     assert '"hidden":' not in text

@@ -207,6 +207,20 @@ def test_disputes_stop_at_a_share_of_memory_and_a_new_day_does_not_renew_it(app,
     at(app, "192.0.2.2", rate_limit=600).played(**SHORT)
 
 
+def test_entering_and_leaving_stops_at_the_years_share(app, redis_server):
+    client, token = redis_server.client, app.register("Ann")["token"]
+    cup = Cup(app, token, [], lambda: None)
+    cup.api = capped(app, client, 1)
+
+    def again():
+        client.delete("x", *client.keys("*:stored"))
+        cup.send("withdraw", token)
+        return cup.send("enter", token)
+
+    assert 20 < successes(again, 500) < 500
+    assert "for this year" in again().json()["detail"]
+
+
 def test_a_long_action_is_cut_off_before_it_fills_redis_and_a_repeat_goes_on(app, redis_server):
     game = app.create(**LOOP)
     game.api = capped(app, redis_server.client, 4)

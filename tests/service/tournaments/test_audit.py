@@ -11,7 +11,7 @@ from events.schema.digests import canonical
 from projections.game import replay
 from service.audit.findings import Findings
 from service.tournaments.audit import Outside, audit
-from service.tournaments.commands import Settle
+from service.tournaments.commands import Finish, Settle, Void
 from service.tournaments.sighting import sighting
 from tests.support.api import refusal
 from tests.support.forging import failed_checks, places_in
@@ -58,6 +58,7 @@ def test_offline_the_verdict_says_that_the_games_were_not_checked(ended):
         ("player_entered", lambda data: data.update(entropy="f" * 16), "draw"),
         ("match_opened", lambda data: data["players"].reverse(), "rules"),
         ("match_opened", lambda data: data.update(deadline="2001-01-01T00:00:00.000Z"), "rules"),
+        ("match_opened", lambda data: data.update(game="0-" + "a" * 20), "rules"),
         ("match_decided", lambda data: data.update(winner=None), "rules"),
         ("tournament_ended", lambda data: data["places"][-1].update(place=1), "rules"),
     ],
@@ -96,6 +97,25 @@ def test_a_result_that_its_game_does_not_give_is_caught(app, cup_of, lie):
         seen = type(seen)(seen.version, seen.hash, seen.stage, 0, [])
     app.services.watcher.manager.repository(cup.id).send(Settle(1, match["game"], seen, True))
     assert failed_checks(cup.audit()) == {"games"}
+
+
+def test_a_void_with_no_ruling_and_a_ruling_that_was_passed_over_are_caught(app, cup_of):
+    repository = app.services.watcher.manager.repository
+    invented, ignored = cup_of(2, dispute_seconds=9), cup_of(2, dispute_seconds=9)
+    for cup in (invented, ignored):
+        cup.win(cup.match(1))
+    repository(invented.id).send(Void(invented.match(1)["game"]))
+    ignored.rule(ignored.dispute(ignored.match(1)), "void"), app.clock.advance(9)
+    repository(ignored.id).send(Finish(ignored.view()["version"]))
+    assert [failed_checks(cup.audit()) for cup in (invented, ignored)] == [{"games"}] * 2
+    assert "taken on trust" in verdict_on(invented, invented.events())["summary"]
+
+
+def test_the_verdict_names_whom_the_organiser_withdrew(cup_of):
+    cup = cup_of(3, start=False)
+    before, after, _ = cup.tokens
+    cup.act("withdraw", player=before), cup.act("start"), cup.act("withdraw", player=after)
+    assert f"Its organiser withdrew {before}, {after}." in cup.audit()["summary"]
 
 
 def test_a_kept_receipt_shows_a_rewritten_end_and_damage_is_named(app, ended):

@@ -45,9 +45,7 @@ class Bracket:
 
     def open(self):
         ready = self.state.ready_matches()
-        self.twice(
-            commands.Open([(m.number, m.players, f"{m.number}/{len(m.games)}") for m in ready])
-        )
+        self.twice(commands.Open({m.number: f"0-{self.state.next_game(m)}" for m in ready}))
         return [match for match in self.state.matches if match.status == "open"]
 
     def settle(self, match, stage, winner=None, missing=()):

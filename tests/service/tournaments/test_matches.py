@@ -95,6 +95,16 @@ def test_whoever_has_not_joined_or_not_revealed_forfeits(app, cup_of):
     assert sum(row["games"] for row in app.get("/v1/standings")["standings"]) == 2
 
 
+@pytest.mark.parametrize(("seconds", "result"), [(59, (None, None)), (60, ("forfeit", 1))])
+def test_a_join_at_the_last_moment_leaves_the_other_a_minute_to_reveal(
+    app, cup_of, seconds, result
+):
+    cup = cup_of(2)
+    commit(cup, cup.match(1), 0), pass_time(app, 899), cup.come(cup.match(1), [1])
+    pass_time(app, 1), pass_time(app, seconds - 1)
+    assert (outcome(cup, 1), cup.audit()["verdict"] == "failed") == (result, False)
+
+
 def test_nobody_is_first_if_both_stay_away_from_the_final(app, cup_of):
     cup = cup_of(3)
     cup.win(cup.open_matches()[0])
@@ -330,6 +340,24 @@ def test_a_damaged_game_holds_up_no_other_match_and_a_void_mends_it(app, cup_of,
     assert "waits for its game to be voided" in caplog.text
     cup.void(damaged)
     assert cup.play_out()["status"] == "ended"
+
+
+@pytest.mark.parametrize("loss", ["a failed write", "the checkpoint"])
+def test_a_game_that_no_match_needs_is_cancelled_in_the_end(app, cup_of, monkeypatch, loss):
+    def away(*arguments):
+        raise Unavailable("Away.", cause="unreachable")
+
+    cup = cup_of(2)
+    assert cup.send("cancel").is_success
+    if loss == "the checkpoint":
+        app.store.call("DEL", keys.TOURNAMENT_CHECKPOINTS())
+    else:
+        with monkeypatch.context() as patch:
+            patch.setattr(app.services.games, "append", away)
+            app.manage()
+    assert cup.game(cup.match(1))["status"] == "open"
+    pass_time(app, 1)
+    assert cup.game(cup.match(1))["status"] == "ended"
 
 
 def test_one_tournaments_trouble_holds_up_no_other(app, cup_of, monkeypatch):
