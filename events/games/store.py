@@ -1,5 +1,6 @@
 """Games on the event store: a stream for each, with its names, snapshot and deadline attached."""
 
+from itertools import chain
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -130,11 +131,7 @@ class GameStore:
     def ids(self) -> Iterator[str]:
         """Yields every game's id, once. Redis comes first, since games only ever leave it."""
         self._archive.require()
-        seen = set()
-        for game in self.ids_in_redis():
-            seen.add(game)
-            yield game
-        yield from (game for game in self._archive.games() if game not in seen)
+        yield from unique_everseen(chain(self.ids_in_redis(), self._archive.games()))
         self._archive.require()
 
     def ids_in_redis(self) -> Iterator[str]:

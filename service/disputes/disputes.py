@@ -68,9 +68,6 @@ class Disputes:
             return dispute
         raise NoSuchDispute
 
-    def of_game(self, game: str) -> list[Dispute]:
-        return list(fold(self._journal.read(DISPUTE_TYPES, game)).values())
-
     def of_games(self, games: Iterable[str], replicated: bool = False) -> list[Dispute]:
         """With `replicated`, it returns only what the replicas that are waited for hold too."""
         return list(fold(self._journal.about_any(DISPUTE_TYPES, games, replicated)).values())

@@ -135,7 +135,7 @@ def open_dispute(
 def list_disputes_of_game(context: RequestContext, disputes: Disputes, game: str) -> DisputesOfGame:
     """A game's disputes, oldest first. A seat or its player sees only their own."""
     own = _own_seat(context, game)
-    found = disputes.of_game(game)
+    found = disputes.of_games([game])
     if own is None and not found:
         context.open(game)
     context.limiter.on_read(len(found) * ROW_COST)
