@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import fakeredis
 import hypothesis
 import pytest
+from werkzeug.routing import Rule
 
 from events.redis import topology
 from events.redis.client import RedisClient
@@ -22,6 +23,10 @@ pytest_plugins = ["tests.support.quick"]
 
 # Hundreds of `war` processes start, and each would compile the source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+# Werkzeug compiles code to build each route's URL, which is most of the time that making an app
+# takes. The service builds no URL, and the tests that start a real one run without this.
+Rule._compile_builder = lambda self, append_unknown=True: lambda *given, **named: None
 
 hypothesis.settings.register_profile(
     "seeded",

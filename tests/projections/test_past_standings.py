@@ -83,6 +83,7 @@ class Season:
                 assert table(app, league=league, at=to_text(time)) == rows
 
 
+@pytest.mark.slow
 def test_every_past_table_holds_after_archiving_a_rebuild_and_a_restore(
     app, fake_store, tmp_path, seeded
 ):

@@ -18,6 +18,8 @@ from tests.support.app import OPERATOR, SECRET
 from tests.support.process import Service, environment, war
 from tests.support.redis_server import RedisServer
 
+pytestmark = pytest.mark.slow
+
 SHORT = {"rules": {"max_rounds": 3}}
 AWAY = (503, "archive_unavailable")
 

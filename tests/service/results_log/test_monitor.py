@@ -19,6 +19,8 @@ from tests.service.results_log.test_log import in_league, play, ruled
 from tests.support.api import ok
 from tests.support.results_log import append, fill
 
+pytestmark = pytest.mark.slow
+
 NOT_THE_TABLE = "standings: The standings are not the table that the log gives."
 
 

@@ -51,6 +51,7 @@ def watched(app, answer):
         yield app.node(log_witnesses=f"{url} {KEY}")
 
 
+@pytest.mark.slow
 def test_a_witness_that_we_did_not_write_cosigns_and_refuses_a_fork(app, operator, tmp_path):
     witness, store = Witness(tmp_path), app.services.results_log.store
     node = app.node(log_witnesses=f"{witness.url} {witness.key}")
