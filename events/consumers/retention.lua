@@ -12,7 +12,7 @@ function retention.trim()
   local start, drop = ids.number_of(start_at), 0
 
   -- Asked to search backwards from before its first entry, Redis walks the whole stream.
-  if tonumber(string.match(start_at, '^%d+')) <= tonumber(old_before) then
+  if length > 0 and tonumber(string.match(start_at, '^%d+')) <= tonumber(old_before) then
     local newest_old = redis.call('XREVRANGE', feed, old_before, '-', 'COUNT', 1)[1]
     if newest_old then drop = ids.number_of(newest_old[1]) - start end
   end

@@ -1,9 +1,9 @@
 """Games on the event store: a stream for each, with its names, snapshot and deadline attached."""
 
-from itertools import chain
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from more_itertools import unique_everseen

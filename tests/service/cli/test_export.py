@@ -6,6 +6,7 @@ import subprocess
 import sys
 from datetime import datetime
 
+import psutil
 import pytest
 from pyarrow import parquet
 
@@ -148,7 +149,8 @@ def test_a_stopped_export_leaves_the_old_file_and_no_cursor(live, token, start, 
         fcntl.flock(draft, fcntl.LOCK_EX)
         flags = ("-o", folder / "all.csv", "--cursor-file", folder / "cursor")
         exporter = start(WAR, "export", *flags, env=environment(url=live.url, token=token))
-        eventually((folder / ".cursor.part").exists)
+        open_files = psutil.Process(exporter.pid).open_files
+        eventually(lambda: any(file.path == draft.name for file in open_files()))
         exporter.terminate()
         assert exporter.wait(30) == 1
     assert {path.name for path in folder.iterdir()} == {"all.csv", ".all.csv.part"}
