@@ -64,20 +64,28 @@ def test_make_run_starts_the_service_and_ctrl_c_stops_it(tmp_path):
     assert not (tmp_path / "data" / "redis.sock").exists()
 
 
+def anchors(page):
+    """As GitHub makes them from the headings. A comment in an example is no heading."""
+    prose = re.sub(r"```.*?```", "", PAGES[page].lower(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
-    for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
         target = (page.parent / path).resolve() if path else page
         assert target.exists(), path
-        if heading:
-            headings = re.findall(r"^#+ (.*)", PAGES[target].lower(), re.MULTILINE)
-            assert heading in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_every_setting_and_every_page_is_listed():
-    operating, readme = PAGES[ROOT / "docs" / "operating.md"], PAGES[ROOT / "README.md"]
-    listed = re.findall(r"^\| `--([a-z-]+)` \|", operating, re.MULTILINE)
+def test_every_setting_is_listed():
+    listed = re.findall(r"^\| `--([a-z-]+)` \|", PAGES[ROOT / "docs/operating.md"], re.MULTILINE)
     assert [flag.replace("-", "_") for flag in listed] == [
         name for name in Settings.__struct_fields__ if name not in ("embedded", "secret_as_given")
     ]
-    assert [page.name for page in list(PAGES)[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[ROOT / "README.md"]
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []

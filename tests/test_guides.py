@@ -20,14 +20,19 @@ ROOT = Path(__file__).parents[1]
 FIRST = Pinned("5d91ca9")
 
 
+def side_of(hunk, sign):
+    """A diff's hunk as it reads before the change if `sign` is "-", and after it if "+"."""
+    return "".join(line[1:] for line in hunk.splitlines(keepends=True) if line[0] in (" ", sign))
+
+
 @pytest.fixture
 def follow(tmp_path, monkeypatch):
-    """Makes a page's edits in the copy, lints it, and has `war` run from there."""
+    """Makes a page's edits in a copy of the source, lints it, and has `war` run from there."""
     copy = tmp_path / "source"
     for package in ("events", "projections", "service"):
         shutil.copytree(ROOT / package, copy / package, ignore=shutil.ignore_patterns("*.pyc"))
     shutil.copy(ROOT / "pyproject.toml", copy)
-    # It saves checking the libraries again. mypy compares each file's hash with the cached one.
+    # The cache spares mypy the libraries. An edited file has another hash, and is checked anew.
     if (ROOT / ".mypy_cache").exists():
         shutil.copytree(ROOT / ".mypy_cache", tmp_path.parent / "mypy", dirs_exist_ok=True)
 
@@ -38,7 +43,7 @@ def follow(tmp_path, monkeypatch):
                 file.write("\n\n" * bool(file.tell()) + source)
         for path, hunks in re.findall(r"```diff\n--- (\S+)\n(.*?)```", text, re.DOTALL):
             for hunk in hunks.split("@@\n"):
-                old, new = (re.sub(rf"(?m)^(\{other}.*\n|.)", "", hunk) for other in "+-")
+                old, new = side_of(hunk, "-"), side_of(hunk, "+")
                 source = (copy / path).read_text()
                 assert source.count(old) == 1, f"{page} no longer fits {path}: {old}"
                 (copy / path).write_text(source.replace(old, new))
@@ -54,7 +59,7 @@ def follow(tmp_path, monkeypatch):
 
 def test_the_tutorial_runs_in_memory():
     text, names = (ROOT / "docs/tutorial.md").read_text(), {}
-    for source in re.findall(r"```python\n# service/games/(?:.*?)\n(.*?)```", text, re.DOTALL):
+    for source in re.findall(r"```python\n# service/games/.*?\n(.*?)```", text, re.DOTALL):
         exec(source, names)
     sessions = "\n".join(re.findall(r"```pycon\n(.*?)```", text, re.DOTALL))
     examples = doctest.DocTestParser().get_doctest(sessions, names, "tutorial.md", None, 0)
@@ -85,7 +90,8 @@ def test_a_projection_is_one_file_and_one_line(follow, tmp_path):
 
     with Service(tmp_path, workers=1) as service:
         games = [service.played() for _ in range(3)]
-        service.war("archive"), service.stop()
+        assert service.war("archive").returncode == 0
+        service.stop()
         follow("projections.md")
         service.start()
         games.append(service.played())
