@@ -13,7 +13,7 @@ FORMATS: dict[int, Any] = {1: format1.Event, 2: format2.Event}
 NEWEST_FORMAT = max(FORMATS)
 STORE_FORMAT = 3
 """The newest format of a whole store, and of its backup. Formats 1 and 2 are those of the newest
-game in it. Format 3 changes no game: it lets the store hold what release 2 could not bear."""
+game in it. Format 3 changes no game: it lets the store hold tournaments and their webhooks."""
 
 _NEVER_CHANGED = set(get_args(FORMATS[1])) & set(get_args(FORMATS[NEWEST_FORMAT]))
 """Most events are of these types, and one lookup here is quicker than `isinstance`."""

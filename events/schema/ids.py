@@ -90,5 +90,5 @@ def partition_of(game: str) -> int:
 
 
 def log_reference(game: str) -> str:
-    """Returns what stands for a game in the log. Its id would let whoever reads that watch it."""
+    """Returns what stands for a game in log lines. Its id would let their readers watch it."""
     return digest(f"log:{game.encode(errors='replace').decode()}")[:16]

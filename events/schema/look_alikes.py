@@ -22,7 +22,7 @@ def fold(word: str) -> str:
 
 @cache
 def _tables() -> tuple[dict[int, str], dict[int, str]]:
-    """Returns every letter that looks like one of ASCII, and a table for small letters."""
+    """Returns two translations: of look-alikes to ASCII, and of small letters to one per shape."""
     shapes = dict(_shapes())
     to_latin = {ord(c): alike[0] for c, alike in shapes.items() if alike[0].isascii()}
     # A small letter goes with its capital, which is the same name: a Cyrillic EN is an H.

@@ -31,6 +31,10 @@ class Seat(Struct, array_like=True, gc=False):
     def is_in(self) -> bool:
         return self.out_in_round is None
 
+    @property
+    def is_bot(self) -> bool:
+        return self.joined is not None and self.joined.kind == "bot"
+
     def score(self) -> tuple[int, int]:
         """Seats that are in rank by their cards, and below them the others by when they left."""
         out = self.out_in_round
@@ -46,7 +50,7 @@ class Seat(Struct, array_like=True, gc=False):
 class GameState(Struct, array_like=True, gc=False):
     """One game at one moment.
 
-    Evolved from public events alone, it has no seed, and unknown cards.
+    A state that is evolved from public events alone has no seed, and None for each hidden card.
     """
 
     game: str
@@ -65,6 +69,7 @@ class GameState(Struct, array_like=True, gc=False):
     war_depth: int = 0
     war_rounds: int = 0
     contenders: list[int] = []
+    """The seats that can still win the round: all that are in, or a war's fighters."""
     to_flip: list[int] = []
     result: GameEnded | None = None
     ended_at: int | None = None
@@ -78,9 +83,14 @@ class GameState(Struct, array_like=True, gc=False):
         return "open" if self.open_seats() else "ready"
 
     @property
+    def is_preset(self) -> bool:
+        """Whether the game's creator chose the hands, so that the deal was not shuffled."""
+        return self.setup.hands is not None
+
+    @property
     def counts(self) -> bool:
         """Whether it goes into standings and statistics: it was shuffled, dealt and finished."""
-        return self.result is not None and self.round > 0 and self.setup.hands is None
+        return self.result is not None and self.round > 0 and not self.is_preset
 
     def open_seats(self) -> list[int]:
         return [number for number, seat in enumerate(self.seats) if seat.joined is None]

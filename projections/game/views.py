@@ -159,7 +159,7 @@ def game_view(game: Snapshot, people: People, secrets: bool, voided: bool = Fals
         "status": status,
         "format": state.setup.format,
         "tags": state.setup.tags,
-        "preset": state.setup.hands is not None,
+        "preset": state.is_preset,
         "voided": voided,
         "rules": state.setup.rules,
         "commitment": state.setup.commitment,

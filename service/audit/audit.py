@@ -1,6 +1,5 @@
 """The audit: every check on one history, in one pass, and the verdict."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -14,7 +13,7 @@ from events.schema.ids import log_reference
 from events.turns import taking_turns
 from projections.game.views import PlayedOutView, ResultView, View, event_view, result_view
 from service.audit import evidence
-from service.audit.findings import Findings, quote
+from service.audit.findings import HEX_64, Findings, quote
 from service.audit.links import Links
 from service.audit.protection import Protection, protection
 from service.audit.receipts import Receipt
@@ -25,15 +24,13 @@ from service.audit.signature import check_signature
 from service.games.rules.shuffle import game_commitment
 from service.games.rules.simulate import play_out
 
-_SEED = re.compile("[0-9a-f]{64}")
-
 
 class Audit(Report):
     game: str
     version: int
     preset: bool
     voided: Annotated[Any, Meta(extra_json_schema={"type": "boolean"})]
-    """None only in the audit of a record, which does not say, and which the API never gives."""
+    """None if a record was audited offline, since a record holds no rulings. Never in the API."""
     played_out: PlayedOutView | None
     log_reference: str
     result: ResultView | None
@@ -82,10 +79,10 @@ def audit_lost(
     keys: Collection[str],
     voided: bool = False,
 ) -> Audit:
-    """A game that cannot be opened. With no receipt to show that it was played, it never was."""
-    audit = _Examination(game, receipts, evidence.among(keys), voided)
+    """Audits a game that cannot be opened. A missing game fails only if a receipt shows it."""
     if isinstance(loss, UnknownFormat):
         raise loss
+    audit = _Examination(game, receipts, evidence.among(keys), voided)
     if isinstance(loss, Damaged):
         audit.findings.add("chain", 1, "an event", f"that {loss.cause}")
     report = audit.run([], {})
@@ -106,13 +103,12 @@ def audit_record(
 
 @dataclass
 class _Examination:
-    """One audit. Whoever begins it adds the findings that only they can make."""
+    """The checks that all audits share. A caller adds its own findings before `run`."""
 
     game: str
     receipts: Sequence[Receipt]
     whose: evidence.Whose
     voided: bool | None
-    """None offline, since a record does not say."""
     on_play: OnRead | None = None
     findings: Findings = field(default_factory=Findings)
 
@@ -140,7 +136,7 @@ class _Examination:
             "game": game,
             "version": links.length,
             **report(links, referee, weighed, signed, bool(self.voided), end),
-            "preset": state is not None and state.setup.hands is not None,
+            "preset": state is not None and state.is_preset,
             "voided": self.voided,
             "played_out": {"winner": end.winner, "drawn": end.drawn, "rounds": end.rounds}
             if end
@@ -156,7 +152,7 @@ def _seed(first: View, last: View, findings: Findings) -> str | None:
     """The seed is written twice. If one copy is right, the fault lies with the other."""
     commitment, revealed = _field(first, "data", "commitment"), _field(last, "data", "seed")
     for seed in (revealed, _field(first, "hidden", "seed")):
-        if isinstance(seed, str) and _SEED.fullmatch(seed) and game_commitment(seed) == commitment:
+        if isinstance(seed, str) and HEX_64.fullmatch(seed) and game_commitment(seed) == commitment:
             return seed
     expected = f"a seed of 64 hex digits whose SHA-256 is {quote(commitment)}"
     findings.add("seed", 1, expected, f"the seed {quote(revealed)}")

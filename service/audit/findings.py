@@ -1,6 +1,7 @@
 """The checks of an audit, and the first fault that each one finds."""
 
 import json
+import re
 from typing import Any, Literal, NamedTuple
 
 from events.schema.digests import canonical
@@ -9,6 +10,8 @@ Check = Literal[
     "versions", "chain", "times", "seed", "entropy", "names", "shuffles", "hidden", "rules",
     "receipts", "signature", "draw", "games",
 ]  # fmt: skip
+HEX_64 = re.compile("[0-9a-f]{64}")
+"""The form of a SHA-256, a seed and a public key."""
 
 
 class Fault(NamedTuple):

@@ -56,7 +56,7 @@ def headline(verdict: str, state: GameState | None, resigned: bool, voided: bool
 
     `lost` stands for a failed game of which no event could be read.
     """
-    preset = state is not None and state.setup.hands is not None
+    preset = state is not None and state.is_preset
     ending = state.result.reason if state and state.result else None
     holds = {
         "failed": "the game's history does not hold, so its result cannot be trusted",

@@ -11,6 +11,8 @@ from service.audit.findings import Findings, exactly, quote
 
 
 class Links:
+    """Checks each event of a stream against the one before it, as `follow` is given them."""
+
     def __init__(self, game: str, findings: Findings, kind: str = "game") -> None:
         """With another `kind`, `game` is the id of a stream of that kind."""
         self.game, self.findings, self._kind = game, findings, kind
@@ -19,9 +21,9 @@ class Links:
         self._time_text: Any = ()
         self.hash, self.time, self.length = "", 0, 0
         self.hashes: dict[int, Any] = {}
-        """Give it a key for a version, and it gets the hash that this version shows."""
+        """The hashes found, by version. Only versions that the caller has put in here are noted."""
         self.names: dict[int, str] = {}
-        """By seat, those that match their digests."""
+        """The names that match their digests, by seat."""
         self.names_missing = 0
 
     def follow(self, version: int, event: View) -> None:

@@ -127,7 +127,7 @@ class Narrator:
                 assert_never(data)
 
     def _deal(self, data: event_types.CardsDealt, state: GameState) -> str:
-        if state.setup.hands:
+        if state.is_preset:
             hands = [
                 f"{cards(count)} to {self._name(seat)}" for seat, count in enumerate(data.counts)
             ]

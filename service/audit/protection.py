@@ -62,15 +62,14 @@ def _resignation_notes(
 def _level(state: GameState, seat: Seat) -> tuple[Level, str]:
     if seat.joined is None:
         return "none", "Nobody has taken this seat."
-    if state.setup.hands:
+    if state.is_preset:
         return "none", "The hands were preset, so whoever created the game chose the deal."
     if seat.joined.commitment and seat.entropy is None:
         return "none", "This player committed to entropy, and has not revealed it."
     if seat.joined.commitment:
         return "full", (
-            "This player committed, and revealed only when every seat was taken. "
-            "If the entropy was "
-            "random and secret, and the player held a receipt for the full table, nobody could "
+            "This player committed, and revealed only when every seat was taken. If the entropy "
+            "was random and secret, and the player held a receipt for the full table, nobody could "
             "choose the shuffles: not even the operator and all other players together."
         )
     if seat.entropy:

@@ -23,7 +23,7 @@ _TYPES = {format: {kind.type: kind for kind in types_of(format)} for format in F
 
 class Record(Struct):
     format: int
-    """The game's, so that a `war` which does not know it asks for a newer one."""
+    """The game's format, so that an older `war` asks to be upgraded and gives no verdict."""
     events: list[View]
     receipt: Receipt
 

@@ -15,16 +15,16 @@ from events.schema.options import ENTROPY, check_tags
 from projections.game.evolve import initial_state
 from projections.game.state import GameState
 from projections.game.views import View
-from service.audit.findings import Check, Findings, exactly, quote
+from service.audit.findings import HEX_64, Check, Findings, exactly, quote
 from service.audit.record import format_of, parse_event_data
 from service.games.rules import clock, lobby, round
 from service.games.rules.commands import Join
 from service.games.rules.dealer import Dealer
 
-_SHA256 = re.compile("[0-9a-f]{64}")
-
 
 class _Foul(Exception):
+    """An event that the rules would not have written. `expected` says what they would."""
+
     def __init__(self, expected: str, check: Check = "rules") -> None:
         self.expected = expected
         self.check = check
@@ -142,7 +142,7 @@ class Referee:
             case event_types.CardsDealt():
                 lobby.deal(dealer)
             case event_types.PlayerEliminated(reason="resigned"):
-                if state.seats[data.seat].joined is None or clock.is_bot(state, data.seat):
+                if state.seats[data.seat].joined is None or state.seats[data.seat].is_bot:
                     raise _Foul("a resignation by a person who has a seat")
                 if data.secret is not None and not re.fullmatch(ENTROPY, data.secret):
                     raise _Foul("a secret of 16 to 128 letters, digits, - or _")
@@ -168,7 +168,7 @@ class Referee:
         self._flip_foul = None
         if not isinstance(claim, event_types.CardFlipped):
             self._flip_foul = _Foul(f"a flip by seat {seat + 1}")
-        elif (claim.by == "bot") != clock.is_bot(state, seat):
+        elif (claim.by == "bot") != state.seats[seat].is_bot:
             self._flip_foul = _Foul("`by` to be `bot` for a bot's seat, and for no other")
         elif claim.by == "clock" and dealer.now < clock.people_due(state):
             self._flip_foul = _Foul("the clock to wait until the time had run out")
@@ -197,11 +197,11 @@ def _check_tags_and_reservations(data: event_types.GameCreated) -> None:
 
 
 def _check_join(data: event_types.PlayerJoined) -> None:
-    if not _SHA256.fullmatch(data.name_digest):
+    if not HEX_64.fullmatch(data.name_digest):
         raise _Foul("a SHA-256 as `name_digest`", "names")
-    if data.commitment is not None and not _SHA256.fullmatch(data.commitment):
+    if data.commitment is not None and not HEX_64.fullmatch(data.commitment):
         raise _Foul("a SHA-256 as `commitment`", "entropy")
-    if data.resign_commitment is not None and not _SHA256.fullmatch(data.resign_commitment):
+    if data.resign_commitment is not None and not HEX_64.fullmatch(data.resign_commitment):
         raise _Foul("a SHA-256 as `resign_commitment`")
     if (data.kind == "player") != (data.player is not None):
         raise _Foul("a `player` id for a registered player, and for nobody else")

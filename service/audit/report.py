@@ -53,7 +53,7 @@ def report(
     if signed:
         passes["signature"] = signed
     state = referee.state
-    preset = state is not None and state.setup.hands is not None
+    preset = state is not None and state.is_preset
     unfinished: dict[Check, str] = {}
     if "chain" in findings or all(each["status"] != "matches" for each in weighed):
         unfinished["receipts"] = receipts
@@ -71,7 +71,7 @@ def report(
         )
     checks = check_views(passes, unfinished, findings)
 
-    # Of faults at one version, the rules' says most and the chain's least.
+    # Of several faults at one version, the chain's is told last: a wrong hash explains least.
     first = min(
         findings.items(), key=lambda item: (item[1].version, item[0] == "chain"), default=None
     )

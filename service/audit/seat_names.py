@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from events.schema.names import name_key
 from projections.game.state import GameState
-from service.games.rules.clock import is_bot
 
 
 def seat_in_words(seat: int) -> str:
@@ -26,7 +25,7 @@ def seat_names(state: GameState, name_of: Callable[[int], str | None]) -> tuple[
     A bot is "Bot" if it is the only one. A seat that is open, or whose name was erased, goes by
     its number.
     """
-    bots = [seat for seat in range(len(state.seats)) if is_bot(state, seat)]
+    bots = [number for number, seat in enumerate(state.seats) if seat.is_bot]
 
     def name(seat: int) -> str:
         if seat in bots:

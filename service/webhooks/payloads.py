@@ -33,7 +33,7 @@ class Payloads:
         )
 
     def _listing(self, game: str) -> View | None:
-        """From the game's own stream, since a projection may be behind the event."""
+        """Reads the game's own stream, since a projection may be behind the event."""
         try:
             history = self.store.read(game)
             listing = Listing.of(replay.current(history).state, history.people)

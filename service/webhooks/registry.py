@@ -27,7 +27,7 @@ from service.webhooks.pauses import Pauses
 
 WEBHOOK_TYPES = (*EVENT_TYPES, *DISPUTE_TYPES, *ANNOUNCED)
 MAX_WEBHOOKS = 20
-"""Each one reads the whole feed."""
+"""Few, since every webhook reads the whole feed."""
 
 State = Literal["active", "disabled", "blocked"]
 """A receiver's 410 disables a webhook. It is blocked while its host is not listed."""
@@ -77,7 +77,7 @@ class Status(Struct, frozen=True):
     pending: int
     parked: int
     missed_at: Time | None
-    """When the feed's cap last dropped events that it had not looked at."""
+    """When the feed's cap last dropped events that the webhook had not read."""
     paused_until: Time | None
     overlap_until: Time | None
 
@@ -98,7 +98,7 @@ class Webhooks:
         self._now, self.pauses = now, Pauses(redis)
 
     def reserve(self, name: str) -> None:
-        """Holds a place for `put`, so that the journal in between tells of none that is refused."""
+        """Holds one of the places for `put`, so that no webhook is journalled and then refused."""
         now = self._now()
         arguments = (name, MAX_WEBHOOKS, now, now + _RESERVED_MILLISECONDS)
         if not self._redis.run(_RESERVE, [_WEBHOOKS, _RESERVED], *arguments):
@@ -164,7 +164,7 @@ class Webhooks:
         self.pauses.lift(webhook.reader)
 
     def note(self, webhook: Webhook, failure: Failure, now: int) -> None:
-        """It stands until the webhook is put again."""
+        """Notes a failure, which stands until the webhook is put again."""
         self._redis.write("HSET", _FAILURES, f"{webhook.reader}:{failure}", timestamps.to_text(now))
 
     def state(self, webhook: Webhook) -> State:

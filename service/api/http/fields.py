@@ -38,6 +38,8 @@ class Parsed(fields.String):
 
 
 class Flag(fields.Boolean):
+    """Only `true` or `false`. marshmallow's own field also takes "yes" and 1."""
+
     def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> bool:
         if not isinstance(value, bool):
             raise ValidationError("Must be true or false.")

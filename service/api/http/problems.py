@@ -3,7 +3,7 @@
 import json
 import logging
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from itertools import islice
 from typing import Annotated, Any, NotRequired, TypedDict
@@ -23,7 +23,7 @@ MEDIA_TYPE = "application/problem+json"
 
 _MOST_ERRORS = 20
 _FINAL = (401, 403, 404, 409, 410)
-"""Refusals that rest on what Redis holds, and that a client has no reason to try again."""
+"""A client does not retry these refusals, so none may rest on a primary that has been replaced."""
 _REPEAT = " Try again, with the same Idempotency-Key if this was a POST."
 
 logger = logging.getLogger(__name__)
@@ -55,10 +55,7 @@ def respond(services: Services, error: Exception) -> Response:
         code, detail = error.code, error.detail
     elif isinstance(error, ValidationError):
         errors = list(islice(flatten(error.messages), _MOST_ERRORS))
-        code = "invalid_input"
-        detail = " ".join(
-            f"{e['pointer'][1:80]}: {e['detail']}".removeprefix(": ") for e in errors[:3]
-        )
+        code, detail = "invalid_input", in_words(errors[:3])
     elif isinstance(error, NotFound):
         code, detail = "route_not_found", "There is no such route. /docs lists them."
     elif isinstance(error, MethodNotAllowed):
@@ -108,6 +105,10 @@ def flatten(messages: Any, pointer: str = "") -> Iterator[FieldError]:
             yield from flatten(inner, pointer)
     else:
         yield {"pointer": pointer, "detail": str(messages)}
+
+
+def in_words(errors: Iterable[FieldError]) -> str:
+    return " ".join(f"{e['pointer'][1:80]}: {e['detail']}".removeprefix(": ") for e in errors)
 
 
 def body_of(status: int, code: str, detail: str, errors: list[FieldError] | None = None) -> str:

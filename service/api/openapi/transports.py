@@ -43,8 +43,11 @@ _STREAMS = {
 
 
 def headers(route: Route, status: int) -> dict[str, Any]:
-    names = ["X-Request-Id", _BY_STATUS.get(status), status == 200 and _BY_PATH.get(route.path)]
-    names.append((route.method, status) == ("POST", 201) and "Location")
+    names = ["X-Request-Id", _BY_STATUS.get(status)]
+    if status == 200:
+        names.append(_BY_PATH.get(route.path))
+    elif (route.method, status) == ("POST", 201):
+        names.append("Location")
     return {name: {"description": _HEADERS[name], "schema": _TEXT} for name in names if name}
 
 

@@ -242,7 +242,7 @@ def read_journal(
 
 
 def _own_seat(context: RequestContext, game: str) -> int | None:
-    """Returns the caller's seat in the game, or None for staff, who may act for any."""
+    """Returns the caller's seat in the game, or None for staff, who may act for any seat."""
     caller = context.caller
     if caller.finds_anyone:
         return None

@@ -14,7 +14,7 @@ from projections.game.views import GameView, game_view
 from service.accounts.accounts import Accounts
 from service.api.http import fields as typed
 from service.api.http.context import RequestContext
-from service.api.http.routing import Reply, Routes
+from service.api.http.routing import Reply, Routes, ref
 from service.api.http.schemas import Body
 from service.audit.receipts import Receipt, Signer
 from service.games import actions
@@ -50,11 +50,7 @@ class SeatObject(Body):
 
 class Seat(fields.Field[actions.Seating]):
     def __init__(self) -> None:
-        shapes = [
-            {"type": "string", "minLength": 1},
-            {"$ref": "#/components/schemas/SeatObject"},
-            {"type": "null"},
-        ]
+        shapes = [{"type": "string", "minLength": 1}, ref("SeatObject"), {"type": "null"}]
         super().__init__(allow_none=True, metadata={"oneOf": shapes})
         self._name, self._object = typed.name(), SeatObject()
 

@@ -93,7 +93,7 @@ def prove_game(context: RequestContext, results_log: ResultsLog, game: str) -> R
     current = replay.current(context.open(game))
     if result_of(current):
         detail = "This game's result is not in the log yet. A proof will come: try again shortly."
-    elif current.state.result or current.state.setup.hands is not None:
+    elif current.state.result or current.state.is_preset:
         detail = (
             "No proof will come. The log holds only games that were shuffled, dealt and finished, "
             "with a registered player."

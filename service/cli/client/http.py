@@ -76,7 +76,9 @@ class Client:
     def get_bytes(self, path: str, **query: Any) -> bytes:
         """Like `get`, for a reply that is not JSON."""
         response = self._get(path, query)
-        return response.content if response.is_success else bytes(self.read(response))
+        if not response.is_success:
+            self.read(response)
+        return response.content
 
     def every(self, path: str, field: str, **query: Any) -> Iterator[Any]:
         """Yields the items of a list that comes in pages, each of which has them in `field`."""
@@ -87,19 +89,19 @@ class Client:
 
     def post(self, path: str, body: Any, token: str | None = None, key: str | None = None) -> Any:
         """Posts with an idempotency key, so that it is safe to send again when no answer comes."""
-        headers = {**self.headers(token), "Idempotency-Key": key or secrets.token_hex(16)}
+        headers = {**self._headers(token), "Idempotency-Key": key or secrets.token_hex(16)}
         if isinstance(body, dict):
             # An older service refuses a field that it does not know, even a null one.
             body = {name: value for name, value in body.items() if value is not None}
         return self.read(self._send("POST", path, json=body, headers=headers))
 
-    def headers(self, token: str | None = None) -> dict[str, str]:
+    def _headers(self, token: str | None = None) -> dict[str, str]:
         token = token or self.token
         return {"Authorization": f"Bearer {token}"} if token else {}
 
     def _get(self, path: str, query: dict[str, Any]) -> httpx.Response:
         given = {name: value for name, value in query.items() if value is not None}
-        return self._send("GET", path, params=given, headers=self.headers())
+        return self._send("GET", path, params=given, headers=self._headers())
 
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
         tell = self._tell if self._has_answered else None
@@ -127,6 +129,7 @@ class Client:
             time.sleep(pause)
 
     def read(self, response: httpx.Response, shape: type | None = None) -> Any:
+        """Returns the reply's JSON. Raises Refused unless the reply is a success."""
         try:
             if response.is_success:
                 return json.decode(response.content, type=shape) if shape else response.json()

@@ -8,7 +8,7 @@ from more_itertools import side_effect
 
 from events.schema.event_types import Rules
 from events.schema.options import MAX_SEATS, MIN_SEATS
-from service.api.http.problems import flatten
+from service.api.http.problems import flatten, in_words
 from service.api.routes import games as game_routes
 from service.cli import terminal
 from service.cli.typed import json_value
@@ -19,8 +19,7 @@ def _rules(text: str) -> Rules:
     try:
         rules: Rules = game_routes.Rules().load(json_value(text))
     except ValidationError as error:
-        faults = (f"{fault['pointer'][1:]}: {fault['detail']}" for fault in flatten(error.messages))
-        raise ValueError(terminal.plain(" ".join(faults).removeprefix(": "))) from None
+        raise ValueError(terminal.plain(in_words(flatten(error.messages)))) from None
     return rules
 
 

@@ -1,6 +1,5 @@
 """`war verify` and `war audit`: the same checks, on a file or by the service."""
 
-import re
 import sys
 import textwrap
 from collections import Counter
@@ -18,6 +17,7 @@ from events.schema.ids import typed_game_id, typed_tournament_id
 from projections.game import moments, replay
 from projections.game.views import View
 from service.audit.audit import audit_record
+from service.audit.findings import HEX_64
 from service.audit.headline import PRESET
 from service.audit.narration import narrate
 from service.audit.receipts import Receipt
@@ -94,7 +94,7 @@ def verify(
     if (proof_file is None) != (log_key is None):
         raise BadInput("--proof and --log-key go together. GET /v1/log gives the key.")
     key = None if key is None else key.lower()
-    if key is not None and not re.fullmatch("[0-9a-f]{64}", key):
+    if key is not None and not HEX_64.fullmatch(key):
         raise click.BadParameter(
             "a key is 64 hex digits, as /v1/keys shows it.", param_hint="--key"
         )

@@ -1,4 +1,4 @@
-"""What the clock does when nobody acts in time."""
+"""What the clock does when nobody acts in time. Times and waits are in milliseconds."""
 
 from projections.game.state import GameState
 from service.games.rules import round
@@ -22,8 +22,7 @@ def deadline(state: GameState, last_event_at: int) -> int | None:
 
 def people_due(state: GameState) -> int:
     """When those who are waited for run out of time."""
-    idle = state.active_at + IDLE
-    turn = (state.setup.turn_seconds or 0) * 1000
+    idle, turn = state.active_at + IDLE, _turn(state)
     if state.round:
         return min(idle, state.turn_at + turn) if turn else idle
     return state.turn_at + _reveal_wait(state) if _awaits_reveals(state) else idle
@@ -35,24 +34,25 @@ def expired_wait(state: GameState, now: int) -> int | None:
         return None
     if now >= state.active_at + IDLE:
         return IDLE
-    return (state.setup.turn_seconds or 0) * 1000 if state.round else _reveal_wait(state)
+    return _turn(state) if state.round else _reveal_wait(state)
 
 
 def tick(dealer: Dealer) -> Resume:
+    """Acts for whoever has run out of time. An idle game is left for `decide` to play out."""
     state = dealer.state
     if state.result or dealer.now < people_due(state):
         return Resume()
     if not state.round:
-        give_up_on_lobby(dealer)
+        _give_up_on_lobby(dealer)
     elif dealer.now >= state.active_at + IDLE:
         return Resume(state.setup.rules.max_rounds, "clock")
     else:
         for seat in state.to_flip[:]:
-            round.flip(dealer, seat, "bot" if is_bot(state, seat) else "clock")
+            round.flip(dealer, seat, "bot" if state.seats[seat].is_bot else "clock")
     return Resume()
 
 
-def give_up_on_lobby(dealer: Dealer) -> None:
+def _give_up_on_lobby(dealer: Dealer) -> None:
     if _awaits_reveals(dealer.state):
         for seat in dealer.state.to_reveal():
             dealer.eliminate(seat, "timed_out")
@@ -63,19 +63,18 @@ def give_up_on_lobby(dealer: Dealer) -> None:
 
 def waiting_bot(state: GameState) -> int | None:
     for seat in state.to_flip:
-        if is_bot(state, seat):
+        if state.seats[seat].is_bot:
             return seat
     return None
 
 
-def is_bot(state: GameState, seat: int) -> bool:
-    joined = state.seats[seat].joined
-    return joined is not None and joined.kind == "bot"
+def _turn(state: GameState) -> int:
+    """The length of a turn, or 0 in a game with no turn clock."""
+    return (state.setup.turn_seconds or 0) * 1000
 
 
 def _reveal_wait(state: GameState) -> int:
-    turn = (state.setup.turn_seconds or 0) * 1000
-    return (turn or REVEAL) if state.setup.format == 1 else max(turn, REVEAL)
+    return (_turn(state) or REVEAL) if state.setup.format == 1 else max(_turn(state), REVEAL)
 
 
 def _awaits_reveals(state: GameState) -> bool:

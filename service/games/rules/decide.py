@@ -68,9 +68,12 @@ def _act(dealer: Dealer, command: Command) -> Resume | None:
 
 
 def _carry_on(dealer: Dealer, plan: Resume) -> Resume | None:
-    """Flip for the bots, who never wait, and for everyone else as far as the plan goes."""
+    """Flips for the bots, who never wait, and for everyone else as far as the plan goes.
+
+    Returns the plan if a batch was full before that was done.
+    """
     state = dealer.state
-    has_bots = any(clock.is_bot(state, seat) for seat in range(len(state.seats)))
+    has_bots = any(seat.is_bot for seat in state.seats)
     while state.to_flip:
         bot = clock.waiting_bot(state) if has_bots else None
         if bot is None and state.round > plan.through_round:

@@ -40,11 +40,11 @@ def draw_screen(
         # By what the hands may come to, so that the cards keep their size from step to step.
         needed = draw_table.height(cards.LARGE) + _LINES_OF_ACCOUNT + len(footer)
         large = large and height >= needed + (seats + 4 if round_view.secrets else 0)
-    state = draw_table.draw(round_view, width, cards.LARGE if large else cards.SMALL, you)
+    table = draw_table.draw(round_view, width, cards.LARGE if large else cards.SMALL, you)
     if height is None:
-        lines = [*state, *hands, *([Text()] if hands else []), *wrapped(sentences), *footer]
+        lines = [*table, *hands, *([Text()] if hands else []), *wrapped(sentences), *footer]
     else:
-        room = max(0, height - len(state) - len(footer))
+        room = max(0, height - len(table) - len(footer))
         hands = hands[: max(0, room - 1)]
         room -= len(hands)
         while len(sentences) > 1 and len(wrapped(sentences)) > room:
@@ -56,7 +56,7 @@ def draw_screen(
             for line in told:
                 line.truncate(width, overflow="ellipsis")
         gap = [Text()] * min(room - len(told), max(0, _LINES_ABOVE_THE_FOOTER - len(told)))
-        lines = [*state, *hands, *told, *(gap if footer else []), *footer][-height:]
+        lines = [*table, *hands, *told, *(gap if footer else []), *footer][-height:]
     for line in lines:
         line.rstrip()
     return Text("\n", no_wrap=True, overflow="crop").join(lines)

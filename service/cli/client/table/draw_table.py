@@ -112,13 +112,10 @@ def _banner(round_view: RoundView) -> Text:
 def _rail(left: str, caption: str, right: str, width: int) -> Text:
     middle = Text(f" {caption} ", "color(230)")
     middle.truncate(width - 4, overflow="ellipsis")
-    spare = width - 2 - middle.cell_len
-    return Text.assemble(
-        left + "─" * (spare // 2), middle, "─" * (spare - spare // 2) + right, style=_RAIL
-    )
+    return Text.assemble(left, _centred(middle, width - 2, fill="─"), right, style=_RAIL)
 
 
-def _centred(line: Text, width: int, style: str = "") -> Text:
+def _centred(line: Text, width: int, style: str = "", fill: str = " ") -> Text:
     line.truncate(width, overflow="ellipsis")
     spare = width - line.cell_len
-    return Text.assemble(" " * (spare // 2), line, " " * (spare - spare // 2), style=style)
+    return Text.assemble(fill * (spare // 2), line, fill * (spare - spare // 2), style=style)

@@ -30,7 +30,7 @@ class Playback:
         except ValueError as error:
             raise self._unfit(str(error)) from None
         self._secrets = self._events[0].hidden is not None
-        self._scene: RoundView | None = None
+        self._shown: RoundView | None = None
         self.last = len(self._events)
         rounds = [getattr(event.data, "round", None) for event in self._events]
         changes = [
@@ -50,13 +50,13 @@ class Playback:
     def round_view(self, version: int) -> RoundView:
         """Returns the view at a version. The next call may change the same object."""
         with self._fitting(version):
-            if self._scene is None or not 0 <= version - self._scene.game.version < 1000:
+            if self._shown is None or not 0 <= version - self._shown.game.version < 1000:
                 start = max((end for end in self.round_ends if end < version), default=0)
                 before = replay.fold(self._events[:start]) if start else None
-                self._scene = RoundView(before, self._events[start], self._people, self._secrets)
-            for event in self._events[self._scene.game.version : version]:
-                self._scene.advance(event)
-        return self._scene
+                self._shown = RoundView(before, self._events[start], self._people, self._secrets)
+            for event in self._events[self._shown.game.version : version]:
+                self._shown.advance(event)
+        return self._shown
 
     def view(self, version: int) -> bytes:
         """The game as the API shows it, in JSON."""

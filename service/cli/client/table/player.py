@@ -54,6 +54,7 @@ class SeatedPlayer:
         """Whether the seat is taken only now."""
         self.seat = self._join() if kept.secrets.seat is None else kept.secrets.seat
         self._awaited: int = client.get(self._path)["game"]["version"]
+        """The newest version that the game is known to have reached."""
 
     @property
     def is_current(self) -> bool:
@@ -100,7 +101,7 @@ class SeatedPlayer:
         return events
 
     def get_ready(self) -> None:
-        """Reveal and deal, each when its time has come."""
+        """Reveals once every seat is taken, and deals once everyone has revealed."""
         if self.game is None or not self.is_current or self.game.state.status != "ready":
             return
         state = self.game.state
@@ -112,7 +113,7 @@ class SeatedPlayer:
             self.act("deal")
 
     def _service_deals(self) -> bool:
-        """It deals a match's game, unless the match has been forfeited or annulled meanwhile."""
+        """The service deals a match's game, unless the match has been forfeited or annulled."""
         return self.match is not None and self.match.now(self.client).is_open
 
     def resign(self) -> None:

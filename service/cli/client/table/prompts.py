@@ -38,7 +38,7 @@ def offer_to_check_in(match: Match) -> str:
 def footer(loop: PlayLoop) -> list[Text]:
     player, round_view = loop.player, loop.round_view
     lines = []
-    if player.game and player.game.state.setup.hands:
+    if player.game and player.game.state.is_preset:
         lines.append(Text(PRESET, "bold yellow"))
     if round_view and round_view.game.state.status == "open":
         words, stressed = while_open(player)

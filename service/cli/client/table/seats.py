@@ -36,20 +36,21 @@ folder_option = click.option(
 )
 
 _SECRETS = "seat.json"
+_Entropy = Annotated[str, Meta(pattern=rf"\A{ENTROPY}\Z")]
 _FitForAHeader = Annotated[str, Meta(pattern=r"\A[!-~]+\Z")]
 
 
 class Secrets(Struct):
     owner: str
     """A guest's name, or one of a registered player's marks from `owners_of`."""
-    entropy: Annotated[str, Meta(pattern=rf"\A{ENTROPY}\Z")]
+    entropy: _Entropy
     join_key: _FitForAHeader
     """Saved before the join is sent, so that a seat whose reply was lost can be had again."""
     seat: Annotated[int, Meta(ge=0, lt=MAX_SEATS)] | None = None
     token: _FitForAHeader | None = None
     format: int | None = None
-    """The game's, as asked for or as shown before joining. None if it was not noted."""
-    resign_secret: Annotated[str, Meta(pattern=rf"\A{ENTROPY}\Z")] | None = None
+    """The game's format, as asked for or shown before joining. The first release noted none."""
+    resign_secret: _Entropy | None = None
     checked_in: bool = False
     """The entropy was given plainly, so there is no commitment to come back and reveal."""
 

@@ -25,11 +25,11 @@ class Connection(NamedTuple):
 
 
 def follow(client: Client, game: str) -> Iterator[SignedEvents | Connection]:
-    """From the first event to the last. Events whose receipt did not arrive are asked for again."""
+    """Yields all of a game's events. Those whose receipt did not arrive are asked for again."""
     after = 0
     while True:
         headers = {"Accept": "text/event-stream", "Last-Event-ID": str(after)}
-        was_ended = False
+        was_closed = False
         with (
             suppress(httpx.TransportError),
             client.http.stream("GET", f"/v1/games/{game}/events", headers=headers) as response,
@@ -41,12 +41,12 @@ def follow(client: Client, game: str) -> Iterator[SignedEvents | Connection]:
                     if batch.events[-1]["type"] == "game_ended":
                         return
                     after = batch.events[-1]["version"]
-                # By the service and in good order, as on a reload. The next try shows if it is up.
-                was_ended = True
+                # The service closed the stream itself, as on a reload. That is no outage yet.
+                was_closed = True
             elif response.status_code < 500 and response.status_code != 429:
                 response.read()
                 client.read(response)
-        if not was_ended:
+        if not was_closed:
             yield Connection(is_up=False)
         time.sleep(_PAUSE_SECONDS)
 
