@@ -17,6 +17,7 @@ from events.store.redis_store import RedisEventStore
 from tests.support import certificates
 from tests.support.app import App
 from tests.support.process import Service
+from tests.support.receiver import Receiver
 from tests.support.redis_server import RedisServer
 
 pytest_plugins = ["tests.support.quick"]
@@ -126,6 +127,12 @@ def service(tmp_path_factory):
 @pytest.fixture(scope="session")
 def certificate(tmp_path_factory):
     return certificates.make(tmp_path_factory.mktemp("certificate"))
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as running:
+        yield running
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import pytest
 from events.schema.journal_events import DisputeOpened, DisputeRuled
 from projections.engine.projector import Projector
 from tests.projections.test_runner import SHORT
-from tests.support.api import Game
 from tests.support.app import OPERATOR
 
 VOID = {"view": True, "listing": True, "standings": 0, "league": 0, "statistics": 0}
@@ -13,8 +12,8 @@ COUNTED = {"view": False, "listing": False, "standings": 2, "league": 2, "statis
 
 
 def league_game(app):
-    body = {"seats": [None, None], "listed": True, "tags": {"league": "a"}, **SHORT}
-    game = Game(app, app.post("/v1/games", body, app.token("app")))
+    token = app.token("app")
+    game = app.create(None, None, listed=True, tags={"league": "a"}, token=token, **SHORT)
     for name in ("Ann", "Bob"):
         game.act("join", app.register(name)["token"])
     return game

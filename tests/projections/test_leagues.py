@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.api import Game, refusal
+from tests.service.api.test_standings import pages
+from tests.support.api import refusal
 
 
 @pytest.fixture
@@ -11,8 +12,7 @@ def token(any_app):
 
 
 def booked(app, token, *players, **fields):
-    seats = [{"player": player["id"]} for player in players]
-    return Game(app, app.post("/v1/games", {"seats": seats, **fields}, token))
+    return app.create(*({"player": player["id"]} for player in players), token=token, **fields)
 
 
 def beats(app, token, winner, loser, **tags):
@@ -27,10 +27,7 @@ def beats(app, token, winner, loser, **tags):
 
 def table(app, **query):
     app.project()
-    rows, cursor = [], ""
-    while cursor is not None:
-        page = app.get("/v1/standings", limit=2, cursor=cursor, **query)
-        rows, cursor = rows + page["standings"], page["next"]
+    rows = pages(app, "/v1/standings", "standings", limit=2, **query)
     assert [row["rank"] or 99 for row in rows] == sorted(row["rank"] or 99 for row in rows)
     return sorted((row["name"], row["rank"], row["wins"], row["losses"]) for row in rows)
 
@@ -68,10 +65,8 @@ def test_a_league_counts_only_its_own_games_that_stand(any_app, token):
     )
     assert refusal(forged) == (403, "forbidden")
 
-    dispute = app.post(f"{first.path}/disputes", {"claim": "No.", "seat": 1}, token)["dispute"]
     for outcome, rows in [("void", []), ("stands", spring)]:
-        ruling = {"outcome": outcome, "reason": "Checked."}
-        app.post(f"/v1/disputes/{dispute['id']}/ruling", ruling, app.token("support"))
+        first.rule(outcome, app.token("support"), seat=1)
         assert table(app, league="spring") == rows
         app.services.rebuilder.run()
         assert table(app, league="spring") == rows

@@ -9,7 +9,6 @@ from projections import packed_list, past_standings
 from projections.past_standings import PastStandings
 from projections.pinned_model import PinnedModel
 from projections.registry import PROJECTIONS
-from service.operations import backup_file
 from tests.projections.test_early_voids import league_game, record_ruling
 from tests.projections.test_leagues import beats, booked
 from tests.service.api.test_standings import pages
@@ -37,14 +36,6 @@ def names(app, **query):
     return [row["name"] for row in table(app, **query)]
 
 
-def rule(app, token, game, outcome, seat=0):
-    path = f"{game.path}/disputes"
-    opened = [each for each in app.get(path, token)["disputes"] if each["seat"] == seat] or [
-        app.post(path, {"claim": "Unfair.", "seat": seat}, token)["dispute"]
-    ]
-    app.post(f"/v1/disputes/{opened[0]['id']}/ruling", {"outcome": outcome, "reason": "So."}, token)
-
-
 class Season:
     """Games of two to four, with draws and guests, and rulings both ways. It notes every table."""
 
@@ -57,7 +48,7 @@ class Season:
             app.clock.advance(chance.choice([0.001, 60, 86_400]))
             if step % 3 == 2:
                 outcome = chance.choice(["void", "void", "stands"])
-                rule(app, admin, chance.choice(games[:4]), outcome, chance.randrange(2))
+                chance.choice(games[:4]).rule(outcome, admin, chance.randrange(2))
             else:
                 seated = chance.sample(self.players[:6], chance.randint(2, 4))
                 league = chance.choice(LEAGUES)
@@ -97,9 +88,8 @@ def test_every_past_table_holds_after_archiving_a_rebuild_and_a_restore(
     app.services.rebuilder.run()
     season.check(app)
 
-    backup_file.write(file := tmp_path / "backup", 1, app.services.begin_backup().frames(""))
     restored = App(fake_store, tmp_path / "restored")
-    restored.services.restorer.run(file, restored.services.signer.public_key)
+    restored.restore(app.save_backup())
     season.check(restored)
 
 
@@ -162,7 +152,7 @@ def test_a_ruling_from_a_slow_clock_takes_back_nothing_before_it_was_counted(app
     game = beats(app, admin, *map(app.register, ["Ann", "Bob"]))
     for seconds, outcome in [(-10, "void"), (30, "stands"), (-5, "void"), (20, "stands")]:
         app.clock.jump(seconds)
-        rule(app, admin, game, outcome)
+        game.rule(outcome, admin)
     seen = [names(app, at=to_text(end + 1000 * s)) for s in (-5, 0, 17, 20, 34, 35)]
     assert seen == [[], [], [], [], [], ["Ann", "Bob"]]
 

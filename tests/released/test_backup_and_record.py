@@ -18,7 +18,7 @@ def test_a_record_of_format_1_verifies():
 
 
 def test_a_store_of_format_1_opens_whole_and_plays_on(app):
-    app.services.restorer.run(CASES / "format-1.backup", app.services.signer.public_key)
+    app.restore(CASES / "format-1.backup")
     for name, verdict in [
         ("archived", "verified"),
         ("in_redis", "verified"),

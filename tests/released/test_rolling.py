@@ -17,7 +17,6 @@ from tests.faults.servers import steady_port
 from tests.support import release
 from tests.support.api import Api
 from tests.support.process import Service
-from tests.support.receiver import Receiver
 from tests.support.redis_server import RedisServer
 from tests.support.results_log import Reader
 from tests.support.waiting import eventually
@@ -68,12 +67,6 @@ class Club:
         if ruling["outcome"] == "void":
             self.voided.add(game.id)
         self.games.append(game)
-
-
-@pytest.fixture
-def receiver():
-    with Receiver() as receiver:
-        yield receiver
 
 
 @pytest.fixture

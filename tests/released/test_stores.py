@@ -2,11 +2,10 @@
 
 import pytest
 
-from events.redis import topology
-from events.redis.client import RedisClient
 from service.runtime.embedded_redis.process import EmbeddedRedis
 from tests.released.pinned import RELEASES, Pinned, holds
 from tests.support.app import App
+from tests.support.nodes import store_at
 from tests.support.receiver import Receiver
 from tests.support.waiting import eventually
 
@@ -144,7 +143,7 @@ def test_the_first_releases_read_model_is_replaced_before_anything_is_answered(t
     release = Pinned("5d91ca9")
     data = release.unpack(tmp_path).settings["data_dir"]
     with EmbeddedRedis(data) as redis:
-        app = App(RedisClient(topology.from_url(redis.url, 10)), data)
+        app = App(store_at(redis.url), data)
         app.services.projections.upgrade()
         assert holds(app.get("/v1/standings")["standings"], release.kept["standings"])
         assert len(app.get("/v1/games", release.tokens["support"])["games"]) == 4

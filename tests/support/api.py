@@ -21,8 +21,9 @@ class Api:
     def post(self, path, body=None, token=None, key=None):
         return ok(self.call("POST", path, body, token, key))
 
-    def create(self, *seats, **fields):
-        return Game(self, self.post("/v1/games", {"seats": seats or ["Ann", "Bob"], **fields}))
+    def create(self, *seats, token=None, **fields):
+        order = {"seats": seats or ["Ann", "Bob"], **fields}
+        return Game(self, self.post("/v1/games", order, token))
 
     def played(self, *seats, **fields):
         game = self.create(*seats, **fields)
@@ -92,6 +93,14 @@ class Game:
     def audit(self, receipts=None):
         receipts = self.receipts[-100:] if receipts is None else receipts
         return self.api.post(f"{self.path}/audit", {"receipts": receipts})
+
+    def rule(self, outcome, admin, seat=0):
+        """Rules on the seat's dispute, which it first opens if there is none."""
+        disputes = [d for d in self.get("/disputes", admin)["disputes"] if d["seat"] == seat] or [
+            self.api.post(f"{self.path}/disputes", {"claim": "No.", "seat": seat}, admin)["dispute"]
+        ]
+        ruling = {"outcome": outcome, "reason": "Looked into."}
+        self.api.post(f"/v1/disputes/{disputes[0]['id']}/ruling", ruling, admin)
 
 
 def ok(response):

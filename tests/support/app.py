@@ -1,4 +1,4 @@
-"""The whole service in this process, with a clock that the test moves and chores that it runs."""
+"""The whole service in this process, with a clock that the test moves and jobs that it runs."""
 
 import httpx
 
@@ -8,6 +8,7 @@ from events.schema import timestamps
 from events.schema.journal import Actor
 from projections.registry import PROJECTIONS
 from service.api.app import create_app
+from service.operations import backup_file
 from service.runtime.jobs import BackgroundJobs
 from service.settings import Settings
 from service.wiring import Services
@@ -63,6 +64,15 @@ class App(Api):
 
     def token(self, role):
         return self.services.staff.create(role, "", OPERATOR)[1]
+
+    def save_backup(self, backup=None):
+        """Writes a backup, of the store as it is now or one begun earlier. Returns the file."""
+        backup = backup or self.services.begin_backup()
+        backup_file.write(self.folder / "backup", backup.format, backup.frames(""))
+        return self.folder / "backup"
+
+    def restore(self, file):
+        self.services.restorer.run(file, self.services.signer.public_key)
 
     def log_results(self):
         """Runs the results log's background jobs until it has signed all that there is."""

@@ -2,7 +2,10 @@
 
 import copy
 import json
+import subprocess
+import sys
 from hashlib import sha256
+from pathlib import Path
 
 from msgspec import convert, to_builtins
 
@@ -10,14 +13,21 @@ from service.audit.audit import audit_record
 from service.audit.receipts import Receipt, Signer
 from service.audit.record import Record
 from service.games.rules.shuffle import player_commitment, resign_commitment
-from tests.support.api import Game
 from tests.support.app import SECRET
 
+EXAMPLE_VERIFIER = Path(__file__).parents[2] / "examples" / "verify.py"
 RESIGN_SECRET = "0123456789abcdef0123456789abcdef"
 
 
 def verify(record, receipts=()):
     return audit_record(Record.parse(record), convert(receipts, list[Receipt]), None)
+
+
+def example_verifier(record, folder):
+    """Runs examples/verify.py on the record, with nothing but the standard library at hand."""
+    (folder / "record.json").write_text(json.dumps(record))
+    command = [sys.executable, "-I", "-S", EXAMPLE_VERIFIER, folder / "record.json"]
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 def failed_checks(report):
@@ -31,7 +41,7 @@ def signed_anew(record):
         event["version"] = version
         body = {key: event.get(key) for key in ("game", "version", "type", "time", "data")}
         text = json.dumps(body, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        # An event that cannot be encoded is left out of the hash, which would leave it free.
+        # Text that cannot be encoded is hashed as nothing, which a careless audit would accept.
         event["hash"] = previous = sha256(
             previous.encode() + (b"" if "\ud800" in text else text.encode())
         ).hexdigest()
@@ -53,8 +63,8 @@ def eventful_game(app, format=1):
     zoe, admin = (app.register("Zoë"), app.token("admin")) if new else ({}, None)
     while True:
         seats = [{"bot": True}, {"player": zoe["id"]} if new else None, None]
-        body = {"seats": seats, "rules": rules, "tags": {"order": "A-17 ♠"} if new else None}
-        game = Game(app, app.post("/v1/games", body, admin))
+        tags = {"order": "A-17 ♠"} if new else None
+        game = app.create(*seats, rules=rules, tags=tags, token=admin)
         commitment = player_commitment(game.id, "a" * 16)
         game.act("join", zoe.get("token"), name=None if new else "Zoë", commitment=commitment)
         committed = resign_commitment(game.id, RESIGN_SECRET) if new else None

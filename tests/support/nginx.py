@@ -1,16 +1,14 @@
 """A real nginx, with the configuration that docs/proxy.md gives."""
 
-import os
 import re
-import shutil
 import socket
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
-import pytest
 
 from service.runtime import children
+from tests.browser.programs import required_program
 from tests.faults.servers import steady_port
 from tests.support.api import Api
 from tests.support.waiting import eventually
@@ -21,10 +19,7 @@ _TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 
 
 def program():
-    found = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("nginx is not installed")
-    return found
+    return required_program(["nginx", "/usr/sbin/nginx"], "Install it.")
 
 
 class Nginx(Api):

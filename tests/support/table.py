@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from events.schema.cards import DECK, parse_cards
 from events.schema.event_types import Rules
+from projections.game.views import result_view
 from service.games.rules import commands
 from service.games.rules.decide import create, decide
 
@@ -38,18 +39,17 @@ def any_hands(draw, seats):
 
 
 class Sitting:
-    def __init__(self, seats=2, hands=None, seed=SEED, game="test", turn_seconds=None, **rules):
+    def __init__(self, seats=2, hands=None, seed=SEED, game="test", **rules):
         joins = [commands.Join("guest", "")] * seats if isinstance(seats, int) else seats
-        order = commands.Create(seed, joins, Rules(**rules), hands, turn_seconds=turn_seconds)
-        decision = create(game, order, 0)
+        decision = create(game, commands.Create(seed, joins, Rules(**rules), hands), 0)
         self.state, self.events = decision.state, decision.events
 
-    def do(self, action, now=0):
-        """Returns the types of the facts that the action wrote, as one text."""
+    def do(self, command):
+        """Returns the types of the events that the command wrote, as one text."""
         start = len(self.events)
-        while action is not None:
-            decision = decide(self.state, action, now)
-            self.state, action = decision.state, decision.rest
+        while command is not None:
+            decision = decide(self.state, command, 0)
+            self.state, command = decision.state, decision.rest
             self.events += decision.events
         return " ".join(event.type for event, _ in self.events[start:])
 
@@ -66,13 +66,7 @@ class Sitting:
         return [seat.held for seat in self.state.seats]
 
     def result(self):
-        end = self.state.result
-        return {
-            "reason": end.reason,
-            "winner": end.winner,
-            "drawn": end.drawn,
-            "rounds": end.rounds,
-        }
+        return result_view(self.state.result)
 
     def of_type(self, type):
         return [event for event, _ in self.events if event.type == type]

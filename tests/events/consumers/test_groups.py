@@ -6,7 +6,6 @@ import pytest
 
 from events.consumers import pending
 from events.redis import keys
-from service.operations import backup_file
 from tests.support.api import ok, public, refusal
 from tests.support.app import App
 from tests.support.waiting import eventually
@@ -87,7 +86,7 @@ def test_bad_ids_are_refused(app, ids):
     assert refusal(reply) == (422, "invalid_input")
 
 
-def test_a_poison_event_is_parked_outlives_retention_and_comes_again(app, redis_server, tmp_path):
+def test_a_poison_event_is_parked_outlives_retention_and_comes_again(app, redis_server):
     consumer = Consumer(app, ack_seconds=1, max_attempts=2, types=["game_ended"])
     poison = [app.played(**SHORT).id for _ in range(3)]
     for attempt in (1, 2):
@@ -104,9 +103,9 @@ def test_a_poison_event_is_parked_outlives_retention_and_comes_again(app, redis_
     app.project()
     app.clock.advance(60)
     app.services.retention.trim(app.clock.now, 1, 1, app.services.feed.end())
-    backup_file.write(tmp_path / "backup", 1, app.services.begin_backup().frames(""))
+    backup = app.save_backup()
     redis_server.client.flushall()
-    app.services.restorer.run(tmp_path / "backup", app.services.signer.public_key)
+    app.restore(backup)
     assert consumer.get("/parked") == {"deliveries": parked, "next": None}
     assert consumer.pull() == []
 

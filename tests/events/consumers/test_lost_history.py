@@ -4,7 +4,6 @@ import pytest
 
 from events.consumers import cursor as cursors
 from projections.engine.follower import Follower
-from service.operations import backup_file
 from tests.support.api import ok, refusal
 
 SHORT = {"rules": {"max_rounds": 3}}
@@ -13,15 +12,15 @@ YEAR = 365 * 24 * 3600
 
 
 @pytest.fixture
-def checkpoint(app, redis_server, tmp_path):
+def take_backup(app, redis_server):
     """Takes a backup. Returns a function that loses all that came after it."""
 
     def take():
-        backup_file.write(tmp_path / "backup", 1, app.services.begin_backup().frames(""))
+        backup = app.save_backup()
 
         def go_back():
             redis_server.client.flushall()
-            app.services.restorer.run(tmp_path / "backup", app.services.signer.public_key)
+            app.restore(backup)
             app.clock.jump(1)
 
         return go_back
@@ -44,13 +43,13 @@ def assert_lost(app, cursor):
 @pytest.mark.parametrize("games_since", [0, 1, 3])
 @pytest.mark.parametrize("clock_was_ahead", [False, True])
 def test_a_cursor_past_the_backup_is_refused_and_an_earlier_one_reads_on(
-    app, checkpoint, games_since, clock_was_ahead
+    app, take_backup, games_since, clock_was_ahead
 ):
     if clock_was_ahead:
         app.clock.jump(YEAR), app.create(), app.clock.jump(-YEAR)
     app.create()
     oldest, kept = cursors.to_text(app.services.feed.start()), app.feed(app.reader)[1]
-    go_back = checkpoint()
+    go_back = take_backup()
     app.clock.jump(1), app.create()
     lost = app.feed(app.reader)[1]
     go_back()
@@ -62,8 +61,8 @@ def test_a_cursor_past_the_backup_is_refused_and_an_earlier_one_reads_on(
 
 
 @pytest.mark.parametrize("cap", [1, 3])
-def test_a_lost_cursor_is_refused_even_where_retention_has_just_reached(app, checkpoint, cap):
-    go_back = checkpoint()
+def test_a_lost_cursor_is_refused_even_where_retention_has_just_reached(app, take_backup, cap):
+    go_back = take_backup()
     app.create()
     lost = app.feed(app.reader)[1]
     go_back()
@@ -77,8 +76,8 @@ def test_a_lost_cursor_is_refused_even_where_retention_has_just_reached(app, che
     app.feed(app.reader, sound)
 
 
-def test_a_cursor_into_a_partition_that_the_backup_lacks_is_refused(app, checkpoint, seeded):
-    go_back = checkpoint()
+def test_a_cursor_into_a_partition_that_the_backup_lacks_is_refused(app, take_backup, seeded):
+    go_back = take_backup()
     wider = app.node(partitions=2)
     while not wider.create().id.startswith("1-"):
         pass

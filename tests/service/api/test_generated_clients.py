@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.browser.programs import required_program
+
 PROGRAMS = Path(__file__).with_name("generated")
 PACKAGES = ["openapi-typescript@7.13.0", "openapi-fetch@0.17.0", "typescript@5.9.3"]
 
@@ -27,11 +29,6 @@ def run(service, tmp_path):
     return run
 
 
-def require(program):
-    if not shutil.which(program):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs {program}.")
-
-
 def check_the_game_of(program, service, run):
     game, winner, *flipped = run(sys.executable, PROGRAMS / program, service.url).split()
     events = service.get(f"/v1/games/{game}/events")["events"]
@@ -46,14 +43,14 @@ def test_a_python_client_plays_a_game(service, run):
 
 
 def test_openapi_generators_client_plays_a_game(service, run):
-    require("java")
+    required_program(["java"], "The generator is written in it.")
     run("openapi-generator-cli", "generate", "-g", "python", "--package-name", "war_client",
         "-i", f"{service.url}/openapi-without-webhooks.json")  # fmt: skip
     check_the_game_of("play_openapi_generator.py", service, run)
 
 
 def test_a_typescript_client_type_checks(run, tmp_path):
-    require("npm")
+    required_program(["npm"], "Install Node.")
     shutil.copy(PROGRAMS / "play.ts", tmp_path)
     run("npm", "install", "--prefix=.", "--no-audit", "--no-fund", "--prefer-offline", *PACKAGES)
     run("node_modules/.bin/openapi-typescript", "openapi.json", "--output", "war.d.ts")

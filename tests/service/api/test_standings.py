@@ -48,15 +48,15 @@ def everything(app, token):
     return pages(app, "/v1/standings", "standings"), pages(app, "/v1/games", "games", token), stats
 
 
-def tournament(app, rounds=12):
+def play_matches(app, count=12):
     players = [app.register(name) for name in ("Ann", "Bob", "Cy", "Di")]
     return [
-        app.match(*(players[(n + i) % 4] for i in range(2 + n % 3)), **SHORT) for n in range(rounds)
+        app.match(*(players[(n + i) % 4] for i in range(2 + n % 3)), **SHORT) for n in range(count)
     ]
 
 
 def test_standings_equal_what_the_streams_give(any_app):
-    games = tournament(any_app)
+    games = play_matches(any_app)
     any_app.project(), any_app.node().project()
     rows = pages(any_app, "/v1/standings", "standings", limit=3)
     assert {row["id"]: {field: row[field] for field in FIELDS} for row in rows} == tallies_from(
@@ -157,7 +157,7 @@ def test_who_finds_which_games(any_app):
 
 def test_a_rebuild_equals_the_live_projections_after_the_feed_was_trimmed(any_app):
     app, support = any_app, any_app.token("support")
-    tournament(app), app.create("Ann", None), app.project()
+    play_matches(app), app.create("Ann", None), app.project()
     live = everything(app, support)
     app.node(feed_cap=1).jobs.trim_feed()
     app.store.call("HINCRBY", keys.COUNTERS("statistics", "live"), "games", 5)
@@ -182,7 +182,7 @@ def test_games_that_end_during_a_rebuild_are_counted_once(app):
 
 
 def test_all_that_is_derived_can_be_deleted_and_rebuilt(app, redis_server):
-    tournament(app, 3), app.create(), app.project()
+    play_matches(app, 3), app.create(), app.project()
     client, support = redis_server.client, app.token("support")
     derived = [
         *client.keys("*views*"),

@@ -8,7 +8,7 @@ import pytest
 import schemathesis
 
 from events.schema.digests import digest
-from tests.support.api import Game, ok, refusal
+from tests.support.api import ok, refusal
 from tests.support.app import App
 from tests.support.cup import Cup
 
@@ -131,7 +131,7 @@ class World:
 
     @cached_property
     def other(self):
-        return Game(self.app, self.app.post("/v1/games", TWO, self.staff["app"]))
+        return self.app.create(None, None, token=self.staff["app"])
 
     @cached_property
     def cup(self):
@@ -151,8 +151,7 @@ class World:
 
     def _game(self, request):
         seats = [None, None if "{lobby}" in request else "Bob"]
-        order = {"seats": seats, "format": 2, "rules": {"max_rounds": 2}}
-        game = Game(self.app, self.app.post("/v1/games", order, self.staff["app"]))
+        game = self.app.create(*seats, format=2, rules={"max_rounds": 2}, token=self.staff["app"])
         committed = {"commitment": digest(f"{game.id}:{'e' * 16}")}
         game.act("join", self.player["token"], **committed if "{committed}" in request else {})
         if "{running}" in request:

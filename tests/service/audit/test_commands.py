@@ -1,20 +1,14 @@
 """`war verify`, `war audit`, and the verifier in examples/."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
 from unicodedata import normalize
 
 import pytest
-from click.testing import CliRunner
 
 from service.audit.record import MAX_BYTES
-from service.cli.main import main
-from tests.support.forging import eventful_game, signed_anew
+from tests.support.forging import EXAMPLE_VERIFIER, eventful_game, example_verifier, signed_anew
 from tests.support.table import VECTORS
-
-EXAMPLE = Path(__file__).parents[3] / "examples" / "verify.py"
+from tests.support.terminal import invoke
 
 
 @pytest.fixture
@@ -27,7 +21,7 @@ def verify(tmp_path):
     def run(content, *arguments):
         path = tmp_path / "record.json"
         path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-        return CliRunner().invoke(main, ["verify", str(path), *map(str, arguments)])
+        return invoke("verify", path, *arguments)
 
     return run
 
@@ -66,7 +60,7 @@ def test_a_damaged_file_exits_2_with_the_cause(verify, content, cause):
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
-    assert "64 MiB" in CliRunner().invoke(main, ["verify", str(tmp_path / "huge")]).stderr
+    assert "64 MiB" in invoke("verify", tmp_path / "huge").stderr
 
 
 def test_the_key_is_checked_only_when_it_is_given(game, verify):
@@ -116,19 +110,15 @@ def test_one_command_gives_the_account_of_a_round_and_the_verdict(service, verif
 
 
 def test_the_example_verifier_agrees(game, tmp_path):
-    def run(record):
-        (tmp_path / "r.json").write_text(json.dumps(record))
-        command = [sys.executable, "-I", "-S", EXAMPLE, tmp_path / "r.json"]
-        return subprocess.run(command, capture_output=True, text=True)
-
     record = game.get("/record")
-    assert record["receipt"]["hash"] in run(record).stdout
+    assert record["receipt"]["hash"] in example_verifier(record, tmp_path).stdout
     reshuffled = next(e for e in record["events"] if e["type"] == "pile_reshuffled")
     reshuffled["hidden"]["cards"].reverse()
-    assert run(record).stderr == f"Version {reshuffled['version']}: the reshuffle is wrong.\n"
+    told = example_verifier(record, tmp_path).stderr
+    assert told == f"Version {reshuffled['version']}: the reshuffle is wrong.\n"
     record["events"][2]["time"] = "2020-01-01T00:00:00.000Z"
-    assert run(record).stderr == "Version 3: the hash is wrong.\n"
-    assert len(EXAMPLE.read_text().splitlines()) < 65
+    assert example_verifier(record, tmp_path).stderr == "Version 3: the hash is wrong.\n"
+    assert len(EXAMPLE_VERIFIER.read_text().splitlines()) < 65
 
 
 def test_a_slip_in_the_arguments_is_not_a_failed_game(game, verify, tmp_path):

@@ -5,13 +5,13 @@ import random
 import sqlite3
 import subprocess
 import time
-from collections import Counter
 from contextlib import closing, suppress
 
 import duckdb
 import httpx
 import psutil
 
+from tests.service.api.test_standings import FIELDS, tallies_from
 from tests.support.api import Api, ok, public
 from tests.support.process import Service, environment
 from tests.support.terminal import by_game, example, meanwhile
@@ -31,16 +31,6 @@ class Stubborn(Api):
                 return [Api.call(self, method, path, body, token, key, **options)]
 
         return eventually(attempt, 60)[0]
-
-
-def standings_of(records):
-    tally = Counter()
-    for events in records:
-        end = events[-1]["data"]
-        for seat in (event["data"] for event in events if event["type"] == "player_joined"):
-            won, drew = seat["seat"] == end["winner"], seat["seat"] in end["drawn"]
-            tally[seat["player"], "wins" if won else "draws" if drew else "losses"] += 1
-    return tally
 
 
 def stored_by_the_group(path):
@@ -83,8 +73,7 @@ def test_the_tables_and_the_standings_equal_the_records(tmp_path, start):
                         victim.kill()
                 assert [consumer.wait() for consumer in consumers] == [-9, -9]
 
-        records = [game.events() for game in games]
-        expected = by_game([event for events in records for event in public(events)])
+        expected = by_game([event for game in games for event in public(game.events())])
         assert len({game.id.partition("-")[0] for game in games}) > 1
 
         start(*example("group_consumer"), "crashing", shared, env=env)
@@ -103,10 +92,6 @@ def test_the_tables_and_the_standings_equal_the_records(tmp_path, start):
         assert sorted(stored, key=lambda event: (event["game"], event["version"])) == expected
 
         eventually(lambda: api.get("/v1/standings")["checkpoint"]["lag"] == 0)
-        counted = {
-            (row["id"], outcome): row[outcome]
-            for row in api.get("/v1/standings")["standings"]
-            for outcome in ("wins", "losses", "draws")
-        }
-        assert Counter(counted) == standings_of(records)
+        rows = api.get("/v1/standings")["standings"]
+        assert {row["id"]: {f: row[f] for f in FIELDS} for row in rows} == tallies_from(games)
         assert api.get("/v1/stats")["games_ended"] == len(games)

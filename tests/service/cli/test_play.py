@@ -14,7 +14,6 @@ from service.cli.client.table import seating
 from service.cli.client.table.play_loop import PlayLoop
 from service.cli.client.table.stream import SignedEvents
 from service.cli.terminal import Failure
-from tests.support.api import Game
 from tests.support.process import WAR, Service, environment, war
 from tests.support.terminal import SHORT, Terminal, crash, invoke, ndjson
 from tests.support.waiting import eventually
@@ -70,8 +69,7 @@ def test_a_closed_service_says_so_and_seats_its_player_under_a_new_token_too(tmp
     with Service(tmp_path, workers=1, closed=True) as service:
         app, here = service.token("app"), ("--url", service.url, "--folder", tmp_path / "games")
         ann = service.post("/v1/players", {"name": "Ann"}, app)
-        order = {"seats": [{"player": ann["id"]}, "Bob"]}
-        game = Game(service, service.post("/v1/games", order, app))
+        game = service.create({"player": ann["id"]}, "Bob", token=app)
         for arguments, rule in [
             ([], "starts games"),
             (["--token", ann["token"]], "starts games"),

@@ -6,7 +6,6 @@ import pytest
 
 from service.cli.client import standings
 from tests.projections.test_leagues import beats
-from tests.projections.test_past_standings import rule
 from tests.support.terminal import invoke
 from tests.support.waiting import eventually
 
@@ -19,7 +18,7 @@ def first_end(service):
     admin = service.token("admin")
     ann, bob, cy = map(service.register, ["Table Ann", "Table 雪", "Table Cy"])
     games = [beats(service, admin, *two, league=LEAGUE) for two in [(ann, bob), *[(cy, ann)] * 2]]
-    rule(service, admin, games[0], "void")
+    games[0].rule("void", admin)
     for query in ({}, {"at": "2999-01-01Z"}):
         eventually(
             lambda query=query: (

@@ -9,7 +9,6 @@ import duckdb
 import pytest
 
 from service.cli.client.analytics.exporter import USUAL_TABLES
-from tests.support.api import Game
 from tests.support.process import Service, environment, war
 from tests.support.redis_server import RedisServer
 from tests.support.terminal import ROOT, SHORT, invoke, meanwhile, ndjson
@@ -34,9 +33,8 @@ def club(tmp_path_factory):
             games.append(service.played(*"ABCDEFGH", rules=rules))
         games.append(service.match(ann, zoe, rules={"max_rounds": 2}))
         games.append(service.match(ann, bob, hands=["AS", "AH"]))
-        body = {"seats": ["Cy", {"bot": True}], "tags": TAGS, "rules": SHORT}
-        games.append(Game(service, service.post("/v1/games", body, service.admin)))
-        games[-1].play()
+        tagged = {"tags": TAGS, "rules": SHORT, "token": service.admin}
+        games.append(service.played("Cy", {"bot": True}, **tagged))
         for flips in (0, 1):
             games.append(game := service.create("Di", "Ed"))
             game.play(rounds=3)
@@ -48,17 +46,8 @@ def club(tmp_path_factory):
         games += [service.create() for _ in range(2)]
         games[-1].play(rounds=2)
         games[-1].flip(0)
-        rule(service, games[0], "void")
+        games[0].rule("void", service.admin)
         yield service
-
-
-def rule(service, game, outcome):
-    path = f"{game.path}/disputes"
-    opened = service.get(path, service.admin)["disputes"] or [
-        service.post(path, {"claim": "Unfair.", "seat": 0}, service.admin)["dispute"]
-    ]
-    ruling = {"outcome": outcome, "reason": "Looked into."}
-    service.post(f"/v1/disputes/{opened[0]['id']}/ruling", ruling, service.admin)
 
 
 def export(service, *flags):
@@ -82,7 +71,8 @@ def querying(folder):
 
 def assert_agrees(service, folder):
     """With itself, the statistics and the standings."""
-    service.http.get("/v1/history", headers={"Authorization": f"Bearer {service.admin}"})
+    # The first page of the history brings the projections up to date.
+    service.get("/v1/history", service.admin)
     stats = service.get("/v1/stats")
     with querying(folder) as ask:
         assert ask(
@@ -188,10 +178,10 @@ def test_a_daily_job_adds_only_what_is_new_and_hears_of_a_later_void(club, tmp_p
     before = running.view()["version"]
     running.play()
     new = club.match(ann, bob, rules=SHORT)
-    rule(club, new, "void")
-    rule(club, club.games[0], "stands")
-    rule(club, club.games[1], "void")
-    rule(club, club.games[2], "stands")
+    new.rule("void", club.admin)
+    club.games[0].rule("stands", club.admin)
+    club.games[1].rule("void", club.admin)
+    club.games[2].rule("stands", club.admin)
     ended = [running.view(), new.view()]
     added = add_to(club, daily)
     assert {table: added[table] for table in USUAL_TABLES} == {
@@ -224,7 +214,7 @@ def test_each_ruling_has_one_row_however_many_runs_there_are(club, tmp_path):
     add_to(club, tmp_path / "with games", "--table", "rulings,games")
     game = club.played(rules=SHORT)
     for outcome in ("stands", "void"):
-        rule(club, game, outcome)
+        game.rule(outcome, club.admin)
     entries = club.get("/v1/journal", club.admin, type="dispute_ruled")["entries"]
     rows = ndjson(export(club, "--table", "rulings"))
     assert [(row["version"], row["hash"]) for row in rows] == [

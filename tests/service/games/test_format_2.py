@@ -1,9 +1,6 @@
 """Proved resignations, tags, reserved seats, seated bots, and formats that are not known."""
 
-import subprocess
-import sys
 from json import dumps
-from pathlib import Path
 
 import pytest
 from msgspec import json
@@ -18,7 +15,14 @@ from service.operations import backup_file
 from tests.released.test_frozen_formats import FORMAT_1
 from tests.service.games.test_clock import wait
 from tests.support.api import Game, public, refusal
-from tests.support.forging import RESIGN_SECRET, eventful_game, failed_checks, signed_anew, verify
+from tests.support.forging import (
+    RESIGN_SECRET,
+    eventful_game,
+    example_verifier,
+    failed_checks,
+    signed_anew,
+    verify,
+)
 from tests.support.process import war
 
 INVALID = (422, "invalid_input")
@@ -32,14 +36,6 @@ def committed_game(app):
     game.act("join", name="Bob")
     game.deal()
     return game
-
-
-def example_verifier(record, folder):
-    (folder / "record.json").write_bytes(json.encode(record))
-    script = Path(__file__).parents[3] / "examples/verify.py"
-    return subprocess.run(
-        [sys.executable, script, folder / "record.json"], capture_output=True, text=True
-    )
 
 
 def test_a_request_with_nothing_new_gets_format_1_in_its_released_shape(app, seeded):
@@ -213,11 +209,10 @@ def test_a_game_is_the_same_in_the_feed_the_archive_and_a_backup(
     assert [e for e in app.feed(token)[0] if e["game"] == game.id] == public(record["events"])
     list(app.services.archiver.run(0))
     assert app.services.archive.get_bytes(game.id).startswith(b"WAR2")
-    backup = app.services.begin_backup()
-    backup_file.write(tmp_path / "backup", backup.format, backup.frames(""))
+    backup = app.save_backup()
     redis_server.client.flushall()
     game.api = restored = app.node(archive_url=str(tmp_path / "other"))
-    restored.services.restorer.run(tmp_path / "backup", restored.services.signer.public_key)
+    restored.restore(backup)
     assert (game.get("/record"), record["format"]) == (record, 2)
     assert restored.services.metadata.format() == "2"
 

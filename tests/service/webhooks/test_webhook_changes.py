@@ -6,10 +6,10 @@ import standardwebhooks
 from events.errors import Unavailable
 from events.schema import timestamps
 from service.webhooks.registry import MAX_WEBHOOKS
-from tests.service.webhooks.test_webhooks import HOOK, HOSTS, SHORT, app, deliver, receiver, status
+from tests.service.webhooks.test_webhooks import HOOK, HOSTS, SHORT, app, deliver, status
 from tests.support.api import ok, refusal
 
-__all__ = ["app", "receiver"]
+__all__ = ["app"]  # A fixture, which ruff would take for an unused import.
 
 ROTATE, FULL = f"{HOOK}/secret", (409, "too_many_webhooks")
 

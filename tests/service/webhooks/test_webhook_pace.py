@@ -13,13 +13,13 @@ from service.cli.client.http import Client
 from service.trust import authorities
 from service.webhooks import sender
 from service.webhooks.dispatcher import AT_ONCE
-from tests.service.webhooks.test_webhooks import HOOK, HOSTS, SHORT, app, deliver, receiver, status
+from tests.service.webhooks.test_webhooks import HOOK, HOSTS, SHORT, app, deliver, status
 from tests.support import certificates
 from tests.support.process import Service
 from tests.support.receiver import Receiver
 from tests.support.waiting import eventually
 
-__all__ = ["app", "receiver"]
+__all__ = ["app"]  # A fixture, which ruff would take for an unused import.
 
 SECRET = "whsec_" + "A" * 32
 

@@ -8,10 +8,9 @@ from events.consumers import subscription
 from events.errors import Unavailable
 from events.redis import keys
 from events.schema import timestamps
-from service.operations import backup_file
 from service.webhooks import dispatcher, sender
 from service.webhooks.hosts import AllowedHosts
-from tests.support.api import Game, public, refusal
+from tests.support.api import public, refusal
 from tests.support.app import OPERATOR, App
 from tests.support.process import Service
 from tests.support.receiver import Receiver
@@ -29,12 +28,6 @@ def with_admin(app):
 @pytest.fixture
 def app(real_store, tmp_path):
     return with_admin(App(real_store, tmp_path, partitions=2, **HOSTS))
-
-
-@pytest.fixture
-def receiver():
-    with Receiver() as running:
-        yield running
 
 
 def deliver(app, after_seconds=0):
@@ -55,8 +48,9 @@ def test_it_sends_the_wanted_events_from_now_on_with_their_game(store, tmp_path,
     made = receiver.subscribe(app, app.admin, types=["game_ended", "dispute_ruled"])
     assert made.status_code == 201
     ann = app.post("/v1/players", {"name": "Ann", "external_id": "u1"}, app.admin)
-    order = {"seats": [{"player": ann["id"]}, "Bob"], "tags": {"order": "A-17"}, **SHORT}
-    game = Game(app, app.post("/v1/games", order, app.admin))
+    game = app.create(
+        {"player": ann["id"]}, "Bob", tags={"order": "A-17"}, token=app.admin, **SHORT
+    )
     game.act("join", ann["token"])
     game.play()
     deliver(app), deliver(app, 60)
@@ -91,10 +85,7 @@ def test_a_retry_has_no_stale_voided_and_no_erased_name(app, receiver):
     receiver.subscribe(app, app.admin)
     receiver.answer, game = 500, app.played("Quixote", "Bob", **SHORT)
     deliver(app)
-    dispute = app.post(f"{game.path}/disputes", {"claim": "No."}, game.seats[1])["dispute"]
-    app.post(
-        f"/v1/disputes/{dispute['id']}/ruling", {"outcome": "void", "reason": "Yes."}, app.admin
-    )
+    game.rule("void", app.admin, seat=1)
     app.services.eraser.erase_name("Quixote", OPERATOR)
     list(app.services.archiver.run(0))
     deliver(app, 10)
@@ -221,9 +212,7 @@ def test_a_full_queue_leaves_events_in_the_feed_and_a_loss_is_said(app, receiver
     assert 'war_webhook_needs_care{webhook="shop"} 1.0' in app.call("GET", "/metrics").text
 
 
-def test_a_restore_keeps_what_waits_and_drops_what_the_backup_lacks(
-    app, receiver, redis_server, tmp_path
-):
+def test_a_restore_keeps_what_waits_and_drops_what_the_backup_lacks(app, receiver, redis_server):
     receiver.subscribe(app, app.admin, types=["game_ended", "dispute_opened"])
     receiver.answer, kept = 503, app.played(**SHORT)
     app.post(f"{kept.path}/disputes", {"claim": "No."}, kept.seats[0])
@@ -232,9 +221,9 @@ def test_a_restore_keeps_what_waits_and_drops_what_the_backup_lacks(
     later = app.played(**SHORT)
     app.post(f"{later.path}/disputes", {"claim": "No."}, later.seats[0])
     deliver(app)
-    backup_file.write(tmp_path / "backup", 1, backup.frames(""))
+    file = app.save_backup(backup)
     redis_server.client.flushall()
-    app.services.restorer.run(tmp_path / "backup", app.services.signer.public_key)
+    app.restore(file)
 
     receiver.answer, receiver.received = 200, []
     app.post(f"{kept.path}/disputes", {"claim": "No."}, kept.seats[1])
@@ -246,18 +235,16 @@ def test_a_restore_keeps_what_waits_and_drops_what_the_backup_lacks(
     ]
 
 
-def test_one_that_was_made_during_a_backup_starts_at_the_backups_end(
-    app, receiver, redis_server, tmp_path
-):
+def test_one_that_was_made_during_a_backup_starts_at_the_backups_end(app, receiver, redis_server):
     before = [app.played(**SHORT) for _ in range(6)]
     backup = app.services.begin_backup()
     for _ in range(6):
         app.played(**SHORT), app.token("feed")
     receiver.subscribe(app, app.admin, types=["game_ended", "dispute_opened"])
-    backup_file.write(tmp_path / "backup", 1, backup.frames(""))
+    file = app.save_backup(backup)
     redis_server.client.flushall()
     app.clock.advance(1)
-    app.services.restorer.run(tmp_path / "backup", app.services.signer.public_key)
+    app.restore(file)
 
     app.post(f"{before[0].path}/disputes", {"claim": "No."}, before[0].seats[0])
     after = app.played(**SHORT)

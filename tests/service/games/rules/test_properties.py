@@ -31,7 +31,7 @@ def played_at_random(setup, seed, resigning=0.0):
     return game
 
 
-def tables(game, with_hidden):
+def states(game, with_hidden):
     (created, hidden), *rest = game.events
     state = evolve.initial_state("test", created, hidden if with_hidden else None, 0)
     for event, hidden in rest:
@@ -44,7 +44,7 @@ def tables(game, with_hidden):
 def test_every_game_ends_and_no_card_is_ever_lost_or_doubled(setup, seed):
     game = played_at_random(setup, seed, resigning=0.02)
     cards = sorted(card for hand in setup["hands"] or [DECK] for card in hand)
-    for state in tables(game, with_hidden=True):
+    for state in states(game, with_hidden=True):
         if state.round:
             piles = [pile for s in state.seats for pile in (s.hand, s.discard, s.laid)]
             assert sorted(card for pile in [*piles, state.aside] for card in pile) == cards
@@ -71,12 +71,12 @@ def test_the_public_events_give_the_same_counts_and_faces(setup, seed):
         )
 
     game = played_at_random(setup, seed, resigning=0.02)
-    for public, full in zip(tables(game, False), tables(game, True), strict=True):
+    for public, full in zip(states(game, False), states(game, True), strict=True):
         assert visible(public) == visible(full)
 
 
 @given(setups())
-def test_deciding_leaves_the_table_as_it_was(setup):
+def test_deciding_leaves_the_state_as_it_was(setup):
     game, twin = Sitting(**setup), Sitting(**setup)
     game.play(rounds=1), twin.play(rounds=1)
     decide(game.state, commands.Resume(60), 0)

@@ -17,12 +17,6 @@ def test_a_small_deal_ends_as_it_should(case):
     assert game.state.result.places == case["places"]
 
 
-def test_a_tie_starts_a_war_and_the_winner_takes_all_ten_cards():
-    game = dealt("8S 2C 3C 4C AS", "8H 2D 3D 4D KH")
-    game.play(rounds=1)
-    assert game.held() == [10, 0]
-
-
 def test_the_table_is_collected_in_seat_order_whoever_flipped_first():
     game = dealt("2C 5C", "KD 5D")
     game.flip(1, 0)
