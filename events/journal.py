@@ -33,7 +33,10 @@ _PLACES: dict[Part, tuple[str, int]] = {
     "notice": (_TEXTS, -1),
     "receipts": (_RECEIPTS, 1),
 }
-"""Each part's hash. Its field is the entry's version with this sign, which any release backs up."""
+"""The Redis hash that keeps each part, and the sign that an entry's version has as its field there.
+
+Notices share the hash of texts, under negative fields, so that an older release backs them up too.
+"""
 
 
 class NewEntry(NamedTuple):
@@ -117,7 +120,7 @@ class Journal:
     def read(
         self, types: Collection[str] = ENTRY_TYPES, about: str = "", after: int = 0
     ) -> Iterator[JournalEntry]:
-        """Like `page`, to the end."""
+        """Yields entries as `page` selects them, to the journal's end."""
         while True:
             yield from (entries := self.page(after, PAGE, types, about))
             if len(entries) < PAGE:
@@ -139,7 +142,7 @@ class Journal:
 
     def written_by(self, request_id: str) -> tuple[JournalEntry, str] | None:
         """Returns a request's newest entry, and the digest of the body that it came with."""
-        # As a write, since the first try may not have waited long enough for the replicas.
+        # This waits for the replicas, since the first try may have given up on them.
         for found in self._newest(request_id, "request", wait=True):
             return _decode(found), _request_of(found).partition(":")[2]
         return None
@@ -216,6 +219,7 @@ def _place(part: Part, version: int) -> tuple[str, int]:
 
 
 def _member(about: str, type: str, version: int) -> str:
+    """The index sorts as text, so a subject's entries of one type lie together, in order."""
     return f"{about}|{type}|{version:016}"
 
 

@@ -14,6 +14,15 @@ class JournalCursor(NamedTuple):
     version: int
     hash: str = ""
 
+    @classmethod
+    def from_text(cls, text: str) -> "JournalCursor":
+        """Reads what `to_text` gave. The empty text stands for the journal's beginning."""
+        version, _, hash = text.partition(":")
+        return cls(int(version or 0), hash)
+
+    def to_text(self) -> str:
+        return f"{self.version}:{self.hash}"
+
 
 class JournalSource:
     def __init__(self, journal: Journal, about: str = "") -> None:

@@ -73,13 +73,13 @@ class RedisClient:
         return as_dict(self.call("HGETALL", key))
 
     def send(self, key: str, *commands: RedisCommand) -> list[Any]:
-        """Send commands, in order and on one connection, to the primary that owns `key`."""
+        """Sends commands, in order and on one connection, to the primary that owns `key`."""
         return self._insist(self._follow, key, commands)
 
     def run(
         self, script: Script, keys: Sequence[str], *arguments: str | bytes | int, wait: bool = False
     ) -> Any:
-        """Run a script. With `wait`, return once the replicas hold all that it saw or wrote."""
+        """Runs a script. With `wait`, returns once the replicas hold all that it saw or wrote."""
         rest = (len(keys), *keys, *arguments)
         try:
             return self._send_one(keys[0], ("EVALSHA", script.sha, *rest), wait)
@@ -129,6 +129,7 @@ class RedisClient:
             raise Unavailable("Redis is changing to another primary.")
 
     def _insist(self, attempt: Callable[..., _T], *arguments: Any) -> _T:
+        """Tries again, briefly, while a connection is broken or a key's primary is changing."""
         give_up = 0.0
         try:
             for pause in _PAUSES:
@@ -165,7 +166,7 @@ class RedisClient:
             node = self._topology.node_at(ask.host, ask.port)
             if isinstance(ask, errors.MovedError):
                 raise
-            # The slot is on its way there, and each command must say that it knows.
+            # The slot is moving to that node, which serves only a command that follows ASKING.
             return node.send(*(c for command in commands for c in (("ASKING",), command)))[1::2]
 
     def _send_one(self, key: str, command: RedisCommand, wait: bool) -> Any:

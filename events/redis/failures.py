@@ -4,8 +4,6 @@ from redis import exceptions as errors
 
 from events.errors import Cause, Unavailable, without_arguments
 
-DISK_FULL = "Redis's disk is full, so nothing can be written. Games can still be read."
-
 _NO_ROOM = ("No space left", "quota exceeded", "File too large")
 _DETAILS: dict[Cause, str] = {
     "unreachable": "Redis is not available.",
@@ -13,7 +11,7 @@ _DETAILS: dict[Cause, str] = {
     "login": "Redis refuses the service's user name or password (WRONGPASS).",
     "permission": "Redis does not let the service's user run a command that it needs (NOPERM).",
     "read_only": "This Redis is a replica, and takes no writes (READONLY).",
-    "disk_full": DISK_FULL,
+    "disk_full": "Redis's disk is full, so nothing can be written. Games can still be read.",
     "persistence": "Redis cannot save to its disk, and takes no writes (MISCONF).",
     "memory_full": "Redis is out of memory.",
     "replicas": "Redis takes no writes while too few replicas follow it.",
@@ -24,7 +22,7 @@ _DETAILS: dict[Cause, str] = {
 _CODES = {"disk_full": "store_full", "memory_full": "store_full", "replicas": "replicas_behind"}
 
 
-def explain(error: Exception, embedded: bool = False) -> Unavailable:
+def explain(error: Exception, embedded: bool) -> Unavailable:
     """Returns the failure to raise. It leaves out Redis's own text, which may hold addresses.
 
     The embedded Redis has no replicas. It is made to demand one while its disk is full.

@@ -13,14 +13,14 @@ function heartbeat.beat()
   elseif now > seen + gap then
     since, ends = now, math.max(ends, now + math.min(now - seen, longest))
   elseif now < seen + gap / 4 then
-    -- Release 2 beats after a sixth of the gap, so while one of its nodes runs, every beat is its.
+    -- A running node of release 2 writes sooner, after a sixth of the gap, and so is always noticed.
     return {since, ends, went_back and 1 or 0}
   end
 
   -- A full Redis refuses only a script's first write, and never one that deletes.
   if ARGV[4] == '1' then redis.call('HDEL', key, 'seen') end
   local function text(number) return string.format('%.0f', number) end
-  -- Release 2 leaves `signed` as it was, which is how its beats are told from these.
+  -- Release 2 writes `seen` and not `signed`. If the two differ, the last beat was an older node's.
   if seen and stored[1] ~= stored[5] then redis.call('HSET', key, 'older', stored[1]) end
   redis.call('HSET', key, 'seen', text(now), 'signed', text(now), 'since', text(since),
     'until', text(ends), 'went_back', went_back and '1' or '0')

@@ -43,6 +43,7 @@ class Heartbeat:
         return Grace(since, until, bool(went_back))
 
     def reviewed(self, partition: int) -> None:
+        """Notes that what was scheduled before the clock went back has been reviewed."""
         self._redis.call("HSET", self._key(partition), "went_back", 0)
 
     def last_of_older_release(self) -> int | None:

@@ -22,7 +22,7 @@ class Keyring:
         return sorted(added, key=lambda key: int(added[key]), reverse=True)
 
     def adopt(self, key: str) -> bool:
-        """Make `key` current if none is yet. Returns whether it is the current one."""
+        """Makes `key` current if none is yet. Returns whether it is the current one."""
         if self._meta.set_default("key", key) != key:
             return False
         if key not in self.all():

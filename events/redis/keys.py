@@ -130,7 +130,6 @@ FAILURE = Key("war:{views}:<projection>:failure", "string", "transient")
 
 EVERYTHING = "war:{*}:*"
 
-
 OF_FORMAT_1 = [
     f"war:{{views}}:{copy}:{part}"
     for copy in ("live", "draft")

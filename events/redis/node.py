@@ -34,7 +34,7 @@ class Node:
     While one round trip is under way, all that callers send is gathered for the next. Under load
     they then share one write, one read and one fsync, and a burst cannot use up the connections.
 
-    redis-py's client is passed by because it reshapes replies by protocol and URL, and because its
+    redis-py's client is not used, because it reshapes replies by protocol and URL, and because its
     pool and its encoder cost more CPU than the rules, the hash and the view of a flip together.
     """
 

@@ -47,7 +47,7 @@ class Upgrade:
         return self._clock.last_of_older_release()
 
     def require_no_older_node(self) -> None:
-        """Waits for such a heartbeat, and raises Refused if one comes.
+        """Watches for a heartbeat by a node of an older release, and raises Refused if one comes.
 
         A node that hangs, or cannot reach Redis, leaves none.
         """

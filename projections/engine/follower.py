@@ -100,8 +100,7 @@ class _Entries:
     def checkpoint(self) -> JournalCursor | None:
         if not self._update.read_checkpoint():
             return None
-        version, _, hash = self._update.checkpoint.journal.partition(":")
-        return JournalCursor(int(version or 0), hash)
+        return JournalCursor.from_text(self._update.checkpoint.journal)
 
     def commit(self, start: JournalCursor, page: Page[JournalEntry, JournalCursor]) -> bool:
         update, before = self._update, self._update.checkpoint
@@ -111,7 +110,7 @@ class _Entries:
             # Only a rebuild can take out what can no longer be read.
             update.mark_broken("a game that it has counted cannot be read")
             return False
-        place = ("journal", f"{page.cursor.version}:{page.cursor.hash}")
+        place = ("journal", page.cursor.to_text())
         # The entries' games were read to their ends, which may be ahead of the cursor.
         seen = self._feed.end() if update.projection.handles else before.seen
         with update.isolated():

@@ -66,8 +66,8 @@ function accounts.reindex()
   end
 end
 
--- Whether the index has the given mark, and as many names as there are accounts. An erased one has
--- an empty name.
+-- Whether the index has the given mark, and a name for each account. An erased account counts too,
+-- since it is indexed under the empty name.
 function accounts.is_indexed()
   if redis.call('ZLEXCOUNT', index, '[' .. ARGV[1], '[' .. ARGV[1]) == 0 then return false end
   return redis.call('ZLEXCOUNT', index, '[name|', '(name}') >= redis.call('HLEN', players)

@@ -131,7 +131,7 @@ class Accounts:
         return self.player(player_id) if player_id else None
 
     def add_external_ids(self, games: Sequence[View]) -> None:
-        """Gives each seat of these games the `external_id` of whom it is taken by or kept for."""
+        """Gives each seat the `external_id` of the player who has taken it, or is expected to."""
         seats = [seat for game in games for seat in game["seats"]]
         players = self.players([seat["player"] or seat["reserved"] or "" for seat in seats])
         for seat, player in zip(seats, players, strict=True):

@@ -23,7 +23,7 @@ ACCOUNT_KEYS = [PLAYERS, INDEX, keys.PLAYER_NAMES(), keys.PLAYER_TOKENS(), keys.
 _IS_INDEXED = Script("service.accounts.accounts", "is_indexed")
 _REINDEX = Script("service.accounts.accounts", "reindex")
 _BUILT = "built|2"
-"""A member of the index once it has been built by today's rule for words, which is the second."""
+"""The member that marks the index as built. Its number rises when names are split in a new way."""
 _AFTER_ANY_TEXT = b"\xff"
 
 
@@ -71,7 +71,7 @@ class Directory:
         return any(self._starting(f"name|{name_key(name)}\nown\n"))
 
     def candidates(self, words: Sequence[str]) -> Iterator[list[str]]:
-        """Yields pages of ids, of all whose name has a word that starts as the rarest of these."""
+        """Yields pages of ids of those whose name has a word starting with the rarest of these."""
         self.complete()
         starts = [f"word|{word}" for word in words]
         return self._starting(

@@ -37,6 +37,9 @@ class Caller(Struct, frozen=True):
 
 ANYONE = Caller("anyone")
 
+digest_of = digest
+"""Returns a token as it is stored."""
+
 
 def make(scope: str, secret: bytes) -> str:
     """Returns a token. Its scope, a role or a stream's id, says where to look it up."""
@@ -56,6 +59,3 @@ def game_of(token: str) -> str | None:
 def tournament_of(token: str) -> str | None:
     scope = token.removeprefix("war_").partition("_")[0]
     return scope if re.fullmatch(RANDOM_ID, scope) else None
-
-
-digest_of = digest

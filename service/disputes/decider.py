@@ -30,7 +30,7 @@ class Case(NamedTuple):
 
 
 class Open(NamedTuple):
-    """Texts are salted already, here and in `Rule`."""
+    """Opens a dispute. Its claim is salted already, so that `decide` needs no randomness."""
 
     id: str
     game: str
@@ -42,6 +42,8 @@ class Open(NamedTuple):
 
 
 class Rule(NamedTuple):
+    """Rules on a dispute. The reason and the notice are salted already."""
+
     id: str
     outcome: Outcome
     reason: str

@@ -51,7 +51,7 @@ class Disputes:
         self._journal, self._recorder = journal, recorder
 
     def open(self, command: Open, request: Request, admit: Callable[[int], None]) -> Dispute:
-        """`admit` is told the bytes that a new dispute takes, and may refuse. A repeat is free."""
+        """`admit` gets a new dispute's size in bytes, and may refuse it. A repeat is free."""
         repository = self._recorder.repository(request, TYPES, command.game)
         # Tried out first, so that a refusal holds up none of the journal's other writers.
         with suppress(Repeated):

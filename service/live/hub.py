@@ -52,6 +52,8 @@ class Interval:
 
 
 class Watch:
+    """One topic's present interval, shared by all who watch the topic."""
+
     def __init__(self) -> None:
         self.interval = Interval()
         self.watchers = 0
@@ -66,7 +68,7 @@ class Hub:
         self._feed = feed
         self._watches: dict[Topic, Watch] = {}
         self._filters: set[frozenset[str]] = set()
-        """The watched topics that are not games."""
+        """The watched topics that are sets of types."""
         self._readers: set[FeedName] = set()
         self._announced: dict[FeedName, str] = {}
         """By partition, the position up to which every event has woken its watchers."""

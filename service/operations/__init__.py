@@ -1,1 +1,1 @@
-"""What an operator does to a whole store: examine, rebuild, archive, back up and erase."""
+"""Work on a whole store: examine, audit, rebuild, archive, export, back up and erase."""

@@ -163,10 +163,10 @@ class Eraser:
         account, erased, players = erasure.account, erasure.erased, set()
         if account and account.name is not None:
             self._recorder.record(NameErased(player=account.id), erasure.actor)
-            # Before the account too, since a cut-off erasure could not find that by name again.
+            # First, since an erasure that is cut off cannot find an erased account by name again.
             self._erase_tournaments_of(account.id)
             self._accounts.forget(account.id)
-            # They may have taken a seat just before.
+            # They may have taken a seat, or made a tournament, just before.
             self._projections.require_current(self._projections.keeping_names())
         if account:
             self._erase_tournaments_of(account.id)
@@ -187,7 +187,7 @@ class Eraser:
         names = {name for seats in erasure.seats.values() for name in seats.values()}
         games: Collection[str] | None = erasure.seats.keys()
         if erasure.name:
-            # On a second run no seat has the name, nor says whether it had a capital.
+            # On a second run no seat has the name any more, so the one that was typed is used.
             names, games = names or {erasure.name.title()}, erasure.only_games or None
         erased.texts, erased.doubtful = texts.sweep(names, games, erasure.loose)
 

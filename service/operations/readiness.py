@@ -47,6 +47,7 @@ class Readiness:
                 if failure.cause not in ("memory_full", "replicas"):
                     raise
                 warnings[failure.cause] = failure.detail
+            # The user's permissions need asking for only once.
             commands = []
         return warnings
 

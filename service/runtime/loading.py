@@ -1,4 +1,4 @@
-"""Makes a process start sooner, by importing less, and sparing the garbage collector the rest."""
+"""Makes a process start sooner: it imports less, and collects no garbage while it imports."""
 
 import gc
 import sys

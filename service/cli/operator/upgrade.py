@@ -39,7 +39,7 @@ def finish(settings: Settings, as_json: bool) -> None:
             services.upgrade.require_no_older_node()
         services.upgrade.finish()
         if services.upgrade.older_node_last_ran():
-            # Such nodes index a name in fewer ways, and can count a void game whose end was lost.
+            # Older nodes index a name in fewer ways, and can count a void game whose end was lost.
             terminal.note(
                 "Older releases are now kept out. What their nodes derived is made again."
             )

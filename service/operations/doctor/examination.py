@@ -25,8 +25,6 @@ CHECKS = (
 """Every name that a finding can have."""
 
 _FATAL = ("format", "restore", "secret")
-_SLOW = {"journal": "journal", "log": "log", "games": "games", "tournaments": "games"}
-"""The checks that read a whole history, each with the name that keeps it from being run."""
 _ADVICE = {
     "permission": "docs/redis.md lists the commands that the user needs.",
     "disk_full": "Make room on it, or stop the service and move the data to a larger one.",
@@ -50,7 +48,13 @@ class Doctor:
     def examine(
         self, skip: Collection[str] = (), on_game: Callable[[], None] = lambda: None
     ) -> list[Finding]:
-        """Fatal findings come first. Raises Unavailable if Redis cannot be reached at all."""
+        """Fatal findings come first, and `skip` hides none of them.
+
+        Raises Unavailable if Redis cannot be reached at all.
+        """
+        if "games" in skip:
+            # A tournament's audit reads its games.
+            skip = [*skip, "tournaments"]
         found = list(dict.fromkeys(examine_servers(self.storage.admin, self.settings)))
         if not any(finding.check in ("cluster", "version") for finding in found):
             found += self._examine_store(skip, on_game)
@@ -79,7 +83,7 @@ class Doctor:
             "tournaments": self._check_tournaments,
         }
         for name, check in checks.items():
-            if _SLOW.get(name) in skip:
+            if name in skip and name not in _FATAL:
                 continue
             try:
                 for text in check():

@@ -16,12 +16,12 @@ _CGROUPS = Path("/sys/fs/cgroup")
 
 
 def memory_cap(megabytes: int) -> int:
-    """Returns bytes. 0 takes half of the memory, since rewriting Redis's file can need the rest."""
+    """Returns bytes. With 0, half of the memory, as rewriting Redis's file can need the rest."""
     return megabytes * MEGABYTE or min(psutil.virtual_memory().total, *_group_limits()) // 2
 
 
 def disk_is_full(folder: Path, was_full: bool) -> bool:
-    """Whether the room left is under a small reserve. To stop being full takes twice that."""
+    """Whether less than a small reserve is free. A full disk stays full until twice that is."""
     total, _, free = shutil.disk_usage(folder)
     largest_file = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
     if largest_file != resource.RLIM_INFINITY:

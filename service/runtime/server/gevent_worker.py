@@ -19,7 +19,6 @@ IDLE_SECONDS = 75
 STALL_SECONDS = 15
 """A client that neither sends nor reads for this long, in the midst of a request, is dropped."""
 
-
 block_sigterm = partial(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGTERM])
 unblock_sigterm = partial(signal.pthread_sigmask, signal.SIG_UNBLOCK, [signal.SIGTERM])
 
