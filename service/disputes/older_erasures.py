@@ -4,8 +4,12 @@ Its `war erase` does not know that a ruling can have a notice, and its nodes sto
 reason without looking for erased names in it.
 """
 
+from collections.abc import Collection
+
 from msgspec import json
 
+from events.consumers.following import CursorExpired, Page, follow
+from events.consumers.journal_source import JournalCursor, JournalSource
 from events.journal import Journal
 from events.redis.metadata import Metadata
 from events.schema.journal import JournalEntry
@@ -13,31 +17,37 @@ from events.schema.journal_events import DisputeOpened, DisputeRuled, NameErased
 from service.disputes.decider import TYPES
 from service.disputes.mentions import Fingerprint
 
-_PLACE = "erasures_completed_to"
-"""A field of the metadata: the version and the hash of the last entry that was looked at."""
-_ENTRIES_AT_ONCE = 200
+_CHECKPOINT = "erasures_completed_to"
+"""A field of the metadata."""
 
 
 class OlderErasures:
+    """A consumer of the journal. It needs no lock, since erasing twice changes nothing."""
+
+    types: Collection[str] = TYPES
+    limit = 200
+
     def __init__(self, journal: Journal, metadata: Metadata) -> None:
         self._journal, self._metadata = journal, metadata
 
     def complete(self) -> None:
-        """Looks at the journal's next entries. Doing so twice for an entry changes nothing."""
-        entries = self._journal.page(self._place(), _ENTRIES_AT_ONCE, TYPES)
-        for entry in entries:
+        follow(JournalSource(self._journal), self, pages=1)
+
+    def checkpoint(self) -> JournalCursor:
+        return JournalCursor.from_text(self._metadata.get(_CHECKPOINT) or "")
+
+    def commit(self, start: JournalCursor, page: Page[JournalEntry, JournalCursor]) -> bool:
+        for entry in page.entries:
             match entry.event:
                 case NameErased(game=game, text_digest="") if game:
                     self._erase_notices_before(entry, game)
                 case DisputeOpened(game=game) | DisputeRuled(game=game):
                     self._erase_text_with_erased_name(entry, game)
-        if entries:
-            self._metadata.set(_PLACE, f"{entries[-1].version}:{entries[-1].hash}")
+        self._metadata.set(_CHECKPOINT, page.cursor.to_text())
+        return True
 
-    def _place(self) -> int:
-        """Starts again if a failover or a restore has lost the entry that was looked at last."""
-        version, _, hash = (self._metadata.get(_PLACE) or "").partition(":")
-        return int(version) if version and self._journal.has(int(version), hash) else 0
+    def recover(self, start: JournalCursor, expired: CursorExpired) -> None:
+        self._metadata.unset(_CHECKPOINT)
 
     def _erase_notices_before(self, erasure: JournalEntry, game: str) -> None:
         """All of them go, since the name is gone, and left no fingerprint to search them with."""

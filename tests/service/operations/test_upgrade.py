@@ -124,5 +124,6 @@ def test_an_older_erasure_takes_only_the_notices_from_before_it_even_after_a_res
     services.recorder.record(NameErased(game=game.id, seats=[0]), OPERATOR)
     any_app.post(ruling, {"outcome": "stands", "reason": "So.", "notice": "It stands."}, support)
     services.metadata.set("erasures_completed_to", f"{services.journal.end()}:another's hash")
-    services.older_erasures.complete()
+    services.older_erasures.complete(), services.older_erasures.complete()
+    assert services.older_erasures.checkpoint().version == services.journal.end()
     assert [each["notice"] for each in services.disputes.rulings(game.id)] == [None, "It stands."]
