@@ -9,17 +9,16 @@ function audits.commit()
   return 1
 end
 
--- Returns the newest game that is due, and makes it due again once the claim has run out.
+-- Returns the newest game that is due, and makes it due again when its claim runs out.
 function audits.claim()
-  local queue, now, claim = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2])
-  local function text(number) return string.format('%.0f', number) end
+  local queue, now, claimed_until, too_late = KEYS[1], ARGV[1], ARGV[2], ARGV[3]
   -- A game that is due later than any claim could last was queued while a clock was ahead.
-  local game = redis.call('ZREVRANGEBYSCORE', queue, ARGV[1], '-inf', 'LIMIT', 0, 1)[1]
-    or redis.call('ZRANGEBYSCORE', queue, text(now + 2 * claim), '+inf', 'LIMIT', 0, 1)[1]
+  local game = redis.call('ZREVRANGEBYSCORE', queue, now, '-inf', 'LIMIT', 0, 1)[1]
+    or redis.call('ZRANGEBYSCORE', queue, too_late, '+inf', 'LIMIT', 0, 1)[1]
   if not game then return false end
   -- A full Redis refuses only a script's first write, and never one that deletes.
   redis.call('ZREM', queue, game)
-  redis.call('ZADD', queue, text(now + claim), game)
+  redis.call('ZADD', queue, claimed_until, game)
   return game
 end
 

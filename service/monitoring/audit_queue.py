@@ -35,13 +35,14 @@ class AuditQueue:
         follow(Partition(self.redis, partition), endings)
 
     def add(self, games: Sequence[str]) -> None:
-        """The games are of one partition."""
+        """Queues games, which must all be of one partition."""
         now, key = self.now(), keys.AUDIT_QUEUE(partition_of(games[0]))
         self.redis.call("ZADD", key, "NX", *(part for game in games for part in (now, game)))
 
     def claim(self, partition: int) -> str | None:
         """Takes the newest game, so that a backlog does not delay the games that end now."""
-        game = self.redis.run(_CLAIM, [keys.AUDIT_QUEUE(partition)], self.now(), CLAIM)
+        now, key = self.now(), keys.AUDIT_QUEUE(partition)
+        game = self.redis.run(_CLAIM, [key], now, now + CLAIM, now + 2 * CLAIM)
         return game.decode() if game else None
 
     def has(self, game: str) -> bool:
@@ -65,8 +66,7 @@ class _Endings:
         self._key = keys.AUDIT_CHECKPOINT(partition)
 
     def checkpoint(self) -> str | None:
-        position = self._queue.redis.call("HGET", self._key, "position")
-        return position.decode() if position else None
+        return self._queue.redis.text("HGET", self._key, "position")
 
     def commit(self, start: str, page: Page[Entry, str]) -> bool:
         queue, games = self._queue, (entry.game for entry in page.entries)

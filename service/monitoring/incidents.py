@@ -17,6 +17,7 @@ from service.monitoring.metrics import FOLDER_VARIABLE
 QUIET_SECONDS = 60
 """A cause that has not been seen for this long is logged again when it returns."""
 NOTE_SECONDS = 600
+"""How long a note stays in Redis."""
 RECENT_SECONDS = 15
 
 _NOTED: tuple[Cause, ...] = ("script", "wrong_type")
@@ -69,7 +70,7 @@ class Incidents:
         for cause in _NOTED:
             key = keys.INCIDENT(cause)
             text, left = self._redis.send(key, ("GET", key), ("PTTL", key))
-            # One that has longer to live was written while the clock was ahead.
+            # A note that has longer to live was written while the clock was ahead.
             if text and left <= NOTE_SECONDS * 1000:
                 found.append(Note(cause, NOTE_SECONDS - (left + 999) // 1000, text.decode()))
         return found
@@ -80,7 +81,7 @@ def _seen_file(cause: str) -> Path:
 
 
 def _quiet_on_this_node(cause: str, in_this_worker: float) -> float:
-    """Seconds since any worker saw the cause. They share a file's time of last change."""
+    """Seconds since any worker saw the cause, which a file's time of change records."""
     try:
         with _seen_file(cause).open("ab") as file:
             fcntl.flock(file, fcntl.LOCK_EX)

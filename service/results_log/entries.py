@@ -26,7 +26,7 @@ def league_reference(name: str) -> str:
 
 class _Entry(Struct, frozen=True, gc=False, tag_field="type", forbid_unknown_fields=True):
     hash: str
-    """Of the event or the journal entry that this entry stands for."""
+    """The hash of the event or the journal entry that this entry stands for."""
     time: str
 
     def to_bytes(self) -> bytes:

@@ -22,7 +22,7 @@ class Identity(Struct, frozen=True):
     origin: str
     earlier: list[str]
     private_keys: list[bytes]
-    """Newest first."""
+    """The newest comes first. The older ones still sign, for monitors that hold them."""
     receipts_key: str
     """The key of the service's receipts, at the time when the newest private key was made."""
     failover: str

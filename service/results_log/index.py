@@ -2,7 +2,7 @@
 
 A field of a Redis hash costs about 80 bytes, so a field for each entry would be the log's largest
 use of memory. Here keys share 65,536 fields, by their first two bytes. A field's value is a run of
-records: 11 more bytes of a key, and the entry's index in 5.
+records: 11 more bytes of a key, and the entry's place in 5.
 """
 
 from more_itertools import sliced
@@ -19,6 +19,7 @@ def record(key: str, place: int) -> bytes:
 
 
 def find(records: bytes, key: str) -> int | None:
+    """Returns the place of the entry with this key."""
     # 11 bytes of a digest do not turn up by chance across two records.
     at = records.find(_rest_of(key))
     return _place(records[at : at + _RECORD]) if at >= 0 else None

@@ -35,5 +35,5 @@ class ResultsLog:
 
     def feed_cursor(self) -> Cursor | None:
         """Returns how far the log has read the feed, if it has begun to."""
-        place = self.store.place(EndedGames.name)
-        return tuple(place.split(",")) if place else None
+        stored = self.store.cursor(EndedGames.name)
+        return tuple(stored.split(",")) if stored else None

@@ -53,7 +53,7 @@ class Publisher:
         self._keyring, self._journal, self._admin = keyring, journal, admin
         self._sees_every_loss = anchor.is_shared or settings.wait_replicas > 0
         self._name_to_give = settings.log_origin
-        """It is given once, so that two nodes with different settings do not take turns."""
+        """A worker names the log only once, or two with different settings would take turns."""
 
     def current(self) -> Published:
         """Returns the log with its newest checkpoint. One that has none yet is signed now."""
@@ -66,7 +66,7 @@ class Publisher:
         return Published(head, head.identity, head.note)
 
     def publish(self) -> None:
-        """Signs the log as it is now. Each try ends early if the identity had to change first."""
+        """Signs the log as it is now. If its identity must change first, that takes one try."""
         for _ in range(_TRIES):
             head = self._store.head()
             if not (head.note and head.signed_size == head.size):

@@ -1,8 +1,8 @@
 """Puts each result and ruling into the log, once. Every worker runs it.
 
-It follows each source like any consumer, and its place is committed together with the entries. What
-a source no longer has, the backfill finds among all games. The two may meet the same game, and the
-log's index lets its entries in only once.
+It follows each source like any consumer, and its cursor is committed together with the entries.
+What a source no longer has, the backfill finds among all games. The two may meet the same game, and
+the log's index lets its entries in only once.
 """
 
 import logging
@@ -17,7 +17,7 @@ from events.schema.ids import random_id
 from events.turns import taking_turns
 from service.results_log.entries import Entry, reference
 from service.results_log.sources import Source
-from service.results_log.store import LogStore, Subject
+from service.results_log.store import LogStore, Recent, Subject
 
 _AT_ONCE = 100
 _SECONDS_FOR_A_SOURCE = 1
@@ -45,11 +45,11 @@ class Sequencer:
     def backfill(self) -> None:
         """Goes on with each backfill that is due, unless another worker is at it."""
         for source in self._sources.values():
-            if (place := self._store.place(_backfill_of(source))) and self._holds_lease():
-                self._backfill(source, place)
+            if (cursor := self._store.cursor(_backfill_of(source))) and self._holds_lease():
+                self._backfill(source, cursor)
 
     def is_backfilling(self) -> bool:
-        return any(self._store.place(_backfill_of(source)) for source in self._sources.values())
+        return any(self._store.cursor(_backfill_of(source)) for source in self._sources.values())
 
     def rebuild(self) -> None:
         """Makes the index again, and has the service look through all games for missing entries."""
@@ -57,22 +57,22 @@ class Sequencer:
         for source in self._sources.values():
             self._store.append([], {}, {_backfill_of(source): _new_backfill()})
 
-    def _backfill(self, source: Source, place: str) -> None:
-        """Takes subjects by the last two letters of their ids, so that those say how far it got."""
-        name, (run, _, reached) = _backfill_of(source), place.partition(" ")
+    def _backfill(self, source: Source, cursor: str) -> None:
+        """Takes subjects in the order of their ids' last two letters, which make the cursor."""
+        name, (run, _, reached) = _backfill_of(source), cursor.partition(" ")
         for ids in chunked(self._by_ending(source.earlier(), reached), _AT_ONCE):
             logged = self._store.find(list(map(reference, ids)))
             new = _entries_of(source, (id for id in ids if reference(id) not in logged))
-            start, place = place, f"{run} {ids[-1][-2:]}"
-            if not (self._holds_lease() and self._store.append(new, {name: start}, {name: place})):
+            start, cursor = cursor, f"{run} {ids[-1][-2:]}"
+            if not (self._holds_lease() and self._store.append(new, {name: start}, {name: cursor})):
                 return
-        self._store.append([], {name: place}, {name: ""})
+        self._store.append([], {name: cursor}, {name: ""})
 
     def _by_ending(self, ids: Iterable[str], first: str) -> Iterator[str]:
         # As text, a million ids take 23 MB. As a list they would take three times that.
         groups: dict[str, bytearray] = defaultdict(bytearray)
         for id in taking_turns(ids):
-            self._holds_lease()
+            self._holds_lease()  # Renews the lease, which a long listing would outlast.
             if id[-2:] >= first:
                 groups[id[-2:]] += f"{id} ".encode()
         for ending in sorted(groups):
@@ -93,10 +93,8 @@ class Sequencer:
         """
         while True:
             head = self._store.head()
-            recent = [each for each in self._store.recent(head) if each[1].source in self._sources]
-            lost = (
-                at for at, subject, entry in taking_turns(recent) if self._is_lost(subject, entry)
-            )
+            recent = [r for r in self._store.recent(head) if r.subject.source in self._sources]
+            lost = (each.place for each in taking_turns(recent) if self._is_lost(each))
             if (size := next(lost, None)) is None:
                 return
             self._require_no_failover()
@@ -104,12 +102,12 @@ class Sequencer:
                 break
         logger.warning("the store has lost what entry %d of the results log stands for", size)
         # The backfill would find these too, but only after it has listed every game.
-        for _, subject, _ in (each for each in recent if each[0] >= size):
+        for subject in (each.subject for each in recent if each.place >= size):
             self._store.append(_entries_of(self._sources[subject.source], [subject.id]), {}, {})
 
-    def _is_lost(self, subject: Subject, entry: Entry) -> bool:
-        now = self._sources[subject.source].entries(subject.id)
-        return now is not None and entry not in now
+    def _is_lost(self, logged: Recent) -> bool:
+        now = self._sources[logged.subject.source].entries(logged.subject.id)
+        return now is not None and logged.entry not in now
 
 
 class _Consumer:
@@ -122,9 +120,9 @@ class _Consumer:
         self.types = source.types
 
     def checkpoint(self) -> str:
-        while not (place := self._store.place(self._source.name)):
-            self._start_anew(place)
-        return place
+        while not (cursor := self._store.cursor(self._source.name)):
+            self._start_anew(cursor)
+        return cursor
 
     def commit(self, start: str, page: Page[str, str]) -> bool:
         name = self._source.name
@@ -136,11 +134,11 @@ class _Consumer:
             self._on_loss()
         self._start_anew(start)
 
-    def _start_anew(self, place: str) -> None:
-        """The backfill begins after the new place is taken, so nothing falls between the two."""
+    def _start_anew(self, cursor: str) -> None:
+        """The backfill begins after the new cursor is taken, so nothing falls between the two."""
         source = self._source
         end = {source.name: source.start(), _backfill_of(source): _new_backfill()}
-        self._store.append([], {source.name: place}, end)
+        self._store.append([], {source.name: cursor}, end)
 
 
 def _entries_of(source: Source, ids: Iterable[str]) -> list[tuple[Subject, Entry]]:
@@ -156,5 +154,5 @@ def _backfill_of(source: Source) -> str:
 
 
 def _new_backfill() -> str:
-    """Its place begins with a random word, so that one which was under way cannot commit to it."""
+    """Returns a first cursor. It is random, so a backfill that began earlier cannot commit."""
     return random_id()

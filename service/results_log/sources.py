@@ -22,7 +22,7 @@ class Source(Protocol):
     """Says which subjects, such as games, have news, and works out a subject's entries."""
 
     name: str
-    """One word. The log's place in the source is stored under it."""
+    """One word. The log's cursor in the source is stored under it."""
     types: Collection[str]
 
     def read(self, cursor: str, limit: int, types: Collection[str]) -> Page[str, str]:
@@ -90,14 +90,12 @@ class Rulings(_GamesEntries):
     types: Collection[str] = (DisputeRuled.type,)
 
     def read(self, cursor: str, limit: int, types: Collection[str]) -> Page[str, str]:
-        version, _, hash = cursor.partition(":")
-        page = JournalSource(self._journal).read(JournalCursor(int(version), hash), limit, types)
-        games = [entry.data["game"] for entry in page.entries]
-        return Page(games, f"{page.cursor.version}:{page.cursor.hash}", page.more)
+        page = JournalSource(self._journal).read(JournalCursor.from_text(cursor), limit, types)
+        return Page([each.data["game"] for each in page.entries], page.cursor.to_text(), page.more)
 
     def start(self) -> str:
         """The journal is never trimmed, so it is read from its beginning."""
-        return "0:"
+        return JournalCursor(0).to_text()
 
     def earlier(self) -> Iterable[str]:
         return ()

@@ -21,7 +21,7 @@ from service.results_log.merkle import leaf_hash
 from service.results_log.notes import Note, Proof
 from service.results_log.tiles import WIDTH, Edge, from_bundle, to_bundle
 
-RECENT = 4096
+_REMEMBERED = 4096
 """For this many of the newest entries, the log remembers what each was made from."""
 
 _COMMIT = Script(__name__, "commit")
@@ -33,6 +33,8 @@ _KEYS = _HEAD, _TILES, _INDEX, _RECENT = (
 )
 _INDEXED = "size"
 """The field of the index that says how many entries it covers."""
+_CURSOR = "place:"
+"""What the name of a cursor's field in the head begins with."""
 
 _Fields: TypeAlias = dict[tuple[str, str | bytes], str | bytes]
 """Values by key and field. The empty value stands for no field."""
@@ -45,8 +47,14 @@ class Subject(NamedTuple):
     id: str
 
 
+class Recent(NamedTuple):
+    place: int
+    subject: Subject
+    entry: Entry
+
+
 class LogStore:
-    """A *place* is how far the log has read in a source. It is a field of the head."""
+    """A *place* is an entry's index in the log. A *cursor* is how far a source has been read."""
 
     def __init__(self, redis: RedisClient, tiles: FullTiles) -> None:
         self._redis, self.tiles = redis, tiles
@@ -56,12 +64,11 @@ class LogStore:
         read = self._redis.write if replicated else self._redis.call
         return Head(as_dict(read("HGETALL", _HEAD)), self.tiles)
 
-    def place(self, name: str) -> str:
-        stored: bytes = self._redis.call("HGET", _HEAD, f"place:{name}") or b""
-        return stored.decode()
+    def cursor(self, name: str) -> str:
+        return self._redis.text("HGET", _HEAD, _CURSOR + name) or ""
 
     def find(self, entry_keys: Collection[str]) -> dict[str, int]:
-        """Returns the index of each entry that the log has, by its key."""
+        """Returns the place of each entry that the log has, by its key."""
         _, records = self._records(entry_keys)
         found = {key: index.find(records[index.field_of(key)], key) for key in entry_keys}
         return {key: place for key, place in found.items() if place is not None}
@@ -77,13 +84,13 @@ class LogStore:
     def append(
         self, new: Sequence[tuple[Subject, Entry]], start: Mapping[str, str], end: Mapping[str, str]
     ) -> bool:
-        """Adds those entries that the log lacks, and moves places from `start` to `end` with them.
+        """Adds the entries that the log lacks, and moves cursors from `start` to `end` with them.
 
-        Returns False, and does nothing, if one of the places is no longer at its start.
+        Returns False, and does nothing, if one of the cursors is no longer at its start.
         """
         new = list(unique_everseen(new, key=lambda each: each[1].key))
-        while all(self.place(name) == place for name, place in start.items()):
-            expected, writes = _places(start), _places(end)
+        while all(self.cursor(name) == cursor for name, cursor in start.items()):
+            expected, writes = _cursors(start), _cursors(end)
             if new:
                 head = self.head()
                 indexed, records = self._records([entry.key for _, entry in new])
@@ -96,21 +103,21 @@ class LogStore:
                 return True
         return False
 
-    def recent(self, head: Head) -> Iterator[tuple[int, Subject, Entry]]:
-        """Yields the newest entries in order, each with its index and what it was made from."""
+    def recent(self, head: Head) -> Iterator[Recent]:
+        """Yields the newest entries in order, each with its place and what it was made from."""
         remembered = dict(
             text.decode().split(" ", 1) for text in self._redis.fields(_RECENT).values()
         )
-        start = max(0, head.size - RECENT)
+        start = max(0, head.size - _REMEMBERED)
         for place, entry in enumerate(head.entries(start), start):
             if subject := remembered.get(str(place)):
-                yield place, Subject(*subject.split()), entries.from_bytes(entry)
+                yield Recent(place, Subject(*subject.split()), entries.from_bytes(entry))
 
     def cut(self, head: Head, size: int, why: str) -> bool:
         """Drops the entries from `size` on, ends the origin, and has every source read anew."""
         indexed, records = self._records([entries.from_bytes(e).key for e in head.entries(size)])
         kept = list(head.entries(size - size % WIDTH))[: size % WIDTH]
-        dropped = [name for name in head.fields if name.startswith("place:")] + ["checkpoint"]
+        dropped = [name for name in head.fields if name.startswith(_CURSOR)] + ["checkpoint"]
         writes: _Fields = {
             **_tree(head.tree.edge_at(size), kept),
             (_HEAD, "must_renew"): why,
@@ -131,13 +138,9 @@ class LogStore:
         expected = _as_read(head, "identity", "must_renew", "checkpoint")
         return self._commit(expected, {(_HEAD, "checkpoint"): str(note)})
 
-    def indexed(self) -> int:
-        """Returns the number of entries that the index covers."""
-        return self._records([])[0]
-
     def complete_index(self) -> None:
         """Adds to the index whatever entries it lacks, as after a restore."""
-        while (start := self.indexed()) != (head := self.head()).size:
+        while (start := self._indexed()) != (head := self.head()).size:
             if start > head.size:
                 self._redis.call("UNLINK", _INDEX)
             for some in chunked(taking_turns(head.entries(start)), 4 * WIDTH):
@@ -166,6 +169,9 @@ class LogStore:
         if self._redis.call("GET", key) not in (None, holder.encode()):
             return False
         return bool(self._redis.call("SET", key, holder, "EX", seconds))
+
+    def _indexed(self) -> int:
+        return int(self._redis.call("HGET", _INDEX, _INDEXED) or 0)
 
     def _records(self, entry_keys: Iterable[str]) -> tuple[int, dict[bytes, bytes]]:
         """Returns how many entries the index covers, and its fields that these keys belong in."""
@@ -198,7 +204,7 @@ def _appending(
             writes[_TILES, name_of(root, "entries")] = packed(to_bundle(waiting[:WIDTH]))
             del waiting[:WIDTH]
     for place, (subject, _) in enumerate(new, head.size):
-        writes[_RECENT, str(place % RECENT)] = f"{place} {subject.source} {subject.id}"
+        writes[_RECENT, str(place % _REMEMBERED)] = f"{place} {subject.source} {subject.id}"
     return writes | _tree(edge, waiting) | _indexing(records, [e.key for _, e in new], head.size)
 
 
@@ -223,8 +229,8 @@ def _index_size(size: int) -> _Fields:
     return {(_INDEX, _INDEXED): str(size or "")}
 
 
-def _places(places: Mapping[str, str]) -> _Fields:
-    return {(_HEAD, f"place:{name}"): place for name, place in places.items()}
+def _cursors(cursors: Mapping[str, str]) -> _Fields:
+    return {(_HEAD, _CURSOR + name): cursor for name, cursor in cursors.items()}
 
 
 def _as_read(head: Head, *names: str) -> _Fields:

@@ -18,7 +18,7 @@ _PATH = re.compile(r"(entries|[0-7])/((?:x[0-9]{3}/){0,5}[0-9]{3})(?:\.p/([0-9]{
 
 
 class Tile(NamedTuple):
-    """The address of a tile, or with no level of a bundle."""
+    """The address of a tile of hashes. If `level` is None, it is that of a bundle."""
 
     level: int | None
     number: int
@@ -121,6 +121,7 @@ class Tree(NamedTuple):
         return Edge(size, tuple(self._rows(range(size))))
 
     def _rows(self, subtree: range) -> Iterator[bytes]:
+        """Yields the subtree's own right edge: at each level, the hashes that fill no tile."""
         level, count, end = 0, len(subtree), subtree.stop
         while count:
             yield self.hashes(level, end - count % WIDTH, count % WIDTH)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import httpx
+from more_itertools import all_unique
 from msgspec import Struct, json
 
 from events.errors import Unavailable
@@ -48,7 +49,7 @@ def parse_witnesses(text: str) -> list[Witness]:
     found = [VerifierKey.parse(word, WITNESS) for word in words if word not in urls]
     if len(urls) != len(found):
         raise ValueError("each witness needs a URL, which begins with https://, and a key")
-    if not len(found) == len({key.name for key in found}) <= MOST_WITNESSES:
+    if len(found) > MOST_WITNESSES or not all_unique(key.name for key in found):
         raise ValueError(f"there may be {MOST_WITNESSES} witnesses, and each only once")
     try:
         if not all(httpx.URL(url).host for url in urls):
@@ -61,7 +62,7 @@ def parse_witnesses(text: str) -> list[Witness]:
 class WitnessStatus(Struct, frozen=True):
     origin: str = ""
     size: int = 0
-    """Of the newest checkpoint that it has cosigned."""
+    """The size of the newest checkpoint that the witness has cosigned."""
     trouble: str = ""
     """What went wrong at the last try, as the rest of a sentence about the witness."""
 
@@ -75,12 +76,12 @@ class Witnesses:
         self._redis, self._store, self._witnesses = redis, store, witnesses
         self._asking: dict[Witness, threading.Thread] = {}
         self._retry_at: dict[Witness, float] = {}
-        """Has a witness only while it fails."""
+        """When to ask each failing witness again."""
         self._answers: dict[Witness, Note] = {}
         self._has_started = False
 
     def statuses(self) -> dict[str, WitnessStatus]:
-        """By name. They are in Redis, since `war doctor` cannot see the flags of `war serve`."""
+        """By witness. They are in Redis, since `war doctor` cannot see the flags of `war serve`."""
         stored = self._redis.fields(_STATUSES)
         return {name: json.decode(stored[name], type=WitnessStatus) for name in sorted(stored)}
 
@@ -97,13 +98,15 @@ class Witnesses:
                 continue
             thread = threading.Thread(target=self._ask, args=(witness, head, note), daemon=True)
             self._asking[witness] = thread
-            awaited += [] if witness in self._retry_at else [thread]
+            if witness not in self._retry_at:
+                awaited.append(thread)
             thread.start()
         for thread in awaited:
             thread.join(max(0, now + WAIT_SECONDS - time.monotonic()))
         return tuple(filter(None, (self._line(each, head, note) for each in self._witnesses)))
 
     def _line(self, witness: Witness, head: Head, note: Note) -> str | None:
+        """Returns the witness's signature on this checkpoint, if it has given one."""
         known = (head.note, self._answers.get(witness))
         same = (each for each in known if each and each.checkpoint == note.checkpoint)
         return next(filter(None, map(witness.key.signature_on, same)), None)
