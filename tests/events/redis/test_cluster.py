@@ -25,12 +25,6 @@ def running(tmp_path_factory, certificate):
         yield cluster
 
 
-@pytest.fixture
-def cluster(running):
-    running.empty()
-    return running
-
-
 def answers(store):
     with suppress(Unavailable):
         return store.call("EXISTS", keys.METADATA()) == 0

@@ -18,12 +18,6 @@ def running(tmp_path_factory, certificate):
         yield cluster
 
 
-@pytest.fixture
-def cluster(running):
-    running.empty()
-    return running
-
-
 def run(url, folder, *arguments, exits=0):
     result = war(*arguments, env=environment(redis_url=url, data_dir=folder, secret=SECRET))
     assert result.returncode == exits, result.stdout + result.stderr

@@ -4,7 +4,6 @@ import pytest
 
 from events.errors import Unavailable
 from events.redis import keys
-from service.accounts import accounts
 from tests.support.api import ok, refusal
 from tests.support.cluster import PARTITIONS, Cluster
 from tests.support.nodes import app_at, store_at
@@ -14,12 +13,6 @@ from tests.support.nodes import app_at, store_at
 def running(tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
         yield cluster
-
-
-@pytest.fixture
-def cluster(running):
-    running.empty()
-    return running
 
 
 def test_an_action_waits_for_its_partition_and_is_then_done_once(cluster, tmp_path):
@@ -51,7 +44,7 @@ def test_a_write_to_a_key_that_has_not_moved_makes_no_second_copy(cluster):
 def test_a_token_is_not_called_unknown_because_it_has_not_moved_yet(cluster, tmp_path):
     app = app_at(cluster.url, tmp_path)
     token = app.token("feed")
-    with cluster.migrating(accounts.STAFF):
+    with cluster.migrating(keys.STAFF()):
         assert refusal(app.call("GET", "/v1/feed", token=token)) == (503, "store_unavailable")
     assert app.get("/v1/feed", token)["events"] == []
 

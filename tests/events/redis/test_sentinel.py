@@ -89,7 +89,10 @@ def test_writes_follow_sentinel_though_the_old_primary_still_takes_them(tmp_path
     with Watched(tmp_path / "redis") as watched, ExitStack() as stack:
         app, (old, new) = app_at(watched.url, tmp_path), watched.roles()
         app.create(), old.wait_for_replica()
-        watched.fail_over() if how == "planned" else stack.enter_context(watched.split())
+        if how == "planned":
+            watched.fail_over()
+        else:
+            stack.enter_context(watched.split())
         time.sleep(1)
         stream = keys.of_game(app.create().id).stream
         assert old.is_primary()

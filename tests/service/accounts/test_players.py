@@ -9,6 +9,7 @@ from service.cli.operator.reapplying import reapply
 from service.operations import backup_file
 from tests.support.api import refusal
 from tests.support.app import OPERATOR, App
+from tests.support.damage import going_back
 
 KEY = "a key that is long enough"
 
@@ -45,10 +46,8 @@ def test_registering_twice_with_one_key_makes_one_player(app):
 @pytest.mark.parametrize("external_id", ["", "x" * 129, "a\nb", 17])
 def test_a_bad_external_id_is_refused(app, external_id):
     body = {"name": "Sam", "external_id": external_id}
-    assert refusal(app.call("POST", "/v1/players", body, app.token("app"))) == (
-        422,
-        "invalid_input",
-    )
+    response = app.call("POST", "/v1/players", body, app.token("app"))
+    assert refusal(response) == (422, "invalid_input")
 
 
 def test_only_staff_see_an_external_id_and_erasure_takes_it(app, redis_server):
@@ -104,22 +103,16 @@ def test_of_replacements_at_once_one_token_is_left(app):
 
 def test_a_saved_journal_stops_a_token_that_a_restore_brought_back(app, redis_server):
     player, admin, services = app.register("Ann"), app.token("admin"), app.services
-    client = redis_server.client
-    backup = {key: client.dump(key) for key in client.scan_iter()}
+    go_back = going_back(redis_server.client)
     replace(app, player, player["token"])
     saved = list(services.journal.everything())
-    client.flushall()
-    for key, value in backup.items():
-        client.restore(key, 0, value)
+    go_back()
     assert app.get("/v1/me", player["token"])
 
-    def apply():
-        reapply(saved, services, OPERATOR)
-
-    apply()
+    reapply(saved, services, OPERATOR)
     assert refusal(app.call("GET", "/v1/me", token=player["token"])) == (401, "unknown_token")
     fresh = replace(app, player, admin).json()["token"]
-    apply()
+    reapply(saved, services, OPERATOR)
     assert app.get("/v1/me", fresh)
 
 

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from service.live import hub, viewer
-from service.live import waiting as follower
 from tests.support.api import ok, refusal
 from tests.support.app import OPERATOR
 from tests.support.waiting import eventually
@@ -18,7 +17,7 @@ GROUP = "/v1/feed/groups/warehouse"
 
 @pytest.fixture(autouse=True)
 def quick_checks(monkeypatch):
-    monkeypatch.setattr(follower, "_LOOK_AGAIN_SECONDS", 0.05)
+    monkeypatch.setattr("service.live.waiting._LOOK_AGAIN_SECONDS", 0.05)
     monkeypatch.setattr(hub, "_SHARE_SECONDS", 0.05)
     monkeypatch.setattr(viewer, "_TOKEN_CHECK_SECONDS", 1)
 
@@ -113,12 +112,14 @@ def test_a_long_poll_ends_with_nothing_when_its_token_is_revoked(app, asked, eve
 
 
 @pytest.mark.parametrize("event_comes", [True, False])
-@pytest.mark.parametrize("how", ["replaced", "erased", "revoked"])
-def test_a_stream_ends_with_nothing_more_when_its_token_is_stopped(app, how, event_comes):
-    game, player, staff = app.create(), app.register("Cy"), app.token("feed")
-    path, token = (
-        ("/v1/feed", staff) if how == "revoked" else (f"{game.path}/events", player["token"])
-    )
+@pytest.mark.parametrize(
+    ("how", "of"),
+    [("replaced", "game"), ("erased", "game"), ("revoked", "game"), ("revoked", "feed")],
+)
+def test_a_stream_ends_with_nothing_more_when_its_token_is_stopped(app, how, of, event_comes):
+    game, player, staff = app.create(), app.register("Cy"), app.token("admin")
+    path = "/v1/feed" if of == "feed" else f"{game.path}/events"
+    token = staff if how == "revoked" else player["token"]
     headers = {"Accept": "text/event-stream", "Authorization": f"Bearer {token}"}
     with app.http.stream("GET", path, headers=headers) as live, ThreadPoolExecutor(1) as pool:
         texts = live.iter_text()

@@ -33,11 +33,9 @@ def test_a_resigned_game_is_played_out_to_what_the_same_seed_gives(app, monkeypa
     assert finished.audit()["played_out"] is None
     app.store.call("DEL", *app.store.scan("war:{0}:*"))
     game = game_from_one_seed()
-    (
-        game.play(rounds=3),
-        game.flip(game.view()["waiting"][0]),
-        game.act("resign", game.seats[result["winner"]]),
-    )
+    game.play(rounds=3)
+    game.flip(game.view()["waiting"][0])
+    game.act("resign", game.seats[result["winner"]])
     assert game.audit()["played_out"] is None or seats == 2
     game.send("play", game.host)
     for report in (game.audit(), verify(game.get("/record"))):
@@ -107,10 +105,8 @@ def test_a_stacked_deck_is_the_first_thing_that_every_verdict_says(app):
 def test_receipts_get_a_tick_only_if_one_vouches_for_a_chain_that_holds(app):
     game = app.played(rules={"max_rounds": 3})
     record = game.get("/record")
-    assert [check(game.audit(kept), "receipts")["complete"] for kept in (game.receipts, [])] == [
-        True,
-        False,
-    ]
+    assert check(game.audit(game.receipts), "receipts")["complete"]
+    assert not check(game.audit([]), "receipts")["complete"]
     record["events"][4]["data"]["by"] = "player"
     assert not check(verify(record, game.receipts), "receipts")["complete"]
 
@@ -139,9 +135,8 @@ def test_the_audit_takes_whatever_a_player_has_kept(app):
         [reply],
         {"receipts": [reply["receipt"]]},
     ):
-        assert [r["status"] for r in app.post(f"{game.path}/audit", kept)["receipts"]] == [
-            "matches"
-        ]
+        (receipt,) = app.post(f"{game.path}/audit", kept)["receipts"]
+        assert receipt["status"] == "matches"
 
 
 def test_a_refused_action_can_be_found_in_the_log_by_game_and_seat(tmp_path):
@@ -162,10 +157,8 @@ def test_a_refused_action_can_be_found_in_the_log_by_game_and_seat(tmp_path):
 
 
 def test_from_a_stacked_game_in_the_terminal_to_its_ruling(service, tmp_path):
-    game, support = (
-        service.create("Shark", {"bot": True}, None, hands=["2H", "AS AH", "2S"]),
-        service.token("support"),
-    )
+    game = service.create("Shark", {"bot": True}, None, hands=["2H", "AS AH", "2S"])
+    support = service.token("support")
     folder = ("--folder", tmp_path)
 
     def flip_once_dealt():
@@ -183,10 +176,8 @@ def test_from_a_stacked_game_in_the_terminal_to_its_ruling(service, tmp_path):
         "dispute", "open", game.id, "--claim", claim, "--round", 1, "--json", *folder
     )
     dispute = json.loads(opened.stdout)["dispute"]
-    assert (dispute["seat"], {r["status"] for r in dispute["audit"]["receipts"]}) == (
-        2,
-        {"matches"},
-    )
+    assert dispute["seat"] == 2
+    assert {r["status"] for r in dispute["audit"]["receipts"]} == {"matches"}
     assert (
         dispute["id"]
         in service.war("dispute", "list", "--status", "open", "--token", support).stdout

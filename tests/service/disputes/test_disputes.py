@@ -6,10 +6,11 @@ from events.redis import keys
 from tests.service.api.test_standings import everything, pages
 from tests.support.api import ok, refusal
 from tests.support.app import OPERATOR
+from tests.support.damage import findings
 from tests.support.waiting import eventually
 
 SHORT = {"rules": {"max_rounds": 6}}
-INVALID, FORBIDDEN = (422, "invalid_input"), (403, "forbidden")
+INVALID = (422, "invalid_input")
 
 
 def complain(game, token, key=None, **fields):
@@ -43,10 +44,8 @@ def test_a_complaint_is_stored_with_its_receipts_and_ruled_on(any_app):
         game, game.seats[1], claim=" Round 3\r\nwas odd. ", round=3, receipts=game.receipts
     )
     dispute = response.json()["dispute"]
-    assert (response.status_code, response.headers["Location"]) == (
-        201,
-        f"/v1/disputes/{dispute['id']}",
-    )
+    assert response.status_code == 201
+    assert response.headers["Location"] == f"/v1/disputes/{dispute['id']}"
     assert (
         dispute.items()
         >= {
@@ -103,17 +102,12 @@ def test_staff_name_a_seat_that_is_taken(app, support):
     for fields in ({}, {"seat": 1}, {"seat": 5}):
         assert refusal(complain(game, support, **fields)) == INVALID
     assert opened(game, support, seat=0)["seat"] == 0
-    missing = f"/v1/games/0-{'a' * 20}/disputes"
-    assert refusal(app.call("POST", missing, {"claim": "x", "seat": 0}, support)) == (
-        404,
-        "game_not_found",
-    )
-    assert refusal(app.call("GET", missing, token=support)) == (404, "game_not_found")
+    missing, no_game = f"/v1/games/0-{'a' * 20}/disputes", (404, "game_not_found")
+    assert refusal(app.call("POST", missing, {"claim": "x", "seat": 0}, support)) == no_game
+    assert refusal(app.call("GET", missing, token=support)) == no_game
     for id in ("a" * 20, game.id, "%7C"):
-        assert refusal(app.call("GET", f"/v1/disputes/{id}", token=support)) == (
-            404,
-            "dispute_not_found",
-        )
+        response = app.call("GET", f"/v1/disputes/{id}", token=support)
+        assert refusal(response) == (404, "dispute_not_found")
 
 
 @pytest.mark.parametrize("claim", ["", " \n", "x" * 2001, "\x1b[2J", "a\u202eb", 7])
@@ -143,10 +137,8 @@ def test_a_repeat_writes_nothing_and_is_not_charged(app, support):
     game.api = app.node(rate_limit=1)
     first = ok(complain(game, game.seats[0], key="k"))
     assert ok(complain(game, game.seats[0], key="k")) == first
-    assert refusal(complain(game, game.seats[0], key="k", round=1)) == (
-        422,
-        "idempotency_key_reused",
-    )
+    changed = complain(game, game.seats[0], key="k", round=1)
+    assert refusal(changed) == (422, "idempotency_key_reused")
     assert refusal(complain(game, game.seats[1])) == (429, "rate_limited")
     rulings = [
         ok(rule(app, support, first["dispute"], "void", key="k"))["dispute"]["rulings"]
@@ -183,8 +175,10 @@ def test_a_void_game_counts_for_nothing_until_a_later_ruling_and_a_rebuild_agree
     without = results()
     game = app.match(ann, cy, **SHORT)
     record = game.get("/record")
-    app.project() if counted_first else None
-    list(app.services.archiver.run(0)) if archived else None
+    if counted_first:
+        app.project()
+    if archived:
+        list(app.services.archiver.run(0))
     first, second = opened(game, game.seats[0]), opened(game, cy["token"])
     for dispute, outcome, voided in [
         (first, "void", True), (second, "void", True), (first, "stands", True),
@@ -237,11 +231,9 @@ def test_the_list_is_oldest_first_in_pages_and_shows_a_ruling_at_once(app, suppo
             for each in pages(app, "/v1/disputes", "disputes", support, limit=2, **query)
         ]
 
-    assert (listed(), listed(status="open"), listed(status="ruled")) == (
-        [0, 1, 2, 3, 4],
-        [0, 2, 3, 4],
-        [1],
-    )
+    assert listed() == [0, 1, 2, 3, 4]
+    assert listed(status="open") == [0, 2, 3, 4]
+    assert listed(status="ruled") == [1]
     assert "audit" not in app.get("/v1/disputes", support)["disputes"][0]
 
 
@@ -249,14 +241,10 @@ def test_erasing_a_person_erases_what_they_wrote_and_what_names_them(app, suppor
     game = app.played("Zoë Quixote", "Bob", "Cy", **SHORT)
     receipt = {**game.receipts[0], "game": "Quixote", "hash": "Quixote"}
     own = opened(game, game.seats[0], claim="My secret complaint", receipts=[receipt])
-    (
-        opened(game, game.seats[1], claim="ZOE QUIXOTE's cards were odd"),
-        opened(game, game.seats[2], claim="Slow."),
-    )
-    (
-        rule(app, support, own, "stands", "Zoë Quixote lost fairly."),
-        rule(app, support, own, "stands", "Final."),
-    )
+    opened(game, game.seats[1], claim="ZOE QUIXOTE's cards were odd")
+    opened(game, game.seats[2], claim="Slow.")
+    rule(app, support, own, "stands", "Zoë Quixote lost fairly.")
+    rule(app, support, own, "stands", "Final.")
     app.services.eraser.erase_name("Zoë Quixote", OPERATOR)
     disputes = game.get("/disputes", support)["disputes"]
     assert [d["claim"] for d in disputes] == [None, None, "Slow."]
@@ -264,14 +252,8 @@ def test_erasing_a_person_erases_what_they_wrote_and_what_names_them(app, suppor
     client = redis_server.client
     client.config_set("rdbcompression", "no")
     stored = b"".join(map(client.dump, client.scan_iter())).lower()
-    assert [text in stored for text in (b"slow.", b"quixote", b"secret complaint")] == [
-        True,
-        False,
-        False,
-    ]
-    assert [
-        finding for finding in app.services.doctor.examine() if finding.check == "journal"
-    ] == []
+    assert [t for t in (b"slow.", b"quixote", b"secret complaint") if t in stored] == [b"slow."]
+    assert findings(app, "journal") == []
 
 
 @pytest.mark.parametrize(
@@ -300,10 +282,8 @@ def test_a_name_is_found_in_any_script_and_a_word_like_it_is_kept(app, support, 
     app.post(f"/v1/disputes/{ids[0]}/ruling", ruling, support)
     erased = app.services.eraser.erase_name(name, OPERATOR)
     # The same again, after the erasure.
-    (
-        app.post(f"/v1/disputes/{ids[0]}/ruling", ruling, support),
-        opened(game, game.seats[0], claim=text),
-    )
+    app.post(f"/v1/disputes/{ids[0]}/ruling", ruling, support)
+    opened(game, game.seats[0], claim=text)
 
     def texts():
         disputes = [
@@ -314,11 +294,10 @@ def test_a_name_is_found_in_any_script_and_a_word_like_it_is_kept(app, support, 
 
     assert texts() == [None if found == "certain" else text] * 7
     assert erased.doubtful == (sorted(ids) if found == "doubtful" else [])
-    assert app.services.eraser.erase_name(name, OPERATOR, loose=True).texts == 7 * (
-        found == "doubtful"
-    )
+    loosely = app.services.eraser.erase_name(name, OPERATOR, loose=True)
+    assert loosely.texts == (7 if found == "doubtful" else 0)
     assert texts() == [None if found else text] * 7
-    assert [f for f in app.services.doctor.examine() if f.check == "journal"] == []
+    assert findings(app, "journal") == []
 
 
 def test_anyone_reads_a_games_rulings_and_notices_but_no_reason(any_app):
@@ -350,12 +329,10 @@ def test_games_are_found_by_the_start_of_any_word_of_a_name(app, support):
     assert found("BERG") == set(names[:2])
     assert found("be") == {*names[:2], "Berta"}
     assert found("zoe") == found("berg  zo") == {names[0]}
-    assert (found("neil"), found("李"), found("bot"), found("berg", None)) == (
-        {names[1]},
-        {names[3]},
-        set(),
-        set(),
-    )
+    assert found("neil") == {names[1]}
+    assert found("李") == {names[3]}
+    assert found("bot") == set()
+    assert found("berg", None) == set()
     app.services.eraser.erase_name(names[0], OPERATOR)
     assert found("zoe") == set()
 

@@ -8,8 +8,9 @@ import redis
 from events.redis import keys
 from events.schema.journal_events import KeyRotated
 from tests.service.disputes.test_disputes import SHORT, opened, rule
-from tests.support.api import ok, refusal
+from tests.support.api import refusal
 from tests.support.app import OPERATOR
+from tests.support.damage import findings
 from tests.support.process import Service
 from tests.support.terminal import invoke
 from tests.support.waiting import eventually
@@ -23,10 +24,6 @@ def entries(api, token, **query):
         page = api.get("/v1/journal", token, after=after, limit=2, **query)
         found, after = found + page["entries"], page["next"]
     return found
-
-
-def findings(app):
-    return [finding.text for finding in app.services.doctor.examine() if finding.check == "journal"]
 
 
 def test_the_journal_says_who_did_what_and_each_token_reads_its_part(any_app):
@@ -121,9 +118,8 @@ def test_no_route_shows_a_hidden_value_of_a_running_game_without_an_entry(app, r
 def test_a_reader_is_told_when_the_journal_has_lost_its_place(any_app):
     admin, _ = any_app.token("admin"), any_app.token("feed")
     first, second = entries(any_app, admin)
-    assert any_app.get("/v1/journal", admin, after=1, hash=first["hash"].upper())["entries"] == [
-        second
-    ]
+    page = any_app.get("/v1/journal", admin, after=1, hash=first["hash"].upper())
+    assert page["entries"] == [second]
     assert any_app.get("/v1/journal", admin, after=2)["entries"] == []
     for query in ({"after": 3}, {"after": 2, "hash": first["hash"]}, {"hash": first["hash"]}):
         lost = any_app.call("GET", "/v1/journal", token=admin, params=query)
@@ -153,7 +149,7 @@ def test_writers_who_race_or_lose_a_reply_leave_one_unbroken_chain(app, monkeypa
     monkeypatch.setattr(node, "send", lose_the_appends_reply)
     recorder.record(KeyRotated(40), OPERATOR)
     assert (sorted(entry.data["key"] for entry in journal.read()), lost) == (list(range(41)), [[1]])
-    assert findings(app) == []
+    assert findings(app, "journal") == []
 
 
 @pytest.mark.parametrize(
@@ -169,11 +165,11 @@ def test_writers_who_race_or_lose_a_reply_leave_one_unbroken_chain(app, monkeypa
 def test_the_doctor_finds_a_journal_that_was_altered(app, damage, found):
     support, game = app.token("support"), app.played(**SHORT)
     rule(app, support, opened(game, game.seats[0], receipts=game.receipts), "void")
-    assert findings(app) == []
+    assert findings(app, "journal") == []
     app.store.call(*damage)
-    assert found in findings(app)[0]
+    assert found in findings(app, "journal")[0]
     app.services.rebuilder.run()
-    assert (findings(app) == []) == (found == "war rebuild")
+    assert (findings(app, "journal") == []) == (found == "war rebuild")
 
 
 def test_a_restore_says_what_is_back_and_a_saved_journal_takes_it_away_again(tmp_path):
@@ -211,19 +207,12 @@ def test_a_restore_says_what_is_back_and_a_saved_journal_takes_it_away_again(tmp
                 service.call("GET", "/v1/me", token=revoked).status_code,
                 service.call("GET", "/v1/me", token=player["token"]).status_code,
                 [each.view()["seats"][0]["name"] for each in (game, guest)],
-                ok(service.call("GET", f"{game.path}/disputes", token=admin))["disputes"][0][
-                    "claim"
-                ],
+                game.get("/disputes", admin)["disputes"][0]["claim"],
             )
 
-    plain, with_journal = (
-        Service(tmp_path / "plain", workers=1),
-        Service(tmp_path / "with", workers=1),
-    )
-    assert (
-        "work again, names that were erased since are back"
-        in plain.war("restore", tmp_path / "backup").stderr
-    )
+    plain, with_journal = (Service(tmp_path / name, workers=1) for name in ("plain", "with"))
+    warning = plain.war("restore", tmp_path / "backup").stderr
+    assert "work again, names that were erased since are back" in warning
     assert state(plain) == (False, 200, 200, ["Quixote", "Sancho"], "Windmills")
     plain.war("journal", "--apply", tmp_path / "journal")
     piped = {"input": (tmp_path / "journal").read_bytes()}

@@ -14,7 +14,6 @@ from cloudevents.core.bindings.http import HTTPMessage, from_structured_event
 from events.consumers import cursor as cursors
 from service.audit.receipts import Receipt
 from tests.support.api import messages, public, refusal
-from tests.support.app import OPERATOR
 from tests.support.process import Service
 from tests.support.waiting import eventually
 
@@ -152,18 +151,6 @@ def test_the_feed_takes_a_feed_or_admin_token(app):
     assert refusal(app.call("GET", "/v1/feed")) == (401, "token_required")
     for token in (app.token("support"), app.create().host, app.register("Ann")["token"]):
         assert refusal(app.call("GET", "/v1/feed", token=token)) == (403, "forbidden")
-
-
-@pytest.mark.parametrize("route", ["/v1/feed", "{game}/events"])
-def test_an_open_stream_ends_when_its_token_is_revoked(app, route):
-    game, admin = app.create(), app.token("admin")
-    headers = {**SSE, "Authorization": f"Bearer {admin}"}
-    with app.http.stream("GET", route.format(game=game.path), headers=headers) as live:
-        texts = live.iter_text()
-        assert "game_created" in next(texts) + next(texts)
-        app.services.staff.revoke(admin, OPERATOR)
-        game.deal()
-        assert list(texts) == []
 
 
 def test_a_filtered_stream_can_reconnect_after_retention_has_passed_other_events(app):

@@ -8,7 +8,6 @@ import pytest
 from events.consumers import cursor as cursors
 from events.redis import keys
 from service.live import hub
-from service.live import waiting as follower
 from tests.support.api import messages, ok, refusal
 from tests.support.waiting import eventually
 
@@ -51,7 +50,7 @@ def test_events_of_other_types_cause_no_read(app, pool, monkeypatch, kind):
     def counting(read):
         return lambda *arguments: reads.append(arguments) or read(*arguments)
 
-    monkeypatch.setattr(follower, "_LOOK_AGAIN_SECONDS", 30)
+    monkeypatch.setattr("service.live.waiting._LOOK_AGAIN_SECONDS", 30)
     monkeypatch.setattr(app.services.feed, "read", counting(app.services.feed.read))
     monkeypatch.setattr(app.services.groups, "pull", counting(app.services.groups.pull))
     reader = {"poll": poll, "stream": stream, "pull": pull}[kind]
@@ -81,7 +80,7 @@ def test_a_poll_is_moved_past_other_events_without_a_search_for_them(app, pool, 
 
 
 def test_a_poll_finds_a_partition_that_is_added_while_it_waits(app, pool, monkeypatch):
-    monkeypatch.setattr(follower, "_LOOK_AGAIN_SECONDS", 0.05)
+    monkeypatch.setattr("service.live.waiting._LOOK_AGAIN_SECONDS", 0.05)
     waiting = pool.submit(app.get, "/v1/feed", app.token("feed"), type="cards_dealt", wait=30)
     eventually(lambda: watchers(app) and caught_up(app))
     wider = app.node(partitions=2)

@@ -5,7 +5,6 @@ import logging
 
 import flask
 import httpx
-from prometheus_client.parser import text_string_to_metric_families
 
 from events.redis import topology
 from events.redis.client import RedisClient
@@ -13,6 +12,7 @@ from service.api.app import create_app
 from service.monitoring.logs import JsonHandler
 from service.wiring import Services
 from tests.support.api import Api, refusal
+from tests.support.metrics import scrape
 from tests.support.process import Service
 from tests.support.redis_server import free_port
 
@@ -67,15 +67,12 @@ def test_metrics_are_summed_over_workers_and_logs_are_json_with_no_secret(tmp_pa
         games = [service.played("Private Name", "Bob", rules={"max_rounds": 1}) for _ in range(20)]
         refused, reader = games[0].send("flip", games[0].seats[0]), service.token("feed")
         service.call("PUT", "/v1/feed/groups/g", token=reader)
-        families = text_string_to_metric_families(service.call("GET", "/metrics").text)
-        samples = {
-            (s.name, *sorted(s.labels.values())): s.value for f in families for s in f.samples
-        }
+        samples = scrape(service)
         assert samples["war_actions_total", "ok", "play"] == 20
-        assert samples["war_actions_total", "flip", "game_ended"] == 1
-        assert samples["war_request_seconds_count", "/v1/games", "201", "POST"] == 20
+        assert samples["war_actions_total", "game_ended", "flip"] == 1
+        assert samples["war_request_seconds_count", "POST", "/v1/games", "201"] == 20
         assert samples["war_group_lag", "g"] == sum(game.receipts[-1]["version"] for game in games)
-        assert {("war_projection_lag",), ("war_conflicts_total",)} <= samples.keys()
+        assert {"war_projection_lag", "war_conflicts_total"} <= samples.keys()
     log = service.log.read_text()
     lines = {line.get("request_id"): line for line in map(json.loads, log.splitlines())}
     assert (

@@ -55,7 +55,7 @@ def attributes(holder):
     ],
 )
 def test_a_valid_traceparent_is_in_the_requests_line(app, capsys, header, logged):
-    assert app.node(log_level="info").call("GET", "/healthz", headers={"traceparent": header})
+    app.node(log_level="info").call("GET", "/healthz", headers={"traceparent": header})
     line = json.loads(capsys.readouterr().err)
     assert (line.get("traceparent"), line.get("trace_id")) == (logged, logged and TRACE)
 
@@ -96,20 +96,15 @@ def test_a_request_is_a_trace_that_holds_no_secret(exports, redis_server, tmp_pa
     assert (request.name, request.parent_span_id.hex()) == ("POST /v1/games/<game>/actions", PARENT)
     assert [step.name for step in steps] == ["load", "decide", "append"]
     assert {step.parent_span_id for step in steps} == {request.span_id}
-    assert (refused[-1].name, attributes(refused[-1])) == (
-        "decide",
-        {"war.outcome": "already_flipped"},
-    )
+    assert refused[-1].name == "decide"
+    assert attributes(refused[-1]) == {"war.outcome": "already_flipped"}
     assert [each[0].status.code for each in (flipped, refused, failed)] == [0, 0, 2]
     assert left_out == []
 
     lines = map(json.loads, service.log.read_text().splitlines())
     (line,) = (line for line in lines if line.get("route", "").endswith("/disputes"))
-    assert [s.name for s in trace(bytes.fromhex(line["trace_id"]))[1:]] == [
-        "load",
-        "decide",
-        "append",
-    ]
+    _, *steps = trace(bytes.fromhex(line["trace_id"]))
+    assert [step.name for step in steps] == ["load", "decide", "append"]
 
     listed = {"http.request.method", "http.route", "http.response.status_code", "war.outcome"}
     assert {key for span in spans for key in attributes(span)} == listed

@@ -1,6 +1,4 @@
-import boto3
 import pytest
-from moto.server import ThreadedMotoServer
 
 from events.errors import Refused
 from events.redis import keys
@@ -132,22 +130,11 @@ def test_no_operation_runs_on_another_archive_than_the_stores(app, tmp_path, ope
     assert app.get("/v1/stats")["games_ended"] == 2
 
 
-def test_the_service_archives_by_age_to_an_s3_store(tmp_path, monkeypatch):
-    s3 = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    s3.start()
-    try:
-        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{s3.get_host_and_port()[1]}")
-        monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
-            monkeypatch.setenv(name, "test")
-        bucket = boto3.resource("s3").create_bucket(Bucket="games")
-        with Service(tmp_path, archive_url="s3://games/war", archive_after=1, workers=1) as service:
-            game = service.played(**LONG)
-            before = replies(game)
-            eventually(lambda: any(game.id in item.key for item in bucket.objects.all()))
-            assert service.war("archive").returncode == 0
-            assert replies(game) == before
-            assert service.war("rebuild").stdout == "Rebuilt from 1 game.\n"
-    finally:
-        s3.stop()
+def test_the_service_archives_by_age_to_an_s3_store(tmp_path, bucket):
+    with Service(tmp_path, archive_url="s3://games/war", archive_after=1, workers=1) as service:
+        game = service.played(**LONG)
+        before = replies(game)
+        eventually(lambda: any(game.id in item.key for item in bucket.objects.all()))
+        assert service.war("archive").returncode == 0
+        assert replies(game) == before
+        assert service.war("rebuild").stdout == "Rebuilt from 1 game.\n"

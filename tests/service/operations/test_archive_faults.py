@@ -7,12 +7,12 @@ from contextlib import suppress
 
 import boto3
 import pytest
-from moto.server import ThreadedMotoServer
 
 from events.archive import files
 from events.archive.packing import Packed
 from events.errors import Refused
 from service.operations.erasure import Eraser
+from tests.service.operations.test_archive import archive
 from tests.support.api import refusal
 from tests.support.app import OPERATOR, SECRET
 from tests.support.process import Service, environment, war
@@ -24,30 +24,11 @@ SHORT = {"rules": {"max_rounds": 3}}
 AWAY = (503, "archive_unavailable")
 
 
-@pytest.fixture
-def bucket(monkeypatch, tmp_path):
-    s3 = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    s3.start()
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{s3.get_host_and_port()[1]}")
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
-        monkeypatch.setenv(name, "test")
-    made = boto3.resource("s3").create_bucket(Bucket="faults")
-    yield made
-    made.objects.all().delete()
-    s3.stop()
-
-
 @pytest.fixture(params=["folder", "bucket"])
 def node(request, app):
     """Makes workers on one archive of either kind."""
     url = f"s3://{request.getfixturevalue('bucket').name}/war" if request.param == "bucket" else ""
     return lambda: app.node(archive_url=url)
-
-
-def archive(app):
-    return dict(app.services.archiver.run(0))
 
 
 def kept_names(app, game):
@@ -132,14 +113,8 @@ def test_two_erasures_of_one_archived_game_both_hold(node, monkeypatch):
 
     monkeypatch.setattr(Packed, "to_bytes", once_both_have_read)
     with ThreadPoolExecutor() as pool:
-        list(
-            pool.map(
-                Eraser.erase_name,
-                [node().services.eraser for _ in "ab"],
-                ["Ann", "Bob"],
-                [OPERATOR] * 2,
-            )
-        )
+        erasers = [node().services.eraser for _ in "ab"]
+        list(pool.map(Eraser.erase_name, erasers, ["Ann", "Bob"], [OPERATOR] * 2))
     assert kept_names(app, game) == ["Cy"]
 
 
@@ -181,7 +156,7 @@ def test_a_name_leaves_the_snapshot_too_or_the_command_fails(tmp_path):
 
 
 def test_a_bucket_gets_plain_bodies_and_a_store_nested_in_it_is_left_alone(app, bucket):
-    outer = app.node(archive_url="s3://faults/war")
+    outer = app.node(archive_url=f"s3://{bucket.name}/war")
     sent = []
     client = outer.services.archive.files._client
     client.meta.events.register(

@@ -16,6 +16,7 @@ from events.store import redis_store
 from service.monitoring.logs import JsonHandler
 from tests.support.api import ok, refusal
 from tests.support.app import SECRET, App
+from tests.support.damage import findings
 from tests.support.process import Service, environment, war
 from tests.support.redis_server import RedisServer, free_port, newest_aof
 from tests.support.waiting import eventually
@@ -131,8 +132,8 @@ def test_one_games_mistyped_key_is_a_warning_and_holds_up_no_other_game(app, red
     assert good.view()["version"] > 4
     app.project()
     assert app.get("/v1/stats")["checkpoint"]["lag"] == 0
-    (finding,) = [finding for finding in app.services.doctor.examine() if finding.check == "games"]
-    assert bad.id in finding.text
+    (finding,) = findings(app, "games")
+    assert bad.id in finding
 
 
 def test_full_memory_is_a_warning_since_reads_and_archiving_go_on(app, redis_server):
@@ -193,10 +194,8 @@ def test_the_commands_that_the_docs_list_are_enough(redis, tmp_path):
         ids = [
             d["id"] for d in service.post(f"{group}/pull", {"consumer": "c"}, token)["deliveries"]
         ]
-        (
-            service.post(f"{group}/ack", {"ids": ids}, token),
-            service.call("DELETE", group, token=token),
-        )
+        service.post(f"{group}/ack", {"ids": ids}, token)
+        service.call("DELETE", group, token=token)
         timed = service.create(turn_seconds=1, rules={"max_rounds": 1})
         timed.deal()
         eventually(lambda: service.get("/v1/stats")["games_ended"] == 2)

@@ -29,10 +29,8 @@ def test_each_unsafe_setting_is_a_finding_that_says_what_to_do(tmp_path):
         only_in_newer_servers = redis.client.config_get("aof-load-corrupt-tail-max-size")
         for name in only_in_newer_servers:
             redis.client.config_set(name, 4096)
-        examined, served = (
-            run("doctor", redis.url, tmp_path, "--json"),
-            run("serve", redis.url, tmp_path),
-        )
+        examined = run("doctor", redis.url, tmp_path, "--json")
+        served = run("serve", redis.url, tmp_path)
     findings = {f["check"]: f["text"] for f in json.loads(examined.stdout)["findings"]}
     assert findings.keys() == {"eviction", "appendonly", "appendfsync", *only_in_newer_servers}
     assert all("Set `" in text for text in findings.values())
@@ -86,6 +84,13 @@ def test_every_finding_has_a_name_that_skip_takes():
     assert {"memory", "webhooks", "config"} <= names <= set(CHECKS)
 
 
+@pytest.mark.parametrize("skipped", ["tournaments", "games"])
+def test_a_check_that_is_skipped_reads_nothing_unless_it_is_fatal(app, monkeypatch, skipped):
+    monkeypatch.setattr(app.services.tournaments, "ids", lambda: pytest.fail("they were read"))
+    app.services.metadata.set("restoring", "1")
+    assert "restore" in [each.check for each in app.services.doctor.examine([skipped, "restore"])]
+
+
 def test_an_old_server_is_refused(app):
     (finding,) = judge_server({"redis_version": "6.2.14"}, app.services.settings)
     assert (finding.check, finding.fatal) == ("version", True)
@@ -99,10 +104,8 @@ def test_a_wrong_secret_stops_a_start_until_it_is_rotated_in(tmp_path):
             assert service.war("doctor").stdout == "No problem was found.\n"
         for command in ("doctor", "serve"):
             refused = run(command, redis.url, tmp_path, secret=other)
-            assert (refused.returncode, "war secret rotate" in refused.stdout + refused.stderr) == (
-                1,
-                True,
-            )
+            assert refused.returncode == 1
+            assert "war secret rotate" in refused.stdout + refused.stderr
         assert run("secret", redis.url, tmp_path, "rotate", secret=other).returncode == 0
         with Service(tmp_path, redis_url=redis.url, secret=other) as game.api:
             game.play()

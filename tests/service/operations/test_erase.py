@@ -30,16 +30,12 @@ def test_a_name_leaves_every_route_and_every_file_and_the_games_still_verify(tmp
 
         assert running.flip(0)["game"]["seats"][0]["name"] is None
         assert names(archived) == names(running) == [None, "Bob"]
-        assert [archived.audit()["verdict"], running.audit()["verdict"]] == [
-            "verified",
-            "consistent",
-        ]
+        assert archived.audit()["verdict"] == "verified"
+        assert running.audit()["verdict"] == "consistent"
         assert service.get("/v1/games", support, name="Quixote")["games"] == []
         assert service.get(f"/v1/players/{player['id']}")["name"] is None
-        assert refusal(service.call("GET", "/v1/games", token=player["token"])) == (
-            401,
-            "unknown_token",
-        )
+        as_the_player = service.call("GET", "/v1/games", token=player["token"])
+        assert refusal(as_the_player) == (401, "unknown_token")
         assert service.war("erase", "--name", "quixote").returncode == 1
         service.war("backup", tmp_path / "backup")
 
@@ -127,6 +123,5 @@ def test_a_damaged_game_is_named_and_stops_no_erasure_and_no_backup(app, tmp_pat
 def test_erasing_a_registered_seat_in_one_game_points_to_the_account(app):
     player = app.register("Ann")
     game = app.match(player, app.register("Bob"), **SHORT)
-    assert app.services.eraser.erase_name("Ann", OPERATOR, [game.id]).still_registered == [
-        player["id"]
-    ]
+    erased = app.services.eraser.erase_name("Ann", OPERATOR, [game.id])
+    assert erased.still_registered == [player["id"]]

@@ -13,6 +13,7 @@ from service.results_log import sequencer
 from service.results_log.notes import Proof
 from tests.service.disputes.test_disputes import SHORT, opened, rule
 from tests.support.api import Game, ok, refusal
+from tests.support.damage import findings
 from tests.support.results_log import Reader, fill
 from tests.support.waiting import eventually
 
@@ -44,10 +45,6 @@ def logged(api):
 
 def results(games):
     return [("result", digest(f"log:{game.id}")) for game in games]
-
-
-def findings(app, check):
-    return [each.text for each in app.services.doctor.examine() if each.check == check]
 
 
 def test_a_result_and_its_rulings_are_logged_as_the_contract_spells_them(any_app):

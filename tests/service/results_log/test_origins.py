@@ -9,10 +9,11 @@ from events.redis import keys
 from events.schema.journal_events import StoreRestored
 from service.operations import backup_file
 from tests.service.disputes.test_disputes import opened, rule
-from tests.service.results_log.test_log import findings, logged, play, results, ruled
+from tests.service.results_log.test_log import logged, play, results, ruled
 from tests.support.api import ok
 from tests.support.app import OPERATOR, App
 from tests.support.cluster import Cluster
+from tests.support.damage import findings, going_back
 from tests.support.nodes import app_at
 from tests.support.results_log import Reader, fill
 from tests.support.secured_redis import LOGIN, Server
@@ -105,18 +106,6 @@ def test_a_name_is_an_origin_only_once_and_nodes_with_two_names_do_not_take_turn
     assert origins(first) == [NAME]
     assert origins(second) == origins(first) == origins(app) == [NAME, "other"]
     assert origins(named(app))[-1].startswith(f"{NAME}/")
-
-
-def going_back(client):
-    """Returns a function that puts all of Redis back as it is now, like an old snapshot."""
-    dumps = {key: client.dump(key) for key in client.scan_iter()}
-
-    def go_back():
-        client.flushall()
-        for key, dump in dumps.items():
-            client.restore(key, 0, dump)
-
-    return go_back
 
 
 @pytest.mark.parametrize("node", ["stays up", "restarts", "is replaced, on a shared archive"])

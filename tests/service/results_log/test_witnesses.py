@@ -16,7 +16,8 @@ from service.cli.main import main
 from service.results_log import witnesses
 from service.results_log.notes import WITNESS, Note, VerifierKey
 from tests.service.results_log.dishonest import serving
-from tests.service.results_log.test_log import findings, play
+from tests.service.results_log.test_log import play
+from tests.support.damage import findings
 from tests.support.metrics import scrape
 from tests.support.process import Service
 from tests.support.redis_server import free_port

@@ -68,7 +68,8 @@ def test_gevent_workers_run_the_jobs_share_metrics_reload_and_stop(
             lambda: [g["id"] for g in gunicorn.get("/v1/games", app.token("support"))["games"]]
         )
         with gunicorn.replacing_workers():
-            running = gunicorn.played(rules={"max_rounds": 1}) and gunicorn.create()
+            gunicorn.played(rules={"max_rounds": 1})
+            running = gunicorn.create()
             gunicorn.process.send_signal(signal.SIGHUP)
         clock_flips_with_no_request(app)
         assert gunicorn.get(f"{game.path}/audit")["verdict"] == "verified"

@@ -69,11 +69,9 @@ def test_a_port_or_a_folder_in_use_is_one_line(service, tmp_path):
         (port, f"Port {service.port} is in use"),
         (folder, "is in use by another"),
     ):
-        assert (refused.returncode, refused.stderr.count("\n"), cause in refused.stderr) == (
-            1,
-            1,
-            True,
-        )
+        assert refused.returncode == 1
+        assert refused.stderr.count("\n") == 1
+        assert cause in refused.stderr
 
 
 def test_a_redis_that_dies_is_started_again_with_nothing_lost(tmp_path):
@@ -102,11 +100,8 @@ def test_tokens_are_made_listed_and_revoked_whether_it_runs_or_not(tmp_path):
     with service:
         game = service.create()
         game.deal()
-        assert ["hand" in game.view(token)["seats"][0] for token in (admin, support, feed)] == [
-            True,
-            False,
-            False,
-        ]
+        shown = ["hand" in game.view(token)["seats"][0] for token in (admin, support, feed)]
+        assert shown == [True, False, False]
         listed = service.war("token", "list", "--json").stdout
         assert admin not in listed
         ids = {token["role"]: token["id"] for token in json.loads(listed)["tokens"]}
@@ -140,7 +135,7 @@ def test_a_folder_is_opened_only_by_a_server_that_can_read_it():
     assert [Program("", *other).can_open(maker) for other in others] == [True, True, False, False]
 
 
-def test_simulate(tmp_path):
+def test_simulate():
     played = war("simulate", "--games", 5, "--players", 3, "--rules", '{"max_rounds": 4}', "--json")
     figures = json.loads(played.stdout)
     assert (figures["games"], figures["max_rounds"], len(figures["wins_by_seat"])) == (5, 4, 3)

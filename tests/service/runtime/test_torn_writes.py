@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -23,9 +22,12 @@ SCRIPT = "redis.call('XADD', 's', '*', 'f', ARGV[1]) redis.call('SET', 'k', ARGV
 LOOKS_LIKE_AN_END = "redis.call('HSET', 'h', 'exec', 'Exec', 'f', ARGV[1], 'EXEC', 'x')"
 
 
+def with_redis_on_path():
+    return {"PATH": f"{Path(program().path).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
 def mend_by_script(folder):
-    path = f"{Path(program().path).parent}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run([ROOT / "deploy/mend-aof.sh", folder], env={"PATH": path}, check=True)
+    subprocess.run([ROOT / "deploy/mend-aof.sh", folder], env=with_redis_on_path(), check=True)
 
 
 @pytest.fixture
@@ -151,10 +153,8 @@ def test_the_doctor_finds_a_store_that_a_torn_write_has_hit(tmp_path):
 def test_the_compose_files_redis_mends_and_is_set_up_as_the_doctor_wants(tmp_path, written):
     content, ends = written
     newest_aof(tmp_path).write_bytes(content[: ends[-1] - 20])
-    service, port = (
-        yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]["redis"],
-        free_port(),
-    )
+    service = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]["redis"]
+    port = free_port()
     assert "./deploy/mend-aof.sh:/mend-aof.sh:ro" in service["volumes"]
     line = (
         service["command"][-1]
@@ -163,10 +163,8 @@ def test_the_compose_files_redis_mends_and_is_set_up_as_the_doctor_wants(tmp_pat
             "docker-entrypoint.sh redis-server", f"{program().path} --bind 127.0.0.1 --port {port}"
         )
     )
-    path = f"{Path(shutil.which(program().path)).parent}{os.pathsep}{os.environ['PATH']}"
-    with subprocess.Popen(
-        [*service["command"][:-1], line], cwd=tmp_path, env={"PATH": path}
-    ) as redis:
+    command = [*service["command"][:-1], line]
+    with subprocess.Popen(command, cwd=tmp_path, env=with_redis_on_path()) as redis:
         try:
             url = f"redis://127.0.0.1:{port}"
             eventually(lambda: war("doctor", "--redis-url", url).returncode == 0)
