@@ -3,6 +3,7 @@
 import { randomHex } from "../lib/random.js";
 import { whileInView } from "../lib/time.js";
 import { get, post, Refusal } from "../net/api.js";
+import { nullIfRefused } from "../net/refusals.js";
 import { ownPlayerId } from "./identity.js";
 import { keep, kept } from "./kept.js";
 
@@ -24,18 +25,18 @@ export const effectOf = (outcome, voided) =>
 export const isLoss = ({ code }) => code === "game_not_found" || code === "game_damaged";
 
 /**
- * As this browser last heard them. Disputes come oldest first. A `lost` game cannot be shown. If it
- * is also `gone`, and not only damaged, its seats' tokens went with it.
+ * A game's news as this browser last heard them, with the oldest dispute first. A `lost` game cannot
+ * be shown. If it is also `gone`, and not only damaged, its seats' tokens went with it.
  */
 export function lastNews(id) {
   return { ...NO_NEWS, ...(kept(id)?.news ?? unkept.get(unkeptKey(id))) };
 }
 
-/** Asks the service. What it will not say stays as it was last heard. */
+/** Asks the service for a game's news. Any part that it refuses stays as it was last heard. */
 export async function fetchNews(id, signal, token = kept(id)?.token) {
   const [state, rulings, disputes] = await Promise.all([
     stateOf(id, signal),
-    answerTo(`/games/${id}/rulings`, { signal }).then((answer) => answer?.rulings),
+    get(`/games/${id}/rulings`, { signal }).then((answer) => answer.rulings, nullIfRefused),
     ownDisputes(id, signal, token),
   ]);
   const ruled = rulings?.length && { voided: rulings.at(-1).voided, notices: noticesOf(rulings) };
@@ -74,7 +75,7 @@ function noticesOf(rulings) {
   return current.map(({ notice, time }) => ({ notice, time })).reverse();
 }
 
-/** Saved before it is sent, so that a retry or a reload repeats the very same request. */
+/** The dispute is saved before it is sent, so that a retry or a reload repeats the very same request. */
 export function sendDispute(id, { claim, round }) {
   const { sending, receipts } = kept(id);
   if (sending?.body.claim !== claim || sending.body.round !== round) {
@@ -107,18 +108,8 @@ async function stateOf(id, signal) {
 
 async function ownDisputes(id, signal, token = kept(id)?.token) {
   if (!token) return [];
-  const answer = await answerTo(`/games/${id}/disputes`, { token, signal });
+  const answer = await get(`/games/${id}/disputes`, { token, signal }).catch(nullIfRefused);
   return (answer ?? lastNews(id)).disputes;
-}
-
-/** Null if the service refuses. */
-async function answerTo(path, options) {
-  try {
-    return await get(path, options);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return null;
-  }
 }
 
 function remember(id, changes) {

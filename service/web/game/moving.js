@@ -1,7 +1,8 @@
 // A seat on another device: found again by the player's account, or handed over in a link.
 
-import { plainText, readGame } from "../lib/typed.js";
+import { readGame, unwrappedText } from "../lib/typed.js";
 import { get, Refusal } from "../net/api.js";
+import { nullIfRefused } from "../net/refusals.js";
 import { commitmentTo } from "./chain.js";
 import { ownPlayer } from "./identity.js";
 import { keep, kept } from "./kept.js";
@@ -30,30 +31,28 @@ export function resumeSeat(id, seats, createdAt) {
 export function withOwnSeat(screen) {
   return async (signal, id, ...rest) => {
     if (ownPlayer() && !kept(id)) {
-      const { game } = await get(`/games/${id}`, { signal }).catch(leaveToScreen);
-      if (game) resumeSeat(id, game.seats, game.created_at);
+      // The screen meets the same refusal itself, and knows what to say of it.
+      const answer = await get(`/games/${id}`, { signal }).catch(nullIfRefused);
+      if (answer) resumeSeat(id, answer.game.seats, answer.game.created_at);
     }
     return screen(signal, id, ...rest);
   };
 }
 
-/** A screen meets the same refusal itself, and knows what to say of it. */
-function leaveToScreen(error) {
-  if (!(error instanceof Refusal)) throw error;
-  return {};
-}
-
-/** Null for a seat that is played with the player's own token, which is not the seat's to give. */
+/**
+ * The route of the link that carries a seat to another device. Null for a seat that is played with
+ * the player's own token, since that token opens their whole account.
+ */
 export function seatRoute({ id, seat, token, entropy, resignSecret, secret, host }) {
   if (!token?.startsWith(`war_${id}_`)) return null;
   const secrets = secret ? `y${secret}` : ["", entropy, resignSecret].join("x");
   return `seat/${id}/${seat}x${token.slice(-40)}${secrets}x${host?.slice(-40) ?? ""}x`;
 }
 
-/** Keeps the seat in such a link. */
+/** Checks a link from `seatRoute` against the game, and keeps its seat in this browser. */
 export async function takeOverSeat(link, signal) {
   const id = readGame(link)?.id;
-  const found = plainText(link).replace(/[\s>]/g, "").match(SEAT_IN_LINK);
+  const found = unwrappedText(link).match(SEAT_IN_LINK);
   if (!id || !found) throw new Refusal({ detail: "This link to a seat is not whole." });
   const [, number, digits, givenEntropy, givenResignSecret, secret, host] = found;
   const [seat, token] = [Number(number), `war_${id}_${digits}`];

@@ -84,7 +84,7 @@ export function labelsIn(events) {
   return labelSeats(seats);
 }
 
-/** It is drawn by the style sheet, outside the name, so no character of a name looks like it. */
+/** The mark is drawn by the style sheet, outside the name, so no character of a name looks like it. */
 const registeredMark = () =>
   h("span.registered", { role: "img", "aria-label": "registered", title: "Registered player" });
 

@@ -35,7 +35,7 @@ export class OwnGames {
     return [...new Set(this.all.map(({ summary }) => summary?.league).filter(Boolean))];
   }
 
-  /** Asks about the first `count`, and once about each other. `onChange` follows any news. */
+  /** Asks about the first `count` games each time, and about the rest once. Calls `onChange` on news. */
   async refresh(count, onChange) {
     await this.list(count + 1);
     onChange();
@@ -43,7 +43,7 @@ export class OwnGames {
       const isShown = index < count;
       const isFirstTime = !this.#asked.has(id);
       const mayChange = !summary?.outcome && (isFirstTime || (isShown && !lastNews(id).lost));
-      // Earlier releases kept no league, and the first not who is registered.
+      // A summary that an earlier release kept has no league, so it is asked for anew.
       const isOld = isShown && isFirstTime && summary?.league === undefined;
       if (!(mayChange || isOld) || !kept(id)) continue;
       this.#asked.add(id);

@@ -30,5 +30,5 @@ export const rematchSecrets = ({ token, secret }, next) => ({
 /** An app's sign-in link holds only a token. This takes the place of the recovery code's secret. */
 export const standInSecret = (token) => derived("secret", token);
 
-/** False for a stand-in: the service sees the token, so it could work that out too. */
+/** False for a player with a stand-in secret, which the service could work out from their token. */
 export const hasOwnSecret = ({ token, secret }) => secret !== standInSecret(token);

@@ -2,7 +2,7 @@
 
 import { randomHex } from "../lib/random.js";
 import { sha256 } from "../lib/sha256.js";
-import { plainText } from "../lib/typed.js";
+import { unwrappedText } from "../lib/typed.js";
 import { get, post, Refusal } from "../net/api.js";
 import { asPlayer, dropPlayer, heldPlayer, hold, ownPlayer, switchTo } from "./identity.js";
 import { keep, keptGames } from "./kept.js";
@@ -72,7 +72,7 @@ export async function replaceCode() {
 }
 
 function readCredentials(typed) {
-  const text = plainText(typed).replace(/[\s>]/g, "");
+  const text = unwrappedText(typed);
   const token = text.match(/war_player_[\da-f]{40}/)?.[0];
   if (token) return { token, secret: standInSecret(token) };
   // The saved file has the code twice: after its label, and in a link.

@@ -6,7 +6,7 @@ import { titleOf } from "./names.js";
 import { cardName, count, listOfNames, outcome } from "./words.js";
 
 // The default limit, which hardly a game reaches.
-const MOST_ROUNDS = 10_000;
+export const MOST_ROUNDS = 10_000;
 const ACES_LOW_TO_HIGH = "A 2 3 4 5 6 7 8 9 10 J Q K A".split(" ");
 const FLIPPED_FOR = { host: "The host flips", clock: "Time is up: the clock flips" };
 

@@ -11,7 +11,7 @@ const MOST_ENCODINGS = 4;
 export const BROKEN_MOMENT =
   "This link is broken after the game's id, so it does not say for sure which round it means.";
 
-/** Without percent-encoding, soft line breaks, invisible characters, capitals and odd dashes. */
+/** The text without percent-encoding, soft line breaks, invisible characters, capitals and odd dashes. */
 export function plainText(typed) {
   let text = typed;
   for (let round = 0; round < MOST_ENCODINGS; round++) {
@@ -25,6 +25,9 @@ export function plainText(typed) {
     .replace(/=\s+|\p{Default_Ignorable_Code_Point}/gu, "")
     .replace(/[\p{Pd}\u2212]/gu, "-");
 }
+
+/** `plainText`, also without the line breaks and quote marks of a mail that wrapped a long link. */
+export const unwrappedText = (typed) => plainText(typed).replace(/[\s>]/g, "");
 
 /** Null if the text is not percent-encoded UTF-8. */
 export function percentDecoded(text) {
@@ -62,7 +65,7 @@ function momentIn(rest) {
 /** The address in the form that the page itself writes. One that it cannot mend stays as it is. */
 export function tidyAddress(hash) {
   const address = /^#%2f/i.test(hash) ? (percentDecoded(hash) ?? hash) : hash;
-  const plain = plainText(address).replace(/[\s>]/g, "").replace(/^#\/*/, "");
+  const plain = unwrappedText(address).replace(/^#\/*/, "");
   // Of what follows the standings' "?", only this is the page's own. Mail programs add the rest.
   const view = /^standings/.test(plain) && address.match(/\?.*/)?.[0].match(/(?<=[?&])(at|player)=[^&]*[a-z\d]/gi);
   if (view) return `${tidyAddress(address.replace(/\?.*/, ""))}?${view.join("&")}`;

@@ -1,7 +1,7 @@
 // What checks of the log have found, kept until the user lets it go. A service that was caught could
 // otherwise behave at the next check, and leave no trace.
 
-import { h } from "../lib/dom.js";
+import { jsonDownload } from "../lib/download.js";
 import { load, loadAll, remove, save } from "../lib/storage.js";
 
 const PREFIX = "log:finding:";
@@ -24,7 +24,5 @@ export const keptFindings = (subject) =>
 export const forgetFinding = ({ id }) => remove(PREFIX + id);
 
 export function evidenceLink({ id: _id, subject: _subject, ...evidence }) {
-  const content = JSON.stringify({ service: location.origin, ...evidence }, null, 2);
-  const href = `data:application/json,${encodeURIComponent(content)}`;
-  return h("a.button", { href, download: "war-log-evidence.json" }, "Save the evidence");
+  return jsonDownload("Save the evidence", "war-log-evidence.json", { service: location.origin, ...evidence });
 }

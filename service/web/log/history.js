@@ -4,11 +4,14 @@
 import { load, remove, save } from "../lib/storage.js";
 import { quote } from "../verifier/json.js";
 import { BadInput } from "../verifier/text.js";
-import { entriesInWords, Fault, Unchecked } from "./findings.js";
+import { Fault, Unchecked } from "./faults.js";
 import { isSameHash, rootsAt } from "./merkle.js";
 import { hasSigned, parseCheckpoint, parseKey, renamed } from "./notes.js";
 
 const SEEN = "log:seen";
+
+const entriesInWords = (size) =>
+  size === 1 ? "1 entry" : `${size.toLocaleString("en")} entries`;
 
 /**
  * Checks the checkpoint that `fetchCheckpoint` gives, and keeps it in place of the last one.

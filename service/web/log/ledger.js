@@ -1,14 +1,14 @@
 // A league's table, worked out from the log's entries alone.
 
 import { leagueReference } from "./entries.js";
-import { Fault } from "./findings.js";
+import { Fault } from "./faults.js";
 import { GrowingTree, isSameHash, leafHash } from "./merkle.js";
 
 export const NO_GAMES = Object.freeze({ wins: 0, losses: 0, draws: 0, wars_won: 0 });
 
 const decoder = new TextDecoder("utf-8", { fatal: true });
 
-/** It keeps the league's own results, for the rulings that may follow, and nothing of the others. */
+/** A ledger keeps its league's results, for the rulings that may follow, and nothing of the others. */
 export class Ledger {
   /** By player. */
   tallies = new Map();
@@ -37,10 +37,13 @@ export class Ledger {
     if (sentence) throw new Fault("entries", sentence, { checkpoint: checkpoint.text });
   }
 
-  /** The references of the games that are void, or with `false` of those that count. */
-  games(isVoid) {
-    const ended = [...this.#results].filter(([, { ended }]) => ended <= this.#until);
-    return ended.filter(([, result]) => result.counts !== isVoid).map(([game]) => game);
+  /** The references of the league's games that had ended by the table's time: `{ counted, voided }`. */
+  get games() {
+    const games = { counted: new Set(), voided: new Set() };
+    for (const [game, { ended, counts }] of this.#results) {
+      if (ended <= this.#until) games[counts ? "counted" : "voided"].add(game);
+    }
+    return games;
   }
 
   #add(bytes) {

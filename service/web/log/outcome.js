@@ -4,7 +4,7 @@ import { confirmed } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { dateText } from "../lib/time.js";
 import { evidenceLink, findingOf, forgetFinding, keepFinding, keptFindings } from "./evidence.js";
-import { Fault, Unchecked } from "./findings.js";
+import { Fault, Unchecked } from "./faults.js";
 import { forgetSeen } from "./history.js";
 
 export const UNSIGNED = "this browser cannot check the log's signature here.";
@@ -43,7 +43,7 @@ export class OutcomeView {
 
   #showFault(fault) {
     const finding = findingOf(fault, this.#subject);
-    // A result that is missing stays missing, or else was only late.
+    // A missing result needs no kept evidence: the next check finds it again, unless it was only late.
     if (!fault.isHarmless && fault.check !== "missing") keepFinding(finding);
     const accept = fault.evidence.seen && h("button", { onclick: () => this.#accept(fault) }, "Go on with this log");
     const alarm = h(

@@ -2,7 +2,7 @@
 // A request is not repeated, as it is in net/api.js: a check has to end, and say what became of it.
 
 import { BadInput } from "../verifier/text.js";
-import { Fault, Unchecked } from "./findings.js";
+import { Fault, Unchecked } from "./faults.js";
 import { GrowingTree, leftSize, nodeHash } from "./merkle.js";
 import { parseCheckpoint, parseKey, parseProof } from "./notes.js";
 
@@ -42,10 +42,12 @@ export class RemoteLog {
   subtrees(checkpoint) {
     const tiles = new Map();
     const subtree = async (start, end) => {
+      // Tiles hold only complete subtrees, whose sizes are powers of two.
       if (leftSize(end - start + 1) !== end - start) {
         const middle = start + leftSize(end - start);
         return nodeHash(await subtree(start, middle), await subtree(middle, end));
       }
+      // Each hash in a tile stands for WIDTH hashes of the level below.
       let [level, first, count, length] = [0, start, end - start, checkpoint.size];
       for (; count >= WIDTH; level++) {
         [first, count, length] = [first / WIDTH, count / WIDTH, Math.floor(length / WIDTH)];
@@ -67,7 +69,7 @@ export class RemoteLog {
     for (let first = start; first < checkpoint.size; first += WIDTH - (first % WIDTH)) {
       const bundle = this.#tile(pathOf("entries", Math.floor(first / WIDTH), checkpoint.size), checkpoint);
       coming.push(bundle.then((bytes) => unbundled(bytes).slice(first % WIDTH)));
-      // A failure is thrown when that bundle's turn comes. After the first, no other's does.
+      // A bundle's failure is thrown when it is awaited. Until then it must not count as unhandled.
       coming.at(-1).catch(() => {});
       if (coming.length > BUNDLES_AHEAD) yield await coming.shift();
     }

@@ -4,7 +4,7 @@ import { isLinked } from "../game/chain.js";
 import { h } from "../lib/dom.js";
 import { isUnknownFormat } from "../verifier/input.js";
 import { bytesOf, entryOf } from "./entries.js";
-import { Fault, patiently, Unchecked } from "./findings.js";
+import { Fault, patiently, Unchecked } from "./faults.js";
 import { advance } from "./history.js";
 import { isIncluded } from "./merkle.js";
 import { OutcomeView, UNSIGNED } from "./outcome.js";

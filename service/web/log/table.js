@@ -7,7 +7,7 @@ import { Refusal } from "../net/api.js";
 import { firstRows } from "../net/pages.js";
 import { Comparison } from "./comparison.js";
 import { gameReference } from "./entries.js";
-import { Fault, patiently, Unchecked } from "./findings.js";
+import { Fault, patiently, Unchecked } from "./faults.js";
 import { advance } from "./history.js";
 import { Ledger } from "./ledger.js";
 import { OutcomeView, UNSIGNED } from "./outcome.js";
@@ -104,12 +104,12 @@ function faultOf(differences, evidence) {
 }
 
 function inWords(ledger, { inPlay }, isGenuine) {
-  const voids = new Set(ledger.games(true));
-  const own = keptGames().filter(({ id }) => voids.has(gameReference(id))).length;
-  const lead = `These standings are the table that the log gives, from ${count(ledger.games(false).length, "game")}`;
+  const { counted, voided } = ledger.games;
+  const own = keptGames().filter(({ id }) => voided.has(gameReference(id))).length;
+  const lead = `These standings are the table that the log gives, from ${count(counted.size, "game")}`;
   const sentences = [
     isGenuine ? `${lead}.` : `${lead}, but ${UNSIGNED}`,
-    voids.size && `Rulings leave out ${count(voids.size, "void game")}${own ? `, and you took part in ${own}` : ""}.`,
+    voided.size && `Rulings leave out ${count(voided.size, "void game")}${own ? `, and you took part in ${own}` : ""}.`,
     inPlay && `The figures of ${count(inPlay, "player")} moved during the check, and are shown within that movement.`,
   ];
   return { isComplete: isGenuine, sentence: sentences.filter(Boolean).join(" ") };

@@ -1,6 +1,7 @@
 // The service's audit, with the checks that this browser makes for itself.
 
 import { fill, h } from "../lib/dom.js";
+import { jsonDownload } from "../lib/download.js";
 import { fetchNews, isLoss } from "../game/disputes.js";
 import { kept } from "../game/kept.js";
 import { verify } from "../game/verify.js";
@@ -101,7 +102,6 @@ function conclude(audit, refusal, events, checks, voided) {
 
 function downloads(id, receipts, hasRecord, proofSlot) {
   const [record, receiptFile] = [`war-${id}.json`, `war-${id}-receipts.json`];
-  const content = `data:application/json,${encodeURIComponent(JSON.stringify(receipts, null, 2))}`;
   const any = receipts.length > 0;
   return h(
     "section.panel",
@@ -116,7 +116,7 @@ function downloads(id, receipts, hasRecord, proofSlot) {
       "div.buttons",
       hasRecord &&
         h("a.button", { href: `/v1/games/${id}/record`, download: record }, "Download the record"),
-      any && h("a.button", { href: content, download: receiptFile }, "Download my receipts"),
+      any && jsonDownload("Download my receipts", receiptFile, receipts),
       h("a.button", { href: "/verifier.html", download: true }, "Download the verifier"),
     ),
     hasRecord && [

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { PRESET } from "./marks.js";
 import { technical } from "./verdict.js";
 
-export const MARKS = {
+const MARKS = {
   passed: ["✓", "passed"],
   failed: ["✗", "failed"],
   open: ["…", "not checked"],
@@ -63,13 +63,17 @@ export function checksPanel({ audit, own = [], conclusion = audit }) {
   const lines = [...names].map((name) => lineOf(named(own, name), named(theirs, name), audit));
   const both = own.length > 0 && theirs.length > 0;
   const makers = [own.length > 0 && "this browser", theirs.length > 0 && "the service"];
+  function item(line) {
+    const notes = both && line.complete && line.only ? [line.only] : line.findings;
+    return checkItem(line, conclusion, notes);
+  }
   const ignored = audit?.receipts.filter(({ status }) => !["matches", "conflicts"].includes(status));
   const keys = own.filter(({ key }) => key).map(({ detail, key }) => [detail, keyLine(key)]);
   return h(
     "section.panel",
     h("h2", "The checks"),
     h("p.hint", `Made by ${makers.filter(Boolean).join(" and by ")}${both ? ", each on its own" : ""}.`),
-    h("ul.checks", lines.sort((a, b) => a.ok - b.ok).map((line) => item(line, both, conclusion))),
+    h("ul.checks", lines.sort((a, b) => a.ok - b.ok).map(item)),
     ignored?.length > 0 &&
       h(
         "p.warning",
@@ -79,7 +83,7 @@ export function checksPanel({ audit, own = [], conclusion = audit }) {
   );
 }
 
-/** One check, as either made it. It fails if it fails for one, and has a tick only if both give it. */
+/** Merges this browser's and the service's results of one check. The worse of the two counts. */
 function lineOf(own, theirs, audit) {
   const made = [own, theirs].filter(Boolean);
   const ok = made.every((check) => check.ok);
@@ -96,12 +100,11 @@ function lineOf(own, theirs, audit) {
   return { ok, detail: failure, findings: findings.filter(Boolean) };
 }
 
-/** A failed verdict or a chosen deal has no ticks, which would say "fair". */
-function item({ ok, complete, detail, findings, only }, both, { verdict, preset }) {
+/** One check in a list. Under a failed verdict or a chosen deal it gets no tick, which would say "fair". */
+export function checkItem({ ok, complete, detail }, { verdict, preset }, notes = []) {
   const passed = verdict === "failed" || preset ? "moot" : "passed";
   const state = !ok ? "failed" : complete ? passed : "open";
   const [mark, label] = MARKS[state];
-  const notes = both && complete && only ? [only] : findings;
   return h(
     `li.${state}`,
     h("span.mark", { role: "img", "aria-label": label }, mark),

@@ -1,5 +1,6 @@
 // In a few words each: a game's clock, and where its rules are not the usual ones.
 
+import { MOST_ROUNDS } from "../game/telling.js";
 import { count } from "../game/words.js";
 import { timeLeft } from "../lib/time.js";
 
@@ -13,6 +14,6 @@ export function houseRules({ rules, turn_seconds }) {
     rules.short_war === "last_card" && "The last card fights a war",
     rules.ace === "low" && "Aces low",
     !rules.reshuffle && "Won cards are not shuffled",
-    rules.max_rounds < 10_000 && `At most ${count(rules.max_rounds, "round")}`,
+    rules.max_rounds < MOST_ROUNDS && `At most ${count(rules.max_rounds, "round")}`,
   ].filter(Boolean);
 }

@@ -5,9 +5,7 @@ import { join } from "../game/seating.js";
 import { oneAtATime } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { checkClosed, isClosed } from "../net/closed.js";
-import { identityFields, identityFrom, signInLine } from "./name-fields.js";
-
-const NEEDS_LINK = "To play, open the sign-in link that you were sent.";
+import { identityFields, identityFrom, NEEDS_LINK, signInLine } from "./name-fields.js";
 
 export function joinForm(game) {
   const form = h("form.stack", { onsubmit: oneAtATime(submit) });

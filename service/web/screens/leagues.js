@@ -4,12 +4,12 @@ import { kept } from "../game/kept.js";
 import { listOfNames, nameOf } from "../game/words.js";
 import { h } from "../lib/dom.js";
 
-export function leagueLink(league) {
+function leagueLink(league) {
   const href = `#/standings/${encodeURIComponent(league)}`;
   return h("a", { href, "data-key": href }, nameOf(league));
 }
 
-/** Says of a game which league it counts in, or which it does not although it follows its game. */
+/** Names the league that a game counts in. The rematch of a league's game is said not to count in it. */
 export function leagueLine({ id, timeline }) {
   const [league, left] = [timeline.latest.setup.tags?.league, kept(id)?.leftLeague];
   if (league) return h("p.league", "League: ", leagueLink(league));

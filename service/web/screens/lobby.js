@@ -8,13 +8,13 @@ import { leaveGame } from "../game/leaving.js";
 import { resignElsewhere } from "./hand-over.js";
 import { joinForm, openSeats } from "./joining.js";
 import { presetWarning } from "./marks.js";
-import { addressOf, go } from "./parts.js";
-import { linkToShare } from "./sharing.js";
+import { go } from "./parts.js";
+import { invitation } from "./sharing.js";
 import { waitingNotice } from "./waiting.js";
 
 export function lobbyPanel(game) {
   const form = joinForm(game);
-  const invite = invitation(game);
+  const invite = h("div.stack", invitation(`game/${game.id}`, "Play War"));
   const waiting = waitingNotice(game);
   const choices = h("div.buttons");
 
@@ -28,17 +28,6 @@ export function lobbyPanel(game) {
   }
   const preset = presetWarning(game.timeline.latest.setup.hands);
   return { element: h("div.panel", preset, form.element, invite, waiting.element, choices), update };
-}
-
-function invitation({ id }) {
-  const url = addressOf(`game/${id}`);
-  return h(
-    "div.stack",
-    h("h2", "Invite your friends"),
-    linkToShare("Invite link", url),
-    Boolean(navigator.share) &&
-      h("button", { onclick: () => navigator.share({ title: "Play War", url }) }, "Share"),
-  );
 }
 
 /** A host who has no seat is not offered them, since bots would take that one too. */

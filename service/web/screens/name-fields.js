@@ -7,23 +7,25 @@ import { nameOf } from "../game/words.js";
 import { checkbox, confirmed, field } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 
-const LONGEST_NAME = 40;
+export const LONGEST_NAME = 40;
 const CONTROLS = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/u;
 
 export const CLOSED =
   "Games and players are set up by the site that runs it. To play, open the link that it gave you. " +
   "Anyone with a game's link can still watch, replay and audit it.";
 
+export const NEEDS_LINK = "To play, open the sign-in link that you were sent.";
+
 const BY_LINK =
   "You came by a link, so any device that opens it can go on with your games. That costs some " +
   "protection: with another player's help the service could choose the cards, and nothing would " +
   "prove a resignation to be yours.";
 
-/** Told apart from the `others`, which are by default the players that this browser holds. */
+/** A player's name, told apart from those of the `others`: by default, all whom this browser holds. */
 export const playerTitle = (player, { others = heldPlayers(), registered = false } = {}) =>
   titleOf({ ...labelPlayers([...others, player]).get(player.id), registered });
 
-/** It has no `maxlength`, which counts UTF-16 units and would cut an emoji in half. */
+/** The box has no `maxlength`, which counts UTF-16 units and would cut an emoji in half. */
 export function nameField(name = "", { label = "Your name", ...attributes } = {}) {
   const box = h("input", {
     name: "name",
@@ -51,10 +53,10 @@ function faultIn(name) {
   return appearanceOf(name) ? "" : "A name needs a character that can be seen.";
 }
 
-/** With a game's or a tournament's id, signing in leads back to it. */
-export function signInLine(game) {
+/** `backTo` is the id of the game or tournament that signing in leads back to, if any. */
+export function signInLine(backTo) {
   const player = signedIn();
-  const link = (label) => h("a", { href: game ? `#/account/${game}` : "#/account" }, label);
+  const link = (label) => h("a", { href: backTo ? `#/account/${backTo}` : "#/account" }, label);
   if (!player) return h("p.hint", "Registered already? ", link("Sign in"));
   return [
     h("p.hint", "Signed in as ", playerTitle(player, { registered: true }), ". ", link("Not you?")),

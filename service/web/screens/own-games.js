@@ -13,7 +13,7 @@ import { confirmed, oneAtATime } from "../lib/controls.js";
 import { h, refill } from "../lib/dom.js";
 import { announce } from "../lib/notices.js";
 import { dateText, whileInView } from "../lib/time.js";
-import { Refusal } from "../net/api.js";
+import { nullIfRefused } from "../net/refusals.js";
 import { outcomeText } from "./dispute-parts.js";
 import { gameLink, leagueNote, PAGE, REFRESH_EVERY, STAGES } from "./game-lists.js";
 import { ownLeagues } from "./leagues.js";
@@ -30,7 +30,7 @@ export function ownGames(signal) {
   const heading = h("h2", { tabindex: -1 }, "Your games");
   const content = h("div.stack");
   const more = h("button", { onclick: oneAtATime(showMore) }, "Show more games");
-  const reminders = h("div.stack.reminders");
+  const reminders = h("div.stack.parts.reminders");
   const followed = new Set();
   /** For each ended game that was asked about, the game that is on offer after it, or null. */
   const offers = new Map();
@@ -87,7 +87,7 @@ export function ownGames(signal) {
       followed.add(id);
       followNews(id, signal, draw, { every: NEWS_EVERY, token });
     }
-    await askForRematches(shown.filter(({ id, token, summary, tournament }) => token && !tournament && summary?.outcome && !lastNews(id).lost));
+    await askForRematches(shown.filter(mayHaveRematch));
   }
 
   async function askForRematches(ended) {
@@ -95,7 +95,8 @@ export function ownGames(signal) {
       const offer = offers.get(id);
       const mayChange = offer ? !offer.round : index < WATCHED_FOR_REMATCH;
       if (offers.has(id) && !mayChange) continue;
-      offers.set(id, await currentOffer({ id, signal }, token).catch(noOffer));
+      // If the service refuses, the game's own screen says why.
+      offers.set(id, await currentOffer({ id, signal }, token).catch(nullIfRefused));
       draw();
     }
   }
@@ -110,11 +111,8 @@ export function announceGame({ id, summary }) {
   announce(text, `#/game/${id}`, "Go to the table");
 }
 
-/** What is wrong with a game that the service will not speak of is told on its own screen. */
-function noOffer(error) {
-  if (!(error instanceof Refusal)) throw error;
-  return null;
-}
+const mayHaveRematch = ({ id, token, summary, tournament }) =>
+  token && !tournament && summary?.outcome && !lastNews(id).lost;
 
 function hasLeft(own) {
   const { outcome, seats } = own?.summary ?? {};

@@ -2,6 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { rulesInWords } from "../game/words.js";
+import { tabs } from "./tabs.js";
 
 export const addressOf = (route) => `${location.origin}/#/${route}`;
 
@@ -17,10 +18,8 @@ export const showAgain = () => dispatchEvent(new HashChangeEvent("hashchange"));
 
 /** The heading of a game's three screens, with the links between them. */
 export function gameHeader(id, current, title) {
-  const tab = ([screen, label]) =>
-    h("a", { href: `#/${screen}/${id}`, "aria-current": screen === current && "page" }, label);
-  const tabs = Object.entries({ game: "Table", replay: "Replay", audit: "Audit" }).map(tab);
-  return h("div.game-header", h("h1", title), h("nav.tabs", { "aria-label": "This game" }, tabs));
+  const labels = { [`game/${id}`]: "Table", [`replay/${id}`]: "Replay", [`audit/${id}`]: "Audit" };
+  return h("div.game-header", h("h1", title), tabs("This game", labels, `${current}/${id}`));
 }
 
 export function disputeWarning({ id, disputed }) {

@@ -5,25 +5,26 @@ import { playerTag, titleOf } from "../game/names.js";
 import { checkSignIn, codeOf, replaceCode, signOut } from "../game/signing-in.js";
 import { confirmed, linkToCopy, oneAtATime } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
+import { textDownload } from "../lib/download.js";
 import { checkClosed, isClosed } from "../net/closed.js";
 import { CLOSED, nameField, playerTitle } from "./name-fields.js";
 import { addressOf, screenOf, showAgain } from "./parts.js";
 import { foldedSecret, linkToShare } from "./sharing.js";
 import { signInForm } from "./sign-in.js";
 
-/** With a game's or a tournament's id, it leads back there. */
-export async function playerScreen(signal, game) {
+/** `backTo` is the id of the game or tournament that the user came from, if any. */
+export async function playerScreen(signal, backTo) {
   await Promise.all([checkClosed(signal), checkSignIn(signal)]);
   const player = ownPlayer();
   const isSignedIn = player && !player.refused;
   return h(
     "div.narrow.stack",
     h("h1", "Account"),
-    game && h("a", { href: `#/${screenOf(game)}/${game}` }, `Back to the ${screenOf(game)}`),
+    backTo && h("a", { href: `#/${screenOf(backTo)}/${backTo}` }, `Back to the ${screenOf(backTo)}`),
     player && whoPanel(player),
     isSignedIn && keysPanel(player, signal),
     othersPanel(player),
-    signInForm(isSignedIn ? "Sign in as someone else" : "Sign in", game),
+    signInForm(isSignedIn ? "Sign in as someone else" : "Sign in", backTo),
     !isSignedIn && (isClosed() ? h("p.panel", "This service is closed. ", CLOSED) : registerForm()),
   );
 }
@@ -90,15 +91,12 @@ function keysPanel(player, signal) {
 function recoveryCode(player, link, onclick) {
   const groups = codeOf(player).toUpperCase().match(/.{5}/g);
   const text = `War: ${player.name}\n\nRecovery code: ${groups.join(" ")}\nSign-in link: ${link}\n`;
-  const href = `data:text/plain;charset=utf-8,${encodeURIComponent(text)}`;
+  const download = textDownload("Download it", "war-recovery-code.txt", text);
+  download.addEventListener("click", onclick);
   return [
     h("p.recovery-code", { "aria-hidden": "true" }, groups.map((group) => h("span", `${group} `))),
     linkToCopy("Recovery code", groups.join(" ")).element,
-    h(
-      "div.buttons",
-      h("a.button", { href, download: "war-recovery-code.txt", onclick }, "Download it"),
-      h("button", { onclick }, "I have saved it"),
-    ),
+    h("div.buttons", download, h("button", { onclick }, "I have saved it")),
   ];
 }
 

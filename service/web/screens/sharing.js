@@ -3,6 +3,7 @@
 import { linkToCopy } from "../lib/controls.js";
 import { fill, h, svg } from "../lib/dom.js";
 import { qrCode } from "../lib/qr.js";
+import { addressOf } from "./parts.js";
 
 const THIS_MACHINE = /^(localhost|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 
@@ -17,6 +18,16 @@ export function linkToShare(label, url) {
           " and open this page at the machine's network address.",
         )
       : codeToScan(`The ${label.toLowerCase()}, as a code to scan`, url),
+  ];
+}
+
+/** `title` goes with the link if it is sent through the device's own menu for sharing. */
+export function invitation(route, title) {
+  const url = addressOf(route);
+  return [
+    h("h2", "Invite your friends"),
+    linkToShare("Invite link", url),
+    Boolean(navigator.share) && h("button", { onclick: () => navigator.share({ title, url }) }, "Share"),
   ];
 }
 

@@ -1,4 +1,5 @@
-// Signing in: by a link, or with a recovery code.
+// Signing in: by a link, or with a recovery code. `backTo` is the id of the game or tournament that
+// is opened afterwards, if any.
 
 import { ownPlayer, signedIn } from "../game/identity.js";
 import { checkSignIn, identify, signIn } from "../game/signing-in.js";
@@ -13,8 +14,8 @@ const TOURNAMENT_IN_LINK = /signin\/[^/]+\/([a-z2-7]{20})/;
 
 /** The link leaves the address bar, and the tab's history, before anything is asked. */
 export async function signInLinkScreen(signal, link) {
-  const game = readGame(link)?.id ?? plainText(link).match(TOURNAMENT_IN_LINK)?.[1];
-  history.replaceState(null, "", game ? `#/account/${game}` : "#/account");
+  const backTo = readGame(link)?.id ?? plainText(link).match(TOURNAMENT_IN_LINK)?.[1];
+  history.replaceState(null, "", backTo ? `#/account/${backTo}` : "#/account");
   let player;
   try {
     player = await identify(link, signal);
@@ -22,16 +23,16 @@ export async function signInLinkScreen(signal, link) {
     if (!(error instanceof Refusal)) throw error;
     // The link may hold the very token that this browser has.
     await checkSignIn(signal);
-    return failure(error, game);
+    return failure(error, backTo);
   }
   // Anyone can send a link, so none takes the place of a player without asking.
   if (ownPlayer()?.id !== player.id) await checkSignIn(signal);
-  if (signedIn() && signedIn().id !== player.id) return choice(player, game);
+  if (signedIn() && signedIn().id !== player.id) return choice(player, backTo);
   signIn(player);
-  return destination(game);
+  return destination(backTo);
 }
 
-export function signInForm(title, game) {
+export function signInForm(title, backTo) {
   const box = h("input", {
     required: true,
     autocomplete: "off",
@@ -40,7 +41,7 @@ export function signInForm(title, game) {
   });
   async function submit() {
     signIn(await identify(box.value));
-    location.replace(destination(game ?? readGame(box.value)?.id));
+    location.replace(destination(backTo ?? readGame(box.value)?.id));
   }
   return h(
     "form.panel",
@@ -51,11 +52,11 @@ export function signInForm(title, game) {
   );
 }
 
-const destination = (game) => (game ? `#/${screenOf(game)}/${game}` : "#/");
+const destination = (backTo) => (backTo ? `#/${screenOf(backTo)}/${backTo}` : "#/");
 
-function choice(player, game) {
+function choice(player, backTo) {
   const present = playerTitle(ownPlayer(), { others: [player] });
-  const goOn = () => location.replace(destination(game));
+  const goOn = () => location.replace(destination(backTo));
   function accept() {
     signIn(player);
     goOn();
@@ -72,9 +73,9 @@ function choice(player, game) {
   );
 }
 
-function failure(error, game) {
+function failure(error, backTo) {
   const player = signedIn();
-  const onward = game && `${player ? "Open" : "Watch"} the ${screenOf(game)}`;
+  const onward = backTo && `${player ? "Open" : "Watch"} the ${screenOf(backTo)}`;
   return h(
     "div.narrow.stack",
     h(
@@ -82,8 +83,8 @@ function failure(error, game) {
       h("h1", "This sign-in link does not work"),
       h("p", error.message, " Get a new link from where you got this one."),
       player && h("p", "You are still signed in as ", playerTitle(player), "."),
-      h("a.button", { href: destination(game) }, game ? onward : "Back to the start"),
+      h("a.button", { href: destination(backTo) }, backTo ? onward : "Back to the start"),
     ),
-    !player && signInForm("Sign in another way", game),
+    !player && signInForm("Sign in another way", backTo),
   );
 }

@@ -6,12 +6,12 @@ import { dateText } from "../lib/time.js";
 import { readGame } from "../lib/typed.js";
 import { Refusal } from "../net/api.js";
 import { badges } from "../screens/marks.js";
+import { LONGEST_NAME } from "../screens/name-fields.js";
 import { go } from "../screens/parts.js";
 import { supportHeader } from "./frame.js";
 import { playersOf, stageOf } from "./summary.js";
 import { pagedList } from "./paged.js";
 
-const LONGEST_NAME = 40;
 const PART_OF_A_LINK = /:\/\/|#\/|%2f|\b\d{1,4}-[a-z2-7]{10}/i;
 
 export async function finderScreen(signal, query) {

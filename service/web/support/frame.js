@@ -2,6 +2,7 @@
 
 import { field, oneAtATime } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
+import { tabs } from "../screens/tabs.js";
 import { currentRole, signIn, signOut, wasRefused } from "./session.js";
 
 const TABS = { support: "Open", "support/ruled": "Ruled", "support/games": "Find a game" };
@@ -12,12 +13,10 @@ export function forSupport(screen) {
 }
 
 export function supportHeader(title, current) {
-  const tab = ([route, label]) =>
-    h("a", { href: `#/${route}`, "aria-current": route === current && "page" }, label);
   return h(
     "div.game-header.support-header",
     h("h1", title),
-    h("nav.tabs", { "aria-label": "Support" }, Object.entries(TABS).map(tab)),
+    tabs("Support", TABS, current),
     h("button.quiet", { onclick: signOut }, "Sign out"),
   );
 }

@@ -1,6 +1,7 @@
 // One game for support: its disputes, and a form for a complaint that came by another way.
 
 import { isLoss } from "../game/disputes.js";
+import { MOST_SEATS } from "../game/names.js";
 import { field, oneAtATime, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { randomHex } from "../lib/random.js";
@@ -14,8 +15,6 @@ import { supportHeader } from "./frame.js";
 import { playersOf, publicView, seatName, stageOf } from "./summary.js";
 import { disputeRow } from "./queue.js";
 import { draftOf, saveDraft, staffGet, staffPost } from "./session.js";
-
-const MOST_SEATS = 8;
 
 export async function supportGameScreen(signal, id) {
   const disputes = await disputesOf(id, signal);

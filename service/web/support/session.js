@@ -1,14 +1,14 @@
 // Who is signed in for support. The token stays in this tab, and leaves it only in a header.
 
+import { loadInTab, saveInTab } from "../lib/tab-storage.js";
 import { get, post, Refusal } from "../net/api.js";
 import { showAgain } from "../screens/parts.js";
 
-const KEY = "war:support";
 const ROLES = ["support", "admin"];
-const otherTabs = new BroadcastChannel(KEY);
+const otherTabs = new BroadcastChannel("war:support");
 
 /** `{ token, role, drafts }`, or `{ drafts, ended }` once the service has refused the token. */
-let session = restore();
+let session = loadInTab("support") ?? {};
 
 export const currentRole = () => session.role;
 
@@ -65,17 +65,5 @@ function change(next) {
 
 function store(next) {
   session = next;
-  try {
-    sessionStorage.setItem(KEY, JSON.stringify(next));
-  } catch {
-    // Where storage is blocked, the session lasts until the page is reloaded.
-  }
-}
-
-function restore() {
-  try {
-    return JSON.parse(sessionStorage.getItem(KEY)) ?? {};
-  } catch {
-    return {};
-  }
+  saveInTab("support", next);
 }

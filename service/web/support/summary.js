@@ -2,21 +2,16 @@
 
 import { labelSeats, seatInWords } from "../game/names.js";
 import { nameOf, titlesOf } from "../game/words.js";
-import { get, Refusal } from "../net/api.js";
+import { get } from "../net/api.js";
+import { nullIfRefused } from "../net/refusals.js";
 import { STAGES } from "../screens/game-lists.js";
 
 /**
  * The game's view, or null if the service will not show it. It is asked for with no token, since an
  * admin's would fetch the hidden cards of a running game.
  */
-export async function publicView(id, signal) {
-  try {
-    return (await get(`/games/${id}`, { signal })).game;
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return null;
-  }
-}
+export const publicView = (id, signal) =>
+  get(`/games/${id}`, { signal }).then(({ game }) => game, nullIfRefused);
 
 export const seatName = (game, seat) =>
   labelSeats(game?.seats ?? [])[seat]?.name ?? seatInWords(seat);

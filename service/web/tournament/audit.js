@@ -1,9 +1,11 @@
 // A tournament's audit: the service's verdict, every forfeit and void, and the files to check it by.
 
 import { h } from "../lib/dom.js";
+import { jsonDownload } from "../lib/download.js";
 import { post } from "../net/api.js";
-import { MARKS } from "../screens/checks.js";
+import { checkItem } from "../screens/checks.js";
 import { verdictPanel } from "../screens/verdict.js";
+import { failed, open, passed } from "../verifier/checks.js";
 import { keptReceipts } from "./kept.js";
 import { tournamentHeader } from "./screen.js";
 import { isLinked, openTournament } from "./tournament.js";
@@ -40,29 +42,16 @@ export async function tournamentAuditScreen(signal, id) {
 }
 
 function ownChecks({ events, disputed }, receipts) {
-  const check = (ok, pass, failure) => ({ ok, complete: true, detail: ok ? pass : failure });
-  return [
-    check(
-      events.every((event, index) => isLinked(event, events[index - 1])),
-      "Each event is sealed to the one before it, and no seal is broken.",
-      "An event was changed or damaged after it was written.",
-    ),
-    receipts.length
-      ? check(
-          !disputed,
-          "The receipts that this browser kept match the tournament as it is shown now.",
-          "This browser has a receipt for a history that is not the one that is shown now.",
-        )
-      : { ok: true, complete: false, detail: "This browser has no receipts, so it cannot tell whether the history was rewritten." },
-  ];
-}
-
-/** As for a game, a failed verdict has no ticks, which would say "fair". */
-function checkItem({ ok, complete, detail }, { verdict }) {
-  const passed = verdict === "failed" ? "moot" : "passed";
-  const state = !ok ? "failed" : complete ? passed : "open";
-  const [mark, label] = MARKS[state];
-  return h(`li.${state}`, h("span.mark", { role: "img", "aria-label": label }, mark), h("span", detail));
+  const chain = events.every((event, index) => isLinked(event, events[index - 1]))
+    ? passed("Each event is sealed to the one before it, and no seal is broken.")
+    : failed("An event was changed or damaged after it was written.");
+  if (!receipts.length) {
+    return [chain, open("This browser has no receipts, so it cannot tell whether the history was rewritten.")];
+  }
+  const history = disputed
+    ? failed("This browser has a receipt for a history that is not the one that is shown now.")
+    : passed("The receipts that this browser kept match the tournament as it is shown now.");
+  return [chain, history];
 }
 
 function interventions(tournament, { forfeits, voids, verdict }) {
@@ -103,7 +92,6 @@ function interventions(tournament, { forfeits, voids, verdict }) {
 
 function downloads(id, receipts) {
   const [record, receiptFile] = ["", "-receipts"].map((end) => `war-tournament-${id}${end}.json`);
-  const content = `data:application/json,${encodeURIComponent(JSON.stringify(receipts, null, 2))}`;
   const any = receipts.length > 0;
   return h(
     "section.panel",
@@ -112,7 +100,7 @@ function downloads(id, receipts) {
     h(
       "div.buttons",
       h("a.button", { href: `/v1/tournaments/${id}/record`, download: record }, "Download the record"),
-      any && h("a.button", { href: content, download: receiptFile }, "Download my receipts"),
+      any && jsonDownload("Download my receipts", receiptFile, receipts),
     ),
     h("p.hint", "Then, in a terminal, to check each result against its game too:"),
     h("code.command", `war verify ${record} --url ${location.origin}`, any && ` --receipt ${receiptFile}`),

@@ -48,6 +48,7 @@ function side(tournament, match, seat) {
   );
 }
 
+/** Says who will fill an empty seat. This undoes the step from a match to the next in fold.js. */
 function vacancy({ matches }, { number, round }, seat) {
   const earlier = round > 1 && matches[2 * number - matches.length - 3 + seat];
   return earlier && earlier.status !== "decided" ? `Winner of #${earlier.number}` : "Nobody";

@@ -5,8 +5,8 @@ import { kept } from "../game/kept.js";
 import { isBeforeDeal } from "../game/summary.js";
 import { h, refill } from "../lib/dom.js";
 import { rest } from "../lib/time.js";
-import { Refusal } from "../net/api.js";
 import { firstRows } from "../net/pages.js";
+import { nullIfRefused } from "../net/refusals.js";
 import { changes, isOver, opened, openTournament } from "./tournament.js";
 import { playerNames, tournamentName } from "./words.js";
 
@@ -30,13 +30,13 @@ export async function ownTournaments(signal) {
     const known = opened.get(row.id);
     if (known && known.view.version < row.version) await known.sync(signal);
     // One that cannot be read says so on its own screen, and must not hide the others.
-    if (!known && !isOver(row)) await openTournament(row.id, signal).catch(unlessRefusal);
+    if (!known && !isOver(row)) await openTournament(row.id, signal).catch(nullIfRefused);
   }
   asked = { player, at: Date.now() };
   return rows;
 }
 
-/** It goes on in a hidden tab, whose title then has the call. */
+/** Watches for the player's open matches. It goes on in a hidden tab, whose title then has the call. */
 export async function callToMatches(signal) {
   changes.addEventListener("change", draw, { signal });
   addEventListener("beforeunload", (event) => owesReveal() && event.preventDefault(), { signal });
@@ -44,14 +44,10 @@ export async function callToMatches(signal) {
     const isPlaying = [...opened.values()].some(({ entrant, view }) => entrant && !isOver(view));
     const isDue = Date.now() - asked.at >= (isPlaying ? OFTEN : SELDOM);
     draw();
-    if (isDue || asked.player !== ownPlayerId()) await ownTournaments(signal).catch(unlessRefusal);
+    if (isDue || asked.player !== ownPlayerId()) await ownTournaments(signal).catch(nullIfRefused);
     draw();
     await rest(OFTEN, signal);
   }
-}
-
-function unlessRefusal(error) {
-  if (!(error instanceof Refusal)) throw error;
 }
 
 const openMatches = () =>

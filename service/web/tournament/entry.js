@@ -1,16 +1,12 @@
-// Before the draw: the way in, and the link that brings others.
+// Before the draw: the way into a tournament.
 
 import { playAs, SIGNED_OUT, signedIn, ownPlayer } from "../game/identity.js";
 import { oneAtATime } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { randomHex } from "../lib/random.js";
 import { isClosed } from "../net/closed.js";
-import { nameField, signInLine } from "../screens/name-fields.js";
-import { addressOf } from "../screens/parts.js";
-import { linkToShare } from "../screens/sharing.js";
+import { NEEDS_LINK, nameField, signInLine } from "../screens/name-fields.js";
 import { MOST_PLAYERS } from "./tournament.js";
-
-const NEEDS_LINK = "To play, open the sign-in link that you were sent.";
 
 /** Only registered players take part, so whoever is not signed in is asked for a name. */
 export function playerFields(id) {
@@ -66,15 +62,4 @@ export function shareInTheDraw(tournament) {
     h("p.hint", "Your browser can add a random number of its own to the draw."),
     h("button", { onclick, "data-key": "share" }, "Add my share to the draw"),
   ];
-}
-
-export function invitation({ id }) {
-  const url = addressOf(`tournament/${id}`);
-  const share = () => navigator.share({ title: "A tournament of War", url });
-  return h(
-    "section.panel",
-    h("h2", "Invite your friends"),
-    linkToShare("Invite link", url),
-    Boolean(navigator.share) && h("button", { onclick: share }, "Share"),
-  );
 }

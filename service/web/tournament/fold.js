@@ -20,6 +20,7 @@ export function apply(view, { type, version, data }) {
   const match = matches[data.match - 1];
   Object.assign(match, CHANGES[type](match, data));
   if (view.kind === "knockout" && match.number < matches.length) {
+    // Matches are numbered round by round, so the winners of 1 and 2 meet in the first of round 2.
     const next = matches[(matches.length + 1) / 2 + Math.ceil(match.number / 2) - 1];
     next.players[(match.number + 1) % 2] = match.winner;
   }

@@ -5,7 +5,7 @@ import { count } from "../game/words.js";
 import { confirmed, field, oneAtATime, select } from "../lib/controls.js";
 import { h, refill } from "../lib/dom.js";
 import { hasUnsaved } from "../lib/storage.js";
-import { plainText } from "../lib/typed.js";
+import { unwrappedText } from "../lib/typed.js";
 import { get, Refusal } from "../net/api.js";
 import { addressOf } from "../screens/parts.js";
 import { foldedSecret, linkToShare } from "../screens/sharing.js";
@@ -34,7 +34,7 @@ export function organiserPanel(tournament, signal) {
 function controls(tournament, signal) {
   const next = h("div.stack.parts");
   tournament.show(() => refill(next, nextStep(tournament)), signal);
-  const cancel = asking(tournament, "cancel", "Cancel tournament", [
+  const cancel = actionButton(tournament, "cancel", "Cancel tournament", [
     "Cancel this tournament? It ends for everyone with no places, and cannot be taken up again.",
     "Yes, cancel it",
   ]);
@@ -52,7 +52,7 @@ function controls(tournament, signal) {
 function nextStep(tournament) {
   const { status, players } = tournament.view;
   if (status === "closing") {
-    return asking(tournament, "close", "End it now", [
+    return actionButton(tournament, "close", "End it now", [
       "End the tournament now? The places become final, whatever is ruled on a dispute later.",
       "Yes, end it",
     ]);
@@ -61,7 +61,7 @@ function nextStep(tournament) {
   if (players.length < FEWEST_PLAYERS) {
     return h("p", `You can start once ${FEWEST_PLAYERS} players have entered.`);
   }
-  const start = asking(tournament, "start", `Start with ${count(players.length, "player")}`, [
+  const start = actionButton(tournament, "start", `Start with ${count(players.length, "player")}`, [
     "Make the draw and open the first matches? Nobody can enter after that.",
     "Yes, start",
   ]);
@@ -70,7 +70,7 @@ function nextStep(tournament) {
 }
 
 /** A button that sends an action once it is confirmed. */
-function asking(tournament, type, label, [question, yes]) {
+function actionButton(tournament, type, label, [question, yes]) {
   async function act() {
     if (await confirmed(question, yes)) await tournament.actAsOrganiser({ type });
   }
@@ -121,7 +121,7 @@ function handOver({ id }) {
 /** The link leaves the address bar, and the tab's history, before anything is asked. */
 export async function organiserLinkScreen(signal, link) {
   const pattern = new RegExp(`^organiser/(${ID})(?:/([\\da-f]{${TOKEN_DIGITS}}))?`);
-  const [, id, digits] = plainText(link).replace(/[\s>]/g, "").match(pattern) ?? [];
+  const [, id, digits] = unwrappedText(link).match(pattern) ?? [];
   const address = id ? `#/tournament/${id}` : "#/";
   history.replaceState(null, "", address);
   if (!digits) throw new Refusal({ detail: "This organiser's link is not whole." });

@@ -7,9 +7,10 @@ import { dataTable } from "../lib/controls.js";
 import { h, refill } from "../lib/dom.js";
 import { timeLeft } from "../lib/time.js";
 import { checkClosed } from "../net/closed.js";
+import { invitation } from "../screens/sharing.js";
+import { tabs } from "../screens/tabs.js";
 import { bracket } from "./bracket.js";
 import { crossTable, LEGEND } from "./cross-table.js";
-import { invitation } from "./entry.js";
 import { organiserToken } from "./kept.js";
 import { matchList } from "./match-list.js";
 import { organiserPanel } from "./organiser.js";
@@ -39,7 +40,7 @@ export async function tournamentScreen(signal, id) {
     return element;
   }
 
-  const invite = invitation(tournament);
+  const invite = h("section.panel", invitation(`tournament/${id}`, "A tournament of War"));
   const isKnockout = tournament.view.kind === "knockout";
   const title = isKnockout ? "Bracket" : "Cross table";
   const chart = isKnockout ? bracket : crossTable;
@@ -56,7 +57,7 @@ export async function tournamentScreen(signal, id) {
   return h(
     "div.stack.tournament",
     tournamentHeader(tournament, ""),
-    live("p.facts.parts", facts),
+    live("p.hint", facts),
     live("p.warning.parts", historyWarning),
     h(
       "div.columns",
@@ -74,10 +75,8 @@ export async function tournamentScreen(signal, id) {
 
 /** The heading of a tournament's two screens, with the links between them. */
 export function tournamentHeader({ id, view }, current) {
-  const tab = ([screen, label]) =>
-    h("a", { href: `#/tournament/${id}${screen}`, "aria-current": screen === current && "page" }, label);
-  const tabs = Object.entries({ "": "Tournament", "/audit": "Audit" }).map(tab);
-  const nav = h("nav.tabs", { "aria-label": "This tournament" }, tabs);
+  const route = `tournament/${id}`;
+  const nav = tabs("This tournament", { [route]: "Tournament", [`${route}/audit`]: "Audit" }, route + current);
   return h("div.game-header", h("h1", tournamentName(view)), nav);
 }
 

@@ -100,6 +100,7 @@ class Tournament extends EventTarget {
 
   follow(signal) {
     const { events } = this;
+    // `followLive` asks a game's timeline for these two things.
     const progress = {
       get length() {
         return events.length;

@@ -24,7 +24,10 @@ export class Fault extends Error {
   }
 }
 
-/** Tries again while what goes wrong may pass. Tries are counted, since a phone stops a page's time. */
+/**
+ * Runs `work` again after each error that has `mayPass`, until the pauses are used up. There is no
+ * deadline, since a phone that suspends the page would let it run out with no try made.
+ */
 export async function patiently(signal, work) {
   for (const pause of PAUSES) {
     try {
@@ -36,6 +39,3 @@ export async function patiently(signal, work) {
   }
   return work();
 }
-
-export const entriesInWords = (size) =>
-  size === 1 ? "1 entry" : `${size.toLocaleString("en")} entries`;
