@@ -13,3 +13,11 @@ def app_game(site, token, *players, **fields):
     """A game with a seat reserved for each."""
     seats = [{"player": player["id"]} for player in players]
     return Game(site, site.post("/v1/games", {"seats": seats, **fields}, token))
+
+
+def seated_game(site, token, *players, **fields):
+    """A game in which each has taken the seat that was reserved for them."""
+    game = app_game(site, token, *players, **fields)
+    for player in players:
+        game.act("join", player["token"])
+    return game

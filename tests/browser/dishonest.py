@@ -1,9 +1,10 @@
-"""An operator who lies to one browser, with a log of their own making beside the true service."""
+"""An operator who lies to one browser, by changing replies or with a log of their own making."""
 
 import json
 import re
 from urllib.parse import urlsplit
 
+from events.schema.digests import canonical
 from service.results_log import merkle
 from service.results_log.notes import Checkpoint, Note, Proof, SigningKey
 from service.results_log.tiles import WIDTH, Tile, to_bundle
@@ -17,12 +18,24 @@ HURRY = """{
 }"""
 
 
+def rewrite(visitor, pattern, change):
+    """Passes each JSON reply to such a request through `change`, which edits it in place."""
+
+    def handle(route):
+        reply = route.fetch().json()
+        change(reply)
+        route.fulfill(json=reply)
+
+    visitor.page.route(pattern, handle)
+
+
+def change_a_card(reply):
+    flip = next(event for event in reply["events"] if event["type"] == "card_flipped")
+    flip["data"]["card"] = "2C" if flip["data"]["card"] != "2C" else "AS"
+
+
 def root_of(entries):
     return merkle.root_of(b"".join(map(merkle.leaf_hash, entries)))
-
-
-def to_bytes(entry):
-    return json.dumps(entry, sort_keys=True, separators=(",", ":")).encode()
 
 
 def filler(count, seed=""):
@@ -50,13 +63,13 @@ class Operator:
         return str(SigningKey(self.origin, self.secrets[0]).verifier)
 
     def note(self):
-        root = root_of(map(to_bytes, self.entries))
+        root = root_of(map(canonical, self.entries))
         checkpoint = Checkpoint(self.origin, len(self.entries), root)
         keys = [SigningKey(self.origin, secret) for secret in self.secrets]
         return Note(checkpoint, tuple(key.sign(checkpoint) for key in keys))
 
     def proof(self):
-        index, entries = self.entries.index(self.proved), list(map(to_bytes, self.entries))
+        index, entries = self.entries.index(self.proved), list(map(canonical, self.entries))
         path = merkle.inclusion_path(index, len(entries))
         return str(Proof(index, [root_of(entries[r.start : r.stop]) for r in path], self.note()))
 
@@ -79,7 +92,7 @@ class Operator:
     def _tile(self, tile):
         assert tile.is_within(len(self.entries))
         entries, span = (
-            list(map(to_bytes, self.bundled or self.entries)),
+            list(map(canonical, self.bundled or self.entries)),
             WIDTH ** (tile.level or 0),
         )
         places = range(tile.number * WIDTH, tile.number * WIDTH + tile.width)

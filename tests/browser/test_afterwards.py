@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.apps import app_game, app_user
+from tests.browser.apps import app_user, seated_game
 
 OUTSIDE = "does not count in the league Winter"
 
@@ -11,9 +11,7 @@ def test_a_league_is_named_wherever_its_games_are_and_a_rematch_is_outside_it(
     phone, site, app_token
 ):
     users = [app_user(site, app_token, name) for name in ("Ada", "Max")]
-    game = app_game(site, app_token, *users, tags={"league": "Winter"}, rules={"max_rounds": 2})
-    for user in users:
-        game.act("join", user["token"])
+    game = seated_game(site, app_token, *users, tags={"league": "Winter"}, rules={"max_rounds": 2})
     game.play()
     ada, max = phone().arrive_as(users[0], game), phone().arrive_as(users[1])
     league = max.page.get_by_role("link", name="Winter", exact=True)
@@ -61,7 +59,7 @@ def test_a_cancelled_table_is_followed_by_one_for_the_friends_and_not_for_its_ho
 def test_a_host_who_resigned_cannot_play_it_out_and_the_rounds_add_up(phone, site):
     ann, game = phone(), site.create("Ann", "Bob", "Cy")
     game.play(rounds=2)
-    ann.sit(game, 0).call("game/kept.js", "keep", game.id, {"host": game.host})
+    ann.sit(game, 0).keep(game.id, host=game.host)
     ann.page.reload()
     expect(ann.button("Play to the end")).to_be_visible()
     ann.tap("Resign", "Yes, resign")

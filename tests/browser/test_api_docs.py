@@ -7,10 +7,11 @@ from playwright.sync_api import expect
 from tests.browser.visitor import DESKTOP
 
 
-def test_try_it_out_creates_a_game_and_deals(visit):
-    visitor = visit(viewport=DESKTOP)
+def test_try_it_out_creates_a_game_and_deals_and_no_other_host_is_asked(visit):
+    visitor, requests = visit(viewport=DESKTOP), []
     page = visitor.page
-    page.goto(f"{visitor.url}/docs")
+    page.on("request", lambda request: requests.append(request.url))
+    visitor.open().follow("API documentation")
 
     def try_out(operation, **parameters):
         block = page.locator(f"#operations-Playing-{operation}")
@@ -31,3 +32,5 @@ def test_try_it_out_creates_a_game_and_deals(visit):
     page.locator(".modal-ux button.btn-done").click()
     status, dealt = try_out("act", game=created["game"]["id"])
     assert (status, dealt["game"]["status"]) == (200, "playing")
+    assert f"{visitor.url}/openapi.json" in requests
+    assert [url for url in requests if not url.startswith((f"{visitor.url}/", "data:"))] == []

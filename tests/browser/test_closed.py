@@ -3,7 +3,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visitor import TOUCH
 from tests.support.api import Game
 from tests.support.process import Service
 
@@ -14,11 +13,11 @@ def site(chromium, tmp_path_factory):
         yield running
 
 
-def test_a_backends_user_plays_by_a_link_and_a_stranger_is_told_why_not(visit, site):
+def test_a_backends_user_plays_by_a_link_and_a_stranger_is_told_why_not(phone, site):
     app = site.token("app")
     ann, bob = (site.post("/v1/players", {"name": "Sam", "external_id": n}, app) for n in "12")
     game = Game(site, site.post("/v1/games", {"seats": [{"player": ann["id"]}, None]}, app))
-    first, second = visit(**TOUCH), visit(**TOUCH)
+    first, second = phone(), phone()
 
     expect(second.open().heading("This service is closed")).to_be_visible()
     expect(second.button("Start game")).to_have_count(0)
@@ -35,7 +34,7 @@ def test_a_backends_user_plays_by_a_link_and_a_stranger_is_told_why_not(visit, s
 
     second.arrive_as(bob, game).tap("Take a seat")
     second.sees("A seat is reserved for Sam.")
-    third = visit(**TOUCH).arrive_as(bob, game)
+    third = phone().arrive_as(bob, game)
     expect(third.page.get_by_role("group", name="Sam (you)")).to_be_visible()
     first.open(f"game/{game.id}").sees("Every open seat is reserved")
 

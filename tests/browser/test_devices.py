@@ -117,8 +117,6 @@ def test_a_code_that_one_tab_replaces_is_gone_from_the_other(phone):
     assert ann.link_in("Recovery code") != dead
     ann.sees("Save your recovery code.")
 
-    with ann.page.expect_download() as download:
-        ann.follow("Download it")
-    saved = download.value.path().read_text()
+    saved = ann.download("Download it").path().read_text()
     for typed in (saved, *saved.splitlines()[2:], f"\ufeff{saved}".replace("\n", "\r\n")):
         assert ann.call("game/signing-in.js", "identify", typed)["name"] == "Two Tabs"

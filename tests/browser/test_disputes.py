@@ -80,7 +80,7 @@ def test_a_draft_about_a_round_survives_a_reload_and_is_sent_with_the_receipts(
     game = site.played(rules={"max_rounds": 3})
     third = game.get("/rounds/3")["events"][0]["version"]
     ann = visit().sit(game, 0)
-    ann.call("game/kept.js", "keep", game.id, {"receipts": game.receipts})
+    ann.keep(game.id, receipts=game.receipts)
     ann.open(f"replay/{game.id}/{third}").follow("Something is wrong")
     expect(ann.field("The round")).to_have_value("3")
     complain(ann, " \n ")

@@ -2,25 +2,11 @@
 
 from hashlib import sha256
 
-import pytest
 from playwright.sync_api import expect
 
 from events.schema.digests import canonical
+from tests.browser.dishonest import change_a_card, rewrite
 from tests.support.waiting import eventually
-
-
-def rewrite(visitor, pattern, change):
-    def handle(route):
-        reply = route.fetch().json()
-        change(reply)
-        route.fulfill(json=reply)
-
-    visitor.page.route(pattern, handle)
-
-
-def change_a_card(reply):
-    flip = next(event for event in reply["events"] if event["type"] == "card_flipped")
-    flip["data"]["card"] = "2C" if flip["data"]["card"] != "2C" else "AS"
 
 
 def change_a_card_and_every_hash(reply):
@@ -31,27 +17,16 @@ def change_a_card_and_every_hash(reply):
         previous = event["hash"] = sha256(previous.encode() + canonical(body)).hexdigest()
 
 
-@pytest.mark.parametrize(
-    ("change", "finding"),
-    [
-        (change_a_card, "Event 5 does not match its hash."),
-        (change_a_card_and_every_hash, "The record contradicts the receipt"),
-    ],
-)
-def test_the_page_overrules_a_service_that_vouches_for_a_changed_record(
-    visit, site, change, finding
+def test_a_rewritten_history_is_caught_by_a_kept_receipt_though_the_service_vouches_for_it(
+    visit, site
 ):
     game, ann = site.played(rules={"max_rounds": 2}), visit().open()
-    ann.call("game/kept.js", "keep", game.id, {"receipts": game.receipts})
-    rewrite(ann, "**/record", change)
-    ann.open(f"audit/{game.id}").sees(finding)
+    ann.keep(game.id, receipts=game.receipts)
+    rewrite(ann, "**/record", change_a_card_and_every_hash)
+    ann.open(f"audit/{game.id}").sees("The record contradicts the receipt")
     expect(ann.heading("Failed")).to_be_visible()
     ann.check_screen()
 
-
-def test_a_rewritten_history_is_pointed_out_and_its_receipt_is_pinned(visit, site):
-    game, ann = site.played(rules={"max_rounds": 2}), visit().open()
-    ann.call("game/kept.js", "keep", game.id, {"receipts": game.receipts})
     rewrite(ann, "**/events?*", change_a_card_and_every_hash)
     ann.open(f"replay/{game.id}").sees("not the one that this browser has receipts for")
     assert ann.kept(game.id)["pinned"] == [game.receipts[-1]["hash"]]
@@ -93,7 +68,7 @@ def test_the_page_resigns_with_its_secret_and_the_seats_token_alone_cannot(visit
     )
     assert forged.json()["code"] == "wrong_secret"
     for name in ("Resign", "Yes, resign"):
-        ann.page.get_by_role("button", name=name, exact=True).click()
+        ann.button(name).click()
     eventually(lambda: site.get(f"/v1/games/{game}")["game"]["result"])
     assert site.get(f"/v1/games/{game}/audit")["protection"][0]["resignation"] == "proved"
     ann.open(f"audit/{game}").sees("Only this browser's secret can resign your seat.")
@@ -102,8 +77,10 @@ def test_the_page_resigns_with_its_secret_and_the_seats_token_alone_cannot(visit
         next(e for e in record["events"] if "secret" in e["data"])["data"]["secret"] = None
 
     rewrite(ann, "**/record", drop_the_secret)
+    ann.keep(game, resignSecret="another secret")
     ann.page.reload()
     ann.sees("shows Ann as resigning, without their secret.")
+    ann.sees("others could resign for you")
 
 
 def test_a_seat_whose_commitment_to_resign_was_dropped_reveals_nothing(visit, site):

@@ -9,16 +9,14 @@ from tests.support.process import war
 from tests.support.waiting import eventually
 
 
-def test_two_friends_play_through_a_reload_and_a_restart_then_replay_and_audit(
-    visit, site, tmp_path
-):
+def test_two_friends_play_through_a_reload_and_a_restart_then_replay_and_audit(visit, site):
     ann, bob = visit(host=INSECURE_HOST, viewport=DESKTOP), visit(host=INSECURE_HOST)
     game = invite(ann, bob)
     play_on_after_a_reload(ann, bob)
     play_on_after_a_restart(ann, bob, site)
     finish(ann, bob, site, game)
     replay(bob, site.get(f"/v1/games/{game}/rounds/1"))
-    audit(bob, tmp_path)
+    audit(bob)
 
     events = site.get(f"/v1/games/{game}/record")["events"]
     assert {e["data"]["by"] for e in events if e["type"] == "card_flipped"} == {"player"}
@@ -43,7 +41,7 @@ def invite(ann, bob):
     expect(ann.field("as a code to scan")).to_be_visible()
     ann.check_screen()
 
-    bob.page.goto(ann.page.get_by_role("textbox", name="Invite link").input_value())
+    bob.page.goto(ann.link_in("Invite link"))
     bob.sees("Join this game")
     bob.check_screen()
     bob.join("Bob")
@@ -101,16 +99,13 @@ def replay(visitor, first_round):
     visitor.check_screen()
 
 
-def audit(visitor, folder):
+def audit(visitor):
     visitor.follow("Audit")
     expect(visitor.heading("Verified")).to_be_visible()
     visitor.sees("kept receipts, up to event")
     visitor.check_screen()
-    record, receipts = folder / "record.json", folder / "receipts.json"
-    for link, path in (("Download the record", record), ("Download my receipts", receipts)):
-        with visitor.page.expect_download() as download:
-            visitor.follow(link)
-        download.value.save_as(path)
+    record = visitor.download("Download the record").path()
+    receipts = visitor.download("Download my receipts").path()
     verified = war("verify", record, "--receipt", receipts, "--json")
     assert verified.returncode == 0, verified.stderr
     assert {r["status"] for r in json.loads(verified.stdout)["receipts"]} == {"matches"}

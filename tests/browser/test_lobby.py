@@ -2,7 +2,6 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.visitor import TOUCH
 from tests.support.waiting import eventually
 
 
@@ -32,7 +31,7 @@ def test_the_chosen_rules_are_the_games(visit, site):
     ann = visit().open()
     ann.field("Your name").fill("Ann")
     ann.field("Bots").select_option("7")
-    ann.page.get_by_text("Choose the rules").click()
+    ann.unfold("Choose the rules")
     ann.field("Who goes to war").select_option("any_match")
     ann.field("With too few cards").select_option("last_card")
     ann.field("Cards face down").select_option("1")
@@ -56,8 +55,8 @@ def test_the_chosen_rules_are_the_games(visit, site):
     }
 
 
-def test_cancel_asks_first_and_forget_leaves_no_table_behind(visit, site):
-    ann = visit(**TOUCH)
+def test_cancel_asks_first_and_forget_leaves_no_table_behind(phone, site):
+    ann = phone()
     game = ann.start("Ann")
     ann.tap("Cancel game", "Go back")
     assert ending(site, game) is None
@@ -82,8 +81,8 @@ def test_cancel_asks_first_and_forget_leaves_no_table_behind(visit, site):
         assert ending(site, game) == reason
 
 
-def test_a_host_on_another_screen_reveals_and_one_in_another_app_is_waited_for(visit, site):
-    ann, bob = visit(**TOUCH), visit(**TOUCH)
+def test_a_host_on_another_screen_reveals_and_one_in_another_app_is_waited_for(phone, site):
+    ann, bob = phone(), phone()
     game = ann.start("Ann")
     ann.page.goto("about:blank")
     bob.open(f"game/{game}").join("Bob")
@@ -99,8 +98,8 @@ def test_a_host_on_another_screen_reveals_and_one_in_another_app_is_waited_for(v
     expect(ann.page.get_by_text("Your game has begun.")).to_have_count(0)
 
 
-def test_one_leaves_and_the_others_get_a_new_table_whose_open_seats_go_to_bots(visit, site):
-    ann, sam, cy = visit(**TOUCH), visit(**TOUCH), visit(**TOUCH)
+def test_one_leaves_and_the_others_get_a_new_table_whose_open_seats_go_to_bots(phone, site):
+    ann, sam, cy = phone(), phone(), phone()
     game = ann.start("Sam", friends=4)
     for guest, name in ((sam, "Sam"), (cy, "Cy")):
         guest.open(f"game/{game}").join(name)
@@ -120,8 +119,8 @@ def test_one_leaves_and_the_others_get_a_new_table_whose_open_seats_go_to_bots(v
     assert [seat["name"] for seat in seats] == ["Sam", "Sam", "Bot 3", "Bot 4"]
 
 
-def test_a_deal_while_leaving_is_being_confirmed_is_no_loss(visit, site):
-    game, ann = site.create(None, None), visit(**TOUCH)
+def test_a_deal_while_leaving_is_being_confirmed_is_no_loss(phone, site):
+    game, ann = site.create(None, None), phone()
     ann.open(f"game/{game.id}").join("Ann")
     ann.tap("Leave the table")
     game.act("join", name="Bob")
@@ -131,8 +130,8 @@ def test_a_deal_while_leaving_is_being_confirmed_is_no_loss(visit, site):
     assert game.view()["status"] == "playing"
 
 
-def test_a_rematch_that_was_cancelled_can_be_offered_again(visit, site):
-    game, ann, bob = site.played(rules={"max_rounds": 1}), visit(**TOUCH), visit(**TOUCH)
+def test_a_rematch_that_was_cancelled_can_be_offered_again(phone, site):
+    game, ann, bob = site.played(rules={"max_rounds": 1}), phone(), phone()
     ann.sit(game, 0).tap("Rematch")
     bob.sit(game, 1).sees("A rematch is waiting")
     ann.tap("Cancel game", "Yes, cancel it")
@@ -142,11 +141,11 @@ def test_a_rematch_that_was_cancelled_can_be_offered_again(visit, site):
     bob.sees("Your turn.")
 
 
-def test_open_tables_go_on_past_ten_and_say_their_clock_and_house_rules(visit, site):
+def test_open_tables_go_on_past_ten_and_say_their_clock_and_house_rules(phone, site):
     rules = {"ace": "low", "war_cards": 1, "max_rounds": 50}
     games = [site.create("Oldest", None, listed=True, turn_seconds=300, rules=rules)]
     games += [site.create(f"Host {n}", None, listed=True) for n in range(10)]
-    viewer = visit(**TOUCH).open()
+    viewer = phone().open()
     newest, oldest = (viewer.page.get_by_role("link", name=name) for name in ("Host 9", "Oldest"))
     expect(newest).to_have_text("Host 91 seat free · No clock")
     expect(oldest).to_have_count(0)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.visitor import DESKTOP, INSECURE_HOST, TOUCH
+from tests.browser.visitor import DESKTOP, INSECURE_HOST
 from tests.support.waiting import eventually
 
 
@@ -18,8 +18,8 @@ def sign_in(visitor, code):
     visitor.button("Sign in").click()
 
 
-def test_a_recovery_code_brings_a_name_and_its_games_to_another_device(visit, site):
-    desk, phone = visit(host=INSECURE_HOST, viewport=DESKTOP), visit(**TOUCH)
+def test_a_recovery_code_brings_a_name_and_its_games_to_another_device(visit, phone, site):
+    desk, pocket = visit(host=INSECURE_HOST, viewport=DESKTOP), phone()
     game = desk.start("Noor", counted=True)
     desk.open().follow("Save your recovery code")
     desk.unfold("Sign in on another device")
@@ -29,39 +29,39 @@ def test_a_recovery_code_brings_a_name_and_its_games_to_another_device(visit, si
     desk.check_screen()
     desk.page.goto("about:blank")
 
-    sent = record_requests(phone)
-    phone.open().follow("Sign in")
+    sent = record_requests(pocket)
+    pocket.open().follow("Sign in")
     for typed, answer in (
         (code[:-1], "this has 74"),
         (f"{code[:-1]}x", "digit of this code is wrong"),
     ):
-        sign_in(phone, typed)
-        phone.sees(answer)
-    phone.check_screen()
-    sign_in(phone, code.lower().replace("0", "O").replace("1", "l").replace(" ", " - "))
-    expect(phone.own_game(game)).to_contain_text("Waiting for players")
+        sign_in(pocket, typed)
+        pocket.sees(answer)
+    pocket.check_screen()
+    sign_in(pocket, code.lower().replace("0", "O").replace("1", "l").replace(" ", " - "))
+    expect(pocket.own_game(game)).to_contain_text("Waiting for players")
 
     # The desk is shut, so the phone reveals for the seat.
     site.post(f"/v1/games/{game}/actions", {"type": "join", "name": "Bob"})
-    expect(phone.own_game(game)).to_contain_text("Your turn")
-    phone.sees("A game is waiting for you.")
-    phone.check_screen()
-    phone.follow("Go to the table")
-    phone.flip()
-    phone.sees("To resign, use the device on which you took this seat.")
-    expect(phone.button("Resign")).to_have_count(0)
-    phone.open()
-    expect(phone.own_game(game)).to_contain_text("Waiting for Bob")
+    expect(pocket.own_game(game)).to_contain_text("Your turn")
+    pocket.sees("A game is waiting for you.")
+    pocket.check_screen()
+    pocket.follow("Go to the table")
+    pocket.flip()
+    pocket.sees("To resign, use the device on which you took this seat.")
+    expect(pocket.button("Resign")).to_have_count(0)
+    pocket.open()
+    expect(pocket.own_game(game)).to_contain_text("Waiting for Bob")
     assert not [request for request in sent if player["secret"] in request]
 
     desk.open(f"game/{game}").button("Resign").click()
     desk.button("Yes, resign").click()
-    expect(phone.own_game(game)).to_contain_text("You lost")
-    expect(phone.open(f"audit/{game}").heading("Verified")).to_be_visible()
+    expect(pocket.own_game(game)).to_contain_text("You lost")
+    expect(pocket.open(f"audit/{game}").heading("Verified")).to_be_visible()
 
 
-def test_a_replaced_code_signs_out_other_devices_and_survives_a_lost_reply(visit, site):
-    ann, other = visit(**TOUCH).open("account"), visit(**TOUCH)
+def test_a_replaced_code_signs_out_other_devices_and_survives_a_lost_reply(phone, site):
+    ann, other = phone().open("account"), phone()
     ann.field("Your name").fill("Replacer")
     ann.tap("Register")
     ann.unfold("Sign in on another device")
@@ -89,8 +89,8 @@ def test_a_replaced_code_signs_out_other_devices_and_survives_a_lost_reply(visit
     other.sees("Signed in as Replacer")
 
 
-def test_a_guests_seat_goes_to_another_device_with_its_secrets(visit, site):
-    desk, phone = visit(host=INSECURE_HOST), visit(host=INSECURE_HOST, **TOUCH)
+def test_a_guests_seat_goes_to_another_device_with_its_secrets(visit, phone, site):
+    desk, pocket = visit(host=INSECURE_HOST), phone(host=INSECURE_HOST)
     game = desk.start("Ann")
     desk.unfold("Continue on another device")
     link, own = desk.link_in("Link to your seat"), desk.kept(game)
@@ -98,23 +98,23 @@ def test_a_guests_seat_goes_to_another_device_with_its_secrets(visit, site):
     desk.check_screen()
     desk.page.goto("about:blank")
 
-    sent = record_requests(phone)
-    phone.page.goto(link[:-20])
-    phone.sees("This link to a seat is not whole.")
-    phone.page.goto(f"{link}.")
-    phone.sees("Invite your friends")
-    assert phone.page.url == f"{phone.url}/#/game/{game}"
+    sent = record_requests(pocket)
+    pocket.page.goto(link[:-20])
+    pocket.sees("This link to a seat is not whole.")
+    pocket.page.goto(f"{link}.")
+    pocket.sees("Invite your friends")
+    assert pocket.page.url == f"{pocket.url}/#/game/{game}"
     assert not [r for r in sent if own["entropy"] in r or own["resignSecret"] in r]
 
-    phone.tap("Add a bot", "Resign", "Yes, resign")
-    phone.sees("Bot wins the game")
+    pocket.tap("Add a bot", "Resign", "Yes, resign")
+    pocket.sees("Bot wins the game")
     mine = site.get(f"/v1/games/{game}/audit")["protection"][0]
     assert (mine["level"], mine["resignation"]) == ("full", "proved")
 
 
-def test_two_players_share_a_browser_and_a_table_and_signing_out_hides_the_games(visit, site):
+def test_two_players_share_a_browser_and_a_table_and_signing_out_hides_the_games(phone, site):
     ida, joe = site.register("Ida"), site.register("Joe")
-    game, tablet = site.create({"player": ida["id"]}, {"player": joe["id"]}), visit(**TOUCH)
+    game, tablet = site.create({"player": ida["id"]}, {"player": joe["id"]}), phone()
     tablet.arrive_as(ida, game).tap("Take your seat")
     tablet.sees("A seat is reserved for Joe.")
 
@@ -138,9 +138,9 @@ def test_two_players_share_a_browser_and_a_table_and_signing_out_hides_the_games
     tablet.sees("Joe wins the game")
 
 
-def test_the_mark_of_a_registered_player_is_not_a_guests_and_you_is_not_the_last_name(visit, site):
+def test_the_mark_of_a_registered_player_is_not_a_guests_and_you_is_not_the_last_name(phone, site):
     real = site.register("Marked")
-    ann = visit(**TOUCH).arrive_as(real)
+    ann = phone().arrive_as(real)
     ann.field("Your name").fill("Markde")
     ann.tap("Play a bot", "Go back")
     assert site.get("/v1/standings", name="Markde")["standings"] == []
@@ -157,7 +157,7 @@ def test_the_mark_of_a_registered_player_is_not_a_guests_and_you_is_not_the_last
     expect(ann.page.get_by_role("row", name="Marked you")).to_be_visible()
 
 
-def test_an_accounts_list_has_every_game_and_an_old_one_that_waits_comes_first(visit, site):
+def test_an_accounts_list_has_every_game_and_an_old_one_that_waits_comes_first(phone, site):
     player = site.register("Busy")
     waiting = site.create(None, "Bob")
     waiting.act("join", player["token"])
@@ -168,7 +168,7 @@ def test_an_accounts_list_has_every_game_and_an_old_one_that_waits_comes_first(v
     query = {"player": player["id"], "status": "ended"}
     eventually(lambda: len(site.get("/v1/games", player["token"], **query)["games"]) == 11)
 
-    ann = visit(**TOUCH).arrive_as(player)
+    ann = phone().arrive_as(player)
     expect(ann.page.locator(".games li").first).to_contain_text("Busy and BobYour turn")
     expect(ann.own_game(ended[0].id)).to_have_count(0)
     ann.tap("Show more games")

@@ -5,8 +5,6 @@ from hashlib import sha256
 
 from playwright.sync_api import expect
 
-from tests.browser.visitor import TOUCH
-
 ENTROPY = "0123456789abcdef" * 2
 
 
@@ -28,7 +26,7 @@ def as_released(game, names, status, token=None, **joining):
     }
 
 
-def test_its_players_seats_receipts_and_unanswered_join_all_work(visit, site):
+def test_its_players_seats_receipts_and_unanswered_join_all_work(phone, site):
     mum, kid = site.register("Old Mum"), site.register("Old Kid")
     ended, lobby = site.create(None, "Bob", rules={"max_rounds": 2}), site.create(None, None)
     unanswered, key = site.create(None, None), "f" * 32
@@ -50,7 +48,7 @@ def test_its_players_seats_receipts_and_unanswered_join_all_work(visit, site):
     }
     items = [{"name": f"war:{name}", "value": json.dumps(value)} for name, value in stored.items()]
     origins = [{"origin": f"http://127.0.0.1:{site.port}", "localStorage": items}]
-    ann = visit(storage_state={"origins": origins}, **TOUCH).open()
+    ann = phone(storage_state={"origins": origins}).open()
 
     ann.sees("Signed in as Old Mum")
     outcome = {0: "You won", 1: "You lost", None: "You drew"}[ended.view()["result"]["winner"]]

@@ -10,11 +10,11 @@ from playwright.sync_api import expect
 from service.results_log import merkle
 from service.results_log.entries import league_reference, reference
 from service.results_log.notes import Note, VerifierKey
+from tests.browser.apps import seated_game
 from tests.browser.dishonest import HURRY, ORIGIN, ROUTES, Operator, filler, refuse, root_of
 from tests.browser.disputing import open_dispute, rule
 from tests.browser.verifier import opened, saved
 from tests.browser.visitor import MARKUP, Visitor
-from tests.support.api import Game
 from tests.support.results_log import Reader
 from tests.support.waiting import eventually
 
@@ -32,12 +32,7 @@ CHECK_THE_HISTORY = """async () => {
 
 
 def seated(site, app_token, *players, **rules):
-    seats = [{"player": player["id"]} for player in players]
-    body = {"seats": seats, "tags": {"league": LEAGUE}, "rules": rules}
-    game = Game(site, site.post("/v1/games", body, app_token))
-    for player in players:
-        game.act("join", player["token"])
-    return game
+    return seated_game(site, app_token, *players, tags={"league": LEAGUE}, rules=rules)
 
 
 @pytest.fixture(scope="module")
@@ -94,10 +89,8 @@ def again(visitor):
     return visitor
 
 
-def download(visitor, link):
-    with visitor.page.expect_download() as downloading:
-        visitor.page.get_by_role("link", name=link).first.click()
-    return downloading.value.path().read_bytes()
+def saved_evidence(visitor):
+    return json.loads(visitor.download("Save the evidence").path().read_bytes())
 
 
 def test_the_tree_agrees_with_the_services_at_every_size(ann):
@@ -153,7 +146,8 @@ def test_an_honest_service_passes_and_its_proof_holds_offline(
     ann.sees(GROWN)
 
     ann.open(f"audit/{league.wars.id}")
-    record, proof = download(ann, "Download the record"), download(ann, "Download the proof")
+    record = ann.download("Download the record").path().read_bytes()
+    proof = ann.download("Download the proof").path().read_bytes()
     key = ann.link_in("The log's key")
     assert key == site.get("/v1/log")["key"]
     with opened(chromium, saved(site, tmp_path)) as verifier:
@@ -219,7 +213,7 @@ def test_a_result_that_is_left_out_or_changed_is_an_alarm_and_a_late_one_is_not(
     meets(ann, operator).open(f"game/{league.resigned.id}")
     expect(alarm(ann)).to_contain_text("This game is not in the results log")
     expect(alarm(ann)).to_be_in_viewport()
-    assert json.loads(download(ann, "Save the evidence"))["entry"] == entry
+    assert saved_evidence(ann)["entry"] == entry
 
     def come_late(path, route):
         asked.append(path)
@@ -248,7 +242,7 @@ def test_a_log_that_is_rolled_back_or_rewritten_is_caught_and_the_evidence_stays
     operator.entries = [*honest[:7], *filler(1, "other"), *honest[8:]]
     ann.button("Check again").click()
     expect(alarm(ann)).to_contain_text("rewritten: it no longer begins with the 300 entries")
-    evidence = json.loads(download(ann, "Save the evidence"))
+    evidence = saved_evidence(ann)
     notes = [Note.parse(evidence[name]) for name in ("seen", "checkpoint")]
     assert notes == [seen, operator.note()]
     assert all(map(VerifierKey.parse(evidence["key"]).signature_on, notes))
@@ -260,7 +254,7 @@ def test_a_log_that_is_rolled_back_or_rewritten_is_caught_and_the_evidence_stays
     operator.entries = honest
     again(ann).sees(GROWN)
     ann.sees(re.compile("Found on .*: The results log was rolled back"))
-    assert json.loads(download(ann, "Save the evidence"))["seen"] == str(seen)
+    assert saved_evidence(ann)["seen"] == str(seen)
 
 
 def test_keys_are_followed_through_rotations_and_a_new_origin_is_explained(ann, league):
@@ -268,7 +262,8 @@ def test_keys_are_followed_through_rotations_and_a_new_origin_is_explained(ann, 
     operator = Operator([league.entries[1], *filler(4)], league.entries[1])
     meets(ann, operator).open(f"game/{league.resigned.id}")
     ann.sees(FIRST)
-    for operator.secrets in ([new, old], [newer, new]):
+    for secrets in ([new, old], [newer, new]):
+        operator.secrets = secrets
         again(ann).sees(GROWN)
 
     operator.origin, operator.earlier = f"{ORIGIN}/2", [ORIGIN]
@@ -292,8 +287,16 @@ def test_keys_are_followed_through_rotations_and_a_new_origin_is_explained(ann, 
 def test_a_slow_tab_neither_accuses_nor_replaces_a_newer_checkpoint(ann, league):
     operator, held = Operator([league.entries[1]], league.entries[1]), []
     older = operator.proof()
-    operator.interfere = lambda path, route: not held and not held.append(route)
+
+    def hold_the_first(path, route):
+        if held:
+            return False
+        held.append(route)
+        return True
+
+    operator.interfere = hold_the_first
     slow = meets(ann, operator).open(f"game/{league.resigned.id}")
+    # Playwright calls a route's handler only during another call to it.
     eventually(lambda: slow.page.evaluate("0") or held)
     operator.entries += filler(3)
     # Any page of the service can load the module, and this one loads no others.
@@ -352,7 +355,7 @@ def test_a_table_that_the_log_does_not_give_is_named(ann, league):
     assert f"{MARKUP} (#" in checked([wars, resigned, void]), "voided in silence"
     assert DIFFERS in checked([*league.entries, ruling | {"game": resigned["game"]}]), "counted"
     visitor.check_screen()
-    differing = json.loads(download(visitor, "Save the evidence"))["differences"]
+    differing = saved_evidence(visitor)["differences"]
     assert {row["player"] for row in differing[:2]} == {winner, loser}
 
     assert "Entries 256 and 259 of the log are for the same" in checked([*league.entries, resigned])

@@ -133,12 +133,3 @@ def test_a_game_played_out_reaches_the_standings_and_the_statistics(visit, site)
     lengths = zoe.page.locator(".bars").first.locator(".figure")
     assert sum(map(int, lengths.all_inner_texts())) == games
     zoe.check_screen()
-
-
-def test_the_page_and_the_api_documentation_ask_no_other_host(visit):
-    viewer, requests = visit(viewport=DESKTOP), []
-    viewer.page.on("request", lambda request: requests.append(request.url))
-    viewer.open().follow("API documentation")
-    viewer.sees("Create a game")
-    assert f"{viewer.url}/openapi.json" in requests
-    assert [url for url in requests if not url.startswith((f"{viewer.url}/", "data:"))] == []

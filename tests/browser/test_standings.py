@@ -2,8 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.visitor import TOUCH
-from tests.support.api import Game
+from tests.browser.apps import seated_game
 from tests.support.waiting import eventually
 
 LEAGUE = "Spring 26/27?"
@@ -11,10 +10,7 @@ ADDRESS = "standings/Spring%2026%2F27%3F"
 
 
 def beat(site, app, winner, losers):
-    seats = [{"player": player["id"]} for player in (winner, *losers)]
-    game = Game(site, site.post("/v1/games", {"seats": seats, "tags": {"league": LEAGUE}}, app))
-    for player in (winner, *losers):
-        game.act("join", player["token"])
+    game = seated_game(site, app, winner, *losers, tags={"league": LEAGUE})
     before = wins(site, winner)
     game.deal()
     for seat in game.seats[1:]:
@@ -27,15 +23,16 @@ def wins(site, player):
     return site.get(f"/v1/players/{player['id']}", league=LEAGUE)["wins"]
 
 
-def test_a_leagues_equals_share_a_rank_and_nobody_is_dropped_when_the_list_moves(visit, site):
-    app = site.token("app")
+def test_a_leagues_equals_share_a_rank_and_nobody_is_dropped_when_the_list_moves(
+    phone, site, app_token
+):
     winners = [site.register(f"Winner {n}") for n in range(7)]
     losers = [site.register(f"Léa Loser{n:02}") for n in range(49)]
     for n, winner in enumerate(winners):
-        game = beat(site, app, winner, losers[7 * n : 7 * n + 7])
+        game = beat(site, app_token, winner, losers[7 * n : 7 * n + 7])
     *_, climber, last = sorted(losers, key=lambda player: player["id"])
 
-    ann = visit(**TOUCH).arrive_as(last, game)
+    ann = phone().arrive_as(last, game)
     ann.follow(LEAGUE)
     expect(ann.page).to_have_url(f"{ann.url}/#/{ADDRESS}")
     ranks, own = ann.page.locator(".rank"), ann.page.get_by_role("row", name=f"{last['name']} you")
@@ -47,7 +44,7 @@ def test_a_leagues_equals_share_a_rank_and_nobody_is_dropped_when_the_list_moves
     ann.check_screen()
 
     for _ in range(2):
-        beat(site, app, climber, winners[:1])
+        beat(site, app_token, climber, winners[:1])
     ann.tap("Show more")
     expect(ranks).to_have_text(["1"] + ["2"] * 6 + ["8"] + ["9"] * 48)
     expect(ann.page.get_by_role("row").nth(1)).to_contain_text(climber["name"])

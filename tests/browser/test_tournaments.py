@@ -87,9 +87,7 @@ def test_five_people_go_from_the_link_to_a_winner(phone, site):
     winner.follow("Was it fair?")
     expect(winner.heading("Verified")).to_be_visible()
     winner.sees("The receipts that this browser kept match")
-    with winner.page.expect_download() as download:
-        winner.follow("Download the record")
-    events = json.loads(download.value.path().read_text())["events"]
+    events = json.loads(winner.download("Download the record").path().read_text())["events"]
     shares = {each["data"]["entropy"] for each in events if each["type"] == "player_entered"}
     assert len(shares - {None}) == 5
     second.open().sees("Ended · Knockout · 5 players")
@@ -151,9 +149,8 @@ def test_a_player_is_called_and_is_not_led_into_a_forfeit(phone, site, app_token
 
     # The command that the audit shows works on the files that it offers.
     for label in ("Download the record", "Download my receipts"):
-        with ann.page.expect_download() as download:
-            ann.follow(label)
-        download.value.save_as(tmp_path / download.value.suggested_filename)
+        file = ann.download(label)
+        file.save_as(tmp_path / file.suggested_filename)
     verified = war(*ann.page.locator(".command").inner_text().split()[1:], cwd=tmp_path)
     assert verified.returncode == 0, verified
 
@@ -164,9 +161,9 @@ def test_a_player_is_called_and_is_not_led_into_a_forfeit(phone, site, app_token
     expect(link(ann, "Cup")).to_have_count(0)
 
 
-def test_voids_show_in_the_bracket_in_their_games_and_in_the_audit(phone, site, cup_of):
+def test_voids_show_in_the_bracket_in_their_games_and_in_the_audit(phone, support, cup_of):
     cup, players = cup_of("Ada", "Bo", "Cy", MARKUP, name=MARKUP, dispute_seconds=3600)
-    cup.staff = site.token("support")
+    cup.staff = support
     viewer = phone().arrive_as(players[0], cup)
     viewer.tap("Add my share to the draw")
     expect(viewer.button("Add my share to the draw")).to_have_count(0)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from events.redis import keys
 from service.runtime.embedded_redis.process import borrowed
-from tests.browser.test_evidence import change_a_card, rewrite
+from tests.browser.dishonest import change_a_card, rewrite
 
 PRESET = re.compile("^The creator chose the cards")
 STACKED = ["AS", "2S"]
@@ -55,13 +55,13 @@ def test_the_audit_needs_no_technical_word_and_ticks_only_what_was_checked(visit
     expect(viewer.page.locator(".checks li", has_text="missing")).to_have_count(1)
     expect(viewer.page.locator(".checks .open", has_text="rewritten whole")).to_be_visible()
     expect(viewer.page.locator(".checks .passed", has_text="receipt")).to_have_count(0)
-    with viewer.page.expect_download() as download:
-        viewer.follow("Download the verifier")
-    assert download.value.path().read_bytes() == site.call("GET", "/verifier.html").content
+    verifier = viewer.download("Download the verifier").path()
+    assert verifier.read_bytes() == site.call("GET", "/verifier.html").content
 
-    viewer.call("game/kept.js", "keep", game.id, {"receipts": game.receipts})
+    viewer.keep(game.id, receipts=game.receipts)
     rewrite(viewer, "**/record", change_a_card)
     viewer.page.reload()
+    viewer.sees("Event 5 does not match its hash.")
     expect(viewer.heading("Failed")).to_be_visible()
     expect(viewer.page.get_by_text("✓")).to_have_count(0)
 
@@ -73,10 +73,10 @@ def redis_of(site):
 
 
 def test_a_game_that_the_service_lost_has_a_verdict_and_receipts_that_support_can_take(
-    visit, site, support, tmp_path
+    visit, site, support
 ):
-    game, ann, file = site.played(rules={"max_rounds": 2}), visit().open(), tmp_path / "kept.json"
-    ann.call("game/kept.js", "keep", game.id, {"token": game.seats[0], "receipts": game.receipts})
+    game, ann = site.played(rules={"max_rounds": 2}), visit().open()
+    ann.keep(game.id, token=game.seats[0], receipts=game.receipts)
     with redis_of(site) as store:
         store.delete(keys.of_game(game.id).stream)
     with ann.failing_requests():
@@ -87,9 +87,7 @@ def test_a_game_that_the_service_lost_has_a_verdict_and_receipts_that_support_ca
         ann.follow("See the verdict and my receipts")
         ann.sees(game.audit()["headline"])
         ann.check_screen()
-        with ann.page.expect_download() as download:
-            ann.follow("Download my receipts")
-        download.value.save_as(file)
+        file = ann.download("Download my receipts").path()
 
         ann.open("support/games").sign_in(support)
         ann.field("a game's link").fill(f"{ann.url}/#/game/{game.id}")
@@ -103,7 +101,7 @@ def test_a_game_that_the_service_lost_has_a_verdict_and_receipts_that_support_ca
 
         # As after the loss of the whole store, keys and all.
         strange = [{**receipt, "key": "0" * 64} for receipt in game.receipts]
-        ann.call("game/kept.js", "keep", game.id, {"receipts": strange})
+        ann.keep(game.id, receipts=strange)
         ann.open(f"audit/{game.id}").sees("knows neither this game nor the receipts")
         ann.sees("Download my receipts")
 

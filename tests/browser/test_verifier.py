@@ -348,14 +348,3 @@ def test_the_pages_own_audit_makes_the_same_checks(visit, app, host):
     assert "✗The record contradicts the receipt" in own_checks(ann, signed_anew(record), own)
     record["events"][0]["data"]["format"] = 3
     assert own_checks(ann, record, None).startswith("-This page does not know format 3")
-
-
-def test_the_pages_own_audit_checks_this_browsers_secret(visit, app):
-    game, ann = committed_game(app), visit().open()
-    game.act("resign", game.seats[0], secret=RESIGN_SECRET)
-    record = game.get("/record")
-    own = {"id": game.id, "seat": 0, "token": "t", "format": 2, "resignSecret": RESIGN_SECRET}
-    assert "✓Only this browser's secret can resign your seat." in own_checks(ann, record, own)
-    assert "others could resign for you" in own_checks(ann, record, {**own, "resignSecret": "x"})
-    record["events"][-2]["data"]["secret"] = None
-    assert "shows Ann as resigning, without their secret." in own_checks(ann, record, own)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from playwright.sync_api import expect
 
-from tests.browser.apps import app_game, app_user
+from tests.browser.apps import app_user, seated_game
 from tests.support.waiting import eventually
 
 SMALLEST = {"width": 320, "height": 568}
@@ -62,9 +62,7 @@ def test_a_broken_link_is_mended_or_said_to_be_broken(visit, site, support):
 def test_players_are_found_and_told_apart_and_the_own_row_fits(phone, site, app_token):
     long = "Maximiliane Wolkenstein-Rodenegg von Tirol"[:40]
     players = [app_user(site, app_token, name) for name in (long, long, "山田太郎", "김민수")]
-    game = app_game(site, app_token, *players, tags={"league": "names"}, rules={"max_rounds": 1})
-    for player in players:
-        game.act("join", player["token"])
+    game = seated_game(site, app_token, *players, tags={"league": "names"}, rules={"max_rounds": 1})
     game.play()
     eventually(lambda: site.get("/v1/standings", league="names")["standings"])
     tags = [f"#{player['id'][:5]}" for player in players[:2]]

@@ -44,6 +44,12 @@ class Visitor:
     def follow(self, link):
         self.page.get_by_role("link", name=link, exact=True).click()
 
+    def download(self, link):
+        """Follows the first link of that name, and returns the file that it saves."""
+        with self.page.expect_download() as downloading:
+            self.page.get_by_role("link", name=link, exact=True).first.click()
+        return downloading.value
+
     def tap(self, *buttons):
         for name in buttons:
             self.button(name).tap()
@@ -87,13 +93,13 @@ class Visitor:
         self.field("Friends").select_option(str(friends))
         self.field("Bots").select_option(str(bots))
         self.field("List it").set_checked(listed)
-        self.page.get_by_text("Choose the rules").click()
+        self.unfold("Choose the rules")
         self.field("Most rounds").fill(str(rounds))
         self.button("Start game").click()
         return self.game
 
-    def join(self, name, counted=False):
-        self._introduce(name, counted)
+    def join(self, name):
+        self._introduce(name, counted=False)
         self.button("Take a seat").click()
 
     def flip(self):
@@ -114,9 +120,12 @@ class Visitor:
     def kept(self, game):
         return self.call("game/kept.js", "kept", game)
 
+    def keep(self, game, **changes):
+        self.call("game/kept.js", "keep", game, changes)
+
     def sit(self, game, seat):
         """Takes over a seat of a game that was created through the API."""
-        self.open().call("game/kept.js", "keep", game.id, {"seat": seat, "token": game.seats[seat]})
+        self.open().keep(game.id, seat=seat, token=game.seats[seat])
         return self.open(f"game/{game.id}")
 
     def call(self, module, function, *arguments):
