@@ -61,7 +61,7 @@ from service.tournaments.auditor import TournamentAuditor
 from service.tournaments.directory import Directory, erase_names_of
 from service.tournaments.handler import TournamentHandler
 from service.tournaments.manager import Manager
-from service.tournaments.repository import TournamentRepository, rebuild_tournaments
+from service.tournaments.repository import TournamentRepository, new_cache, rebuild_tournaments
 from service.tournaments.store import TournamentStore
 from service.tournaments.views import TournamentViews
 from service.tournaments.watcher import Watcher
@@ -127,7 +127,7 @@ class Services(Storage):
 
         # Tournaments.
         self.tournament_directory = Directory(redis)
-        repository = partial(TournamentRepository, tournaments, {}, now, self.handle)
+        repository = partial(TournamentRepository, tournaments, new_cache(), now, self.handle)
         manager = Manager(
             repository, tournaments, store, self.handler, self.disputes, clock, self.limits, now
         )

@@ -15,6 +15,7 @@ from events.consumers.cursor import Cursor
 from events.errors import Damaged, NoSuchGame, Unavailable
 from events.games.history import History
 from events.games.store import GameStore
+from events.recent import Recent
 from events.schema.journal import JournalEntry
 from events.schema.people import People
 from projections.changes import Changes
@@ -86,7 +87,7 @@ class ModelUpdate:
 class Projector:
     def __init__(self, store: GameStore) -> None:
         self._store = store
-        self._cached: dict[str, Snapshot] = {}
+        self._cached = Recent[Snapshot](_GAMES_CACHED)
 
     def project(
         self,
@@ -169,9 +170,7 @@ class Projector:
         for update in taken:
             changes[update].advance(game, until)
         if now and now.version >= _WORTH_CACHING and not now.state.result:
-            self._cached[game] = now
-            if len(self._cached) > _GAMES_CACHED:
-                self._cached.pop(next(iter(self._cached)), None)
+            self._cached.put(game, now)
 
     def _take_cached(self, history: History, at_most: int) -> Snapshot | None:
         """Returns a state to replay from, if one that still holds is cached up to `at_most`."""

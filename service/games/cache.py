@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from events.games.store import GameStore
+from events.recent import Recent
 from events.schema.people import People
 from projections.game import replay
 from projections.game.replay import Snapshot
 
-CAPACITY = 2000
+_CAPACITY = 2000
 
 
 class Loaded(NamedTuple):
@@ -18,21 +19,17 @@ class Loaded(NamedTuple):
 
 
 class StateCache:
-    """The state of recent games. An entry may be stale, which the append or a refusal finds out."""
+    """An entry may be stale. That is safe, since appends and refusals are checked in the store."""
 
     def __init__(self, store: GameStore) -> None:
         self._store = store
-        self._recent: dict[str, Loaded] = {}
+        self._recent = Recent[Loaded](_CAPACITY)
 
     def get(self, game: str) -> Loaded | None:
         return self._recent.get(game)
 
     def put(self, loaded: Loaded) -> Loaded:
-        game = loaded.snapshot.state.game
-        self._recent.pop(game, None)
-        self._recent[game] = loaded
-        if len(self._recent) > CAPACITY:
-            self._recent.pop(next(iter(self._recent)), None)
+        self._recent.put(loaded.snapshot.state.game, loaded)
         return loaded
 
     def knows_token(self, game: str, token_digest: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from events.games.history import OnRead
+from events.recent import Recent
 from events.schema import timestamps
 from events.schema.tournament_events import Recorded, TournamentEvent
 from events.store.redis_store import KeyCommand
@@ -20,16 +21,17 @@ from service.tournaments.decider import TOURNAMENT, NoSuchTournament
 from service.tournaments.state import Tournament, evolve
 from service.tournaments.store import DamagedTournament, TournamentStore
 
-_CACHED = 500
+
+def new_cache() -> Recent[Tournament]:
+    """Makes a worker's cache. With it, a load reads only the events that are new."""
+    return Recent(500)
 
 
 class TournamentRepository:
-    """`cache` is the worker's. With it, a load reads only the events that it has not seen."""
-
     def __init__(
         self,
         store: TournamentStore,
-        cache: dict[str, Tournament],
+        cache: Recent[Tournament],
         now: Callable[[], int],
         handle: Handle,
         id: str,
@@ -72,7 +74,7 @@ class TournamentRepository:
         writes = [*self.before_append(after), *derived(after, events, self._now)]
         self._store.append(before, recorded, self._now, writes, self._request, record)
         self.record = record
-        self._remember(after)
+        self._cache.put(self._id, after)
 
     def _catch_up(self, decider: Decider[Tournament | None, Any, Any]) -> Tournament | None:
         state = self._cache.get(self._id)
@@ -85,14 +87,8 @@ class TournamentRepository:
             events = self._store.events(self._id, on_read=self._on_read)
         state = reduce(decider.evolve, events, state)
         if state:
-            self._remember(state)
+            self._cache.put(self._id, state)
         return state
-
-    def _remember(self, state: Tournament) -> None:
-        self._cache.pop(self._id, None)
-        self._cache[self._id] = state
-        if len(self._cache) > _CACHED:
-            self._cache.pop(next(iter(self._cache)), None)
 
 
 def rebuild_tournaments(store: TournamentStore, now: Callable[[], int]) -> None:
