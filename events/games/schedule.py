@@ -23,17 +23,23 @@ def waiting_in(redis: RedisClient, key: str) -> Waiting:
     return Waiting(games, int(float(row[1])) if row else None)
 
 
+def due_in(redis: RedisClient, key: str, time: int | str, limit: int) -> list[str]:
+    """Returns the ids in such a set that are due by `time`, earliest first. -1 is no `limit`."""
+    ids = redis.call("ZRANGEBYSCORE", key, "-inf", time, "LIMIT", 0, limit)
+    return [id.decode() for id in ids]
+
+
 class Schedule:
     def __init__(self, redis: RedisClient) -> None:
         self._redis = redis
 
     def due(self, partition: int, time: int, limit: int) -> list[str]:
         """Running games whose deadline is at or before `time`."""
-        return self._up_to(keys.DEADLINES(partition), time, limit)
+        return due_in(self._redis, keys.DEADLINES(partition), time, limit)
 
     def ended_by(self, partition: int, time: int, limit: int) -> list[str]:
         """Games that ended at or before `time`, and are still in Redis."""
-        return self._up_to(keys.ENDED(partition), time, limit)
+        return due_in(self._redis, keys.ENDED(partition), time, limit)
 
     def ended_since(self, partition: int, time: int) -> Iterator[list[str]]:
         """Yields pages of the games in Redis that ended at or after `time`, newest first."""
@@ -65,6 +71,7 @@ class Schedule:
         return self._redis.text("HGET", keys.of_game(game).payers, game)
 
     def postpone(self, game: str, until: int) -> None:
+        """Never makes a deadline earlier, nor gives one to a game that has ended meanwhile."""
         self._redis.call("ZADD", keys.of_game(game).deadlines, "XX", "GT", until, game)
 
     def forget(self, game: str) -> None:
@@ -76,7 +83,3 @@ class Schedule:
         key = keys.ENDED(partition)
         while games := self._redis.call("ZRANGEBYSCORE", key, f"({now}", "+inf", "LIMIT", 0, PAGE):
             self._redis.call("ZADD", key, "XX", *(part for game in games for part in (now, game)))
-
-    def _up_to(self, key: str, time: int, limit: int) -> list[str]:
-        games = self._redis.call("ZRANGEBYSCORE", key, "-inf", time, "LIMIT", 0, limit)
-        return [game.decode() for game in games]

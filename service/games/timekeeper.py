@@ -24,6 +24,7 @@ from service.limits.rate_limit import RateLimits
 
 _GAMES_AT_ONCE = 50
 _RETRY_DAMAGED = 3600 * 1000
+"""Milliseconds until a damaged game is tried again."""
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +52,7 @@ class Timekeeper:
             raise away
 
     def _tick_some(self, partition: int) -> int:
+        """Acts in one batch of the games that are due, and returns how many those were."""
         schedule, now = self.schedule, self.now()
         grace = self.heartbeat.beat(partition, now)
         if grace.went_back:
@@ -79,8 +81,8 @@ class Timekeeper:
         return len(due)
 
     def _tick(self, game: str, grace: Grace) -> None:
-        """The clock's work is charged to whoever created the game, and waits if they are over."""
-        limiter = self.limits.limiter_of(self.schedule.payer(game) if self.limits.is_on else None)
+        """The work is charged to the game's creator, and waits while they are over their limit."""
+        limiter = self.limits.limiter_of(self.schedule.payer(game))
         if wait := limiter.clock_must_wait():
             self.schedule.postpone(game, self.now() + wait)
             return
@@ -102,19 +104,23 @@ class Timekeeper:
                 return
 
     def _time_in(self, snapshot: Snapshot, now: int) -> int:
-        """A game that is dated in the future moves on to its deadline once the wait has passed."""
+        """Returns the time to decide by, which is never before the game's last event.
+
+        If the system's time was set back, that event lies in the future. Once the game is due, it
+        then moves on to its own deadline, so that it need not wait for the time to catch up.
+        """
         if snapshot.time > now and self.schedule.is_due(snapshot.state.game, now):
             return max(snapshot.time, clock.deadline(snapshot.state, snapshot.time) or 0)
         return max(now, snapshot.time)
 
     def _review(self, partition: int, now: int) -> None:
-        """Brings back what was scheduled while the clock was ahead."""
+        """After the system's time was set back, moves up the deadlines that are now too late."""
         started = time.monotonic()
         if started < self._next_review.get(partition, 0):
             return
         for game, scheduled in self.schedule.deadlines(partition):
             if scheduled > now:
-                # The game is reported when its time comes.
+                # `_tick_some` deals with a damaged or missing game, once that is due.
                 with suppress(Damaged, NoSuchGame):
                     snapshot = replay.current(self.store.read(game))
                     derived = derive(snapshot, self.now())
@@ -122,5 +128,5 @@ class Timekeeper:
                         self.store.save_derived(game, snapshot.version, derived)
         self.schedule.backdate_endings(partition, now)
         self.heartbeat.reviewed(partition)
-        # Nodes whose clocks disagree ask for one review after another.
+        # Nodes whose clocks disagree ask for reviews without end, so a pause follows each.
         self._next_review[partition] = started + 2 * (time.monotonic() - started)

@@ -64,9 +64,10 @@ class RateLimits:
         return self.limiter_of(self.payer_at(address) if pays else None, caller.is_staff)
 
     def limiter_of(self, payer: str | None, is_staff: bool = False) -> "RateLimiter":
-        return RateLimiter(
-            self, self._allowance(payer) if payer else None, None if is_staff else payer
-        )
+        """With the limits off nobody pays, not even a payer that was stored while they were on."""
+        if not (payer and self.is_on):
+            return RateLimiter(self, None, None)
+        return RateLimiter(self, self._allowance(payer), None if is_staff else payer)
 
     def warn_of_memory(self) -> None:
         """Tells the operator, once an hour at most, that an address was refused for its bytes."""

@@ -9,6 +9,7 @@ from typing import TypeVar
 from more_itertools import chunked
 from msgspec import json
 
+from events.games.schedule import due_in, waiting_in
 from events.redis import keys
 from events.redis.client import RedisClient
 from events.redis.keys import TOURNAMENTS
@@ -57,10 +58,10 @@ class Agenda:
         return holder in (None, self._worker)
 
     def running(self) -> int:
-        return int(self._redis.call("ZCARD", _DUE))
+        return waiting_in(self._redis, _DUE).games
 
     def due(self, now: int) -> list[str]:
-        return self._up_to(_DUE, now, _AT_ONCE)
+        return due_in(self._redis, _DUE, now, _AT_ONCE)
 
     def postpone(self, id: str, until: int) -> None:
         self._redis.call("ZADD", _DUE, "XX", until, id)
@@ -75,10 +76,10 @@ class Agenda:
             self._redis.call("ZADD", _REVIEWS, *(part for id in some for part in (time, id)))
 
     def review_all(self, time: int) -> None:
-        self.ask_for_review(self._up_to(_DUE, "+inf", -1), time)
+        self.ask_for_review(due_in(self._redis, _DUE, "+inf", -1), time)
 
     def to_review(self, now: int) -> list[str]:
-        return self._up_to(_REVIEWS, now, _AT_ONCE)
+        return due_in(self._redis, _REVIEWS, now, _AT_ONCE)
 
     def reviewed(self, id: str) -> None:
         self._redis.call("ZREM", _REVIEWS, id)
@@ -101,7 +102,3 @@ class Agenda:
 
     def drop_checkpoints(self, *sources: str) -> None:
         self._redis.call("HDEL", _CHECKPOINTS, *sources)
-
-    def _up_to(self, key: str, time: int | str, limit: int) -> list[str]:
-        found = self._redis.call("ZRANGEBYSCORE", key, "-inf", time, "LIMIT", 0, limit)
-        return [id.decode() for id in found]

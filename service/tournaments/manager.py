@@ -120,7 +120,7 @@ class Manager:
         if seen.stage == "lobby" and not seen.missing and state.withdrawn.isdisjoint(match.players):
             self.handler.act_unasked(game, Deal())
         elif seen.stage == "dealt" and is_overdue:
-            limiter = self.limits.limiter_of(self._payer(state))
+            limiter = self.limits.limiter_of(self.tournaments.payer(state.id))
             if wait := limiter.clock_must_wait():
                 return wait
             limiter.after_writing(self.handler.act_unasked(game, Play()))
@@ -139,14 +139,17 @@ class Manager:
         try:
             return replay.current(self.games.read(id, replicated=True))
         except NoSuchGame:
-            self.handler.create_once(id, _order(state, match), self._payer(state))
+            self.handler.create_once(id, _order(state, match), self.tournaments.payer(state.id))
             return replay.current(self.games.read(id))
 
     def _open_matches(self, id: str) -> None:
         """Makes the games first, so that nobody is ever told of a game that is not there."""
         state = self.repository(id).current()
         if ready := state.ready_matches():
-            partitions, payer = self.tournaments.secrets_of(id).partitions, self._payer(state)
+            partitions, payer = (
+                self.tournaments.secrets_of(id).partitions,
+                self.tournaments.payer(id),
+            )
             for matches in chunked(ready, _MATCHES_AT_ONCE):
                 games = {}
                 for match in matches:
@@ -167,9 +170,6 @@ class Manager:
     def _with_grace(self, deadline: int, seconds: int, partition: int) -> int:
         """After an outage, people get as much more time as the games' clock gives them."""
         return max(deadline, self.clock.beat(partition, self.now()).ends(seconds * 1000))
-
-    def _payer(self, state: Tournament) -> str | None:
-        return self.tournaments.payer(state.id) if self.limits.is_on else None
 
 
 def _order(state: Tournament, match: Match) -> NewGame:
