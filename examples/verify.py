@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 DECK = [rank + suit for rank in [*"23456789", "10", *"JQKA"] for suit in "CDHS"]
+CANONICAL = {"sort_keys": True, "separators": (",", ":"), "ensure_ascii": False}
 
 
 def sha256(*parts):
@@ -28,7 +29,6 @@ def check(holds, what):
         sys.exit(f"Version {version}: {what} is wrong.")
 
 
-CANONICAL = {"sort_keys": True, "separators": (",", ":"), "ensure_ascii": False}
 events = json.loads(Path(sys.argv[1]).read_bytes())["events"]
 setup, seed = events[0]["data"], events[-1]["data"].get("seed") or sys.exit("No seed yet.")
 seats, previous, version, commitments = setup["seat_count"], "", 1, {}

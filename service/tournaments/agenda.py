@@ -1,6 +1,7 @@
-"""What the process manager keeps: when to look at what, whose each game is, and its checkpoints.
+"""What the process manager keeps between looks. None of it is needed to know what is true.
 
-All of it can be lost. The manager then looks at every running tournament, and goes on from there.
+That is when each running tournament is next due for a look, which tournament each game belongs to,
+which tournaments wait for a review, and the checkpoints. `war rebuild` makes the first two again.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,6 +29,7 @@ _AT_ONCE = 20
 
 
 def writes(after: Tournament, events: Sequence[TournamentEvent], now: int) -> Iterator[KeyCommand]:
+    """Yields the writes that keep the agenda current. They go in one script with the events."""
     if after.result:
         yield "ZREM", _DUE, after.id
         yield "HDEL", keys.PAYERS(TOURNAMENTS), after.id
@@ -50,8 +52,9 @@ class Agenda:
         self._redis, self._worker = redis, random_id().encode()
 
     def has_the_turn(self) -> bool:
-        """Gives the work to one worker at a time. Two would be safe, but would do it twice."""
+        """A lease gives the work to one worker at a time. Two would be safe, but wasteful."""
         if not self._redis.call("EXISTS", keys.FEED(TOURNAMENTS)):
+            # There has never been a tournament.
             return False
         options = ("NX", "GET", "PX", _TURN_MILLISECONDS)
         holder = self._redis.call("SET", keys.TOURNAMENT_LEASE(), self._worker, *options)
@@ -64,19 +67,20 @@ class Agenda:
         return due_in(self._redis, _DUE, now, _AT_ONCE)
 
     def postpone(self, id: str, until: int) -> None:
+        """Sets a running tournament's next look, even if that makes it earlier."""
         self._redis.call("ZADD", _DUE, "XX", until, id)
 
     def forget(self, id: str) -> None:
         """Drops a tournament whose stream is gone."""
         self._redis.send(_DUE, ("ZREM", _DUE, id), ("ZREM", _REVIEWS, id))
 
-    def ask_for_review(self, ids: Sequence[str], time: int) -> None:
-        """Asks for a look at all of these tournaments' games, since news may have been missed."""
+    def ask_for_review(self, ids: Sequence[str], time: int = 0) -> None:
+        """Has the manager look at all of these tournaments' games, at once or from `time` on."""
         for some in chunked(ids, PAGE):
             self._redis.call("ZADD", _REVIEWS, *(part for id in some for part in (time, id)))
 
-    def review_all(self, time: int) -> None:
-        self.ask_for_review(due_in(self._redis, _DUE, "+inf", -1), time)
+    def review_all(self) -> None:
+        self.ask_for_review(due_in(self._redis, _DUE, "+inf", -1))
 
     def to_review(self, now: int) -> list[str]:
         return due_in(self._redis, _REVIEWS, now, _AT_ONCE)
@@ -85,7 +89,7 @@ class Agenda:
         self._redis.call("ZREM", _REVIEWS, id)
 
     def by_tournament(self, games: Sequence[str]) -> dict[str, set[str]]:
-        """Returns those of the games that belong to a running tournament."""
+        """Groups games by their tournament. Those of no running tournament are left out."""
         owners = self._redis.call("HMGET", _GAMES, *games) if games else []
         found: dict[str, set[str]] = {}
         for game, owner in zip(games, owners, strict=True):

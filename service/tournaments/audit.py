@@ -78,7 +78,7 @@ def audit(id: str, views: Iterable[View], outside: Outside, findings: Findings) 
     result = referee.state.result if referee.state and not findings else None
     verdict: Verdict = "failed" if findings else "verified" if result else "consistent"
     first = min(findings.values(), default=None)
-    told = [_intervention(*each) for each in referee.leaned_on]
+    told = [_intervention(*each) for each in referee.interventions]
     checks = _checks(findings, referee, length, weighed, outside.signed)
     summary = [_HEADLINES[verdict], *([first.detail] if first else [])]
     if result and result.reason != "finished":
@@ -109,7 +109,7 @@ def _check_voids(
     referee: Referee, voided_at: Callable[[str], int | None], findings: Findings
 ) -> None:
     """Each void needs a ruling, and the places must rest on no game that was void by then."""
-    for version, event in referee.leaned_on:
+    for version, event in referee.interventions:
         if event.reason == "void" and event.game and voided_at(event.game) is None:
             findings.add("games", version, f"a ruling that voids game {event.game}", "none")
     if (state := referee.state) and state.status == "ended":

@@ -59,7 +59,8 @@ class TournamentAuditor:
         """Yields each tournament that fails its audit, with a fault that was found in it."""
         for id in self.views.store.ids():
             checks = self.audit(id, [], lambda events: None)["checks"]
-            yield from [(id, check["detail"]) for check in checks if not check["ok"]][:1]
+            if faults := [check["detail"] for check in checks if not check["ok"]]:
+                yield id, faults[0]
 
     def _voided_at(self, on_read: OnRead, game: str) -> int | None:
         on_read(REQUEST_COST)

@@ -37,12 +37,14 @@ class Cancel(NamedTuple):
 
 
 class Open(NamedTuple):
-    """The games that have been made, by match."""
+    """Open these matches, each with the game that has been made for it."""
 
     games: dict[int, str]
 
 
 class Settle(NamedTuple):
+    """Decide the match by what was seen of its game, if that is enough."""
+
     match: int
     game: str
     seen: Sighting
@@ -51,12 +53,14 @@ class Settle(NamedTuple):
 
 
 class Void(NamedTuple):
+    """A ruling has voided this game."""
+
     game: str
 
 
 class Finish(NamedTuple):
     version: int
-    """The version whose games the manager has checked for disputes. A later one does not end."""
+    """The version at which the manager found no open dispute. At any other, nothing happens."""
 
 
 Command: TypeAlias = (

@@ -1,6 +1,6 @@
 """A tournament's rules, as a `Decider`. They know of a game only what a command tells them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import assert_never
 
@@ -66,10 +66,8 @@ def _act(state: Tournament, command: Command, now: int) -> Iterator[TournamentEv
         case commands.Void():
             yield from _void(state, command.game)
         case commands.Finish():
-            if (state.status, state.version) == (
-                "closing",
-                command.version,
-            ) and now >= state.ends_at:
+            is_unchanged = state.version == command.version
+            if state.status == "closing" and is_unchanged and now >= state.ends_at:
                 yield events.TournamentEnded("finished", places(state))
         case commands.Close():
             if state.status != "closing":
@@ -158,7 +156,10 @@ def _void(state: Tournament, game: str) -> Iterator[TournamentEvent]:
 
 
 def _walkovers(state: Tournament, now: int) -> Iterator[TournamentEvent]:
-    """Decides each match that is ready and lacks a player. A match rests only on earlier ones."""
+    """Decides each match that is ready and lacks a player.
+
+    One pass is enough, since a result can only make later matches ready.
+    """
     for number in range(1, len(state.matches) + 1):
         if number not in state.ready:
             continue
@@ -166,13 +167,13 @@ def _walkovers(state: Tournament, now: int) -> Iterator[TournamentEvent]:
         present = [player for player in match.players if player and player not in state.withdrawn]
         if len(present) < 2:
             is_bye = match.round == 1 and None in match.players
-            event = _decided(match, present[0], "bye") if is_bye else _forfeit(match, [*present])
+            event = _decided(match, present[0], "bye") if is_bye else _forfeit(match, present)
             state = apply(state, event, now)
             yield event
 
 
 def _forfeit(
-    match: Match, present: list[str | None], seen: Sighting | None = None
+    match: Match, present: Sequence[str | None], seen: Sighting | None = None
 ) -> events.MatchDecided:
     if present:
         return _decided(match, present[0], "forfeit", seen)

@@ -1,4 +1,8 @@
-"""Finding tournaments: a summary of each, and an index by who may find it."""
+"""Finding tournaments: a summary of each, and an index by who may find it.
+
+The index is one sorted set, of members `<audience>|<position>` that Redis orders as text. A
+position is a tournament's time of creation and its id, so one range gives an audience's newest.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -36,6 +40,7 @@ class Summary(Struct, frozen=True, array_like=True):
 
 
 def writes(after: Tournament, new: Sequence[TournamentEvent]) -> Iterator[KeyCommand]:
+    """Yields the writes that keep the directory current. They go in one script with the events."""
     setup = after.setup
     facts = (after.version, after.status, len(after.players), setup.organiser, after.created_at)
     summary = Summary(after.id, setup.kind, *facts)
@@ -68,6 +73,7 @@ class Directory:
         on_rows: Callable[[int], None],
     ) -> tuple[list[Summary], str | None]:
         """Returns a page of what the audiences may find, and the position to go on from."""
+        # A filter looks at only so many, so its page may be short though more follow.
         looked_at = PAGE if status or player else limit
         positions = self._newest([player] if player else audiences, before, looked_at + 1)
         on_rows(len(positions))

@@ -29,7 +29,7 @@ from service.tournaments.store import Secrets, TournamentStore, beside
 
 ActionType = Literal["enter", "withdraw", "start", "close", "cancel"]
 
-# Bytes that stay in Redis for good.
+# What each takes of Redis's memory for good, which the limiter charges.
 _STREAM_BYTES, _EVENT_BYTES, _PLAYER_BYTES, _MATCH_BYTES = 8000, 800, 250, 1500
 
 

@@ -26,8 +26,11 @@ def places(state: Tournament) -> list[Place]:
     def place(player: str) -> int:
         if not state.is_knockout:
             return 1 + sum(score(other) > score(player) for other in state.players)
-        # By the round alone, so that nobody is first if both finalists stay away.
-        return 1 + (1 << (state.matches[-1].round - lost_in[player]) if player in lost_in else 0)
+        if player not in lost_in:
+            return 1
+        # Ahead are the winners of that round: 1 in the final, 2 in the semi-finals, and so on.
+        # Their places count even if unfilled, so nobody is first if both finalists stay away.
+        return 1 + (1 << (state.matches[-1].round - lost_in[player]))
 
     found = (Place(id, place(id), wins[id], losses[id], draws[id]) for id in state.players)
     return sorted(found, key=lambda each: each.place)

@@ -23,6 +23,8 @@ CLOCKS_DIFFER = 5000
 
 
 class Glimpse(NamedTuple):
+    """A game at the version that a result names, and when it went on from there, if it did."""
+
     game: Snapshot
     next_event_at: int | None
 
@@ -38,7 +40,8 @@ class Referee:
         self._withdrew_at: dict[str | None, int] = {}
         self.state: Tournament | None = None
         self.stopped_at: int | None = None
-        self.leaned_on: list[tuple[int, events.MatchDecided | events.MatchReopened]] = []
+        """The first version that broke the rules. Nothing after it can be checked."""
+        self.interventions: list[tuple[int, events.MatchDecided | events.MatchReopened]] = []
         """Every forfeit and every void, with its version: that is where an operator could cheat."""
         self.removed: list[str] = []
         """The players whom the organiser withdrew."""
@@ -79,13 +82,14 @@ class Referee:
         return None
 
     def _note(self, version: int, event: TournamentEvent, time: int) -> None:
+        """Notes what the verdict must name, and checks a result against its game."""
         if isinstance(event, events.PlayerWithdrew) and self.state and self.state.matches:
             self._withdrew_at[event.player] = time
         if isinstance(event, events.PlayerWithdrew) and event.by == "organiser":
             self.removed.append(event.player)
         if isinstance(event, events.MatchDecided | events.MatchReopened) and self.state:
             if event.reason not in ("played", "bye", "drawn"):
-                self.leaned_on.append((version, event))
+                self.interventions.append((version, event))
             if event.game and event.seen:
                 match = self.state.match(event.match)
                 if fault := self._fault_in(self.state, match, event.game, event.seen):
@@ -112,6 +116,7 @@ class Referee:
             return f"{which} to be set up as {_json(wanted)}", _json(found)
         if (actual := sighting(glimpse.game)) != seen:
             return f"{which} to stand at {_json(seen)}", _json(actual)
+        # A forfeit is false if the game went on before the deadline, or before the withdrawal.
         left = [self._withdrew_at[p] for p in match.players if p in self._withdrew_at]
         cutoff = min(left, default=match.deadline or 0) - CLOCKS_DIFFER
         if seen.stage == "lobby" and (glimpse.next_event_at or cutoff) < cutoff:
@@ -120,7 +125,7 @@ class Referee:
 
 
 def _command_behind(event: TournamentEvent, version: int) -> commands.Command:
-    """Returns the command that must have caused an event. What follows from it is not asked for."""
+    """Returns the command that must have caused an event, if it is that command's first."""
     match event:
         case events.TournamentCreated():
             return commands.Create(event)

@@ -1,4 +1,4 @@
-"""Loads one tournament and appends to it, for one command. It caches, and knows repeats."""
+"""Loads one tournament and appends to it, for one command."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -45,7 +45,7 @@ class TournamentRepository:
         self.record = request.begin(id)
         """What the request has written, in this try or an earlier one."""
         self.before_append: Callable[[Tournament], Sequence[KeyCommand]] = lambda after: ()
-        """It may refuse, or return more writes to go with the events."""
+        """Given the state after the new events, it may refuse, or add writes to go with them."""
 
     def send(self, command: Command) -> list[TournamentEvent]:
         return self._handle(TOURNAMENT, self, Timed(command, self._now))
@@ -56,6 +56,7 @@ class TournamentRepository:
         raise NoSuchTournament
 
     def load(self, decider: Decider[Tournament | None, Any, Any]) -> Tournament | None:
+        """Raises Repeated if an earlier try of this request has already written its events."""
         if earlier := self._store.record_of(self._request):
             self.record = earlier
             raise Repeated
@@ -77,6 +78,7 @@ class TournamentRepository:
         self._cache.put(self._id, after)
 
     def _catch_up(self, decider: Decider[Tournament | None, Any, Any]) -> Tournament | None:
+        """Evolves the cached state by the events after it, or else replays the whole stream."""
         state = self._cache.get(self._id)
         if state:
             events = self._store.events(self._id, state.version - 1, on_read=self._on_read)

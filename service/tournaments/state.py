@@ -26,6 +26,7 @@ class Match(Struct, frozen=True):
     game: str | None = None
     """The game that counts for it now."""
     games: tuple[str, ...] = ()
+    """Every game that it has had, oldest first."""
     deadline: int | None = None
     winner: str | None = None
     reason: Reason | None = None
@@ -73,15 +74,20 @@ class Tournament(Struct, frozen=True):
     def games(self) -> Iterator[str]:
         return (game for match in self.matches for game in match.games)
 
+    def has_lost_a_player(self, match: Match) -> bool:
+        """Whether one of the match's players has withdrawn."""
+        return not self.withdrawn.isdisjoint(match.players)
+
     def tags_for(self, match: Match) -> dict[str, str]:
         """Returns the tags of a match's games."""
         tags = self.setup.tags | {"tournament": self.id, "match": str(match.number)}
         return dict(sorted(tags.items()))
 
     def next_game(self, match: Match) -> str:
-        """Returns the id of a match's next game, but for its partition.
+        """Returns the id of a match's next game, without the partition that goes in front.
 
-        It follows from the match, so no game is made twice, and no other can be passed off as it.
+        The id follows from the match. So a game that is made twice exists once, and no other game
+        can be passed off as the match's.
         """
         hash = sha256(canonical([self.id, match.number, len(match.games), match.players]))
         return b32encode(hash.digest()).decode().lower()[:20]
@@ -90,7 +96,9 @@ class Tournament(Struct, frozen=True):
         """Returns the match that the winner goes on to, if there is one."""
         if not self.is_knockout or match.number == len(self.matches):
             return None
-        return self.match((len(self.matches) + 1) // 2 + (match.number + 1) // 2)
+        # Matches are numbered round by round, and each two neighbours lead to one later match.
+        in_first_round = (len(self.matches) + 1) // 2
+        return self.match(in_first_round + (match.number + 1) // 2)
 
     def ready_matches(self) -> list[Match]:
         return [self.match(number) for number in sorted(self.ready)]
@@ -170,8 +178,10 @@ def _with(state: Tournament, match: Match) -> Tournament:
 def _is_ready(state: Tournament, match: Match) -> bool:
     before: tuple[Match, ...] = ()
     if state.is_knockout and match.round > 1:
+        # The two matches whose `next_match` this is.
         second = 2 * match.number - len(state.matches) - 1
         before = state.match(second - 1), state.match(second)
     elif not state.is_knockout and not match.games:
+        # A match that was reopened has had its turn, and does not wait for that round again.
         before = state.round_of_a_round_robin(match.round - 1)
     return match.status == "waiting" and all(each.status == "decided" for each in before)

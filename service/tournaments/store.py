@@ -26,10 +26,12 @@ _PAYERS = keys.PAYERS(TOURNAMENTS)
 
 
 class Secrets(Struct, frozen=True):
+    """What no event shows: the draw's seed until the start, and who may act as the organiser."""
+
     seed: str
     token_digest: str
     partitions: int
-    """How many there were at its creation, so that every node gives a game the same id."""
+    """The store's number of them at the creation, so that every node gives a game the same id."""
 
 
 class DamagedTournament(Refused):
@@ -126,8 +128,7 @@ class TournamentStore:
 
     def payer(self, id: str) -> str | None:
         """Who is charged for the tournament's games."""
-        payer = self._redis.call("HGET", _PAYERS, id)
-        return payer.decode() if payer else None
+        return self._redis.text("HGET", _PAYERS, id)
 
 
 def beside(id: str, name: Personal, own: Secrets, payer: str | None) -> list[KeyCommand]:

@@ -4,22 +4,21 @@ A checkpoint is saved only after the manager has acted, so a crash repeats a loo
 """
 
 import logging
-from collections.abc import Callable, Collection, Container, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any, Generic
+from typing import Generic
 
+from more_itertools import map_reduce
 from msgspec import json
 
 from events.consumers.cursor import Cursor
 from events.consumers.feed import Entry, Feed
-from events.consumers.following import CursorExpired, Item, Page, Place, follow
+from events.consumers.following import CursorExpired, Item, Page, Place, Source, follow
 from events.consumers.journal_source import JournalCursor, JournalSource
 from events.errors import Refused, Unavailable
 from events.journal import Journal
 from events.redis.keys import TOURNAMENTS
-from events.schema import tournament_events as events
 from events.schema.ids import log_reference
 from events.schema.journal import JournalEntry
 from events.schema.journal_events import DisputeRuled
@@ -31,13 +30,15 @@ from service.tournaments.manager import Manager
 
 _NEWS_OF_A_GAME = ("player_joined", "entropy_revealed", "game_ended")
 _PAGES_AT_ONCE = 20
+_RETRY_UNAVAILABLE, _RETRY_OTHERWISE = 1000, 60_000
+"""Milliseconds until a tournament that met an error is looked at again."""
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
-class _Reader(Generic[Item, Place]):
-    """The manager as a consumer of one source."""
+class _Consumer(Generic[Item, Place]):
+    """Hands the entries of one source to `react`, and keeps its checkpoint in the agenda."""
 
     agenda: Agenda
     name: str
@@ -63,7 +64,7 @@ class _Reader(Generic[Item, Place]):
     def _start_afresh(self) -> Place:
         """Whatever is skipped, a review of every running tournament finds."""
         place = self.fresh_start()
-        self.agenda.review_all(0)
+        self.agenda.review_all()
         self.agenda.save_checkpoint(self.name, place)
         return place
 
@@ -81,89 +82,79 @@ class Watcher:
             self.run()
 
     def run(self) -> None:
-        agenda, feed, now = self.agenda, self.feed, self.manager.now
-        own = _Reader(agenda, "own", str, lambda: feed.bounds(TOURNAMENTS)[0], (), self._on_own)
-        self._follow(feed.tournaments, own)
-        if agenda.running():
-            self._follow(
-                feed, _Reader(agenda, "games", Cursor, feed.end, _NEWS_OF_A_GAME, self._on_games)
-            )
-            rulings = _Reader(
-                agenda,
-                "journal",
-                JournalCursor,
-                self._journals_end,
-                [DisputeRuled.type],
-                self._on_rulings,
-            )
-            self._follow(JournalSource(self.journal), rulings)
+        self._follow_tournaments()
+        if self.agenda.running():
+            self._follow_games()
+            self._follow_rulings()
         else:
             # With no tournament running, games cost nothing here.
-            agenda.drop_checkpoints("games", "journal")
-        for id in agenda.to_review(now()):
+            self.agenda.drop_checkpoints("games", "journal")
+        for id in self.agenda.to_review(self.manager.now()):
             with self._isolated(id):
-                self._review(id)
-                agenda.reviewed(id)
-        for id in agenda.due(now()):
-            self._attend(id, ())
-
-    def _on_own(self, entries: list[Entry]) -> None:
-        for id, own in groupby(sorted(entries, key=lambda e: e.game), lambda e: e.game):
-            happened = [json.decode(entry.event, type=Recorded).event for entry in own]
+                self.manager.review(id)
+                self.agenda.reviewed(id)
+        for id in self.agenda.due(self.manager.now()):
             with self._isolated(id):
-                state = self.manager.repository(id).current()
-                named = (
-                    state.games() if state.result else (getattr(e, "game", "") for e in happened)
-                )
-                self.manager.call_off(state, set(named))
-            # Someone may have joined a listed game before its match was opened.
-            self._attend(id, {e.game for e in happened if isinstance(e, events.MatchOpened)})
+                self.manager.attend(id)
 
-    def _on_games(self, entries: list[Entry]) -> None:
-        for id, games in self.agenda.by_tournament([entry.game for entry in entries]).items():
-            self._attend(id, games)
+    def _follow_tournaments(self) -> None:
+        def react(entries: list[Entry]) -> None:
+            recorded = (json.decode(entry.event, type=Recorded) for entry in entries)
+            for id, own in map_reduce(recorded, lambda each: each.tournament).items():
+                with self._isolated(id):
+                    self.manager.follow_up(id, [each.event for each in own])
 
-    def _on_rulings(self, entries: list[JournalEntry]) -> None:
-        ruled = self.agenda.by_tournament([entry.data["game"] for entry in entries])
-        self.agenda.ask_for_review(list(ruled), 0)
+        def oldest() -> str:
+            return self.feed.bounds(TOURNAMENTS)[0]
 
-    def _attend(self, id: str, news: Container[str]) -> None:
-        with self._isolated(id):
-            self.manager.attend(id, news)
+        self._follow(self.feed.tournaments, _Consumer(self.agenda, "own", str, oldest, (), react))
 
-    def _review(self, id: str) -> None:
-        state = self.manager.repository(id).current()
-        self.manager.take_in_voids(state)
-        self.manager.call_off(state, set(state.games()))
-        self.manager.attend(id, set(state.games()))
+    def _follow_games(self) -> None:
+        def react(entries: list[Entry]) -> None:
+            for id, games in self.agenda.by_tournament([entry.game for entry in entries]).items():
+                with self._isolated(id):
+                    self.manager.attend(id, games)
 
-    def _journals_end(self) -> JournalCursor:
-        head = self.journal.head()
-        return JournalCursor(head.version, head.hash) if head else JournalCursor(0)
+        consumer = _Consumer(self.agenda, "games", Cursor, self.feed.end, _NEWS_OF_A_GAME, react)
+        self._follow(self.feed, consumer)
 
-    def _follow(self, source: Any, reader: _Reader[Any, Any]) -> None:
+    def _follow_rulings(self) -> None:
+        def react(entries: list[JournalEntry]) -> None:
+            ruled = self.agenda.by_tournament([entry.data["game"] for entry in entries])
+            self.agenda.ask_for_review(list(ruled))
+
+        def end() -> JournalCursor:
+            head = self.journal.head()
+            return JournalCursor(head.version, head.hash) if head else JournalCursor(0)
+
+        consumer = _Consumer(self.agenda, "journal", JournalCursor, end, [DisputeRuled.type], react)
+        self._follow(JournalSource(self.journal), consumer)
+
+    def _follow(self, source: Source[Item, Place], consumer: _Consumer[Item, Place]) -> None:
         """A source that is away holds up neither the others nor the deadlines."""
         try:
-            follow(source, reader, _PAGES_AT_ONCE)
+            follow(source, consumer, _PAGES_AT_ONCE)
         except Unavailable as failure:
             self.report(failure)
 
     @contextmanager
     def _isolated(self, id: str) -> Iterator[None]:
-        """Keeps one tournament's trouble from the others. That one is reviewed a little later."""
+        """An error in one tournament holds up no other. The tournament is reviewed a bit later."""
         try:
             yield
         except NoSuchTournament:
             self.agenda.forget(id)
-        except Exception as error:
-            if isinstance(error, Unavailable):
-                self.report(error)
-            else:
-                cause = error.detail if isinstance(error, Refused) else "see the trace"
-                trace = not isinstance(error, Refused)
-                logger.error(
-                    "tournament %s is held up: %s", log_reference(id), cause, exc_info=trace
-                )
-            later = self.manager.now() + (1000 if isinstance(error, Unavailable) else 60_000)
-            self.agenda.postpone(id, later)
-            self.agenda.ask_for_review([id], later)
+        except Unavailable as failure:
+            self.report(failure)
+            self._retry(id, _RETRY_UNAVAILABLE)
+        except Refused as refusal:
+            logger.error("tournament %s is held up: %s", log_reference(id), refusal.detail)
+            self._retry(id, _RETRY_OTHERWISE)
+        except Exception:
+            logger.exception("tournament %s is held up: see the trace", log_reference(id))
+            self._retry(id, _RETRY_OTHERWISE)
+
+    def _retry(self, id: str, milliseconds: int) -> None:
+        later = self.manager.now() + milliseconds
+        self.agenda.postpone(id, later)
+        self.agenda.ask_for_review([id], later)

@@ -3,15 +3,12 @@
 import json
 import os
 import runpy
-import signal
 import sqlite3
 import subprocess
 import sys
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
-from pathlib import Path
 
-import psutil
 import pytest
 from standardwebhooks import Webhook
 
@@ -22,9 +19,10 @@ from tests.support.app import OPERATOR
 from tests.support.cup import Cup
 from tests.support.process import Service, environment
 from tests.support.redis_server import RedisServer, free_port
+from tests.support.terminal import ROOT, crash
 from tests.support.waiting import eventually
 
-SHOP = Path(__file__).parents[2] / "examples" / "shop"
+SHOP = ROOT / "examples" / "shop"
 CUSTOMERS = ["ann", "bob", "cy", "zoë"]
 HOOK = "/v1/webhooks/shop"
 ledger = runpy.run_path(str(SHOP / "ledger.py"))
@@ -34,12 +32,6 @@ def payments(path):
     with closing(sqlite3.connect(path, timeout=60)) as database:
         database.executescript(ledger["SCHEMA"])
         return database.execute("SELECT * FROM payments ORDER BY rowid").fetchall()
-
-
-def crash(service):
-    for process in [psutil.Process(service.process.pid), *service.descendants()]:
-        process.send_signal(signal.SIGKILL)
-    service.stop()
 
 
 def test_each_prize_is_paid_once_whatever_is_killed(tmp_path):

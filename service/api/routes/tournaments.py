@@ -151,7 +151,7 @@ def create_tournament(
             raise ValidationError({"players": {number: problem}})
     request = context.request("/v1/tournaments", order)
     record = tournament_handler.create(order, context.caller, request, context.limiter)
-    # As with a seat: an erasure that runs at the same time sees the tournament, or this sees it.
+    # An erasure of the organiser may have run meanwhile, too early to find this tournament's name.
     if (organiser := accounts.player(context.caller.player or "")) and organiser.name is None:
         tournament_views.store.erase_name(record.subject)
         raise UnknownToken
@@ -199,8 +199,8 @@ def find_tournaments(
 ) -> TournamentPage:
     """Find tournaments, newest first.
 
-    Anyone finds listed ones. A registered player's token adds those that they entered or organised,
-    and any staff token all. With a filter, a page may be short and have a `next`.
+    Anyone finds listed ones. A registered player also finds those that they entered or organised,
+    and staff find all. With a filter, a page may be short and have a `next`.
     """
     caller = context.caller
     audiences = [directory.LISTED, *filter(None, [caller.player])]

@@ -4,6 +4,7 @@ import copy
 
 import pytest
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from events.redis import keys
 from events.schema.chain import link
@@ -94,7 +95,7 @@ def test_a_result_that_its_game_does_not_give_is_caught(app, cup_of, lie):
     history = app.services.games.read(match["game"])
     seen = sighting(replay.at_version(history, 2 if lie == "old version" else history.version))
     if lie == "winner":
-        seen = type(seen)(seen.version, seen.hash, seen.stage, 0, [])
+        seen = replace(seen, winner=0)
     app.services.watcher.manager.repository(cup.id).send(Settle(1, match["game"], seen, True))
     assert failed_checks(cup.audit()) == {"games"}
 

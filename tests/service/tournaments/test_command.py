@@ -48,15 +48,8 @@ def test_a_player_runs_a_cup_with_the_token_that_was_kept(app, war, tmp_path):
 def test_an_app_sets_every_field_and_closes_cancels_and_lists(app, war, monkeypatch):
     monkeypatch.setattr("service.cli.client.http._LARGEST_PAGE", 1)
     staff, ids = ("--token", app.token("app")), [app.register(name)["id"] for name in "ABC"]
-    flags = [
-        "--player",
-        f"{ids[0]}, {ids[1]}",
-        "--player",
-        ids[2],
-        "--tag",
-        "league=a=b",
-        "--listed",
-    ]
+    flags = ["--player", f"{ids[0]}, {ids[1]}", "--player", ids[2]]
+    flags += ["--tag", "league=a=b", "--listed"]
     flags += ["--match-seconds", 2, "--dispute-seconds", 99, "--turn-seconds", 7]
     flags += ["--rules", '{"max_rounds": 4}', "--json", *staff, *HERE]
     made = []

@@ -91,13 +91,11 @@ def test_every_tournament_ends_and_its_places_follow_from_its_matches(kind, coun
         for a, b in combinations(places.values(), 2):
             assert (a.place < b.place) == ((a.wins, -a.losses) > (b.wins, -b.losses))
         return
-    assert [p for p, each in places.items() if each.place == 1] == [
-        *filter(None, [matches[-1].winner])
-    ]
+    firsts = [player for player, each in places.items() if each.place == 1]
+    assert firsts == [*filter(None, [matches[-1].winner])]
     assert all(each.losses == (each.place > 1) and not each.draws for each in places.values())
-    assert [match.round for match in matches if match.reason == "bye"] == [1] * (
-        len(matches) + 1 - count
-    )
+    rounds_of_byes = [match.round for match in matches if match.reason == "bye"]
+    assert rounds_of_byes == [1] * (len(matches) + 1 - count)
     for match in matches[:-1]:
         assert state.next_match(match).players[1 - match.number % 2] == match.winner
 
@@ -131,9 +129,8 @@ def test_nobody_forfeits_before_the_deadline_whatever_the_manager_says():
     bracket.now += 9_999
     assert bracket.settle(match, "lobby", None, [0]) == []
     bracket.now += 1
-    assert [event.winner for event in bracket.settle(match, "lobby", None, [0])] == [
-        match.players[1]
-    ]
+    (decided,) = bracket.settle(match, "lobby", None, [0])
+    assert decided.winner == match.players[1]
 
 
 BRACKETS_MANAGER = """

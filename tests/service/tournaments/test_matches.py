@@ -28,10 +28,12 @@ def commit(cup, match, seat):
     cup.come(match, [seat], commitment=player_commitment(match["game"], ENTROPY))
 
 
-@pytest.mark.parametrize("count", [3, 5, 11])
-@pytest.mark.parametrize("kind", ["knockout", "round_robin"])
+@pytest.mark.parametrize(
+    ("kind", "count"),
+    [("knockout", 3), ("knockout", 5), ("knockout", 11), ("round_robin", 3), ("round_robin", 5)],
+)
 def test_a_tournament_runs_to_its_places_and_verifies(app, cup_of, kind, count):
-    cup = cup_of(min(count, 5) if kind == "round_robin" else count, kind=kind, tags={"league": "x"})
+    cup = cup_of(count, kind=kind, tags={"league": "x"})
     view = cup.play_out()
     played = [match for match in view["matches"] if match["reason"] == "played"]
     byes = [match["winner"] for match in view["matches"] if match["reason"] == "bye"]
@@ -296,14 +298,10 @@ def test_a_manager_that_dies_at_any_write_makes_no_game_twice(app, cup_of, monke
     cup.come(cup.open_matches()[0], [0])
     app.clock.advance(60), cup.tick()
     view = cup.play_out()
-    assert (view["status"], len(died_at) > 5, cup.audit()["verdict"]) == (
-        "ended",
-        True,
-        "verified",
-    )
-    assert sorted(app.services.games.ids()) == sorted(
-        g for m in view["matches"] for g in m["games"]
-    )
+    assert (view["status"], cup.audit()["verdict"]) == ("ended", "verified")
+    assert len(died_at) > 5
+    games = [game for match in view["matches"] for game in match["games"]]
+    assert sorted(app.services.games.ids()) == sorted(games)
     assert sorted(e["data"]["match"] for e in cup.events("match_decided")) == list(range(1, 8))
 
 

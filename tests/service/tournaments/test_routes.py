@@ -79,11 +79,8 @@ def test_who_may_create(app):
         return node.call("POST", "/v1/tournaments", CUP | fields, token).status_code
 
     ann, closed = app.register("Ann"), app.node(closed=True)
-    assert [status(app, token) for token in (None, app.token("support"), ann["token"])] == [
-        401,
-        403,
-        201,
-    ]
+    tokens = (None, app.token("support"), ann["token"])
+    assert [status(app, token) for token in tokens] == [401, 403, 201]
     assert status(app, ann["token"], tags={"league": "x"}) == 403
     assert status(app, ann["token"], players=[ann["id"], NOBODY]) == 403
     assert [status(closed, token) for token in (ann["token"], app.token("app"))] == [403, 201]
@@ -114,17 +111,12 @@ def test_it_is_replayed_by_version_and_by_time_and_read_in_pages(app, cup_of):
         assert refusal(app.call("GET", f"{cup.path}?{query}")) == (404, code)
     page = app.get(f"{cup.path}/events", after=1, limit=2)
     assert (page["events"], page["next"], page["receipt"]["version"]) == (cup.events()[1:3], 3, 3)
-    assert (
-        app.get(cup.path.upper().replace("/V1/TOURNAMENTS", "/v1/tournaments"))["tournament"]
-        == cup.view()
-    )
+    assert app.get(f"/v1/tournaments/{cup.id.upper()}")["tournament"] == cup.view()
     for route in ("", "/events", "/record", "/audit"):
         for id in (NOBODY, "*", "{0}"):
-            assert refusal(app.call("GET", f"/v1/tournaments/{id}{route}")) == (
-                404,
-                "tournament_not_found",
-            )
-    assert {event["type"] for event in app.feed(cup.staff)[0]}.isdisjoint(["match_opened"])
+            reply = app.call("GET", f"/v1/tournaments/{id}{route}")
+            assert refusal(reply) == (404, "tournament_not_found")
+    assert "match_opened" not in {event["type"] for event in app.feed(cup.staff)[0]}
 
 
 def test_each_finds_what_they_may(app):

@@ -121,10 +121,10 @@ def test_a_record_that_was_saved_early_cannot_hide_that_a_player_came(app, cup_o
     cup.come(match := cup.match(1), seats=[0])
     game = match["game"]
     save("early.json", app.get(f"/v1/games/{game}/record"))
-    seen = sighting(replay.current(app.services.tournament_auditor.games.read(game)))
+    seen = sighting(replay.current(app.services.games.read(game)))
     cup.in_game(match, 1, "join")
     app.clock.advance(900)
-    app.services.tournament_views.repository(cup.id).send(Settle(1, game, seen, True))
+    app.services.watcher.manager.repository(cup.id).send(Settle(1, game, seen, True))
     save("cup.json", app.get(f"{cup.path}/record"))
     save("late.json", app.get(f"/v1/games/{game}/record"))
     assert verify("early.json")["unchecked_games"] == [game]

@@ -86,7 +86,7 @@ def create(
     with replacing(_token_file(client, folder, id)) as file:
         file.write(token.encode())
     words = ["war", "tournament", "start", id, "--url", client.url]
-    words += ["--folder", str(folder)] * (folder != FOLDER)
+    words += ["--folder", str(folder)] if folder != FOLDER else []
     terminal.note(f"The token is kept in {folder}. To start: {shlex.join(words)}")
 
 
@@ -173,7 +173,10 @@ def _asking(request: Callable[[], Any]) -> Any:
 
 
 def _print(reply: View, told: Sequence[str], as_json: bool) -> None:
-    terminal.print_json(reply) if as_json else click.echo("\n".join(told))
+    if as_json:
+        terminal.print_json(reply)
+    else:
+        click.echo("\n".join(told))
 
 
 def _id_in(text: str) -> str:

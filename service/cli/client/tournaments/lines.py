@@ -9,8 +9,7 @@ from projections.game.views import View
 from service.cli import terminal
 from service.cli.terminal import plain
 
-ERASED = "(erased)"
-
+_ERASED = "(erased)"
 _STATUSES = {
     "open": "It has not started.",
     "playing": "It is being played.",
@@ -23,7 +22,7 @@ _FIGURES = {"place": "Place", "wins": "Won", "losses": "Lost", "draws": "Drawn"}
 
 def names_in(tournament: View) -> dict[str, str]:
     """Returns each player's name by their id. Namesakes are told apart by how their ids begin."""
-    names = {player["id"]: player["name"] or ERASED for player in tournament["players"]}
+    names = {player["id"]: player["name"] or _ERASED for player in tournament["players"]}
     bearers = Counter(names.values())
     return {
         id: plain(name if bearers[name] == 1 else f"{name} ({id[:6]})")
@@ -32,7 +31,7 @@ def names_in(tournament: View) -> dict[str, str]:
 
 
 def title(tournament: View) -> str:
-    return plain(tournament["name"] or ERASED)
+    return plain(tournament["name"] or _ERASED)
 
 
 def heading(tournament: View, url: str) -> Iterator[str]:
@@ -90,6 +89,8 @@ def listing(tournaments: Sequence[View]) -> Iterator[str]:
 
 def _notes(match: View, is_playing: bool) -> str:
     notes = [f"game {match['game']}"] if match["game"] else []
-    notes += ["which is void"] * match["voided"]
-    notes += [f"open until {match['deadline']}"] * (is_playing and match["status"] == "open")
+    if match["voided"]:
+        notes.append("which is void")
+    if is_playing and match["status"] == "open":
+        notes.append(f"open until {match['deadline']}")
     return ", ".join(notes)
