@@ -4,6 +4,7 @@ import random
 import shutil
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import click
@@ -29,14 +30,8 @@ def main(seed, seconds, faults, actions):
     seed = random.randrange(1_000_000) if seed is None else seed
     folder = Path(tempfile.mkdtemp(prefix="war-faults-"))
     click.echo(f"Seed {seed}, {seconds} s. A run that fails leaves its data in {folder}.")
-    result = suite.run(
-        folder,
-        seed,
-        seconds,
-        on_fault=lambda _: click.echo(".", nl=False, err=True),
-        faults=faults,
-        actions=actions,
-    )
+    with ProcessPoolExecutor(3) as pool:
+        result = suite.run(folder, seed, seconds, faults=faults, actions=actions, each=pool.map)
     click.echo(err=True)
     click.echo("\n".join(report.lines(result)))
     if result.problems:

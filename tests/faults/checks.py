@@ -4,15 +4,17 @@ import json
 from collections import Counter, defaultdict
 
 from more_itertools import chunked
+from msgspec import to_builtins
 
 from events.games.store import GameStore
 from events.journal import Journal
 from events.redis import topology
 from events.redis.client import RedisClient
 from events.schema import timestamps
+from events.schema.journal import DISPUTE_TYPES
 from service.accounts.staff import StaffTokens
 from service.handling.recorder import Recorder
-from tests.faults import cups
+from tests.faults import cups, deliveries
 from tests.support.api import public
 from tests.support.app import OPERATOR
 from tests.support.waiting import eventually
@@ -26,32 +28,39 @@ class Inspection:
         self._ledger = ledger
         self._store = RedisClient(topology.from_url(redis_url, timeout=30))
         self._cups_problems = list(cups.problems_once_ended(api, ledger))
+        self._of_disputes = list(map(to_builtins, Journal(self._store).read(DISPUTE_TYPES)))
         self.logs = {
             game: public(api.get(f"/v1/games/{game}/record")["events"])
             for game in GameStore(self._store, archive=None).ids_in_redis()
         }
         self.of_cups = {game for game, log in self.logs.items() if log[0]["data"].get("tags")}
         """The games that the service itself made and dealt."""
+        self._rulings = [each for each in self._of_disputes if each["type"] == "dispute_ruled"]
+        newest = {each["data"]["game"]: each["data"]["outcome"] for each in self._rulings}
+        self.void = {game for game, outcome in newest.items() if outcome == "void"}
 
     def problems(self):
         found = [*self._ledger.problems, *self._games(), *self._cups_problems]
         found += cups.games_made_wrongly(self._api, self._ledger, self.logs)
         for game in self.logs.keys() & self._ledger.games.keys():
             found += [f"game {game}: {text}" for text in (*self._actions(game), *self._audit(game))]
-        return [*found, *self._feed(), *self._statistics()]
+        return [*found, *self._disputes(), *self._feed(), *self._statistics()]
+
+    def problems_of_the_webhook(self, receiver):
+        lasts = [log[-1] for log in self.logs.values()]
+        return deliveries.problems(receiver, [*lasts, *self._ends_of_cups(), *self._of_disputes])
 
     def problems_of_the_results_log(self, checkpoints):
-        """Each counted game and cup has one entry, and no checkpoints of one origin conflict."""
-        lasts = [
-            log[-1]
-            for log in self.logs.values()
-            if log[-1]["data"].get("rounds") and any(e["data"].get("player") for e in log)
-        ]
-        for id in self._ledger.cups:
-            lasts += (
-                self._api.call("GET", f"/v1/tournaments/{id}/events").json().get("events", [])[-1:]
-            )
-        wanted = sorted(last["hash"] for last in lasts if last["type"].endswith("_ended"))
+        """Each counted game, ruling and cup has one entry, and no two checkpoints conflict."""
+        ends = {
+            game: log[-1]
+            for game, log in self.logs.items()
+            if log[-1]["type"] == "game_ended"
+            and log[-1]["data"]["rounds"]
+            and any(event["data"].get("player") for event in log)
+        }
+        rulings = (each for each in self._rulings if each["data"]["game"] in ends)
+        wanted = sorted(each["hash"] for each in (*ends.values(), *rulings, *self._ends_of_cups()))
 
         def has_them_all():
             newest = checkpoints.look()
@@ -68,6 +77,27 @@ class Inspection:
         """Those that players made, by the log."""
         events = (event for log in self.logs.values() for event in log)
         return sum(e["type"] == "card_flipped" and e["data"]["by"] == "player" for e in events)
+
+    def _ends_of_cups(self):
+        for id in self._ledger.cups:
+            events = self._api.call("GET", f"/v1/tournaments/{id}/events").json().get("events", [])
+            yield from (event for event in events if event["type"] == "tournament_ended")
+
+    def _disputes(self):
+        """The journal has each acknowledged dispute and ruling once, and its game shows a void."""
+        opened, ruled = Counter(), defaultdict(list)
+        for entry in self._of_disputes:
+            id = entry["data"]["dispute"]
+            if entry["type"] == "dispute_opened":
+                opened[id] += 1
+            else:
+                ruled[id].append(entry["data"]["outcome"])
+        for id in opened.keys() | self._ledger.disputes.keys():
+            if (opened[id], ruled[id]) != (1, self._ledger.disputes.get(id)):
+                yield f"dispute {id}: the journal does not have just what was acknowledged"
+        for game in {each["data"]["game"] for each in self._rulings} & self.logs.keys():
+            if self._api.get(f"/v1/games/{game}")["game"]["voided"] != (game in self.void):
+                yield f"game {game}: `voided` does not follow its newest ruling"
 
     def _games(self):
         for game in self._ledger.games.keys() - self.logs.keys():
@@ -121,9 +151,10 @@ class Inspection:
             log[-1]["type"] == "game_ended"
             and log[0]["data"]["hands"] is None
             and log[-1]["data"]["rounds"] > 0
-            for log in self.logs.values()
+            for game, log in self.logs.items()
+            if game not in self.void
         )
         try:
             eventually(lambda: self._api.get("/v1/stats")["games_ended"] == ended)
         except AssertionError:
-            yield f"the statistics do not count the {ended} games that have ended"
+            yield f"the statistics do not count the {ended} games that have ended, and stand"

@@ -1,6 +1,7 @@
 """A client that repeats a request as docs/faults.md says to, and notes every answer."""
 
 import itertools
+import random
 import secrets
 import time
 
@@ -18,8 +19,8 @@ class Broken(Exception):
 
 class Client:
     def __init__(self, nodes, ledger):
-        """`nodes` are the service's, as an `Api` each. Each try goes to the next."""
-        self._nodes = itertools.cycle(nodes)
+        """`nodes` are the service's, as an `Api` each. Each try goes to any of them."""
+        self._nodes = nodes
         self._ledger = ledger
 
     def create(self, body, key=None):
@@ -44,11 +45,22 @@ class Client:
         return reply
 
     def come_to_a_match(self, game, token):
-        """It may be too late, and the game cancelled."""
+        """Returns whether the player was in time. If not, the game has been cancelled."""
         path = f"/v1/games/{game}/actions"
         response, _ = self._insist("POST", path, {"type": "join"}, token, new_key())
-        if response.json().get("code") != "game_ended":
+        if in_time := response.json().get("code") != "game_ended":
             self._note("join", response)
+        return in_time
+
+    def dispute(self, game, token, staff, outcomes):
+        """Complains about an ended game with a seat's token, and has `staff` rule on that."""
+        opened = self.send("POST", f"/v1/games/{game}/disputes", {"claim": "Unfair."}, token)
+        id = opened["dispute"]["id"]
+        self._ledger.disputes[id] = []
+        for outcome in outcomes:
+            ruling = {"outcome": outcome, "reason": "The audit says so."}
+            self.send("POST", f"/v1/disputes/{id}/ruling", ruling, staff)
+            self._ledger.disputes[id].append(outcome)
 
     def flip_without_key(self, game, token):
         """`expected_version` guards the repeat, for a client that is alone in its game."""
@@ -63,7 +75,7 @@ class Client:
     def try_once(self, method, path, body=None, token=None, key=None):
         """Returns the answer, or None if the request has to be sent again."""
         try:
-            response = next(self._nodes).call(method, path, body, token, key)
+            response = random.choice(self._nodes).call(method, path, body, token, key)
         except httpx.TransportError:
             self._ledger.setbacks.append("no_answer")
             return None

@@ -13,14 +13,17 @@ ENDLESS = {"hands": ["AS 2S", "3H KH"], "rules": {"reshuffle": False}}
 
 _THINK_SECONDS = 0.01
 _TURNS_OF_REST = 400
+_RULINGS = ([], ["stands"], ["void"], ["void", "stands"], ["stands", "void"])
 
 
 class Crowd:
     """Plays from entry to exit. No request is left without a final answer."""
 
-    def __init__(self, nodes, seed=0, keyless=True):
+    def __init__(self, nodes, seed=0, keyless=True, staff=None):
         """A keyless client learns from a read that its flip is stored, and reads do not wait for
         replicas. So a crowd that meets a failover must have none.
+
+        With `staff`, a token that may rule, some games are disputed.
         """
         self._styles = [self._strangers, self._host, self._marathon, self._rivals, self._cup]
         if keyless:
@@ -28,6 +31,7 @@ class Crowd:
         self.ledger = Ledger()
         self._nodes = nodes
         self._seed = seed
+        self._staff = staff
         self._leaving = threading.Event()
 
     def __enter__(self):
@@ -63,7 +67,8 @@ class Crowd:
     def _strangers(self, client, chance):
         """They join, and then flip at the same moment, so their appends conflict."""
         seats = chance.randint(2, 4)
-        game = client.create({"seats": [None] * seats, "rules": {"max_rounds": 4}})["game"]
+        rules = {"max_rounds": chance.randint(2, 30)}
+        game = client.create({"seats": [None] * seats, "rules": rules})["game"]
         tokens = [client.act(game, None, type="join", name=f"P{n}")["token"] for n in range(seats)]
         game = client.act(game, tokens[0], type="deal")["game"]
         with ThreadPoolExecutor(seats) as hands:
@@ -99,13 +104,16 @@ class Crowd:
             for player in two:
                 client.act(game["game"], player["token"], type="join")
             client.act(game["game"], game["tokens"]["host"], type="play")
+            if self._staff and chance.random() < 0.5:
+                outcomes = chance.choice(_RULINGS)
+                client.dispute(game["game"]["id"], two[0]["token"], self._staff, outcomes)
             for _ in range(_TURNS_OF_REST // 20):
                 yield
 
     def _cup(self, client, chance):
         """Most players come to their matches, and the process manager does the rest."""
         players = [client.register() for _ in range(chance.randint(2, 3))]
-        tokens, seen = {player["id"]: player["token"] for player in players}, set()
+        tokens, seen, seated = {player["id"]: player["token"] for player in players}, set(), {}
         order = {"name": "Cup", "kind": chance.choice(["knockout", "round_robin"])}
         order |= {"match_seconds": 2, "rules": {"max_rounds": 3}}
         made = client.send("POST", "/v1/tournaments", order, players[0]["token"])
@@ -118,7 +126,11 @@ class Crowd:
                 if match["status"] == "open" and match["game"] not in seen:
                     seen.add(match["game"])
                     for player in (each for each in match["players"] if chance.random() < 0.8):
-                        client.come_to_a_match(match["game"], tokens[player])
+                        if client.come_to_a_match(match["game"], tokens[player]):
+                            seated[match["game"]] = tokens[player]
+                token = match["reason"] == "played" and seated.pop(match["game"], None)
+                if token and self._staff and chance.random() < 0.3:
+                    client.dispute(match["game"], token, self._staff, ["void"])
             yield from range(10)
             cup = client.send("GET", path)["tournament"]
 

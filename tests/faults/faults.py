@@ -10,8 +10,9 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from service.accounts.accounts import PLAYERS
+from events.redis import keys
 from tests.faults.client import PATIENCE_SECONDS, Broken, new_key
+from tests.support.cluster import PARTITIONS
 from tests.support.redis_server import newest_aof
 from tests.support.waiting import eventually
 
@@ -31,13 +32,19 @@ ON_ONE_REDIS = (
     "restore_a_backup",
 )
 WITH_SENTINEL = ("fail_over_as_planned", "split_the_primary_off")
-KINDS = ON_ONE_REDIS + WITH_SENTINEL
+ON_A_CLUSTER = ("hand_a_master_over", "kill_a_master", "move_a_slot")
+KINDS = ON_ONE_REDIS + WITH_SENTINEL + ON_A_CLUSTER
 
 _STORED = b":1\r\n"
 _EMPTY_SCRIPT = b"*1\r\n$5\r\nMULTI\r\n*1\r\n$4\r\nEXEC\r\n"
 _KEYED = b":request:"
 _PROBE = {"seats": ["Ann", "Bob"]}
 _MEGABYTE = 1 << 20
+_ONE_KEY_OF_EACH_SLOT = (
+    *map(keys.FEED, (*range(PARTITIONS), keys.TOURNAMENTS)),
+    *(key() for key in (keys.METADATA, keys.PLAYERS, keys.JOURNAL, keys.LOG_HEAD)),
+    keys.CHECKPOINT("standings", "live"),
+)
 
 
 class Faults:
@@ -58,14 +65,13 @@ class Faults:
             self._probe.create(_PROBE, self._key)
 
     def kill_a_worker(self):
-        _kill([self._chance.choice(eventually(self._rig.service.workers))])
+        _kill([self._chance.choice(eventually(self._rig.workers))])
 
     def kill_workers_in_a_long_play(self):
         def is_first_batch(request):
             return b"cards_dealt" in request and len(request) > 100_000
 
-        service = self._rig.service
-        _await(self._rig.to_redis.cut(is_first_batch, _STORED, lambda: _kill(service.workers())))
+        _await(self._rig.to_redis.cut(is_first_batch, _STORED, lambda: _kill(self._rig.workers())))
 
     def kill_redis(self):
         self._redis.kill()
@@ -81,6 +87,7 @@ class Faults:
             _has(b"player_joined", without=b"game_created"),
             _has(b"card_flipped", without=_KEYED),
             _has(b"card_flipped", _KEYED),
+            _has(b"dispute_ruled", _KEYED),
         )
         _await(*[self._rig.to_redis.cut(append, _STORED) for append in appends])
 
@@ -91,8 +98,10 @@ class Faults:
             _has(b'"flip"', b"Idempotency-Key"),
             _has(b'"flip"', b"expected_version"),
             _has(b'"play"'),
+            _has(b"POST /v1/disputes/"),
         )
-        _await(*[self._rig.to_service.cut(request, b"HTTP/1.1 20") for request in requests])
+        relay = self._chance.choice(self._rig.to_nodes)
+        _await(*[relay.cut(request, b"HTTP/1.1 20") for request in requests])
 
     def pause_redis(self):
         self._redis.process.send_signal(signal.SIGSTOP)
@@ -148,19 +157,21 @@ class Faults:
     def restore_a_backup(self):
         """The crowd is held up meanwhile, so the restore loses only this fault's logged game."""
         rig, service, backup = self._rig, self._rig.service, self._rig.folder / "backup"
-        with rig.to_service.silent():
-            service.stop()
-            token, direct = service.token("feed"), ("--redis-url", rig.redis_url)
+        with rig.to_nodes[0].silent(), rig.to_nodes[1].silent():
+            rig.stop_nodes()
+            direct, delivered = ("--redis-url", rig.redis_url), len(rig.receiver.received)
             _succeed(service.war("backup", backup, *direct, timeout=PATIENCE_SECONDS))
             game = service.start().match(service.register(self._key), service.register(new_key()))
             eventually(lambda: service.call("GET", f"{game.path}/proof").is_success)
             eventually(rig.checkpoints.look)
-            lost = service.get("/v1/feed", token, cursor="now")["cursor"]
+            lost = service.get("/v1/feed", rig.admin, cursor="now")["cursor"]
             service.stop()
+            # What was delivered since the backup is either lost with its event, or comes again.
+            del rig.receiver.received[delivered:]
             self._redis.client.flushall()
             _succeed(service.war("restore", backup, *direct, timeout=PATIENCE_SECONDS))
-            service.start()
-        if service.call("GET", f"/v1/feed?cursor={lost}", token=token).status_code != 410:
+            rig.start_nodes()
+        if service.call("GET", f"/v1/feed?cursor={lost}", token=rig.admin).status_code != 410:
             self._ledger.problems.append("a cursor into lost history was not refused")
 
     def fail_over_as_planned(self):
@@ -173,14 +184,36 @@ class Faults:
             self._follow_sentinel()
         self._rig.watched.rejoin()
 
+    def hand_a_master_over(self):
+        _, replica = self._rig.cluster.holders(self._chance.choice(_ONE_KEY_OF_EACH_SLOT))
+        replica("CLUSTER", "FAILOVER")
+        eventually(replica.is_primary, PATIENCE_SECONDS)
+        self._rig.cluster.settle()
+
+    def kill_a_master(self):
+        """Its replica is cut off first, so the master has writes that die with it."""
+        master, replica = self._rig.cluster.holders(self._chance.choice(_ONE_KEY_OF_EACH_SLOT))
+        with replica.cut_off_from(master):
+            time.sleep(self._chance.uniform(0, 0.5))
+            master.kill()
+        replica.await_election()
+        self._rig.cluster.settle()
+
+    def move_a_slot(self):
+        """For a while, the slot's keys are on two masters."""
+        key = self._chance.choice(_ONE_KEY_OF_EACH_SLOT)
+        with self._rig.cluster.migrating(key) as move:
+            move(key)
+            time.sleep(self._chance.uniform(0.1, 0.5))
+
     def _follow_sentinel(self):
         """Times how long a read takes to reach the primary that Sentinel has just named."""
         new, path = self._rig.watched.roles()[0], f"/v1/players/{self._key}"
         player = {"id": self._key, "name": None, "token_digest": ""}
         with self._timed("follow"):
-            new("HSET", PLAYERS, self._key, json.dumps(player))
+            new("HSET", keys.PLAYERS(), self._key, json.dumps(player))
             eventually(lambda: self._rig.service.call("GET", path).is_success)
-        new("HDEL", PLAYERS, self._key)
+        new("HDEL", keys.PLAYERS(), self._key)
 
     def _restart_redis(self):
         try:

@@ -19,6 +19,8 @@ class Ledger:
         self.games = defaultdict(list)
         self.cups = defaultdict(list)
         """By tournament, each receipt."""
+        self.disputes = {}
+        """By dispute, the outcome of each ruling."""
         self.setbacks = []
         """For each try that had to be repeated: a 503's code, or `no_answer`."""
         self.problems = []

@@ -3,17 +3,20 @@
 import itertools
 import math
 import random
+import sys
 import time
-from collections import ChainMap, Counter, defaultdict
-from functools import reduce
+from collections import ChainMap, Counter
+from functools import partial, reduce
 from operator import add
 from typing import NamedTuple
 
 from tests.faults.checks import Inspection
 from tests.faults.client import Broken
 from tests.faults.crowd import Crowd
-from tests.faults.faults import KINDS, ON_ONE_REDIS, WITH_SENTINEL, Faults
-from tests.faults.rig import Rig, WatchedRig
+from tests.faults.faults import KINDS, ON_A_CLUSTER, ON_ONE_REDIS, WITH_SENTINEL, Faults
+from tests.faults.rig import ClusterRig, Rig, WatchedRig
+
+_KINDS_BY_RIG = {Rig: ON_ONE_REDIS, WatchedRig: WITH_SENTINEL, ClusterRig: ON_A_CLUSTER}
 
 
 class Goal(NamedTuple):
@@ -27,78 +30,87 @@ class Result(NamedTuple):
     """As `Faults.seconds`. A fault has one `recovery` for each time that it happened."""
     actions: Counter
     setbacks: Counter
-    games: int
-    """Those that clients made."""
-    cups: int
-    flips: int
-    events: int
-    checkpoints: int
-    origins: int
+    totals: Counter
+    """How many games, events, disputes and so on the checks went through."""
     problems: list
 
 
-def run(
-    folder, seed, seconds, kinds=KINDS, on_fault=lambda kind: None, faults=0, actions=0, **options
-):
+def run(folder, seed, seconds, kinds=KINDS, faults=0, actions=0, each=map, **options):
     """Goes on until `seconds`, `faults` and `actions` are all reached. Every kind happens once.
 
-    The faults of one Redis come first, and then those of a pair under Sentinel. Each part has a
-    store of its own, and its share of the three goals.
+    Each of the three stores has the faults of its own kinds, and an equal share of the actions.
+    With a pool's `map` as `each`, they run side by side.
     """
-    results = []
-    for name, rig, own in (("one", Rig, ON_ONE_REDIS), ("pair", WatchedRig, WITH_SENTINEL)):
-        if chosen := [kind for kind in kinds if kind in own]:
-            share = len(chosen) / len(kinds)
-            goal = Goal(seconds * share, math.ceil(faults * share), math.ceil(actions * share))
-            with rig(folder / name, **options) as running:
-                results.append(_run_on(running, seed, chosen, goal, on_fault))
-    first, *others = zip(*results, strict=True)
-    seconds = defaultdict(lambda: defaultdict(list), ChainMap(*first))
-    return Result(seconds, *(reduce(add, values) for values in others))
+    chosen = {rig: some for rig, own in _KINDS_BY_RIG.items() if (some := _among(kinds, own))}
+    goals = [
+        Goal(seconds, math.ceil(faults * len(own) / len(kinds)), math.ceil(actions / len(chosen)))
+        for own in chosen.values()
+    ]
+    rigs = [rig(folder / rig.__name__, **options) for rig in chosen]
+    results = each(partial(_run_on, seed), rigs, chosen.values(), goals)
+    times, *others = zip(*results, strict=True)
+    return Result(dict(ChainMap(*times)), *(reduce(add, values) for values in others))
 
 
-def _run_on(rig, seed, kinds, goal, on_fault):
+def _among(kinds, own):
+    return [kind for kind in kinds if kind in own]
+
+
+def _run_on(seed, rig, kinds, goal):
     chance = random.Random(seed)
-    with Crowd([rig.api], seed, keyless=isinstance(rig, Rig)) as crowd:
-        faults, ledger = Faults(rig, crowd, chance), crowd.ledger
-        try:
-            for done, kind in enumerate(_schedule(kinds, goal, chance)):
-                behind = goal.actions * done // max(goal.faults, 1) - len(ledger.actions())
-                crowd.play_on(max(chance.randint(10, 40), min(behind, 1000)))
-                on_fault(kind)
-                faults.inflict(kind)
-            crowd.play_on()
-            while len(ledger.actions()) < goal.actions:
+    with rig:
+        with Crowd(rig.apis, seed, keyless=isinstance(rig, Rig), staff=rig.admin) as crowd:
+            faults, ledger = Faults(rig, crowd, chance), crowd.ledger
+            try:
+                for done, kind in enumerate(_schedule(kinds, goal, chance)):
+                    behind = goal.actions * done // max(goal.faults, 1) - len(ledger.actions())
+                    crowd.play_on(max(chance.randint(10, 40), min(behind, 1000)))
+                    print(".", end="", file=sys.stderr, flush=True)
+                    faults.inflict(kind)
                 crowd.play_on()
-        except Broken as broken:
-            ledger.problems.append(f"{kind}: {broken}")
-    # Damage to Redis's files can take two starts to show.
-    rig.restart_everything()
-    rig.restart_everything()
+                while len(ledger.actions()) < goal.actions:
+                    crowd.play_on()
+            except (Broken, AssertionError) as error:
+                ledger.problems.append(f"{kind}: {error}")
+        # Damage to Redis's files can take two starts to show.
+        rig.restart_everything()
+        rig.restart_everything()
+        return _inspected(rig, ledger, dict(faults.seconds))
+
+
+def _inspected(rig, ledger, seconds):
     inspection = Inspection(rig.service, rig.redis_url, ledger)
-    problems = [*inspection.problems(), *inspection.problems_of_the_results_log(rig.checkpoints)]
+    problems = [
+        *inspection.problems(),
+        *inspection.problems_of_the_webhook(rig.receiver),
+        *inspection.problems_of_the_results_log(rig.checkpoints),
+    ]
+    monitor = rig.service.war("log", "verify", "--key", rig.service.get("/v1/log")["key"])
+    if monitor.returncode:
+        problems.append(f"war log verify: {monitor.stdout} {monitor.stderr}")
     seen = set(rig.checkpoints.seen)
-    return Result(
-        dict(faults.seconds),
-        Counter(action.action for action in ledger.actions()),
-        Counter(ledger.setbacks),
-        len(inspection.logs.keys() - inspection.of_cups),
-        len(ledger.cups),
-        inspection.flips(),
-        sum(map(len, inspection.logs.values())),
-        len(seen),
-        len({checkpoint.origin for checkpoint in seen}),
-        problems,
-    )
+    totals = {
+        "games that clients made": len(inspection.logs.keys() - inspection.of_cups),
+        "flips that clients made": inspection.flips(),
+        "events": sum(map(len, inspection.logs.values())),
+        "tournaments": len(ledger.cups),
+        "disputes": len(ledger.disputes),
+        "void games": len(inspection.void),
+        "webhook deliveries": len(rig.receiver.received),
+        "checkpoints": len(seen),
+        "origins": len({checkpoint.origin for checkpoint in seen}),
+    }
+    actions = Counter(action.action for action in ledger.actions())
+    return Result(seconds, actions, Counter(ledger.setbacks), Counter(totals), problems)
 
 
 def _schedule(kinds, goal, chance):
-    """A restore takes longer as the store grows, so it is in every fourth round only."""
+    """A restore takes longer as the store grows, so it is in every eighth round only."""
     end, done = time.monotonic() + goal.seconds, 0
     for number in itertools.count():
         for kind in chance.sample(kinds, len(kinds)):
             if number and done >= goal.faults and time.monotonic() > end:
                 return
-            if kind != "restore_a_backup" or number % 4 == 0:
+            if kind != "restore_a_backup" or number % 8 == 0:
                 done += 1
                 yield kind

@@ -1,8 +1,11 @@
 """Each check notices the damage that it is there for."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from events.redis import keys
+from tests.faults import deliveries
 from tests.faults.checkpoints import Checkpoints
 from tests.faults.checks import Inspection
 from tests.faults.client import Client
@@ -81,3 +84,27 @@ def test_a_game_that_its_tournament_does_not_have(played, app):
     tags = {"tournament": cup["tournament"]["id"]}
     app.post("/v1/games", {"seats": [None, None], "tags": tags}, token)
     assert "is in no match" in played.problems()
+
+
+def test_a_ruling_that_nobody_was_told_of(played, app):
+    app.post(f"/v1/games/{played.id}/actions", {"type": "resign"}, played.seats[1])
+    staff = app.token("support")
+    Client([app], played.ledger).dispute(played.id, played.seats[0], staff, ["stands"])
+    (id,) = played.ledger.disputes
+    assert "dispute" not in played.problems()
+    app.post(f"/v1/disputes/{id}/ruling", {"outcome": "stands", "reason": "Again."}, staff)
+    assert f"dispute {id}: the journal does not have just what" in played.problems()
+
+
+def test_a_delivery_that_is_missing_and_one_that_is_made_up():
+    stored = [{"type": "game_ended", "hash": hash} for hash in "ab"]
+
+    def problems(ids):
+        receiver = SimpleNamespace(received=[{"id": id} for id in ids])
+        return list(deliveries.problems(receiver, stored, seconds=0))
+
+    assert problems("aba") == []
+    assert problems("ac") == [
+        "the webhook never got 1 of its 2 events",
+        "the webhook got 1 events that are not stored",
+    ]

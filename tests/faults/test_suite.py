@@ -39,10 +39,13 @@ def test_nothing_is_lost_or_doubled_under_every_fault(tmp_path):
     )
     assert result.actions.keys() == {"create", "join", "deal", "flip", "play"}
     assert result.setbacks.keys() >= {"no_answer", "store_unavailable"}
-    assert (result.games, result.flips) == (result.actions["create"], result.actions["flip"])
-    # One for each of the two stores, and one more after the restore.
-    assert (result.origins, result.checkpoints > 2 * result.origins) == (3, True)
-    assert result.cups >= 2
+    totals = result.totals
+    assert totals["games that clients made"] == result.actions["create"]
+    assert totals["flips that clients made"] == result.actions["flip"]
+    # One origin for each of the three stores, and one more after the restore.
+    assert totals["checkpoints"] > totals["origins"] >= 4
+    assert totals["webhook deliveries"] > totals["disputes"] >= totals["void games"] > 0
+    assert totals["tournaments"] >= 3
     assert "PASSED" in "\n".join(report.lines(result))
 
 

@@ -32,6 +32,12 @@ class Member(Server):
     def id(self):
         return self("CLUSTER", "MYID")
 
+    def await_election(self):
+        """Lets this replica replace its dead master, and returns once it has."""
+        self("CONFIG", "SET", "cluster-replica-no-failover", "no")
+        eventually(self.is_primary, 90)
+        self("CONFIG", "SET", "cluster-replica-no-failover", "yes")
+
     def view(self):
         """For each range of slots: its first, its last, and the ports of its master and replica."""
         slots = self("CLUSTER", "SLOTS")
@@ -99,7 +105,7 @@ class Cluster:
         try:
             yield move
         finally:
-            while keys := source("CLUSTER", "GETKEYSINSLOT", slot, 10):
+            while keys := source("CLUSTER", "GETKEYSINSLOT", slot, 500):
                 move(*keys)
             for master in (target, source):
                 master("CLUSTER", "SETSLOT", slot, "NODE", target.id)
