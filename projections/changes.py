@@ -1,7 +1,8 @@
 """Changes to one read model, gathered in memory and then stored all together or not at all."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 from msgspec import msgpack
@@ -22,6 +23,7 @@ class Changes:
         self._rows: dict[str, bytes | None] = {}
         self._counters: Counter[str] = Counter()
         self._index: dict[str, bool] = {}
+        self._settled: dict[str, bool] = {}
         self._versions = dict(zip(games, model.versions(games), strict=True))
         self._advanced: set[str] = set()
         self._skipped: set[str] = set()
@@ -47,6 +49,10 @@ class Changes:
     def unindex(self, *texts: str) -> None:
         self._index |= dict.fromkeys(texts, False)
 
+    def index_settled(self, *texts: str, present: bool = True) -> None:
+        """Adds or removes texts that seldom change. See `Projection.packs_index`."""
+        self._settled |= dict.fromkeys(texts, present)
+
     # The rest is for the runner.
 
     def version(self, game: str) -> int:
@@ -67,7 +73,10 @@ class Changes:
             yield ("HDEL", keys.ROWS, (key,)) if row is None else ("HSET", keys.ROWS, (key, row))
         for counter in self._counters.items():
             yield "HINCRBY", keys.COUNTERS, counter
-        for text, present in self._index.items():
+        members: Iterable[tuple[str | bytes, bool]] = self._settled.items()
+        if self._settled and self._model.checkpoint().is_packed:
+            members = self._model.packed_index.rewritten(self._settled)
+        for text, present in chain(self._index.items(), members):
             yield ("ZADD", keys.INDEX, (0, text)) if present else ("ZREM", keys.INDEX, (text,))
         for game in self._advanced:
             yield "HSET", keys.VERSIONS, (game, self._versions[game])

@@ -41,7 +41,7 @@ _STARTS = (1, 3)
 """The lengths at which the start of a word is indexed. A search checks the rest itself."""
 _SEARCHED_AT_ONCE = 500
 _MEMBER_BYTES = 170
-"""What a member of the index takes in Redis."""
+"""What a member of the index takes in Redis, until it is packed."""
 
 ListedSeat: TypeAlias = tuple[str | None, Kind | None, str | None]
 """A seat's name, kind and registered player."""
@@ -146,7 +146,7 @@ class GameIndex(Projection):
     version = 2
     handles = (GameCreated, PlayerJoined, CardsDealt, GameEnded)
     handles_entries = ("dispute_ruled",)
-    keeps_names = True
+    keeps_names = packs_index = True
 
     def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
         listing = Listing.of(game.state, game.people)
@@ -169,10 +169,13 @@ class GameIndex(Projection):
 
 
 def _replace(new: Listing, changes: Changes) -> None:
-    if old := changes.get(new.id, Listing):
+    """The members of a game that has ended are settled: only an erasure changes them."""
+    if (old := changes.get(new.id, Listing)) and old.result:
+        changes.index_settled(*old.members(), present=False)
+    elif old:
         changes.unindex(*old.members())
     changes.put(new.id, new)
-    changes.index(*new.members())
+    (changes.index_settled if new.result else changes.index)(*new.members())
 
 
 def index_bytes(names: Collection[str], players: int) -> int:
@@ -237,6 +240,10 @@ def find(
     statuses = [status] if status else STATUSES
     prefixes = (_prefix(audience, each, term) for audience, each in product(audiences, statuses))
     found = model.index_ranges(((prefix + low, prefix + high) for prefix in prefixes), limit + 1)
+    # These are read second, so that a game which ends meanwhile is not missed.
+    for audience in audiences if "ended" in statuses else ():
+        prefix = _prefix(audience, "ended", term)
+        found += model.packed_index.last_of(prefix + low, prefix + high, limit + 1)
     positions = {member.rpartition("|")[2] for member in found}
     page = sorted(positions, reverse=True)[:limit]
     on_rows(len(page))

@@ -36,6 +36,11 @@ class Projection:
     """Types of entry in the journal, such as a ruling."""
     keeps_names: ClassVar[bool] = False
     """A projection that sets this is given names, and must implement `erase_names`."""
+    packs_index: ClassVar[bool] = False
+    """Whether texts from `index_settled` are kept in `packed_index`, in a fifth of the memory.
+
+    While a node of release 2 may use the store they are not, so a query must look in both places.
+    """
 
     def handle(self, event: RecordedEvent, game: GameSoFar, changes: Changes) -> None:
         """Records what one event changes.

@@ -12,11 +12,14 @@ from events.consumers.cursor import Cursor
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.redis.keys import Key
+from projections.packed_index import PackedIndex
 
 Write: TypeAlias = tuple[str, Key, Sequence[str | bytes | int]]
 """A Redis command, the part of the read model that it changes, and its arguments."""
 
 PARTS = (keys.CHECKPOINT, keys.ROWS, keys.INDEX, keys.COUNTERS, keys.VERSIONS, keys.SKIPPED)
+
+_CHECKPOINT_FIELDS = "stamp generation version packed_version cursor seen broken journal".split()
 
 _COMMIT = Script(__name__, "commit")
 _RANGES = Script(__name__, "ranges")
@@ -38,6 +41,8 @@ class Checkpoint(NamedTuple):
     """Why it takes no more commits and must be rebuilt, if that is so."""
     journal: str = ""
     """The version and the hash of the last entry of the journal that it has handled."""
+    is_packed: bool = False
+    """Whether its settled texts are in `packed_index`, and not among the others."""
 
 
 class ReadModel:
@@ -47,6 +52,7 @@ class ReadModel:
         self._redis = redis
         self.is_live = copy == "live"
         self._keys = {part: part(projection, copy) for part in PARTS}
+        self.packed_index = PackedIndex(redis, self._keys[keys.INDEX])
 
     def rows(self, names: Sequence[str], type: type[_T]) -> list[_T | None]:
         """Returns the row under each key, or None where there is none."""
@@ -94,13 +100,10 @@ class ReadModel:
         return [int(version or 0) for version in self._get(keys.VERSIONS, games)]
 
     def checkpoint(self) -> Checkpoint:
-        stored = self._get(keys.CHECKPOINT, Checkpoint._fields)
-        stamp, generation, version, cursor, seen, broken, journal = (
-            v.decode() if v else "" for v in stored
-        )
-        return Checkpoint(
-            stamp, generation, int(version or 0), _cursor(cursor), _cursor(seen), broken, journal
-        )
+        stored = (v.decode() if v else "" for v in self._get(keys.CHECKPOINT, _CHECKPOINT_FIELDS))
+        stamp, generation, plain, packed, cursor, seen, broken, journal = stored
+        version, places = int(plain or packed or 0), (_cursor(cursor), _cursor(seen))
+        return Checkpoint(stamp, generation, version, *places, broken, journal, bool(packed))
 
     def commit(
         self, start: Checkpoint, writes: Iterable[Write], cursor: Cursor | None, seen: Cursor | None

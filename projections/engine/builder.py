@@ -9,6 +9,7 @@ from more_itertools import chunked
 from events.consumers.cursor import Cursor
 from events.consumers.feed import Feed
 from events.consumers.following import CursorExpired
+from events.redis.upgrade import Upgrade
 from projections.engine.follower import LOST_HISTORY, Follower
 from projections.engine.projector import ModelUpdate, Projector
 from projections.engine.read_model_store import ReadModelStore
@@ -25,6 +26,7 @@ class Builder:
     feed: Feed
     projector: Projector
     follower: Follower
+    upgrade: Upgrade
 
     def build(
         self, projections: Sequence[Projection], games: Iterable[str], resume: bool
@@ -75,7 +77,8 @@ class Builder:
         update = ModelUpdate(projection, self.models.shadow(projection.name))
         left = update.model.checkpoint() if resume else None
         if left is None or not left.stamp or left.broken or left.version != projection.version:
-            self.models.begin_shadow(projection.name, projection.version)
+            packed = projection.packs_index and self.upgrade.is_finished()
+            self.models.begin_shadow(projection.name, projection.version, packed)
         update.checkpoint = update.model.checkpoint()
         return update
 

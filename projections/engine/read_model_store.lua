@@ -3,7 +3,7 @@ local models = {}
 -- Empties a shadow read model, and gives it a checkpoint at which nothing has been read.
 function models.begin()
   redis.call('UNLINK', unpack(KEYS))
-  redis.call('HSET', KEYS[1], 'stamp', ARGV[1], 'generation', ARGV[1], 'version', ARGV[2])
+  redis.call('HSET', KEYS[1], 'stamp', ARGV[1], 'generation', ARGV[1], ARGV[2], ARGV[3])
 end
 
 -- Makes a shadow read model, which is the first half of KEYS, the live one.

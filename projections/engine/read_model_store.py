@@ -26,8 +26,11 @@ class ReadModelStore:
         """The copy that a rebuild fills meanwhile."""
         return ReadModel(self._redis, projection, "shadow")
 
-    def begin_shadow(self, projection: str, version: int) -> None:
-        self._redis.run(_BEGIN, self.shadow(projection).key_names(), secrets.token_hex(8), version)
+    def begin_shadow(self, projection: str, version: int, packed: bool = False) -> None:
+        # Release 2 cannot read a packed index. Finding no `version`, it builds a plain one.
+        field = "packed_version" if packed else "version"
+        shadow = self.shadow(projection).key_names()
+        self._redis.run(_BEGIN, shadow, secrets.token_hex(8), field, version)
 
     def promote(self, projection: str, generation: str) -> bool:
         """Makes the shadow live. Returns False if another rebuild has begun it again."""

@@ -50,7 +50,7 @@ class Runner:
         self._store, self._feed = storage.games, storage.feed
         projector = Projector(self._store)
         self._follower = Follower(self._feed, storage.journal, projector)
-        self._builder = Builder(self.models, self._feed, projector, self._follower)
+        self._builder = Builder(self.models, self._feed, projector, self._follower, storage.upgrade)
         self._retry_at: dict[str, float] = {}
         self._upgraded = False
 
