@@ -16,16 +16,22 @@ from tests.support.redis_server import RedisServer
 
 TURNS, SECONDS = 7, 4
 GAMES_EACH = 8
-WANDERING = "ours, wandering between workers"
+OURS, KEYED, WANDERING = "ours", "ours, as the page sends them", "ours, wandering between workers"
+FLOOR, PEER = "the floor", "the peer"
+NEVER_REACHED = 1_000_000
+"""A rate limit at which every flip is counted, and none from the one address is refused."""
 
 
 def run(folder: Path) -> None:
     with ExitStack() as stack:
-        own_redis, floor_redis = (stack.enter_context(RedisServer(folder / name)) for name in "ab")
-        ours = stack.enter_context(Service(folder, redis_url=own_redis.url, workers=2))
+        a, b, c = (stack.enter_context(RedisServer(folder / name)).url for name in "abc")
+        ours = stack.enter_context(Service(folder / "ours", redis_url=a, workers=2))
+        limited = stack.enter_context(
+            Service(folder / "limited", redis_url=b, workers=2, rate_limit=NEVER_REACHED)
+        )
         database = str(folder / "peer.sqlite")
         aggregates = peer.application(database, cached=False)
-        floor_url = stack.enter_context(gunicorn("benchmarks.floor:app", floor_redis.url))
+        floor_url = stack.enter_context(gunicorn("benchmarks.floor:app", c))
         peer_url = stack.enter_context(gunicorn("benchmarks.peer:create_app()", database))
 
         def load(url: str, games: list[str], script: str = "flip") -> Load:
@@ -33,32 +39,35 @@ def run(folder: Path) -> None:
             (folder / "games").write_text("".join(lines))
             return wrk(url, script, SECONDS, folder / "games", shared=script == "wander")
 
+        def play(service: Service, script: str) -> Load:
+            games = [dealt(service) for _ in range(CONNECTIONS * GAMES_EACH)]
+            return load(service.url, games, script)
+
         turns = [
-            (
-                load(ours.url, [dealt(ours) for _ in range(CONNECTIONS * GAMES_EACH)]),
-                load(ours.url, [dealt(ours) for _ in range(CONNECTIONS * GAMES_EACH)], "wander"),
-                load(floor_url, [f"/{number} - -" for number in range(CONNECTIONS)]),
-                load(
+            {
+                WANDERING: play(ours, "wander"),
+                KEYED: play(limited, "keyed"),
+                OURS: play(ours, "flip"),
+                FLOOR: load(floor_url, [f"/{number} - -" for number in range(CONNECTIONS)]),
+                PEER: load(
                     peer_url, [f"/{peer.new_game(aggregates).id} - -" for _ in range(CONNECTIONS)]
                 ),
-            )
+            }
             for _ in range(TURNS + 1)
         ]
 
     # The first turn warms up.
-    sides = dict(
-        zip(("ours", WANDERING, "the floor", "the peer"), zip(*turns[1:], strict=True), strict=True)
-    )
-    rates = {name: [load.per_second for load in loads] for name, loads in sides.items()}
-    tails = {name: [load.p99_ms for load in loads] for name, loads in sides.items()}
-    for name in sides:
-        report.figure(name, rates[name], "a second")
-        report.figure(f"{name}, 99th percentile", tails[name], "ms")
-    report.ratio("flips a second, ours to the peer", rates["ours"], rates["the peer"], least=1.5)
-    report.ratio("flips a second, ours to the floor", rates["ours"], rates["the floor"], least=0.65)
-    report.ratio("wandering, to the peer", rates[WANDERING], rates["the peer"], least=1.5)
-    report.ratio("wandering, to the floor", rates[WANDERING], rates["the floor"], least=0.65)
-    report.ratio("99th percentile, ours to the peer", tails["ours"], tails["the peer"], most=1)
+    rates = {side: [turn[side].per_second for turn in turns[1:]] for side in turns[0]}
+    tails = {side: [turn[side].p99_ms for turn in turns[1:]] for side in turns[0]}
+    for side in rates:
+        report.figure(side, rates[side], "a second")
+        report.figure(f"{side}, 99th percentile", tails[side], "ms")
+    report.ratio("flips a second, ours to the peer", rates[OURS], rates[PEER], least=1.6)
+    report.ratio("flips a second, ours to the floor", rates[OURS], rates[FLOOR], least=0.72)
+    report.ratio("as the page sends them, to ours", rates[KEYED], rates[OURS], least=0.9)
+    report.ratio("wandering, to the peer", rates[WANDERING], rates[PEER], least=1.5)
+    report.ratio("wandering, to the floor", rates[WANDERING], rates[FLOOR], least=0.65)
+    report.ratio("99th percentile, ours to the peer", tails[OURS], tails[PEER], most=1)
 
 
 def dealt(service: Api) -> str:

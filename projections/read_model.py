@@ -1,7 +1,7 @@
 """One projection's stored result, with the checkpoint that it stands at."""
 
 import secrets
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
@@ -18,8 +18,6 @@ Write: TypeAlias = tuple[str, Key, Sequence[str | bytes | int]]
 """A Redis command, the part of the read model that it changes, and its arguments."""
 
 PARTS = (keys.CHECKPOINT, keys.ROWS, keys.INDEX, keys.COUNTERS, keys.VERSIONS, keys.SKIPPED)
-
-_CHECKPOINT_FIELDS = "stamp generation version packed_version cursor seen broken journal".split()
 
 _COMMIT = Script(__name__, "commit")
 _RANGES = Script(__name__, "ranges")
@@ -100,10 +98,18 @@ class ReadModel:
         return [int(version or 0) for version in self._get(keys.VERSIONS, games)]
 
     def checkpoint(self) -> Checkpoint:
-        stored = (v.decode() if v else "" for v in self._get(keys.CHECKPOINT, _CHECKPOINT_FIELDS))
-        stamp, generation, plain, packed, cursor, seen, broken, journal = stored
-        version, places = int(plain or packed or 0), (_cursor(cursor), _cursor(seen))
-        return Checkpoint(stamp, generation, version, *places, broken, journal, bool(packed))
+        stored = self._redis.fields(self._keys[keys.CHECKPOINT])
+        field = defaultdict(str, {name: value.decode() for name, value in stored.items()})
+        return Checkpoint(
+            stamp=field["stamp"],
+            generation=field["generation"],
+            version=int(field["version"] or field["packed_version"] or 0),
+            cursor=_cursor(field["cursor"]),
+            seen=_cursor(field["seen"]),
+            broken=field["broken"],
+            journal=field["journal"],
+            is_packed="packed_version" in stored,
+        )
 
     def commit(
         self, start: Checkpoint, writes: Iterable[Write], cursor: Cursor | None, seen: Cursor | None
