@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,7 +15,7 @@ from tests.support.api import Api
 from tests.support.process import Service
 from tests.support.redis_server import RedisServer
 
-TURNS, SECONDS = 7, 4
+TURNS, SECONDS = 9, 3
 GAMES_EACH = 8
 OURS, KEYED, WANDERING = "ours", "ours, as the page sends them", "ours, wandering between workers"
 FLOOR, PEER = "the floor", "the peer"
@@ -41,6 +42,8 @@ def run(folder: Path) -> None:
 
         def play(service: Service, script: str) -> Load:
             games = [dealt(service) for _ in range(CONNECTIONS * GAMES_EACH)]
+            # The projections take in the new games before the flips are timed.
+            time.sleep(0.5)
             return load(service.url, games, script)
 
         turns = [

@@ -9,7 +9,7 @@ from itertools import product, zip_longest
 from typing import Any, TypeAlias
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from events.schema import timestamps
 from events.schema.digests import digest
@@ -45,6 +45,10 @@ _MEMBER_BYTES = 170
 
 ListedSeat: TypeAlias = tuple[str | None, Kind | None, str | None]
 """A seat's name, kind and registered player."""
+
+
+class _UnusualRules(Rules, frozen=True, omit_defaults=True):
+    """How a row stores its rules. Written out whole, they would be a third of it."""
 
 
 class Listing(Struct, array_like=True):
@@ -156,7 +160,7 @@ class GameIndex(Projection):
     def handle_entry(self, entry: JournalEntry, state: GameState | None, changes: Changes) -> None:
         game, voided = entry.data["game"], entry.data["voided"]
         if (listing := changes.get(game, Listing)) and listing.result:
-            changes.put(game, replace(listing, voided=voided))
+            _put(replace(listing, voided=voided), changes)
         else:
             early_voids.note(game, voided, changes)
 
@@ -174,8 +178,12 @@ def _replace(new: Listing, changes: Changes) -> None:
         changes.index_settled(*old.members(), present=False)
     elif old:
         changes.unindex(*old.members())
-    changes.put(new.id, new)
+    _put(new, changes)
     (changes.index_settled if new.result else changes.index)(*new.members())
+
+
+def _put(listing: Listing, changes: Changes) -> None:
+    changes.put(listing.id, replace(listing, rules=_UnusualRules(**asdict(listing.rules))))
 
 
 def index_bytes(names: Collection[str], players: int) -> int:

@@ -14,6 +14,7 @@ from math import ceil
 from more_itertools import chunked, divide
 
 from events.redis.client import RedisClient
+from events.turns import taking_turns
 
 _TEXTS_IN_A_PAGE = 64
 _PAGES_AT_ONCE, _LOOKUPS_AT_ONCE = 4, 500
@@ -34,7 +35,7 @@ class PackedIndex:
             lookups = (self._pages_before(f"{text}\1", 1) for text in texts)
             for text, found in zip(texts, self._redis.send(self._key, *lookups), strict=True):
                 by_page[found[0] if found else b""].append(text)
-        for page, changed in by_page.items():
+        for page, changed in taking_turns(by_page.items()):
             if page:
                 yield page, False
             if kept := sorted(t for t in {*_unpack(page), *changed} if present.get(t, True)):

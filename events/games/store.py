@@ -74,13 +74,13 @@ class GameStore:
         return History(self, game, self.load(game, request, replicated), on_read)
 
     def load(self, game: str, request: str = "", replicated: bool = False) -> Stored:
-        own = keys.of_game(game, request)
+        own = keys.of_game(game)
         return stored(self._store.head(own.stream, _lookups(own, request), replicated))
 
     def append(self, expected: Expected, batch: Batch, request: str = "") -> None:
         """Stores the batch and adds it to the feed. Raises MovedOn, whose head `stored` reads."""
         first, *later = batch.events
-        game, own = first.game, keys.of_game(first.game, request)
+        game, own = first.game, keys.of_game(first.game)
         if first.version == 1 and batch.format > 1:
             # A release that does not know this format then refuses the store, and does not
             # report its games as forged.
@@ -92,8 +92,9 @@ class GameStore:
         if batch.payer:
             writes.append(("HSET", own.payers, game, batch.payer))
         if batch.request:
-            conditions.append(("GET", own.request, expected.request))
-            writes.append(("SET", own.request, batch.request, "EX", REQUEST_SECONDS))
+            record = own.request(request)
+            conditions.append(("GET", record, expected.request))
+            writes.append(("SET", record, batch.request, "EX", REQUEST_SECONDS))
         entries = [codec.encode(batch.format, first, append_id=secrets.token_bytes(8))]
         entries += (codec.encode(batch.format, event) for event in later)
         messages = [
@@ -166,7 +167,7 @@ def stored(head: Head) -> Stored:
 
 def _lookups(own: GameKeys, request: str) -> list[KeyCommand]:
     lookups: list[KeyCommand] = [("HGETALL", own.people), ("GET", own.snapshot)]
-    return [*lookups, ("GET", own.request)] if request else lookups
+    return [*lookups, ("GET", own.request(request))] if request else lookups
 
 
 def _writes(own: GameKeys, game: str, derived: Derived) -> list[KeyCommand]:

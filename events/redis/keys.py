@@ -153,23 +153,26 @@ class GameKeys(NamedTuple):
     stream: str
     people: str
     snapshot: str
-    request: str
     feed: str
     deadlines: str
     ended: str
     payers: str
+    partition: int
+
+    def request(self, id: str) -> str:
+        return REQUEST(self.partition, id)
 
 
 @lru_cache(maxsize=4096)
-def of_game(game: str, request: str = "") -> GameKeys:
+def of_game(game: str) -> GameKeys:
     p = partition_of(game)
     return GameKeys(
         GAME(p, game),
         PEOPLE(p, game),
         SNAPSHOT(p, game),
-        REQUEST(p, request),
         FEED(p),
         DEADLINES(p),
         ENDED(p),
         PAYERS(p),
+        p,
     )

@@ -17,7 +17,8 @@ from projections.projection import Projection
 
 INTERRUPTED = "Another rebuild, a failover or retention came between. Run it again."
 
-_GAMES_AT_ONCE = 200
+_GAMES_AT_ONCE = 50
+"""Redis does nothing else while it stores what these games change."""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,11 @@ class Outcome(NamedTuple):
 
 
 class GameRepository:
+    before_append: Callable[[RequestRecord, Loaded | None, Plan], None] | None = None
+    outcome: Outcome | None = None
+    """Set once this very try has written both the request's first events and its last."""
+    _newer: History | None = None
+
     def __init__(
         self,
         store: GameStore,
@@ -50,15 +55,11 @@ class GameRepository:
         self._store, self._cache, self._now, self._on_conflict = store, cache, now, on_conflict
         self._game, self._request, self._on_read, self._is_new = game, request, on_read, is_new
         self._loaded = None if is_new else cache.get(game)
-        self._newer: History | None = None
         self._first_page: list[RecordedEvent] = []
         self.is_cached = self._loaded is not None
         """Whether `load` gave what this worker remembers, which may be out of date."""
         self.record = request.begin(game)
         """What the request has written so far, in this try or an earlier one."""
-        self.outcome: Outcome | None = None
-        """Set once this very try has written both the request's first events and its last."""
-        self.before_append: Callable[[RequestRecord, Loaded | None, Plan], None] | None = None
 
     def load(self, decider: Decider[Loaded | None, Any, Plan]) -> Loaded | None:
         if self._loaded or (self._is_new and not self._newer):

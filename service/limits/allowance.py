@@ -65,6 +65,13 @@ class Allowance:
             counter.total, counter.ends = total + counter.owed, time.monotonic() + left / 1000
         return bool(allowed)
 
+    def is_over(self, ceilings: Usage) -> bool:
+        """Whether any total is at its ceiling or above, as far as is known here."""
+        for counter, ceiling in zip(self._counters, ceilings, strict=True):
+            if counter.total >= ceiling and counter.ends > time.monotonic():
+                return True
+        return False
+
     def seconds_over(self, ceilings: Usage) -> list[float]:
         """For how long each total stays at its ceiling or above, as far as is known here."""
         return [

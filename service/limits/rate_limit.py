@@ -115,7 +115,7 @@ class RateLimiter:
     def admit(self, cost: int = REQUEST_COST) -> None:
         """Charges for answering at all. It never refuses, so that health checks get through."""
         if self._allowance:
-            self._takes_turns = any(self._allowance.seconds_over(self._ceilings(_SMALL)))
+            self._takes_turns = self._allowance.is_over(self._ceilings(_SMALL))
             self._owe(Usage(cost))
 
     def create(self, kept: int = 0, count: int = 1) -> None:
@@ -174,7 +174,7 @@ class RateLimiter:
 
     def before_writing_more(self, events: int) -> None:
         """Pays for a long action's next batch. Far over the limit, the action is cut off."""
-        if self._allowance and any(self._allowance.seconds_over(self._ceilings(_SMALL, _SMALL))):
+        if self._allowance and self._allowance.is_over(self._ceilings(_SMALL, _SMALL)):
             # Not a 429, which promises that nothing was written.
             raise Unavailable(
                 "This address is far over its limit, so the game was left between two rounds.",
@@ -198,8 +198,7 @@ class RateLimiter:
 
     def _ceilings(self, work: float, stored: float = 0) -> Usage:
         """Returns these shares of what is allowed. With no `stored`, bytes are not looked at."""
-        allowed = self._limits.allowed
-        return Usage(int(work * allowed.work), int(stored * allowed.stored) or NO_LIMIT, NO_LIMIT)
+        return _shares(self._limits.allowed, work, stored)
 
     def _pay_first(self, allowance: Allowance, cost: Usage, ceilings: Usage) -> None:
         try:
@@ -226,7 +225,7 @@ class RateLimiter:
             self._limits.report(failure)
 
     def _require_under(self, allowance: Allowance, ceilings: Usage) -> None:
-        if any(allowance.seconds_over(ceilings)):
+        if allowance.is_over(ceilings):
             self._refuse(allowance, ceilings)
 
     def _refuse(self, allowance: Allowance, ceilings: Usage) -> NoReturn:
@@ -238,6 +237,11 @@ class RateLimiter:
         self._limits.warn_of_memory()
         period = "this year" if kept else "today"
         raise TooFast(kept or stored, f"has stored its share of the service's memory for {period}")
+
+
+@lru_cache(16)
+def _shares(allowed: Usage, work: float, stored: float) -> Usage:
+    return Usage(int(work * allowed.work), int(stored * allowed.stored) or NO_LIMIT, NO_LIMIT)
 
 
 def _payer(secret: bytes, address: str) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 from gunicorn import glogging, util
 from gunicorn.app.base import BaseApplication
+from gunicorn.http import wsgi
 
 from service.monitoring import logs
 from service.runtime.server.app import GunicornApp
@@ -22,6 +23,7 @@ from service.runtime.server.gevent_worker import (
     block_sigterm,
     unblock_sigterm,
 )
+from service.runtime.server.replies import WholeResponse
 from service.settings import SETTINGS_VARIABLE, Settings
 
 CONNECTIONS = 10_000
@@ -67,6 +69,7 @@ if __name__ == "__main__":
     # gunicorn works out the Date header for each reply, at a fiftieth of a flip's time.
     date_at = lru_cache(maxsize=1)(util.http_date)
     util.http_date = lambda seconds=None: date_at(seconds or int(time.time()))
+    wsgi.Response = WholeResponse
     # A new worker would lose a SIGTERM that came before it had a handler of its own.
     os.register_at_fork(before=block_sigterm, after_in_parent=unblock_sigterm)
     Server(given, int(sys.argv[1])).run()
