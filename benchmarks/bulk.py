@@ -11,6 +11,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 import psutil
+from more_itertools import flatten
 
 from benchmarks import report
 from benchmarks.waits import Flipper
@@ -20,8 +21,9 @@ from tests.support.process import WAR, Service, environment
 from tests.support.redis_server import RedisServer
 from tests.support.waiting import eventually
 
-GAMES, FEWER_GAMES = 500, 150
-FORMATS = ("parquet", "ndjson", "csv")
+GAMES, FEWER_GAMES, TURNS = 500, 150, 5
+TARGETS = {"parquet": (0.6, 0.3), "ndjson": (0.45, 0.3), "csv": (0.45, 0.3)}
+"""For an export in each format, from Redis and from the archive."""
 
 
 class Job(NamedTuple):
@@ -29,7 +31,6 @@ class Job(NamedTuple):
     run: Callable[[], float | None]
     """Returns the command's peak memory in MiB, if it is a command."""
     target: float | None
-    turns: int = 1
 
 
 def run(folder: Path) -> None:
@@ -39,25 +40,33 @@ def run(folder: Path) -> None:
 
     with filled(folder / "fewer", FEWER_GAMES) as store:
         flipper, memory = Flipper(store.service), {}
-        for job in store.jobs():
+        own_archive = Job("`war archive`", partial(store.war, "archive"), None)
+        rebuild = Job("`war rebuild`", partial(store.war, "rebuild"), None)
+        for job in *store.jobs()[:-1], rebuild, own_archive, *store.exports(archived=True):
             waits = flipper.beside(lambda job=job: memory.update({job.name: job.run()}))
             report.judge(f"the longest flip beside {job.name}", max(waits), "ms", most=100)
 
     with filled(folder / "all", GAMES) as store:
-        floors = []
-        for job in store.jobs():
-            peaks = []
-            floor, times = report.in_turns(
-                job.turns, store.floor, lambda job=job, peaks=peaks: peaks.append(job.run())
-            )
-            floors += floor
-            report.figure(job.name, [store.events / ms * 1000 for ms in times], "events a second")
-            report.ratio("  as a share of the floor", floor, times, least=job.target)
-            if fewer := memory[job.name]:
-                label = f"  its {max(peaks):.0f} MiB, to that for {FEWER_GAMES} games"
-                report.judge(label, max(peaks) / fewer, "x", most=1.2)
+        floors = _measure(store, store.jobs(), memory)
+        store.war("archive")
+        floors += _measure(store, store.exports(archived=True), memory)
         rates = [store.events / ms * 1000 for ms in floors]
         report.figure(f"the floor, on {store.events:,} events", rates, "events a second")
+
+
+def _measure(store: "Store", jobs: list[Job], memory: dict[str, float | None]) -> list[float]:
+    """Runs the jobs in turns, with the floor between them. Returns the floor's times."""
+    peaks: dict[str, list[float | None]] = {job.name: [] for job in jobs}
+    steps = [lambda job=job: peaks[job.name].append(job.run()) for job in jobs]
+    times = report.in_turns(TURNS, *flatten((store.floor, step) for step in steps))
+    for job, floor, own in zip(jobs, times[::2], times[1::2], strict=True):
+        report.figure(job.name, [store.events / ms * 1000 for ms in own], "events a second")
+        report.ratio("  as a share of the floor", floor, own, least=job.target)
+        if fewer := memory[job.name]:
+            peak = max(peaks[job.name])
+            label = f"  its {peak:.0f} MiB, to that for {FEWER_GAMES} games"
+            report.judge(label, peak / fewer, "x", most=1.2)
+    return list(flatten(times[::2]))
 
 
 @contextmanager
@@ -81,16 +90,22 @@ class Store:
         self.folder, self.token = service.folder, service.token("feed")
         self.war("backup", self.folder / "backup")
 
-    def jobs(self) -> Iterator[Job]:
-        for form in FORMATS:
-            yield Job(f"`war export` to {form}", partial(self.export, form), 0.45, turns=3)
-        yield Job("the feed as NDJSON", partial(self.read_feed, "identity"), 0.7, turns=3)
-        yield Job("the feed as NDJSON, compressed", partial(self.read_feed, "gzip"), None)
-        yield Job("a group", self.consume, 0.2, turns=3)
-        yield Job("`war restore`", self.restore, 0.15)
-        yield Job("`war archive`", partial(self.war, "archive"), 0.12)
-        for form in FORMATS:
-            yield Job(f"`war export` to {form}, archived", partial(self.export, form), 0.3, turns=3)
+    def jobs(self) -> list[Job]:
+        """The last archives what the one before it has restored."""
+        return [
+            *self.exports(),
+            Job("the feed as NDJSON", self.read_feed, 0.7),
+            Job("a group", self.consume, 0.22),
+            Job("`war restore`", self.restore, 0.18),
+            Job("`war archive`", partial(self.war, "archive", env=self._restored()), 0.15),
+        ]
+
+    def exports(self, archived: bool = False) -> list[Job]:
+        source = "the archive" if archived else "Redis"
+        return [
+            Job(f"export from {source} to {form}", partial(self.export, form), least[archived])
+            for form, least in TARGETS.items()
+        ]
 
     def floor(self) -> None:
         """redis-py reads the feed, a thousand entries at a time, and writes the lines to a file."""
@@ -105,8 +120,8 @@ class Store:
         output = self.folder / f"{uuid4()}.{form}"
         return self.war("export", "--output", output, "--token", self.token)
 
-    def read_feed(self, encoding: str) -> None:
-        headers = {"Accept": "application/x-ndjson", "Accept-Encoding": encoding}
+    def read_feed(self) -> None:
+        headers = {"Accept": "application/x-ndjson", "Accept-Encoding": "identity"}
         read = partial(self.service.call, "GET", "/v1/feed", token=self.token, headers=headers)
         cursor, count, lines = "", 0, 1000
         with (self.folder / "feed.ndjson").open("wb") as file:
@@ -118,19 +133,28 @@ class Store:
         self._require_all(count)
 
     def consume(self) -> None:
-        path, count, taken = f"/v1/feed/groups/{uuid4()}", 0, 1000
+        """Pulls and acknowledges as examples/group_consumer.py does."""
+        path, count, ids = f"/v1/feed/groups/{uuid4()}", 0, []
         call = partial(self.service.call, token=self.token, headers={"Accept-Encoding": "identity"})
         ok(call("PUT", path))
-        while taken == 1000:
-            pulled = ok(call("POST", f"{path}/pull", {"consumer": "one", "limit": 1000}))
+        while ids or not count:
+            pulled = ok(
+                call("POST", f"{path}/pull", {"consumer": "one", "limit": 1000, "ack": ids})
+            )
             ids = [delivery["id"] for delivery in pulled["deliveries"]]
-            taken = len(ids) and ok(call("POST", f"{path}/ack", {"ids": ids}))["acknowledged"]
-            count += taken
-        self._require_all(count)
+            count += len(ids)
+        self._require_all(count - ok(call("GET", path))["pending"])
 
     def restore(self) -> float:
-        env = environment(redis_url=self.empty.url, secret=SECRET, data_dir=self.empty.folder)
-        return self.war("restore", self.folder / "backup", env=env)
+        self.empty.client.flushall()
+        # An archive that is set aside takes no time to remove.
+        with suppress(FileNotFoundError):
+            (self.folder / "restored").rename(self.folder / str(uuid4()))
+        return self.war("restore", self.folder / "backup", env=self._restored())
+
+    def _restored(self) -> dict[str, str]:
+        places = {"data_dir": self.empty.folder, "archive_url": self.folder / "restored"}
+        return environment(redis_url=self.empty.url, secret=SECRET, **places)
 
     def war(self, *arguments: object, env: dict[str, str] | None = None) -> float:
         """Runs a command, and returns its peak memory in MiB."""

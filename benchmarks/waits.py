@@ -10,14 +10,15 @@ from functools import partial
 from http.client import HTTPConnection
 from itertools import cycle
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 from benchmarks import report
 from benchmarks.events import ENDLESS
-from tests.support.api import Game
+from tests.support.api import Game, ok
 from tests.support.process import Service
+from tests.support.redis_server import free_port
 
-VIEWERS = 2000
+VIEWERS, DEAD_WEBHOOKS = 2000, 19
 
 
 def run(folder: Path) -> None:
@@ -41,6 +42,7 @@ def run(folder: Path) -> None:
             report.judge("  the longest of all", max(waits), "ms", most=100)
         _with_viewers(service, flipper)
         _standings_delay(service)
+    _with_dead_webhooks(folder / "webhooks")
 
 
 class Flipper:
@@ -95,6 +97,23 @@ def _with_viewers(service: Service, flipper: Flipper) -> None:
         memory = service.workers()[0].memory_info().rss / 2**20
     report.figure(f"a flip beside {VIEWERS:,} viewers of a game in play", times, "ms")
     report.figure("that worker's memory", [memory], "MiB")
+
+
+def _with_dead_webhooks(folder: Path) -> None:
+    """Nothing listens where they deliver, and every flip is an event for each."""
+    host = f"127.0.0.1:{free_port()}"
+    hook = {"url": f"http://{host}/", "types": ["card_flipped"]}
+    with (
+        Service(folder / "without", workers=1) as without,
+        Service(folder / "with", workers=1, webhook_hosts=host) as service,
+    ):
+        admin, pause = service.token("admin"), partial(time.sleep, 2)
+        for number in range(DEAD_WEBHOOKS):
+            ok(service.call("PUT", f"/v1/webhooks/dead-{number}", hook, admin))
+        turns = [[Flipper(each).beside(pause) for each in (without, service)] for _ in range(9)]
+    alone, beside = ([fmean(times) for times in side] for side in zip(*turns, strict=True))
+    report.ratio(f"a flip's mean beside {DEAD_WEBHOOKS} dead webhooks, to none", beside, alone)
+    report.judge("  the longest", max(max(times) for _, times in turns), "ms", most=100)
 
 
 def _standings_delay(service: Service) -> None:

@@ -13,7 +13,8 @@ _PAUSE_SECONDS = 0.0005
 def taking_turns(items: Iterable[_T], seconds: float = 0.002) -> Iterator[_T]:
     """Yields the items, with a pause whenever the caller has worked on them for `seconds`."""
     # A command has its thread to itself, and a pause would only slow it.
-    return _pausing(items, seconds) if "gevent.monkey" in sys.modules else iter(items)
+    monkey = sys.modules.get("gevent.monkey")
+    return _pausing(items, seconds) if monkey and monkey.is_module_patched("time") else iter(items)
 
 
 def _pausing(items: Iterable[_T], seconds: float) -> Iterator[_T]:

@@ -2,8 +2,8 @@
 
 python examples/group_consumer.py GROUP events.sqlite
 
-It stores first and acknowledges afterwards. What a crash leaves in between comes again, and the
-primary key drops it. It needs `httpx`, and a feed token in WAR_TOKEN.
+It stores first and acknowledges with its next pull. What a crash leaves in between comes again, and
+the primary key drops it. It needs `httpx`, and a feed token in WAR_TOKEN.
 """
 
 import json
@@ -22,12 +22,12 @@ service = httpx.Client(
 )
 
 
-def post(action, body):
+def pull(body):
     while True:
         try:
-            reply = service.post(f"/v1/feed/groups/{group}/{action}", json=body)
+            reply = service.post(f"/v1/feed/groups/{group}/pull", json=body)
             if reply.is_success:
-                return reply.json()
+                return reply.json()["deliveries"]
             if reply.is_client_error:
                 sys.exit(reply.json()["detail"])
         except httpx.TransportError as error:
@@ -37,10 +37,10 @@ def post(action, body):
 
 database = sqlite3.connect(path, timeout=60)
 database.execute("CREATE TABLE IF NOT EXISTS events (hash TEXT PRIMARY KEY, event TEXT)")
+wanted = {"consumer": f"consumer-{os.getpid()}", "limit": 500, "wait": 25}
 while True:
-    wanted = {"consumer": f"consumer-{os.getpid()}", "limit": 500, "wait": 25}
-    if deliveries := post("pull", wanted)["deliveries"]:
-        rows = [(each["event"]["hash"], json.dumps(each["event"])) for each in deliveries]
-        with database:
-            database.executemany("INSERT OR IGNORE INTO events VALUES (?, ?)", rows)
-        post("ack", {"ids": [each["id"] for each in deliveries]})
+    deliveries = pull(wanted)
+    rows = [(each["event"]["hash"], json.dumps(each["event"])) for each in deliveries]
+    with database:
+        database.executemany("INSERT OR IGNORE INTO events VALUES (?, ?)", rows)
+    wanted["ack"] = [each["id"] for each in deliveries]

@@ -2,12 +2,12 @@
 
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import Annotated, Any, NamedTuple
 
-from more_itertools import map_reduce
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from events.consumers.cursor import BEGINNING, ENTRY_ID, Cursor, number, position
@@ -192,8 +192,11 @@ class Groups:
 
     def acknowledge(self, name: str, ids: Iterable[str]) -> int:
         self._settings(name)
-        pairs, total = (id.split(":") for id in ids), 0
-        for prefix, entry_ids in map_reduce(pairs, itemgetter(0), itemgetter(1)).items():
+        by_partition, total = defaultdict(list), 0
+        for id in ids:
+            prefix, _, entry_id = id.partition(":")
+            by_partition[prefix].append(entry_id)
+        for prefix, entry_ids in by_partition.items():
             partition = int(prefix)
             total += (pending := self._redis.call("XACK", keys.FEED(partition), name, *entry_ids))
             if pending < len(entry_ids):

@@ -11,8 +11,9 @@ from events.consumers.feed import Feed
 from events.consumers.following import CursorExpired
 from events.redis.upgrade import Upgrade
 from projections.engine.follower import LOST_HISTORY, Follower
-from projections.engine.projector import ModelUpdate, Projector
+from projections.engine.projector import ModelUpdate, OnGame, Projector
 from projections.engine.read_model_store import ReadModelStore
+from projections.game.replay import Snapshot
 from projections.projection import Projection
 
 INTERRUPTED = "Another rebuild, a failover or retention came between. Run it again."
@@ -30,7 +31,11 @@ class Builder:
     upgrade: Upgrade
 
     def build(
-        self, projections: Sequence[Projection], games: Iterable[str], resume: bool
+        self,
+        projections: Sequence[Projection],
+        games: Iterable[str],
+        resume: bool,
+        on_game: OnGame = lambda replayed: None,
     ) -> list[ModelUpdate]:
         """Reads the games once for all, and makes each shadow live. Returns how each fared.
 
@@ -47,11 +52,15 @@ class Builder:
                 for update in shadows:
                     self.models.renew_lease(update.projection.name)
 
+        def after_game(replayed: Snapshot | None) -> None:
+            renew_leases()
+            on_game(replayed)
+
         def store(some: Sequence[str], cursor: Cursor | None) -> None:
             left = shadows
             # A commit is refused if an erasure came between. Those games are then read again.
             while left := [each for each in left if self._is_sound(each, generations[each])]:
-                changes = self.projector.project(left, dict.fromkeys(some), renew_leases)
+                changes = self.projector.project(left, dict.fromkeys(some), after_game)
                 seen = self.feed.end()
                 for update, own in changes.items():
                     with update.isolated():

@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeAlias
 
 from events.consumers.cursor import Cursor
 from events.errors import Damaged, NoSuchGame, Unavailable
@@ -27,6 +28,9 @@ from projections.read_model import Checkpoint, ReadModel
 _OWN_CAUSES = ("wrong_type", "script", "command")
 """Storage failures that one read model's own keys can bring about."""
 _WORTH_CACHING, _GAMES_CACHED = 100, 2000
+
+OnGame: TypeAlias = Callable[[Snapshot | None], None]
+"""Called after each game, with the state that it was replayed to, if it was."""
 
 logger = logging.getLogger(__name__)
 
@@ -93,7 +97,7 @@ class Projector:
         self,
         updates: Sequence[ModelUpdate],
         games: Mapping[str, int | None],
-        on_game: Callable[[], None] = lambda: None,
+        on_game: OnGame = lambda replayed: None,
     ) -> dict[ModelUpdate, Changes]:
         """Returns what each game, up to its version or else to its end, changes in each update.
 
@@ -105,16 +109,17 @@ class Projector:
                 changes[update] = Changes(update.model, list(games))
         of_games = {update: own for update, own in changes.items() if update.projection.handles}
         for game, until in games.items() if of_games else ():
+            replayed = None
             try:
                 if until != 0:
-                    self._project_game(self._store.read(game), until, of_games)
+                    replayed = self._project_game(self._store.read(game), until, of_games)
             except (Damaged, NoSuchGame, Unavailable) as error:
                 if isinstance(error, Unavailable) and error.cause != "wrong_type":
                     raise
                 logger.warning("the projections leave out game %s: %s", game, error.detail)
                 for own in of_games.values():
                     own.skip(game)
-            on_game()
+            on_game(replayed)
         whole = {update: own for update, own in changes.items() if not update.failure}
         for update in updates:
             update.forgive_if_overtaken()
@@ -149,12 +154,12 @@ class Projector:
 
     def _project_game(
         self, history: History, until: int | None, changes: dict[ModelUpdate, Changes]
-    ) -> None:
+    ) -> Snapshot | None:
         game, until = history.game, min(until or history.version, history.version)
         taken = {update: own.version(game) for update, own in changes.items() if not update.failure}
         oldest = min(taken.values(), default=until)
         if oldest >= until:
-            return
+            return None
         wanted = {kind for update in taken for kind in update.projection.handles}
         now = self._take_cached(history, oldest)
         for event in history.events(now.version if now else 0, until):
@@ -171,6 +176,7 @@ class Projector:
             changes[update].advance(game, until)
         if now and now.version >= _WORTH_CACHING and not now.state.result:
             self._cached.put(game, now)
+        return now
 
     def _take_cached(self, history: History, at_most: int) -> Snapshot | None:
         """Returns a state to replay from, if one that still holds is cached up to `at_most`."""

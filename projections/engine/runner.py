@@ -12,7 +12,7 @@ from events.storage import Storage
 from projections.changes import Changes
 from projections.engine.builder import INTERRUPTED, Builder
 from projections.engine.follower import Follower
-from projections.engine.projector import ModelUpdate, Projector
+from projections.engine.projector import ModelUpdate, OnGame, Projector
 from projections.engine.read_model_store import ReadModelStore
 from projections.game.views import View
 from projections.projection import Projection, check
@@ -94,10 +94,10 @@ class Runner:
                 self.models.drop_lease(projection.name)
             raise
 
-    def rebuild(self, games: Iterable[str]) -> None:
+    def rebuild(self, games: Iterable[str], on_game: OnGame = lambda replayed: None) -> None:
         """Rebuilds every projection from nothing. Raises Refused, afterwards, if any failed."""
         self.upgrade()
-        updates = self._builder.build(list(self._projections.values()), games, resume=False)
+        updates = self._builder.build(list(self._projections.values()), games, False, on_game)
         self._record(updates)
         self.drop_unregistered()
         if failures := [f"{u.projection.name}: {u.failure}" for u in updates if u.failure]:

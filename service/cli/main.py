@@ -85,3 +85,5 @@ def main() -> None:
     Each setting is a flag and a WAR_* variable. Exit 0 is success, 1 a failed check or
     operation, and 2 bad usage or input.
     """
+    # A thread that reads a socket needs a turn for each piece, and by default waits 5 ms for one.
+    sys.setswitchinterval(0.0005)

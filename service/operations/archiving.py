@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -19,27 +20,35 @@ class Archiver:
     storage: Storage
     _left: set[str] = field(default_factory=set)
 
-    def run(self, older_than: int) -> Iterator[tuple[str, str | None]]:
-        """Yields each game, with the reason if it had to stay. Such a game is not tried again."""
+    def run(self, older_than: int, at_once: int = 1) -> Iterator[tuple[str, str | None]]:
+        """Yields each game, with the reason if it had to stay. Such a game is not tried again.
+
+        With several `at_once`, one game is audited while another waits for the disk.
+        """
         ended_by = self.storage.now() - older_than * 1000
-        for partition in range(self.storage.metadata.partitions()):
-            while games := self._due(partition, ended_by):
-                self.storage.archive.claim()
-                # Shuffled, so that workers share the games instead of racing for each.
-                for game in random.sample(games, len(games)):
-                    try:
-                        failure = self._move(game)
-                    except Damaged as damage:
-                        failure = damage.detail
-                    except NoSuchGame:
-                        failure = "Its stream is missing."
-                    except Unavailable as error:
-                        if error.cause != "wrong_type":
-                            raise
-                        failure = error.detail
-                    if failure:
-                        self._left.add(game)
-                    yield game, failure
+        with ThreadPoolExecutor(at_once) as pool:
+            each = pool.map if at_once > 1 else map
+            for partition in range(self.storage.metadata.partitions()):
+                while games := self._due(partition, ended_by):
+                    self.storage.archive.claim()
+                    # Shuffled, so that workers share the games instead of racing for each.
+                    random.shuffle(games)
+                    for game, failure in zip(games, each(self._try_to_move, games), strict=True):
+                        if failure:
+                            self._left.add(game)
+                        yield game, failure
+
+    def _try_to_move(self, game: str) -> str | None:
+        try:
+            return self._move(game)
+        except Damaged as damage:
+            return damage.detail
+        except NoSuchGame:
+            return "Its stream is missing."
+        except Unavailable as error:
+            if error.cause != "wrong_type":
+                raise
+            return error.detail
 
     def _due(self, partition: int, ended_by: int) -> list[str]:
         limit = _GAMES_AT_ONCE + len(self._left)

@@ -1,13 +1,11 @@
 """Makes everything that is derived again, from the games' own events."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from events.errors import Damaged, NoSuchGame
 from events.games.store import GameStore
 from projections.engine.runner import Runner
-from projections.game import replay
+from projections.game.replay import Snapshot
 from service.games.repository import derive
 
 
@@ -22,21 +20,13 @@ class Rebuilder:
     def run(self, on_game: Callable[[], None] = lambda: None) -> list[str]:
         """Rebuilds snapshots, deadlines, indexes and projections. Returns the damaged games."""
 
-        def games() -> Iterator[str]:
-            for game in self.store.ids():
-                # The projections meet the same damage, and report it.
-                with suppress(Damaged, NoSuchGame):
-                    self._save_derived(game)
-                yield game
-                on_game()
+        def save_derived(game: Snapshot | None) -> None:
+            # The projections replay each game from its first event, and that serves here too.
+            if game:
+                self.store.save_derived(game.state.game, game.version, derive(game, self.now()))
+            on_game()
 
         for rebuild in self.indexes:
             rebuild()
-        self.projections.rebuild(games())
+        self.projections.rebuild(self.store.ids(), save_derived)
         return self.projections.skipped()
-
-    def _save_derived(self, game: str) -> None:
-        history = self.store.read(game)
-        if not history.is_archived:
-            snapshot = replay.at_version(history, history.version)
-            self.store.save_derived(game, snapshot.version, derive(snapshot, self.now()))

@@ -11,6 +11,7 @@ from events.storage import Storage
 from service.operations import backup_file as frames
 from service.operations.rebuild import Rebuilder
 from service.operations.user_files import Piped
+from service.read_ahead import fetched_ahead
 
 _WRITTEN_BY_A_START = (keys.METADATA, keys.PUBLIC_KEYS, keys.JOURNAL, keys.LOG_HEAD)
 
@@ -59,7 +60,7 @@ class Restorer:
         # A backup from before its store's format was noted in it is of format 1.
         self.storage.metadata.set("format", "1")
         claimed = False
-        for frame in frames.read(path):
+        for frame in fetched_ahead(frames.read(path)):
             match frame:
                 case frames.Hash():
                     self.storage.raw.write_hash(frame.key, frame.fields)

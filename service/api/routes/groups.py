@@ -51,6 +51,9 @@ class _DeliveryIds(typed.Few):
         return super()._deserialize(value, *arguments, **options)
 
 
+_delivery_ids = partial(_DeliveryIds, typed.matching(DELIVERY_ID, "a delivery's id"), 0, PAGE)
+
+
 class NewGroup(Body):
     examples = {
         "everything": ("Every event, from the oldest that is kept", {"ack_seconds": 60}),
@@ -82,12 +85,13 @@ class Pull(Body):
     consumer = typed.matching(*_NAME, required=True)
     limit = typed.whole(1, PAGE, load_default=100)
     wait = typed.wait()
+    ack = _delivery_ids(metadata={"description": "Deliveries to acknowledge first."})
 
 
 class Acknowledgement(Body):
     examples = {"one": ("Put the ids that a pull gave in the list", {"ids": ["0:1798190000000-1"]})}
 
-    ids = _DeliveryIds(typed.matching(DELIVERY_ID, "a delivery's id"), 0, PAGE, required=True)
+    ids = _delivery_ids(required=True)
 
 
 class LimitQuery(Query):
@@ -146,6 +150,8 @@ def pull(context: RequestContext, hub: Hub, groups: Groups, name: str) -> Delive
     """Take deliveries. One that is not acknowledged in time comes again, after new ones."""
     wanted = context.body()
     consumer, limit, wait = wanted["consumer"], wanted["limit"], wanted["wait"]
+    if wanted.get("ack"):
+        groups.acknowledge(name, wanted["ack"])
     return {"deliveries": pull_group(hub, groups, name, consumer, limit, wait, context)}
 
 

@@ -90,7 +90,7 @@ def archive(settings: Settings, older_than: int, as_json: bool) -> None:
                 "Pass the --archive-url that it uses, or run this in the folder where it runs."
             )
         with terminal.progress("Archiving") as step:
-            for game, failure in services.archiver.run(older_than):
+            for game, failure in services.archiver.run(older_than, at_once=2):
                 if failure:
                     left[game] = failure
                 moved += not failure

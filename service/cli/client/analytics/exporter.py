@@ -17,6 +17,7 @@ from service.cli.client.analytics.formats import Write
 from service.cli.client.analytics.matches import Matches
 from service.cli.client.analytics.rulings import Rulings
 from service.cli.client.http import Client
+from service.read_ahead import fetched_ahead
 
 Table = Literal["events", "games", "rounds", "players", "rulings", "matches"]
 TABLES: tuple[Table, ...] = get_args(Table)
@@ -108,7 +109,7 @@ class Exporter:
         reader = history.HistoryReader(self._client, self._layout.names)
         reader.damaged |= self.damaged
         self.damaged = reader.damaged
-        pages = side_effect(self._add_events, history.fetched_ahead(reader.pages()))
+        pages = side_effect(self._add_events, fetched_ahead(reader.pages()))
         if self._of_games:
             rows = chain.from_iterable(event_rows(page, _EVERY_COLUMN) for page in pages)
             for game, group in groupby(rows, attrgetter("game")):
@@ -125,7 +126,7 @@ class Exporter:
         """
         cursor, changed = start.cursor, self._rulings.changed_since(start.ruling)
         types = () if "events" in self._writers else [GameEnded.type]
-        for page in history.fetched_ahead(history.feed_pages(self._client, cursor, types)):
+        for page in fetched_ahead(history.feed_pages(self._client, cursor, types)):
             self._add_events(page.events)
             for event in map(history.place_of, page.events) if self._of_games else ():
                 if event.type == GameEnded.type:

@@ -1,9 +1,6 @@
 """Reading events from the service: all history up to a cursor, the feed after one, or one game."""
 
-import threading
 from collections.abc import Iterator, Sequence
-from queue import Queue
-from typing import TypeVar
 
 from msgspec import Raw, Struct, json
 
@@ -11,7 +8,6 @@ from events.errors import Refused
 from service.cli.client.http import Client
 from service.cli.terminal import Failure
 
-_T = TypeVar("_T")
 _WAIT_SECONDS = 25
 
 
@@ -134,23 +130,3 @@ def events_of(client: Client, game: str) -> list[Raw]:
             raise
         return []
     return events
-
-
-def fetched_ahead(items: Iterator[_T]) -> Iterator[_T]:
-    """Takes the items in another thread, so that the service works while this process does."""
-    handed: Queue[list[_T] | Exception] = Queue(1)
-
-    def fetch() -> None:
-        try:
-            for item in items:
-                handed.put([item])
-            handed.put([])
-        except Exception as error:
-            handed.put(error)
-
-    # A daemon, since it may be waiting out an outage when the command is stopped.
-    threading.Thread(target=fetch, daemon=True).start()
-    while found := handed.get():
-        if isinstance(found, Exception):
-            raise found
-        yield found[0]
