@@ -12,3 +12,8 @@ def authorities() -> ssl.SSLContext:
     context = httpx.create_ssl_context()
     context.load_default_certs()
     return context
+
+
+def load_for_calling_out() -> None:
+    """Does now what a first call would, which holds up a worker for a tenth of a second."""
+    httpx.HTTPTransport(authorities()).close()

@@ -22,6 +22,7 @@ from service.runtime.preparation import prepare_store
 from service.runtime.server.connections import guard
 from service.runtime.server.metrics_folder import MetricsFolder
 from service.settings import Settings
+from service.trust import load_for_calling_out
 from service.wiring import Services
 
 _BRIEF_SECONDS = 0.1
@@ -82,6 +83,8 @@ class WorkerApp:
                 "A live viewer would hold up this kind of worker, so streams and long polls end "
                 "after a moment, and are asked for again. Pass gunicorn `--worker-class gevent`."
             )
+        if settings.webhook_hosts or settings.log_witnesses:
+            load_for_calling_out()
         self._app = create_app(services)
         BackgroundJobs(services).start(lambda: self._worker.alive)
 
