@@ -18,7 +18,8 @@ from projections.engine.projector import ModelUpdate, Projector
 
 LOST_HISTORY = "it may count history that Redis has lost"
 
-_AT_ONCE = 200
+_AT_ONCE = 64
+"""Redis does nothing else while it stores what this many entries change."""
 _CLOSE_BEHIND = 10_000
 """Read models within this many events of the end share their reads of the feed and the games."""
 

@@ -18,7 +18,7 @@ Status = Literal["open", "playing", "closing", "ended", "cancelled"]
 MatchStatus = Literal["waiting", "open", "decided"]
 
 
-class Match(Struct, frozen=True):
+class Match(Struct, frozen=True, gc=False):
     number: int
     round: int
     players: Pair
