@@ -11,6 +11,8 @@ from typing import NamedTuple
 from service.results_log.merkle import HASH_SIZE, root_of
 
 WIDTH = 256
+LONGEST_RUN = 16
+"""How many full tiles in a row this service gives in one reply. The standard knows only one."""
 
 _HEIGHT = 8
 _FULL = WIDTH * HASH_SIZE

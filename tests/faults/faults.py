@@ -87,7 +87,7 @@ class Faults:
             _has(b"player_joined", without=b"game_created"),
             _has(b"card_flipped", without=_KEYED),
             _has(b"card_flipped", _KEYED),
-            _has(b"dispute_ruled", _KEYED),
+            _has(b"dispute_ruled", without=b"war:{views}"),
         )
         _await(*[self._rig.to_redis.cut(append, _STORED) for append in appends])
 

@@ -5,6 +5,7 @@ from itertools import cycle
 
 import pytest
 
+from events.redis import keys
 from tests.released import surface
 from tests.released.pinned import Pinned, holds
 from tests.support import release
@@ -80,6 +81,22 @@ def test_a_game_is_played_in_turns_and_each_flip_is_repeated_on_the_other_node(b
         audit = on(node, game).audit()
         assert audit["verdict"] == "verified"
         assert {receipt["status"] for receipt in audit["receipts"]} == {"matches"}
+
+
+def test_an_old_node_that_comes_to_a_new_store_unpacks_the_index_of_games(tmp_path):
+    def found(node):
+        return [game["id"] for game in node.get("/v1/games", name="Ann")["games"]]
+
+    with (
+        RedisServer(tmp_path / "redis") as redis,
+        Service(tmp_path / "new", redis_url=redis.url, workers=1) as new,
+    ):
+        game = new.played(listed=True)
+        eventually(lambda: redis.client.zlexcount(keys.INDEX("game_index", "live"), "[~", "+"))
+        with Service(tmp_path / "old", release.source(RELEASE), redis_url=redis.url) as old:
+            eventually(lambda: found(old) == [game.id])
+            later = old.played(listed=True)
+            eventually(lambda: found(old) == found(new) == [later.id, game.id])
 
 
 def test_a_repeated_creation_makes_one_game_and_one_player(nodes):

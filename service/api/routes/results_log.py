@@ -14,7 +14,7 @@ from service.api.http.routing import Routes, raw
 from service.api.http.schemas import Query
 from service.results_log.entries import result_of
 from service.results_log.log import ResultsLog
-from service.results_log.tiles import Tile
+from service.results_log.tiles import LONGEST_RUN, Tile
 from service.tournaments.decider import NoSuchTournament
 from service.tournaments.store import TournamentStore
 
@@ -30,6 +30,7 @@ Log = TypedDict("Log", {"origin": str, "key": str, "size": int, "earlier": list[
 
 class TileQuery(Query):
     origin = typed.text()
+    run = typed.whole(1, LONGEST_RUN, strict=False, load_default=1)
 
 
 @routes.add("GET", "/v1/log", cost=_HEAD_COST, refusals=[429])
@@ -61,21 +62,27 @@ def show_checkpoint(results_log: ResultsLog) -> Response:
     cost=_TILE_COST,
     refusals=[404, 429],
 )
-def show_tile(results_log: ResultsLog, tile: str, origin: str | None = None) -> Response:
+def show_tile(
+    context: RequestContext, results_log: ResultsLog, tile: str, run: int, origin: str | None = None
+) -> Response:
     """A tile of hashes, such as `0/005` or `1/000.p/6`, or a bundle, such as `entries/005`.
 
     It may be cached for ever. A new origin can have other entries under the same paths, so add the
     checkpoint's `origin`: then no cache gives you an earlier origin's tile.
+
+    With `run`, the reply is that many tiles from this one on, end to end.
     """
     if (address := Tile.at(tile)) is None:
         raise Refused("tile_not_found", "A tile's path is like 0/005, 1/000.p/6 or entries/005.")
+    context.limiter.on_read((run - 1) * _TILE_COST)
+    tiles = [address._replace(number=address.number + step) for step in range(run)]
     head, identity, note = results_log.publisher.current()
     if origin not in (None, identity.origin):
         raise Refused("tile_not_found", "The log has another origin. Get its checkpoint again.")
     # An entry that is not signed yet may still be lost, and its place given to another.
-    if not address.is_within(size := note.checkpoint.size):
+    if not tiles[-1].is_within(size := note.checkpoint.size):
         raise Refused("tile_not_found", f"A log of {size} entries has no such tile.")
-    response = raw(head.tile(address), BYTES)
+    response = raw(b"".join(map(head.tile, tiles)), BYTES)
     response.headers["Cache-Control"] = _FOR_EVER
     return response
 

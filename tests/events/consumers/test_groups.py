@@ -60,6 +60,21 @@ def test_a_group_gets_only_its_types_and_holds_back_nothing_else(store, tmp_path
     assert consumer.pull() == []
 
 
+def test_a_pull_first_acknowledges_what_it_is_given_and_a_bad_id_leaves_all_as_it_was(any_app):
+    consumer = Consumer(any_app)
+    any_app.played(**SHORT)
+    first, second = (each["id"] for each in consumer.pull(2))
+
+    def pull(*ids):
+        body = {"consumer": "a", "limit": 1, "ack": ids}
+        return any_app.call("POST", f"{GROUP}/pull", body, consumer.token)
+
+    assert refusal(pull(first, "no id")) == (422, "invalid_input")
+    assert consumer.get()["pending"] == 2
+    (third,) = ok(pull(first, second))["deliveries"]
+    assert consumer.get()["pending"] == consumer.ack([third]) == 1
+
+
 def test_what_is_left_out_stays_and_null_lifts_a_limit(any_app):
     settings = {"ack_seconds": 600, "types": ["game_ended"], "max_attempts": 3}
     consumer = Consumer(any_app, **settings)

@@ -49,7 +49,7 @@ class World:
         app.project()
         self.logged = app.match(*self.players[:2], **SHORT)
         app.log_results()
-        fill(app.services.results_log.store, 2 * 256 - 27)
+        fill(app.services.results_log.store, 16 * 256 + 229)
         app.log_results()
 
     def requests(self):
@@ -110,7 +110,8 @@ class World:
             ("show_service", "/v1/service"),
             ("show_log", "/v1/log"),
             ("show_checkpoint", "/v1/log/checkpoint"),
-            ("show_tile", "/v1/log/tile/entries/000.p/255", "/v1/log/tile/entries/001.p/255"),
+            ("show_tile", "/v1/log/tile/entries/000.p/255", "/v1/log/tile/entries/016.p/255"),
+            ("show_tile", "/v1/log/tile/entries/000?run=16"),
             ("prove_game", f"{self.logged.path}/proof", f"{long}/proof"),
             ("list_keys", "/v1/keys"),
             ("show_schema", "/v1/schemas/game_created"),

@@ -76,7 +76,8 @@ class Operator:
             return Response(str(self._note()))
         if request.path.startswith("/v1/log/tile/") and self.bundled is not None:
             tile = Tile.at(request.path.removeprefix("/v1/log/tile/"))
-            return Response(to_bundle(self.bundled[tile.number * 256 :][: tile.width]))
+            count = tile.width * int(request.args["run"])
+            return Response(to_bundle(self.bundled[tile.number * 256 :][:count]))
         honest = self.app.call("GET", request.full_path)
         if request.path == "/v1/standings":
             page = honest.json()

@@ -122,7 +122,9 @@ def test_tiles_are_served_for_ever_once_signed_and_also_from_the_archive(any_app
         "public, max-age=31536000, immutable"
     }
     assert app.call("GET", "/v1/log/checkpoint").headers["Cache-Control"] == "no-store"
-    for path in ("0/002", "0/002.p/89", "2/000.p/1", "0/0", "0/000?origin=another"):
+    both = app.call("GET", "/v1/log/tile/entries/000?run=2").content
+    assert both == app.call("GET", "/v1/log/tile/entries/000").content + tiles[3]
+    for path in ("0/002", "0/001?run=2", "0/002.p/89", "2/000.p/1", "0/0", "0/000?origin=another"):
         assert refusal(app.call("GET", f"/v1/log/tile/{path}")) == (404, "tile_not_found")
 
     store.tiles.move_to_archive()

@@ -134,8 +134,10 @@ class Ledger:
             for seat, player in enumerate(result.players):
                 if player is not None:
                     tally = self.tallies[player]
-                    lost = DRAWS if seat in result.drawn else LOSSES
-                    tally[WINS if seat == result.winner else lost] += sign
+                    if seat == result.winner:
+                        tally[WINS] += sign
+                    else:
+                        tally[DRAWS if seat in result.drawn else LOSSES] += sign
                     tally[WARS_WON] += sign * result.wars_won[seat]
 
     def _require_each_once(self) -> None:

@@ -1,22 +1,22 @@
 """A service's results log and standings, as anyone can read them. Nothing here is checked yet."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
+from functools import partial
 from typing import TypeVar
 
+from more_itertools import chunked, sliced, split_when
 from msgspec import Struct
 
 from events.errors import Refused
 from service.cli import terminal
 from service.cli.client.http import Client
+from service.read_ahead import fetched_ahead
 from service.results_log.notes import Note
-from service.results_log.tiles import Tile, from_bundle
+from service.results_log.tiles import LONGEST_RUN, WIDTH, Tile, from_bundle
 
 _T = TypeVar("_T")
-_CONNECTIONS, _AHEAD = 4, 8
 _PAUSE_SECONDS, _MOST_PAUSES = 10, 12
 
 
@@ -66,14 +66,10 @@ class RemoteLog:
 
     def bundles(self, origin: str, tiles: Iterable[Tile]) -> Iterator[tuple[Tile, list[bytes]]]:
         """Yields each bundle's entries in order, while the next few are on their way."""
-        coming: deque[tuple[Tile, Future[list[bytes]]]] = deque()
-        with ThreadPoolExecutor(_CONNECTIONS) as pool:
-            for tile in tiles:
-                coming.append((tile, pool.submit(self._bundle, origin, tile)))
-                if len(coming) == _AHEAD:
-                    first, entries = coming.popleft()
-                    yield first, entries.result()
-            yield from ((tile, entries.result()) for tile, entries in coming)
+        neighbours = split_when(tiles, lambda a, b: b != a._replace(number=a.number + 1))
+        runs = (run for row in neighbours for run in chunked(row, LONGEST_RUN))
+        for run, entries in fetched_ahead((run, self._entries(origin, run)) for run in runs):
+            yield from zip(run, sliced(entries, WIDTH), strict=True)
 
     def standings(self, league: str | None) -> Iterator[Row]:
         """Yields the table that is shown to those who have no token."""
@@ -89,11 +85,12 @@ class RemoteLog:
             cursors.add(page.next)
             query["cursor"] = page.next
 
-    def _bundle(self, origin: str, tile: Tile) -> list[bytes]:
-        path = f"/v1/log/tile/{tile.path}"
+    def _entries(self, origin: str, run: list[Tile]) -> list[bytes]:
+        path, wanted = f"/v1/log/tile/{run[0].path}", sum(tile.width for tile in run)
+        # With the origin in the URL, no cache answers with an earlier origin's bundle.
+        get = partial(self._client.get_bytes, path, origin=origin, run=len(run))
         try:
-            # With the origin in the URL, no cache answers with an earlier origin's bundle.
-            entries = from_bundle(_patiently(lambda: self._client.get_bytes(path, origin=origin)))
+            entries = from_bundle(_patiently(get))
         except ValueError as error:
             raise Fault("entries", f"{path} cannot be read: {error}.") from None
         except Refused as refusal:
@@ -101,8 +98,8 @@ class RemoteLog:
                 raise
             detail = f"The service has signed for {path}, and does not give it: {refusal.detail}"
             raise Fault("entries", detail) from None
-        if len(entries) != tile.width:
-            raise Fault("entries", f"{path} has {len(entries)} entries, and not {tile.width}.")
+        if len(entries) != wanted:
+            raise Fault("entries", f"{path} has {len(entries)} entries, and not {wanted}.")
         return entries
 
 
