@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from more_itertools import chunked
+from more_itertools import chunked, flatten
 from msgspec import DecodeError, json, to_builtins
 from msgspec.structs import replace
 
@@ -193,10 +193,7 @@ class Journal:
         )
 
     def _stream(self) -> Iterator[Entry]:
-        after = 0
-        while found := self._store.read(_ENTRIES, after):
-            yield from found
-            after = found[-1].version
+        return map(entry_of, flatten(RawKeys(self._redis).read_stream(_ENTRIES, "0", "+")))
 
 
 def _decode(entry: Entry) -> JournalEntry:

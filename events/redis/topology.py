@@ -76,12 +76,14 @@ class Cluster(Topology):
 
     def _map(self) -> RedisCluster:
         if self._client is None:
+            options = {**self._options, "socket_timeout": 1}
             self._client = RedisCluster(
                 startup_nodes=[ClusterNode(host, port) for host, port in self._addresses],
                 require_full_coverage=False,
                 # The URL's names may outlive every address that the Cluster has today.
                 dynamic_startup_nodes=False,
-                **{**_for_client(self._options), "socket_timeout": 1},
+                ssl=options.pop("connection_class", None) is redis.SSLConnection,
+                **options,
             )
         return self._client
 
@@ -165,12 +167,6 @@ def _usable(options: dict[str, Any]) -> dict[str, Any]:
     except redis.RedisError as error:
         raise ValueError(str(error)) from None
     return options
-
-
-def _for_client(options: dict[str, Any]) -> dict[str, Any]:
-    """Converts a pool's options to a client's, which takes `ssl` for a connection class."""
-    options = dict(options)
-    return {"ssl": options.pop("connection_class", None) is redis.SSLConnection, **options}
 
 
 def _node(options: dict[str, Any]) -> Node:

@@ -58,10 +58,6 @@ class Watch:
         self.interval = Interval()
         self.watchers = 0
 
-    def change(self) -> None:
-        interval, self.interval = self.interval, Interval()
-        interval.passed.set()
-
 
 class Hub:
     def __init__(self, feed: Feed) -> None:
@@ -156,5 +152,6 @@ class Hub:
         announced = self._announced.copy()
         for topic in topics:
             if watch := self._watches.get(topic):
-                watch.interval.quiet_until = announced
-                watch.change()
+                over, watch.interval = watch.interval, Interval()
+                over.quiet_until = announced
+                over.passed.set()
