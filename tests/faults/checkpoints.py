@@ -10,7 +10,7 @@ from service.results_log.merkle import leaf_hash, root_of
 from service.results_log.notes import Note
 from service.results_log.tiles import WIDTH, bundles_of, from_bundle
 
-_SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_BETWEEN_LOOKS = 0.25
 
 
 class Checkpoints:

@@ -19,16 +19,18 @@ _RULINGS = ([], ["stands"], ["void"], ["void", "stands"], ["stands", "void"])
 class Crowd:
     """Plays from entry to exit. No request is left without a final answer."""
 
-    def __init__(self, nodes, seed=0, keyless=True, staff=None):
+    def __init__(self, nodes, seed=0, keyless=True, staff=None, sprinters=0):
         """A keyless client learns from a read that its flip is stored, and reads do not wait for
         replicas. So a crowd that meets a failover must have none.
 
-        With `staff`, a token that may rule, some games are disputed.
+        With `staff`, a token that may rule, some games are disputed. `sprinters` are further
+        clients that only flip, for as long as fewer than `quota` actions are acknowledged.
         """
         self._styles = [self._strangers, self._host, self._marathon, self._rivals, self._cup]
         if keyless:
             self._styles.append(self._keyless)
-        self.ledger = Ledger()
+        self._styles += [self._sprinter] * sprinters
+        self.ledger, self.quota = Ledger(), 0
         self._nodes = nodes
         self._seed = seed
         self._staff = staff
@@ -79,6 +81,16 @@ class Crowd:
                     for seat in game["waiting"]
                 ]
                 game = max((flip.result()["game"] for flip in flips), key=lambda g: g["version"])
+
+    def _sprinter(self, client, chance):
+        made = client.create({"seats": ["Ann", "Bob"], "rules": {"max_rounds": 200}})
+        game = client.act(made["game"], made["tokens"]["host"], type="deal")["game"]
+        while not game["result"]:
+            if len(self.ledger.actions()) >= self.quota or self._leaving.is_set():
+                yield self._leaving.wait(0.1)
+            else:
+                token = made["tokens"]["seats"][chance.choice(game["waiting"])]
+                game = client.act(game, token, type="flip")["game"]
 
     def _keyless(self, client, chance):
         rules = {"max_rounds": chance.randint(5, 20)}

@@ -17,6 +17,7 @@ from tests.faults.faults import KINDS, ON_A_CLUSTER, ON_ONE_REDIS, WITH_SENTINEL
 from tests.faults.rig import ClusterRig, Rig, WatchedRig
 
 _KINDS_BY_RIG = {Rig: ON_ONE_REDIS, WatchedRig: WITH_SENTINEL, ClusterRig: ON_A_CLUSTER}
+_SPRINTERS = 8
 
 
 class Goal(NamedTuple):
@@ -59,14 +60,20 @@ def _among(kinds, own):
 def _run_on(seed, rig, kinds, goal):
     chance = random.Random(seed)
     with rig:
-        with Crowd(rig.apis, seed, keyless=isinstance(rig, Rig), staff=rig.admin) as crowd:
+        sprinters = _SPRINTERS if goal.actions else 0
+        with Crowd(rig.apis, seed, isinstance(rig, Rig), rig.admin, sprinters) as crowd:
             faults, ledger = Faults(rig, crowd, chance), crowd.ledger
             try:
                 for done, kind in enumerate(_schedule(kinds, goal, chance)):
-                    behind = goal.actions * done // max(goal.faults, 1) - len(ledger.actions())
-                    crowd.play_on(max(chance.randint(10, 40), min(behind, 1000)))
+                    # The sprinters' quota runs ahead, so that they too meet the faults.
+                    share = goal.actions / max(goal.faults, 1)
+                    crowd.quota = min(share * (done + 5), goal.actions)
+                    crowd.play_on(chance.randint(10, 40))
+                    while len(ledger.actions()) < min(share * done, goal.actions):
+                        crowd.play_on()
                     print(".", end="", file=sys.stderr, flush=True)
                     faults.inflict(kind)
+                crowd.quota = goal.actions
                 crowd.play_on()
                 while len(ledger.actions()) < goal.actions:
                     crowd.play_on()
