@@ -94,6 +94,18 @@ def test_a_terminal_asks_whoever_comes_first(service, real_cup, here, start):
         assert words in invoke("play", cup.id, "--check-in", "--token", token, *here).output
 
 
+def test_nobody_waits_for_a_reveal_once_the_match_is_decided(real_cup, here, start):
+    cup = real_cup(2)
+    match = cup.act("start")["tournament"]["matches"][0]
+    staying, leaving = map(cup.tokens.get, match["players"])
+    cup.come(match, seats=[1], commitment="0" * 64)
+    terminal = Terminal(start, "play", cup.id, "--token", staying, *here)
+    eventually(lambda: cup.game(match)["waiting"] == [1], 60)
+    cup.act("withdraw", leaving)
+    terminal.shows("do not decide it", f"war play {cup.id}")
+    assert terminal.exit_code() == 1
+
+
 def test_tags_alone_make_no_match(service, admin, real_cup, here):
     cup = real_cup(2)
     cup.act("start")

@@ -14,6 +14,9 @@ from service.cli.client.table import stream
 from service.cli.client.table.player import SeatedPlayer
 from service.cli.client.table.round_view import RoundView
 
+_LOOK_AGAIN_SECONDS = 5
+"""A match can be forfeited with no event in its game, so the loop does not wait for one."""
+
 
 class PlayLoop:
     def __init__(self, player: SeatedPlayer, auto: bool, pause: float) -> None:
@@ -40,8 +43,9 @@ class PlayLoop:
         player.client.ride_out_outages(tell)
         Thread(target=self._follow, daemon=True).start()
         while not player.has_ended:
+            wait = self._until_flip()
             with suppress(Empty):
-                match self.inbox.get(timeout=self._until_flip()):
+                match self.inbox.get(timeout=_LOOK_AGAIN_SECONDS if wait is None else wait):
                     case stream.SignedEvents() as batch:
                         self._unseen += player.witness(batch)
                     case stream.Connection(is_up):

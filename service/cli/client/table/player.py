@@ -101,7 +101,10 @@ class SeatedPlayer:
         return events
 
     def get_ready(self) -> None:
-        """Reveals once every seat is taken, and deals once everyone has revealed."""
+        """Reveals once every seat is taken, and deals once everyone has revealed.
+
+        Raises Failure if the game's match has been decided while a reveal is still awaited.
+        """
         if self.game is None or not self.is_current or self.game.state.status != "ready":
             return
         state = self.game.state
@@ -109,12 +112,14 @@ class SeatedPlayer:
             raise Failure("Your seat does not hold your commitment, so none is revealed.")
         if self.seat in state.to_reveal():
             self.act("reveal", entropy=self.kept.secrets.entropy)
-        elif not state.to_reveal() and not self._service_deals():
+            return
+        match = self.match and self.match.now(self.client)
+        if match and match.is_open:
+            return  # The service deals a match's game.
+        if not state.to_reveal():
             self.act("deal")
-
-    def _service_deals(self) -> bool:
-        """The service deals a match's game, unless the match has been forfeited or annulled."""
-        return self.match is not None and self.match.now(self.client).is_open
+        elif match:
+            raise Failure(f"{match.standing()} To go on: war play {match.tournament['id']}")
 
     def resign(self) -> None:
         self.act("resign", secret=self.kept.secrets.resign_secret)
