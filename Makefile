@@ -61,10 +61,12 @@ lock:
 	@touch $@
 
 # Each `name>=version` becomes `name==version`, so a lowest version that cannot be installed fails.
+# fakeredis stays as locked: later ones answer INFO, but without the fields that Redis gives.
 .venv-lowest/.dev: BIN := .venv-lowest/bin
 .venv-lowest/.dev: pyproject.toml
 	$(PYTHON) -m venv --clear $(@D)
 	sed -En 's/.*"([A-Za-z0-9_.-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' $< >$(@D)/lowest.txt
+	grep ^fakeredis== constraints.txt >>$(@D)/lowest.txt
 	$(PIP) install --no-compile 'pip>=25.1'
 	$(PIP) install --no-compile --constraint $(@D)/lowest.txt --editable '.[otel,parquet,s3]' --group dev
 	@touch $@

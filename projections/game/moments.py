@@ -29,7 +29,7 @@ def versions_of_round(event: Lookup, last: int, number: int, after: int = 0) -> 
     """
 
     def round_of(version: int) -> int:
-        data = event(version).data
+        data = event(version).data if version else None
         return round_of(version - 1) if isinstance(data, GameEnded) else getattr(data, "round", 0)
 
     versions = range(1, last + 1)

@@ -92,7 +92,7 @@ def test_a_record_cannot_write_to_the_terminal(game, verify):
     record["events"][1]["personal"]["name"] = "\x1b[2J\x9b[red]"
     record["receipt"]["game"] = "\x1b[2J"
     result = verify(record, "--round", 1)
-    assert result.exit_code == 1
+    assert (result.exit_code, "cannot be trusted as far as" in result.output) == (1, True)
     assert not {"\x1b", "\x9b"} & set(result.output)
 
 

@@ -58,7 +58,7 @@ def test_a_new_viewer_does_not_get_the_name_from_an_earlier_viewers_read(app, mo
         )
 
     monkeypatch.setattr(hub, "_SHARE_SECONDS", 0)
-    monkeypatch.setattr(hub.Watch, "change", lambda self: None)
+    monkeypatch.setattr(hub.Hub, "_wake", lambda self, topics: None)
     game = app.create()
     with watch() as earlier:
         texts = earlier.iter_text()

@@ -4,15 +4,14 @@ import json
 import threading
 from contextlib import contextmanager
 
-from click.testing import CliRunner
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
-from service.cli.main import main
 from service.results_log import merkle
 from service.results_log.notes import Checkpoint, Note, Proof
 from service.results_log.tiles import Tile, to_bundle
 from tests.support.results_log import Reader
+from tests.support.terminal import invoke
 
 
 @contextmanager
@@ -53,7 +52,7 @@ class Operator:
         """Runs `war log verify`. Returns its exit code, and its report or else its error."""
         options = ["--url", self.url, "--key", key or self.key, "--json", *map(str, arguments)]
         self.requests.clear()
-        ran = CliRunner().invoke(main, ["log", "verify", *options], catch_exceptions=False)
+        ran = invoke("log", "verify", *options)
         return ran.exit_code, json.loads(ran.stdout) if ran.stdout else ran.stderr
 
     def caught(self, *arguments, key=None):

@@ -5,19 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import ANY
 
 import pytest
-from click.testing import CliRunner
 from werkzeug import Response
 
 from events.schema.ids import random_id
 from service.audit.headline import VOID
 from service.cli.client.log import remote
-from service.cli.main import main
 from service.results_log.entries import Tournament
 from service.results_log.notes import SigningKey
 from tests.service.disputes.test_disputes import SHORT, rule
 from tests.service.results_log.test_log import in_league, play, ruled
 from tests.support.api import ok
 from tests.support.results_log import append, fill
+from tests.support.terminal import invoke
 
 pytestmark = pytest.mark.slow
 
@@ -51,7 +50,7 @@ def verify(operator, tmp_path):
         (tmp_path / "record").write_text(json.dumps(game.get("/record")))
         (tmp_path / "proof").write_bytes(proof if isinstance(proof, bytes) else proof.encode())
         options = ["--proof", str(tmp_path / "proof"), "--log-key", key or operator.key, "--json"]
-        ran = CliRunner().invoke(main, ["verify", str(tmp_path / "record"), *options, *arguments])
+        ran = invoke("verify", tmp_path / "record", *options, *arguments)
         return ran.exit_code, json.loads(ran.stdout)["summary"] if ran.stdout else ran.stderr
 
     return run
@@ -163,7 +162,7 @@ def test_a_table_that_the_log_does_not_give_is_caught(operator, games, edit, sai
     operator.edit_standings = lambda rows: edit(*rows)
     caught = operator.caught()
     assert (caught.startswith(NOT_THE_TABLE), said in caught) == (True, True), caught
-    ran = CliRunner().invoke(main, ["log", "verify", "--url", operator.url, "--key", operator.key])
+    ran = invoke("log", "verify", "--url", operator.url, "--key", operator.key)
     assert ("FAILED: The standings" in ran.stdout, "\x1b" in ran.stdout) == (True, False)
 
 

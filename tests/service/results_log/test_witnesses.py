@@ -6,13 +6,11 @@ from base64 import b64encode
 from contextlib import contextmanager
 
 import pytest
-from click.testing import CliRunner
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from tlog_scales.signing import Vkey, VkeySet
 from werkzeug import Response
 
 from events.redis import keys
-from service.cli.main import main
 from service.results_log import witnesses
 from service.results_log.notes import WITNESS, Note, VerifierKey
 from tests.service.results_log.dishonest import serving
@@ -22,6 +20,7 @@ from tests.support.metrics import scrape
 from tests.support.process import Service
 from tests.support.redis_server import free_port
 from tests.support.results_log import Reader, append, fill, made_up
+from tests.support.terminal import invoke
 from tests.support.waiting import eventually
 from tests.support.witness import Witness
 
@@ -167,5 +166,5 @@ def test_a_witness_that_is_no_longer_listed_is_forgotten(app):
     ],
 )
 def test_a_setting_that_cannot_be_used_stops_the_start(flag, value, said, tmp_path):
-    ran = CliRunner().invoke(main, ["serve", flag, value, "--data-dir", str(tmp_path)])
+    ran = invoke("serve", flag, value, "--data-dir", tmp_path)
     assert (ran.exit_code, flag in ran.stderr, said in ran.stderr) == (2, True, True)
