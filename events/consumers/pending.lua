@@ -47,11 +47,12 @@ function pending.claim()
   return {id, attempts, error, event}
 end
 
--- Puts a delivery off until a time, unless it has gone or is due later already.
+-- Puts a delivery off until a time, unless it is due later already. Returns its event, if it is there.
 function pending.extend()
   local id, time = ARGV[1], ARGV[2]
   local before = redis.call('ZSCORE', due, id)
   if before then schedule(id, math.max(tonumber(before), tonumber(time))) end
+  return (select(3, pending.look(id)))
 end
 
 -- Notes a failed attempt, and when the next is due. With no time, the delivery is parked.

@@ -58,9 +58,14 @@ class PendingDeliveries:
         found = self._redis.run(_CLAIM, self.keys, now, now + CLAIM_MILLISECONDS)
         return found and self._held(*found)
 
-    def extend(self, entry_id: str, now: int) -> None:
-        """Keeps a claim for longer. Returns once the replicas have the delivery and its event."""
-        self._redis.run(_EXTEND, self.keys, entry_id, now + CLAIM_MILLISECONDS, wait=True)
+    def extend(self, held: Held, now: int) -> bool:
+        """Keeps a claim for longer, and waits until the replicas have the delivery and its event.
+
+        Returns False if it is gone, as when a failover has lost it since the claim.
+        """
+        until = now + CLAIM_MILLISECONDS
+        event: bytes | None = self._redis.run(_EXTEND, self.keys, held.entry_id, until, wait=True)
+        return event == held.event
 
     def postpone(self, entry_id: str, attempts: int, until: int | None, error: str) -> None:
         """With no time, the delivery is parked."""

@@ -69,7 +69,7 @@ class Dispatcher:
     def renew_claims(self) -> None:
         for queue, held in list(self._under_way.values()):
             if queue.source in self._ends:
-                queue.extend(held.entry_id, self.now())
+                queue.extend(held, self.now())
 
     def _queues(self, webhook: Webhook) -> list[PendingDeliveries]:
         return [each for each in self.webhooks.queues(webhook) if each.source in self._ends]
@@ -111,7 +111,8 @@ class Dispatcher:
 
     def _attempt(self, webhook: Webhook, queue: PendingDeliveries, held: Held) -> None:
         # This waits for the replicas, so that nobody is paid for what a failover then loses.
-        queue.extend(held.entry_id, self.now())
+        if not queue.extend(held, self.now()):
+            return
         overlap = webhook.overlap(self.now())
         secrets = [webhook.secret, overlap.secret] if overlap else [webhook.secret]
         try:

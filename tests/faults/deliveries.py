@@ -18,5 +18,6 @@ def problems(receiver, stored, seconds=60):
         eventually(lambda: wanted <= delivered(), seconds)
     if missing := wanted - delivered():
         yield f"the webhook never got {len(missing)} of its {len(wanted)} events"
-    if made_up := delivered() - wanted:
-        yield f"the webhook got {len(made_up)} events that are not stored"
+    for message in receiver.received:
+        if message["id"] not in wanted:
+            yield f"the webhook got an event that is not stored: {message}"

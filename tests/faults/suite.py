@@ -108,6 +108,7 @@ def _inspected(rig, ledger, seconds):
         "origins": len({checkpoint.origin for checkpoint in seen}),
     }
     actions = Counter(action.action for action in ledger.actions())
+    problems = [f"{rig.folder.name}: {problem}" for problem in problems]
     return Result(seconds, actions, Counter(ledger.setbacks), Counter(totals), problems)
 
 

@@ -106,5 +106,5 @@ def test_a_delivery_that_is_missing_and_one_that_is_made_up():
     assert problems("aba") == []
     assert problems("ac") == [
         "the webhook never got 1 of its 2 events",
-        "the webhook got 1 events that are not stored",
+        "the webhook got an event that is not stored: {'id': 'c'}",
     ]

@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from events.consumers import subscription
+from events.consumers.pending import PendingDeliveries
 from events.errors import Unavailable
 from events.redis import keys
 from events.schema import timestamps
@@ -388,3 +389,25 @@ def test_what_a_killed_worker_had_under_way_is_sent_by_another(tmp_path, receive
         eventually(lambda: len(receiver.received) == 3, 60)
     assert receiver.received[2] == receiver.received[0]
     assert receiver.secret not in service.log.read_text()
+
+
+@pytest.mark.parametrize("in_its_place", [None, b"0 waiting \nanother event"])
+def test_a_delivery_that_a_failover_loses_after_its_claim_is_not_sent(
+    app, receiver, monkeypatch, in_its_place
+):
+    claim, lost = PendingDeliveries.claim, []
+
+    def claim_and_lose(queue, now):
+        if held := claim(queue, now):
+            lost.append(held)
+            if in_its_place:
+                app.store.call("HSET", queue.keys[0], held.entry_id, in_its_place)
+            else:
+                queue.finish(held.entry_id)
+        return held
+
+    monkeypatch.setattr(PendingDeliveries, "claim", claim_and_lose)
+    receiver.subscribe(app, app.admin)
+    app.played(**SHORT)
+    deliver(app)
+    assert (len(lost), receiver.received) == (1, [])
