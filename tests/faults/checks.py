@@ -35,6 +35,8 @@ class Inspection:
         }
         self.of_cups = {game for game, log in self.logs.items() if log[0]["data"].get("tags")}
         """The games that the service itself made and dealt."""
+        self._patience = 20 + sum(map(len, self.logs.values())) / 2000
+        """Seconds for a projection or the log to catch up, perhaps by a rebuild."""
         self._rulings = [each for each in self._of_disputes if each["type"] == "dispute_ruled"]
         newest = {each["data"]["game"]: each["data"]["outcome"] for each in self._rulings}
         self.void = {game for game, outcome in newest.items() if outcome == "void"}
@@ -68,7 +70,7 @@ class Inspection:
             return newest and sorted(json.loads(entry)["hash"] for entry in entries) == wanted
 
         try:
-            eventually(has_them_all)
+            eventually(has_them_all, self._patience)
         except AssertionError:
             yield f"the results log does not have each of the {len(wanted)} results once"
         yield from checkpoints.conflicts()
@@ -155,6 +157,6 @@ class Inspection:
             if game not in self.void
         )
         try:
-            eventually(lambda: self._api.get("/v1/stats")["games_ended"] == ended)
+            eventually(lambda: self._api.get("/v1/stats")["games_ended"] == ended, self._patience)
         except AssertionError:
             yield f"the statistics do not count the {ended} games that have ended, and stand"

@@ -17,6 +17,8 @@ from tests.faults.faults import KINDS, ON_A_CLUSTER, ON_ONE_REDIS, WITH_SENTINEL
 from tests.faults.rig import ClusterRig, Rig, WatchedRig
 
 _KINDS_BY_RIG = {Rig: ON_ONE_REDIS, WatchedRig: WITH_SENTINEL, ClusterRig: ON_A_CLUSTER}
+_SHARE_OF_FAULTS = {Rig: 0.45, WatchedRig: 0.15, ClusterRig: 0.4}
+"""With these, the three take about equally long."""
 _SPRINTERS = 8
 
 
@@ -44,8 +46,8 @@ def run(folder, seed, seconds, kinds=KINDS, faults=0, actions=0, each=map, **opt
     """
     chosen = {rig: some for rig, own in _KINDS_BY_RIG.items() if (some := _among(kinds, own))}
     goals = [
-        Goal(seconds, math.ceil(faults * len(own) / len(kinds)), math.ceil(actions / len(chosen)))
-        for own in chosen.values()
+        Goal(seconds, math.ceil(faults * _SHARE_OF_FAULTS[rig]), math.ceil(actions / len(chosen)))
+        for rig in chosen
     ]
     rigs = [rig(folder / rig.__name__, **options) for rig in chosen]
     results = each(partial(_run_on, seed), rigs, chosen.values(), goals)
@@ -71,7 +73,7 @@ def _run_on(seed, rig, kinds, goal):
                     crowd.play_on(chance.randint(10, 40))
                     while len(ledger.actions()) < min(share * done, goal.actions):
                         crowd.play_on()
-                    print(".", end="", file=sys.stderr, flush=True)
+                    print("!" if ledger.problems else ".", end="", file=sys.stderr, flush=True)
                     faults.inflict(kind)
                 crowd.quota = goal.actions
                 crowd.play_on()
