@@ -71,12 +71,15 @@ class Publisher:
             head = self._store.head()
             if not (head.note and head.signed_size == head.size):
                 head = self._store.head(replicated=True)
-            identity = self._identity_for(head)
+            identity, why = self._identity_for(head)
             checkpoint = Checkpoint(identity.origin, head.size, head.tree.edge.root)
+            if identity == head.identity and not self._anchor.advance(head, checkpoint):
+                identity, why = _renewed(identity), "a loss of signed entries"
             if identity != head.identity:
-                self._store.set_identity(head, identity)
-            elif not self._anchor.advance(head, checkpoint):
-                self._store.set_identity(head, _renewed(identity, "a loss of signed entries"))
+                # This is refused if the anchor was ahead only because another worker went on.
+                if self._store.set_identity(head, identity) and why:
+                    left = identity.earlier[-1]
+                    logger.warning("the results log has left the origin %s, after %s", left, why)
             elif self._sign(head, identity, checkpoint):
                 self._name_to_give = ""
                 return
@@ -86,25 +89,25 @@ class Publisher:
         note = Note(checkpoint, own.signatures + self._witnesses.cosignatures(head, own))
         return note == head.note or self._store.publish(head, note)
 
-    def _identity_for(self, head: Head) -> Identity:
-        """Returns the identity that the log must have before it signs. Mostly it has that one."""
+    def _identity_for(self, head: Head) -> tuple[Identity, str]:
+        """Returns the identity that the log must have to sign, and any reason for a new origin."""
         # Asked after the head was read, so a head from a new primary never goes with an old mark.
         failover = self._admin.last_failover(keys.LOG_HEAD())
-        identity = head.identity or Identity(_UNNAMED, "", [], [], "", "")
+        identity, why = head.identity or Identity(_UNNAMED, "", [], [], "", ""), ""
         if (name := self._name_to_give or identity.name) != identity.name or not identity.origin:
             identity = self._named(identity, name)
         elif head.must_renew:
-            identity = _renewed(identity, head.must_renew)
+            identity, why = _renewed(identity), head.must_renew
         if failover and failover != identity.failover:
             identity = replace(identity, failover=failover)
             # Another node may have signed what the new primary lacks, and be down by now.
             if not self._sees_every_loss:
-                identity = _renewed(identity, "a failover that may have lost signed entries")
+                identity, why = _renewed(identity), "a failover that may have lost signed entries"
         receipts_key = self._keyring.current() or ""
         if receipts_key != identity.receipts_key or not identity.private_keys:
             private_keys = [secrets.token_bytes(32), *identity.private_keys][:MOST_KEYS]
             identity = replace(identity, private_keys=private_keys, receipts_key=receipts_key)
-        return identity
+        return identity, why
 
     def _named(self, identity: Identity, name: str) -> Identity:
         """The origin is the name itself, unless that may have signed another history."""
@@ -115,9 +118,8 @@ class Publisher:
         return replace(identity, name=name, origin=origin, earlier=earlier)
 
 
-def _renewed(identity: Identity, why: str) -> Identity:
+def _renewed(identity: Identity) -> Identity:
     """The new origin is random, since a count could be lost and given out again."""
-    logger.warning("the results log is to leave the origin %s, after %s", identity.origin, why)
     origin = f"{identity.name}/{random_id()}"
     return replace(identity, origin=origin, earlier=_with_present_origin(identity))
 

@@ -127,12 +127,12 @@ class LogStore:
         }
         return self._commit(_as_read(head, "root") | _index_size(indexed), writes)
 
-    def set_identity(self, head: Head, identity: Identity) -> None:
-        """Does nothing if the log has changed since `head`, from which the identity was decided."""
+    def set_identity(self, head: Head, identity: Identity) -> bool:
+        """Returns False if the log has changed since `head`, from which the identity follows."""
         writes: _Fields = {(_HEAD, "identity"): msgpack.encode(identity), (_HEAD, "must_renew"): ""}
         if head.identity and head.identity.origin != identity.origin:
             writes[_HEAD, "checkpoint"] = ""
-        self._commit(_as_read(head, "identity", "must_renew", "root"), writes)
+        return self._commit(_as_read(head, "identity", "must_renew", "root"), writes)
 
     def publish(self, head: Head, note: Note) -> bool:
         expected = _as_read(head, "identity", "must_renew", "checkpoint")

@@ -110,7 +110,9 @@ def test_a_name_is_an_origin_only_once_and_nodes_with_two_names_do_not_take_turn
 
 @pytest.mark.parametrize("node", ["stays up", "restarts", "is replaced, on a shared archive"])
 @pytest.mark.parametrize("games_after", [0, 1, 2])
-def test_redis_goes_back_and_no_second_history_is_signed(app, redis_server, node, games_after):
+def test_redis_goes_back_and_no_second_history_is_signed(
+    app, redis_server, node, games_after, caplog
+):
     settings = {"archive_url": str(app.folder / "shared")} if "shared" in node else {}
     app = named(app, **settings)
     kept = play(app)
@@ -124,6 +126,21 @@ def test_redis_goes_back_and_no_second_history_is_signed(app, redis_server, node
     kept += play(app, games_after)
     assert len(origins(app)) == 2
     assert logged(app) == results(kept)
+    assert caplog.text.count(f"has left the origin {NAME}, after a loss of signed entries") == 1
+
+
+def test_a_worker_that_another_overtakes_reports_no_loss(app, monkeypatch, caplog):
+    slow, quick = named(app), named(app)
+    anchor = slow.services.results_log.publisher._anchor
+
+    def overtaken(head, checkpoint):
+        monkeypatch.undo()
+        play(quick), quick.log_results()
+        return anchor.advance(head, checkpoint)
+
+    quick.log_results()
+    monkeypatch.setattr(anchor, "advance", overtaken)
+    assert (origins(slow), len(logged(slow)), caplog.text) == ([NAME], 1, "")
 
 
 def test_losing_only_what_was_not_signed_keeps_the_origin(app, redis_server):
