@@ -53,6 +53,8 @@ def _cause(error: Exception) -> Cause:
         return "replicas"
     if "WRONGTYPE" in text:
         return "wrong_type"
-    if type(error) is not errors.ResponseError or "cluster" in text.lower():
+    # A primary that becomes a replica ends each command that is waiting with UNBLOCKED.
+    is_moving = "cluster" in text.lower() or text.startswith("UNBLOCKED")
+    if is_moving or type(error) is not errors.ResponseError:
         return "unreachable"
     return "script" if "script" in text else "command"

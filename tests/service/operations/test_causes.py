@@ -5,6 +5,7 @@ import logging
 import re
 import resource
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -95,6 +96,18 @@ def test_a_cause_is_named_everywhere_and_logged_once(
     examined = war("doctor", env=environment(redis_url=redis.login_url, secret=SECRET))
     assert (examined.returncode, word in examined.stdout + examined.stderr) == (1, True)
     assert "hunter2" not in examined.stdout + examined.stderr + json.dumps(line)
+
+
+def test_a_primary_that_steps_down_is_not_said_to_refuse_a_command(redis):
+    store = RedisClient(topology.from_url(redis.url, 20))
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(store.send, "war:any", ("WAIT", 1, 10_000))
+        eventually(lambda: redis.client.info("clients")["blocked_clients"])
+        redis.client.replicaof("127.0.0.1", free_port())
+    assert (waiting.exception().cause, "UNBLOCKED" in waiting.exception().said) == (
+        "unreachable",
+        True,
+    )
 
 
 def test_another_clients_long_script_is_not_blamed_on_the_services_own(redis, tmp_path):
