@@ -185,14 +185,14 @@ class Faults:
         self._rig.watched.rejoin()
 
     def hand_a_master_over(self):
-        _, replica = self._rig.cluster.holders(self._chance.choice(_ONE_KEY_OF_EACH_SLOT))
+        _, replica = self._a_master_and_its_replica()
         replica("CLUSTER", "FAILOVER")
         eventually(replica.is_primary, PATIENCE_SECONDS)
         self._rig.cluster.settle()
 
     def kill_a_master(self):
         """Its replica is cut off first, so the master has writes that die with it."""
-        master, replica = self._rig.cluster.holders(self._chance.choice(_ONE_KEY_OF_EACH_SLOT))
+        master, replica = self._a_master_and_its_replica()
         with replica.cut_off_from(master):
             time.sleep(self._chance.uniform(0, 0.5))
             master.kill()
@@ -205,6 +205,11 @@ class Faults:
         with self._rig.cluster.migrating(key) as move:
             move(key)
             time.sleep(self._chance.uniform(0.1, 0.5))
+
+    def _a_master_and_its_replica(self):
+        """Just after a failover, the members may list the new master alone for a moment."""
+        key, holders = self._chance.choice(_ONE_KEY_OF_EACH_SLOT), self._rig.cluster.holders
+        return eventually(lambda: len(pair := holders(key)) == 2 and pair, PATIENCE_SECONDS)
 
     def _follow_sentinel(self):
         """Times how long a read takes to reach the primary that Sentinel has just named."""

@@ -5,13 +5,13 @@ import math
 import random
 import sys
 import time
+import traceback
 from collections import ChainMap, Counter
 from functools import partial, reduce
 from operator import add
 from typing import NamedTuple
 
 from tests.faults.checks import Inspection
-from tests.faults.client import Broken
 from tests.faults.crowd import Crowd
 from tests.faults.faults import KINDS, ON_A_CLUSTER, ON_ONE_REDIS, WITH_SENTINEL, Faults
 from tests.faults.rig import ClusterRig, Rig, WatchedRig
@@ -79,7 +79,8 @@ def _run_on(seed, rig, kinds, goal):
                 crowd.play_on()
                 while len(ledger.actions()) < goal.actions:
                     crowd.play_on()
-            except (Broken, AssertionError) as error:
+            except Exception as error:  # The checks and the other stores still have their say.
+                traceback.print_exc()
                 ledger.problems.append(f"{kind}: {error}")
         # Damage to Redis's files can take two starts to show.
         rig.restart_everything()
@@ -97,7 +98,9 @@ def _inspected(rig, ledger, seconds):
     monitor = rig.service.war("log", "verify", "--key", rig.service.get("/v1/log")["key"])
     if monitor.returncode:
         problems.append(f"war log verify: {monitor.stdout} {monitor.stderr}")
-    seen = set(rig.checkpoints.seen)
+    seen, origins = set(rig.checkpoints.seen), 1 + len(rig.service.get("/v1/log")["earlier"])
+    if origins > 1 + len(seconds.get("restore_a_backup", {}).get("recovery", ())):
+        problems.append("the results log left an origin, and not for a restore")
     totals = {
         "games that clients made": len(inspection.logs.keys() - inspection.of_cups),
         "flips that clients made": inspection.flips(),
@@ -107,7 +110,7 @@ def _inspected(rig, ledger, seconds):
         "void games": len(inspection.void),
         "webhook deliveries": len(rig.receiver.received),
         "checkpoints": len(seen),
-        "origins": len({checkpoint.origin for checkpoint in seen}),
+        "origins": origins,
     }
     actions = Counter(action.action for action in ledger.actions())
     problems = [f"{rig.folder.name}: {problem}" for problem in problems]
