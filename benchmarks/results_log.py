@@ -95,7 +95,7 @@ def show_standings(app: App, size: int, players: list[str]) -> None:
     changes, start = Changes(model, []), model.checkpoint()
     for player, tally in tallies.items():
         changes.put(player, tally), changes.index(tally.score + player)
-    assert model.commit(start, changes.writes(), start.cursor, start.seen)
+    assert changes.commit(start, start.cursor, start.seen)
 
 
 def monitor(service: Service, *options: object) -> tuple[float, float]:

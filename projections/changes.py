@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
 from msgspec import msgpack
 
+from events.consumers.cursor import Cursor
 from events.redis import keys
-from projections.read_model import ReadModel, Write
+from events.redis.keys import Key
+from projections.packed_index import Calls
+from projections.read_model import Checkpoint, ReadModel, Write
 
 _T = TypeVar("_T")
 
@@ -18,20 +22,23 @@ class Changes:
 
     def __init__(self, model: ReadModel, games: Sequence[str]) -> None:
         self._model = model
+        self._stamps: set[str] = set()
+        """The read model's stamp at each read."""
         # A row is often kept under its game's id, so those are fetched together.
-        self._stored = dict(zip(games, model.raw_rows(games), strict=True))
+        self._stored = dict(zip(games, self._fields(keys.ROWS, games), strict=True))
         self._rows: dict[str, bytes | None] = {}
         self._counters: Counter[str] = Counter()
         self._index: dict[str, bool] = {}
         self._settled: dict[str, bool] = {}
-        self._versions = dict(zip(games, model.versions(games), strict=True))
+        versions = (int(each or 0) for each in self._fields(keys.VERSIONS, games))
+        self._versions = dict(zip(games, versions, strict=True))
         self._advanced: set[str] = set()
         self._skipped: set[str] = set()
 
     def get(self, key: str, type: type[_T]) -> _T | None:
         """Returns a row as it is with the changes so far, or None if there is none."""
         if key not in self._rows and key not in self._stored:
-            (self._stored[key],) = self._model.raw_rows([key])
+            (self._stored[key],) = self._fields(keys.ROWS, [key])
         row = self._rows[key] if key in self._rows else self._stored[key]
         return None if row is None else msgpack.decode(row, type=type)
 
@@ -68,6 +75,16 @@ class Changes:
         """Notes a game that could not be read to its end."""
         self._skipped.add(game)
 
+    def commit(
+        self, start: Checkpoint, cursor: Cursor | None, seen: Cursor | None, *more: Write
+    ) -> bool:
+        """Stores the changes, unless the read model is not at `start`, or was not at some read.
+
+        A failover can lose another worker's commit, and so put it back at `start`.
+        """
+        writes = [*self.writes(), *more]
+        return self._stamps <= {start.stamp} and self._model.commit(start, writes, cursor, seen)
+
     def writes(self) -> Iterator[Write]:
         for key, row in self._rows.items():
             yield ("HDEL", keys.ROWS, (key,)) if row is None else ("HSET", keys.ROWS, (key, row))
@@ -75,10 +92,19 @@ class Changes:
             yield "HINCRBY", keys.COUNTERS, counter
         members: Iterable[tuple[str | bytes, bool]] = self._settled.items()
         if self._settled and self._model.checkpoint().is_packed:
-            members = self._model.packed_index.rewritten(self._settled)
+            read = partial(self._read, "ZREVRANGEBYLEX", keys.INDEX)
+            members = self._model.packed_index.rewritten(self._settled, read)
         for text, present in chain(self._index.items(), members):
             yield ("ZADD", keys.INDEX, (0, text)) if present else ("ZREM", keys.INDEX, (text,))
         for game in self._advanced:
             yield "HSET", keys.VERSIONS, (game, self._versions[game])
         for game in self._skipped:
             yield "SADD", keys.SKIPPED, (game,)
+
+    def _fields(self, part: Key, names: Sequence[str]) -> list[bytes | None]:
+        return self._read("HGET", part, [(name,) for name in names]) if names else []
+
+    def _read(self, command: str, part: Key, calls: Calls) -> list[Any]:
+        stamp, replies = self._model.read(command, part, calls)
+        self._stamps.add(stamp)
+        return replies

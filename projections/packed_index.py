@@ -7,14 +7,18 @@ is the member `~<its first text>\\0<its texts>`, and so pages sort as their text
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice, takewhile
 from math import ceil
+from typing import TypeAlias
 
 from more_itertools import chunked, divide
 
 from events.redis.client import RedisClient
 from events.turns import taking_turns
+
+Calls: TypeAlias = Sequence[Sequence[str | int]]
+"""The arguments for each of several calls of one Redis command."""
 
 _TEXTS_IN_A_PAGE = 64
 _PAGES_AT_ONCE, _LOOKUPS_AT_ONCE = 4, 500
@@ -28,12 +32,17 @@ class PackedIndex:
         """Returns the last texts from `low` up to but not `high`, the last one first."""
         return list(islice(takewhile(lambda text: text >= low, self._before(high)), limit))
 
-    def rewritten(self, present: Mapping[str, bool]) -> Iterator[tuple[bytes, bool]]:
-        """Takes whether each text is to be present, and yields the same for pages."""
+    def rewritten(
+        self, present: Mapping[str, bool], read: Callable[[Calls], list[list[bytes]]]
+    ) -> Iterator[tuple[bytes, bool]]:
+        """Takes whether each text is to be present, and yields the same for pages.
+
+        `read` gives the replies of ZREVRANGEBYLEX on the index.
+        """
         by_page: dict[bytes, list[str]] = defaultdict(list)
         for texts in chunked(present, _LOOKUPS_AT_ONCE):
-            lookups = (self._pages_before(f"{text}\1", 1) for text in texts)
-            for text, found in zip(texts, self._redis.send(self._key, *lookups), strict=True):
+            pages = read([_pages_before(f"{text}\1", 1) for text in texts])
+            for text, found in zip(texts, pages, strict=True):
                 by_page[found[0] if found else b""].append(text)
         for page, changed in taking_turns(by_page.items()):
             if page:
@@ -43,13 +52,14 @@ class PackedIndex:
                     yield _pack(list(part)), True
 
     def _before(self, high: str) -> Iterator[str]:
-        while pages := self._redis.send(self._key, self._pages_before(high, _PAGES_AT_ONCE))[0]:
+        while pages := self._redis.call("ZREVRANGEBYLEX", self._key, *_pages_before(high)):
             for texts in map(_unpack, pages):
                 yield from (text for text in reversed(texts) if text < high)
                 high = texts[0]
 
-    def _pages_before(self, text: str, count: int) -> tuple[str | int, ...]:
-        return "ZREVRANGEBYLEX", self._key, f"(~{text}", "[~", "LIMIT", 0, count
+
+def _pages_before(text: str, count: int = _PAGES_AT_ONCE) -> tuple[str | int, ...]:
+    return f"(~{text}", "[~", "LIMIT", 0, count
 
 
 def _pack(texts: list[str]) -> bytes:

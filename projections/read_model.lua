@@ -24,6 +24,15 @@ function model.commit()
   return 1
 end
 
+-- Returns the stamp, and the replies to one command on KEYS[2] with each of several lists of arguments.
+function model.read()
+  local command, length, replies = ARGV[1], tonumber(ARGV[2]), {}
+  for i = 3, #ARGV, length do
+    replies[#replies + 1] = redis.call(command, KEYS[2], unpack(ARGV, i, i + length - 1))
+  end
+  return {redis.call('HGET', KEYS[1], 'stamp') or '', replies}
+end
+
 -- Reads several ranges of the index at one instant, so a game that changes status is seen once.
 function model.ranges()
   local found = {}

@@ -3,8 +3,9 @@
 import secrets
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
+from more_itertools import flatten
 from msgspec import msgpack
 
 from events.consumers import cursor as cursors
@@ -12,7 +13,7 @@ from events.consumers.cursor import Cursor
 from events.redis import keys
 from events.redis.client import RedisClient, Script
 from events.redis.keys import Key
-from projections.packed_index import PackedIndex
+from projections.packed_index import Calls, PackedIndex
 
 Write: TypeAlias = tuple[str, Key, Sequence[str | bytes | int]]
 """A Redis command, the part of the read model that it changes, and its arguments."""
@@ -20,6 +21,7 @@ Write: TypeAlias = tuple[str, Key, Sequence[str | bytes | int]]
 PARTS = (keys.CHECKPOINT, keys.ROWS, keys.INDEX, keys.COUNTERS, keys.VERSIONS, keys.SKIPPED)
 
 _COMMIT = Script(__name__, "commit")
+_READ = Script(__name__, "read")
 _RANGES = Script(__name__, "ranges")
 _T = TypeVar("_T")
 
@@ -54,7 +56,8 @@ class ReadModel:
 
     def rows(self, names: Sequence[str], type: type[_T]) -> list[_T | None]:
         """Returns the row under each key, or None where there is none."""
-        return [msgpack.decode(row, type=type) if row else None for row in self.raw_rows(names)]
+        found = self._redis.call("HMGET", self._keys[keys.ROWS], *names) if names else []
+        return [msgpack.decode(row, type=type) if row else None for row in found]
 
     def counters(self) -> Counter[str]:
         stored = self._redis.fields(self._keys[keys.COUNTERS])
@@ -91,11 +94,11 @@ class ReadModel:
     def key_names(self) -> list[str]:
         return list(self._keys.values())
 
-    def raw_rows(self, names: Sequence[str]) -> list[bytes | None]:
-        return self._get(keys.ROWS, names)
-
-    def versions(self, games: Sequence[str]) -> list[int]:
-        return [int(version or 0) for version in self._get(keys.VERSIONS, games)]
+    def read(self, command: str, part: Key, calls: Calls) -> tuple[str, list[Any]]:
+        """Returns the stamp, and each call's reply as it was at that stamp."""
+        own = [self._keys[keys.CHECKPOINT], self._keys[part]]
+        stamp, replies = self._redis.run(_READ, own, command, len(calls[0]), *flatten(calls))
+        return stamp.decode(), replies
 
     def checkpoint(self) -> Checkpoint:
         stored = self._redis.fields(self._keys[keys.CHECKPOINT])
@@ -123,9 +126,6 @@ class ReadModel:
 
     def mark_broken(self, start: Checkpoint, why: str) -> None:
         self.commit(start, [("HSET", keys.CHECKPOINT, ("broken", why))], start.cursor, start.seen)
-
-    def _get(self, part: Key, fields: Sequence[str]) -> list[bytes | None]:
-        return self._redis.call("HMGET", self._keys[part], *fields) if fields else []
 
 
 def _cursor(text: str) -> Cursor | None:

@@ -64,7 +64,7 @@ class Builder:
                 seen = self.feed.end()
                 for update, own in changes.items():
                     with update.isolated():
-                        if update.model.commit(update.checkpoint, own.writes(), cursor, seen):
+                        if own.commit(update.checkpoint, cursor, seen):
                             left.remove(update)
 
         renew_leases()

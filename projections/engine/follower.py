@@ -71,7 +71,7 @@ class _Events:
             seen = before.seen if before.seen and cursors.distance(cursor, before.seen) else None
             if cursor != before.cursor:
                 with update.isolated():
-                    update.model.commit(before, changes.writes(), cursor, seen)
+                    changes.commit(before, cursor, seen)
         return False
 
     def recover(self, start: Cursor, expired: CursorExpired) -> None:
@@ -115,8 +115,7 @@ class _Entries:
         # The entries' games were read to their ends, which may be ahead of the cursor.
         seen = self._feed.end() if update.projection.handles else before.seen
         with update.isolated():
-            writes = [*changes.writes(), ("HSET", keys.CHECKPOINT, place)]
-            return update.model.commit(before, writes, before.cursor, seen)
+            return changes.commit(before, before.cursor, seen, ("HSET", keys.CHECKPOINT, place))
         return False
 
     def recover(self, start: JournalCursor, expired: CursorExpired) -> None:

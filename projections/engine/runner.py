@@ -143,7 +143,7 @@ class Runner:
                         raise NotCurrent(self.status(name))
                     changes = Changes(model, [game])
                     projection.erase_names(game, seats, changes)
-                    if model.commit(start, changes.writes(), start.cursor, start.seen):
+                    if changes.commit(start, start.cursor, start.seen):
                         break
 
     def drop_unregistered(self) -> None:

@@ -24,7 +24,7 @@ def test_pages_hold_exactly_the_texts_that_were_added_and_not_removed(any_app, s
         removed = {each for each in sorted(expected) if chance.random() < 0.2} | {text()}
         changes.index_settled(*added)
         changes.index_settled(*removed, present=False)
-        assert model.commit(start, changes.writes(), None, None)
+        assert changes.commit(start, None, None)
         expected = (expected | added) - removed
         for low, high, limit in ("", "~", 10_000), (*sorted([text(), text()]), 70):
             within = sorted((each for each in expected if low <= each < high), reverse=True)

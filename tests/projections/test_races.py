@@ -4,6 +4,8 @@ import pytest
 
 from events.schema.journal_events import DisputeOpened
 from projections.changes import Changes
+from projections.leagues import Leagues
+from projections.standings import Standings
 from tests.projections.test_runner import (
     SHORT,
     Flips,
@@ -15,6 +17,7 @@ from tests.projections.test_runner import (
     with_also,
 )
 from tests.support.app import OPERATOR
+from tests.support.damage import going_back
 
 
 @pytest.fixture
@@ -73,3 +76,22 @@ def test_a_real_failure_shows_though_its_first_try_lost_a_race(app, overtake):
     waiting = overtake("fussy", lambda: commit_nothing(node.services.read_models.live("fussy")))
     run_jobs(node)
     assert (waiting, states(node)["fussy"]) == ([], "failing")
+
+
+def test_nothing_is_stored_from_rows_that_a_failover_then_lost(app, redis_server, monkeypatch):
+    """The checkpoint is back where it was, so only the rows' own stamp tells."""
+    ann, bob = map(app.register, ["Ann", "Bob"])
+    app.project()
+    app.match(ann, bob, rules={"max_rounds": 1})
+    count, go_back = Standings.count, going_back(redis_server.client)
+
+    def overtaken_and_failed_over(self, *arguments):
+        monkeypatch.undo()
+        app.node().project()
+        count(self, *arguments)
+        go_back()
+
+    monkeypatch.setattr(Standings, "count", overtaken_and_failed_over)
+    monkeypatch.setattr(Leagues, "count", count)
+    app.project()
+    assert [row["games"] for row in app.get("/v1/standings")["standings"]] == [1, 1]
