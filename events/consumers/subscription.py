@@ -169,6 +169,7 @@ class _EntryIntake(_Intake):
         return JournalCursor(int(stored or self.first_place))
 
     def commit(self, start: JournalCursor, page: Page[JournalEntry, JournalCursor]) -> bool:
+        self.journal.require_replicated(page.entries[-1])
         wanted = (entry for entry in page.entries if entry.type in self.wanted)
         deliveries = flatten((f"0-{entry.version}", json.encode(entry)) for entry in wanted)
         return self._commit(_PLACES, start.version, page.cursor.version, *deliveries)

@@ -1,18 +1,23 @@
 """Webhooks, sent to a receiver on loopback."""
 
 import itertools
+from contextlib import suppress
 
 import pytest
 
 from events.consumers import subscription
+from events.consumers.feed import Partition
+from events.consumers.journal_source import JournalSource
 from events.consumers.pending import PendingDeliveries
 from events.errors import Unavailable
 from events.redis import keys
 from events.schema import timestamps
 from service.webhooks import dispatcher, sender
 from service.webhooks.hosts import AllowedHosts
+from tests.service.disputes.test_disputes import opened
 from tests.support.api import public, refusal
 from tests.support.app import OPERATOR, App
+from tests.support.damage import going_back
 from tests.support.process import Service
 from tests.support.receiver import Receiver
 from tests.support.waiting import eventually
@@ -411,3 +416,29 @@ def test_a_delivery_that_a_failover_loses_after_its_claim_is_not_sent(
     app.played(**SHORT)
     deliver(app)
     assert (len(lost), receiver.received) == (1, [])
+
+
+@pytest.mark.parametrize("source", [Partition, JournalSource])
+def test_an_event_that_a_failover_loses_after_its_read_is_not_sent(
+    app, receiver, redis_server, monkeypatch, source
+):
+    receiver.subscribe(app, app.admin, types=["game_ended", "dispute_opened"])
+    earlier, read = app.played(**SHORT), source.read
+    deliver(app), receiver.received.clear()
+    go_back = going_back(redis_server.client)
+
+    def happen():
+        app.played(**SHORT) if source is Partition else opened(earlier, earlier.seats[0])
+
+    def read_and_lose(*arguments):
+        if (page := read(*arguments)).entries:
+            monkeypatch.undo(), go_back()
+        return page
+
+    happen(), monkeypatch.setattr(source, "read", read_and_lose)
+    with suppress(Unavailable):
+        deliver(app)
+    deliver(app, 60)
+    assert (source.read, receiver.received) == (read, [])
+    happen(), deliver(app, 60)
+    assert len(receiver.received) == 1
