@@ -3,6 +3,7 @@
 -- `due` scores each id by when to try it next. Parked ones lie above all times, in order of number.
 -- Those two are the last keys of every script that uses this module.
 local ids = require('events.store.entry_ids')
+local memory = require('events.redis.memory')
 local held, due = KEYS[#KEYS - 1], KEYS[#KEYS]
 local pending = {}
 
@@ -10,10 +11,9 @@ local PARKED, LONGEST_WAIT = 2 ^ 52, 2 * 86400000
 
 local function whole(number) return string.format('%.0f', number) end
 
--- ZREM first, which a full Redis takes, so that it then takes the rest of the script too.
--- Readers must go on there, since retention frees memory only behind them.
+-- Readers must go on in a full Redis, since retention frees memory only behind them.
 local function schedule(id, score)
-  redis.call('ZREM', due, id)
+  memory.write_even_if_full(due)
   redis.call('ZADD', due, whole(score), id)
 end
 

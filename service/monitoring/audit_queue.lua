@@ -1,3 +1,4 @@
+local memory = require('events.redis.memory')
 local audits = {}
 
 -- Moves the checkpoint and queues the games from ARGV[4] on, if the checkpoint is still at `start`.
@@ -16,8 +17,7 @@ function audits.claim()
   local game = redis.call('ZREVRANGEBYSCORE', queue, now, '-inf', 'LIMIT', 0, 1)[1]
     or redis.call('ZRANGEBYSCORE', queue, too_late, '+inf', 'LIMIT', 0, 1)[1]
   if not game then return false end
-  -- A full Redis refuses only a script's first write, and never one that deletes.
-  redis.call('ZREM', queue, game)
+  memory.write_even_if_full(queue)
   redis.call('ZADD', queue, claimed_until, game)
   return game
 end

@@ -5,8 +5,10 @@ from contextlib import suppress
 import pytest
 from redis.crc import key_slot
 
+from events.consumers.pending import PendingDeliveries
 from events.errors import Unavailable
 from events.redis import keys
+from events.schema.ids import new_game_id
 from service.handling.idempotency import Request
 from tests.faults.checks import Inspection
 from tests.faults.client import new_key
@@ -55,6 +57,19 @@ def test_a_failover_and_a_migration_during_play_lose_nothing(cluster, tmp_path):
             assert source("CLUSTER", "COUNTKEYSINSLOT", key_slot(b"{0}")) == 0
             crowd.play_on(40)
         assert Inspection(nodes[1], cluster.url, crowd.ledger).problems() == []
+
+
+def test_a_script_keeps_a_keys_only_member_while_its_slot_moves(cluster, tmp_path):
+    """A key that a script empties counts as moved from then on, and Redis ends the script."""
+    app = app_at(cluster.url, tmp_path)
+    deliveries, audits = PendingDeliveries(app.store, 0, "reader"), app.services.audit_queue
+    held, due = deliveries.keys
+    app.store.call("HSET", held, "1-1", "0 waiting \n{}"), app.store.call("ZADD", due, 0, "1-1")
+    audits.add([game := new_game_id(1)])
+    with cluster.migrating(held):
+        assert (deliveries.claim(1).entry_id, audits.claim(0)) == ("1-1", game)
+        assert app.store.update(held, "1-1", lambda old: b"new") == b"new"
+    assert (deliveries.counts(), audits.has(game)) == ((1, 0), True)
 
 
 def test_an_idle_node_is_ready_again_after_any_masters_failover(cluster, tmp_path):
