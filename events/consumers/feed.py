@@ -117,6 +117,13 @@ class Feed:
     def end(self) -> Cursor:
         return tuple(self.bounds(p)[1] for p in range(self._meta.partitions()))
 
+    def end_after_reading(self) -> Cursor:
+        """Like `end`, for whoever has just read games: it expires if what was read is lost."""
+        end = self.end()
+        # A new primary's end says nothing of what was read from the old one.
+        self._redis.require_no_failover()
+        return end
+
     def bounds(self, partition: FeedName) -> tuple[str, str]:
         """The position before the oldest entry kept, and that of the newest."""
         start, end, _ = self._redis.run(_BOUNDS, [keys.FEED(partition)])

@@ -61,7 +61,7 @@ class Builder:
             # A commit is refused if an erasure came between. Those games are then read again.
             while left := [each for each in left if self._is_sound(each, generations[each])]:
                 changes = self.projector.project(left, dict.fromkeys(some), after_game)
-                seen = self.feed.end()
+                seen = self.feed.end_after_reading()
                 for update, own in changes.items():
                     with update.isolated():
                         if own.commit(update.checkpoint, cursor, seen):

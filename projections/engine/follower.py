@@ -113,7 +113,7 @@ class _Entries:
             return False
         place = ("journal", page.cursor.to_text())
         # The entries' games were read to their ends, which may be ahead of the cursor.
-        seen = self._feed.end() if update.projection.handles else before.seen
+        seen = self._feed.end_after_reading() if update.projection.handles else before.seen
         with update.isolated():
             return changes.commit(before, before.cursor, seen, ("HSET", keys.CHECKPOINT, place))
         return False

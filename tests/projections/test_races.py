@@ -1,9 +1,13 @@
 """Two workers take in the same events, and one of them stores its changes first."""
 
+from contextlib import suppress
+
 import pytest
 
+from events.errors import Unavailable
 from events.schema.journal_events import DisputeOpened
 from projections.changes import Changes
+from projections.engine.projector import Projector
 from projections.leagues import Leagues
 from projections.standings import Standings
 from tests.projections.test_runner import (
@@ -95,3 +99,24 @@ def test_nothing_is_stored_from_rows_that_a_failover_then_lost(app, redis_server
     monkeypatch.setattr(Leagues, "count", count)
     app.project()
     assert [row["games"] for row in app.get("/v1/standings")["standings"]] == [1, 1]
+
+
+def test_a_rebuild_counts_no_end_that_a_failover_lost_as_it_was_read(
+    app, redis_server, monkeypatch
+):
+    game, project = app.create(**SHORT), Projector.project
+    game.deal()
+
+    def read_from_the_old_primary(*arguments):
+        go_back = going_back(redis_server.client)
+        game.play()
+        changes = project(*arguments)
+        monkeypatch.undo(), go_back()
+        monkeypatch.setattr(app.store._topology, "is_failing_over", lambda: True)
+        return changes
+
+    monkeypatch.setattr(Projector, "project", read_from_the_old_primary)
+    with suppress(Unavailable):
+        app.services.projections.build()
+    monkeypatch.undo(), app.project()
+    assert (game.view()["status"], app.get("/v1/stats")["games_ended"]) == ("playing", 0)
