@@ -91,7 +91,7 @@ class Monitor(ExitStack):
         if since:
             self._add("history", f"It begins with the {_entries(since.size)} that you saw.")
         else:
-            detail = "Not checked: with no --since, there is no earlier checkpoint."
+            detail = "Not checked: --since gave no earlier checkpoint."
             self._add("history", detail, complete=False)
         self._add("entries", "They lead to the signed root, and none is there twice.")
 
