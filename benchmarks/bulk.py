@@ -137,12 +137,12 @@ class Store:
         path, count, ids = f"/v1/feed/groups/{uuid4()}", 0, []
         call = partial(self.service.call, token=self.token, headers={"Accept-Encoding": "identity"})
         ok(call("PUT", path))
-        while ids or not count:
-            pulled = ok(
-                call("POST", f"{path}/pull", {"consumer": "one", "limit": 1000, "ack": ids})
-            )
-            ids = [delivery["id"] for delivery in pulled["deliveries"]]
+        # Beside a client that flips, the feed never runs dry.
+        while count < self.events:
+            order = {"consumer": "one", "limit": 1000, "ack": ids}
+            ids = [each["id"] for each in ok(call("POST", f"{path}/pull", order))["deliveries"]]
             count += len(ids)
+        ok(call("POST", f"{path}/ack", {"ids": ids}))
         self._require_all(count - ok(call("GET", path))["pending"])
 
     def restore(self) -> float:
