@@ -13,7 +13,7 @@ local function whole(number) return string.format('%.0f', number) end
 
 -- Readers must go on in a full Redis, since retention frees memory only behind them.
 local function schedule(id, score)
-  memory.write_even_if_full(due)
+  memory.write_even_if_full('ZREM', due)
   redis.call('ZADD', due, whole(score), id)
 end
 

@@ -6,7 +6,7 @@ function failures.note()
   local list, game, score = KEYS[1], ARGV[1], ARGV[2]
   local stored = redis.call('ZSCORE', list, game)
   if stored then return tonumber(stored) end
-  memory.write_even_if_full(list)
+  memory.write_even_if_full('ZREM', list)
   redis.call('ZADD', list, score, game)
   return tonumber(score)
 end

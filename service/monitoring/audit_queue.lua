@@ -17,7 +17,7 @@ function audits.claim()
   local game = redis.call('ZREVRANGEBYSCORE', queue, now, '-inf', 'LIMIT', 0, 1)[1]
     or redis.call('ZRANGEBYSCORE', queue, too_late, '+inf', 'LIMIT', 0, 1)[1]
   if not game then return false end
-  memory.write_even_if_full(queue)
+  memory.write_even_if_full('ZREM', queue)
   redis.call('ZADD', queue, claimed_until, game)
   return game
 end
