@@ -95,11 +95,12 @@ def _inspected(rig, ledger, seconds):
         *inspection.problems_of_the_webhook(rig.receiver),
         *inspection.problems_of_the_results_log(rig.checkpoints),
     ]
-    monitor = rig.service.war("log", "verify", "--key", rig.service.get("/v1/log")["key"])
+    log = rig.service.get("/v1/log")
+    monitor = rig.service.war("log", "verify", "--key", log["key"])
     if monitor.returncode:
         problems.append(f"war log verify: {monitor.stdout} {monitor.stderr}")
-    seen, origins = set(rig.checkpoints.seen), 1 + len(rig.service.get("/v1/log")["earlier"])
-    if origins > 1 + len(seconds.get("restore_a_backup", {}).get("recovery", ())):
+    seen = set(rig.checkpoints.seen)
+    if len(log["earlier"]) > len(seconds.get("restore_a_backup", {}).get("recovery", ())):
         problems.append("the results log left an origin, and not for a restore")
     totals = {
         "games that clients made": len(inspection.logs.keys() - inspection.of_cups),
@@ -110,7 +111,7 @@ def _inspected(rig, ledger, seconds):
         "void games": len(inspection.void),
         "webhook deliveries": len(rig.receiver.received),
         "checkpoints": len(seen),
-        "origins": origins,
+        "origins": len({checkpoint.origin for checkpoint in seen}),
     }
     actions = Counter(action.action for action in ledger.actions())
     problems = [f"{rig.folder.name}: {problem}" for problem in problems]
