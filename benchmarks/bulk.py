@@ -141,6 +141,8 @@ class Store:
         while count < self.events:
             order = {"consumer": "one", "limit": 1000, "ack": ids}
             ids = [each["id"] for each in ok(call("POST", f"{path}/pull", order))["deliveries"]]
+            if not ids:
+                self._require_all(count)
             count += len(ids)
         ok(call("POST", f"{path}/ack", {"ids": ids}))
         self._require_all(count - ok(call("GET", path))["pending"])
