@@ -30,19 +30,19 @@ def chromium():
         yield playwright.chromium.launch(executable_path=program, args=FLAGS)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def site(chromium, tmp_path_factory):
-    """These tests' own service, since one of them restarts it."""
+    """One file's service, so that no test depends on which files its worker has run before."""
     with Service(tmp_path_factory.mktemp("site"), workers=1) as running:
         yield running
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def support(site):
     return site.token("support")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def app_token(site):
     return site.token("app")
 
