@@ -86,7 +86,7 @@ class Journal:
 
     def head(self) -> JournalEntry | None:
         newest = self._store.head(_ENTRIES).entry
-        return newest and _decode(newest)
+        return _decode(newest) if newest else None
 
     def end(self) -> int:
         """Returns the newest entry's version."""

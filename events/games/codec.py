@@ -41,13 +41,14 @@ def encode(format: int, event: RecordedEvent, append_id: bytes | None = None) ->
 def decode(game: str, entries: Iterable[Entry]) -> Iterator[RecordedEvent]:
     version = 0
     try:
-        for version, fields in entries:
-            field, value = fields
+        for entry in entries:
+            version = entry.version
+            field, value = entry.fields
             if field not in _DECODERS:
-                format_of(game, Entry(version, fields))
-            entry = _DECODERS[field](value)
+                format_of(game, entry)
+            event = _DECODERS[field](value)
             yield RecordedEvent(
-                game, version, entry.time, entry.data, entry.hidden, entry.hash.hex()
+                game, version, event.time, event.data, event.hidden, event.hash.hex()
             )
     except (DecodeError, ValueError):
         # The decoder's own message may quote a hidden card.

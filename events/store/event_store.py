@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
+from msgspec import Struct
+
 PAGE = 1000
 """The most events that are read, or shown, at once."""
 
@@ -10,7 +12,7 @@ Fields: TypeAlias = Sequence[bytes]
 """An encoded event, as names and values in turn. The first value holds the event's hash."""
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True, order=True, gc=False):
     version: int
     """1 for a stream's first entry, and one more for each after it."""
     fields: Fields

@@ -164,7 +164,9 @@ class Projector:
         now = self._take_cached(history, oldest)
         for event in history.events(now.version if now else 0, until):
             now = replay.step(now, event)
-            for update, version in taken.items() if type(event.data) in wanted else ():
+            if type(event.data) not in wanted:
+                continue
+            for update, version in taken.items():
                 projection = update.projection
                 if event.version > version and isinstance(event.data, projection.handles):
                     people = history.people if projection.keeps_names else People()

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 from typing import Annotated, Any
 
-from more_itertools import peekable
+from more_itertools import spy
 from msgspec import Meta
 
 from events.errors import Damaged, NoSuchGame, UnknownFormat
@@ -114,13 +115,14 @@ class _Examination:
 
     def run(self, events: Iterable[View], last: View, signed: str | None = None) -> Audit:
         """`last` is the last of the events, and `signed` says who has signed a record."""
-        game, findings, stream = self.game, self.findings, peekable(events)
-        seed = _seed(stream.peek({}), last, findings) if last.get("type") == "game_ended" else None
+        game, findings = self.game, self.findings
+        (first,), stream = spy(chain(events, [{}]))
+        seed = _seed(first, last, findings) if last.get("type") == "game_ended" else None
         links, referee = Links(game, findings), Referee(game, seed, findings)
         links.hashes = dict.fromkeys(receipt.version for receipt in self.receipts)
-        for version, event in enumerate(stream, 1):
+        for version, (event, following) in enumerate(pairwise(stream), 1):
             links.follow(version, event)
-            referee.follow(version, event, links.time, stream.peek(None))
+            referee.follow(version, event, links.time, following)
         referee.finish(links.length)
         if seed and (revealed := _field(last, "data", "seed")) != seed:
             findings.add("seed", links.length, f"the committed seed {seed}", quote(revealed))

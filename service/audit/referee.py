@@ -48,7 +48,7 @@ class Referee:
         """The state just before the first resignation after the deal."""
         self.resignations: list[event_types.PlayerEliminated] = []
 
-    def follow(self, version: int, event: View, time: int, following: View | None) -> None:
+    def follow(self, version: int, event: View, time: int, following: View) -> None:
         if self.stopped_at:
             return
         try:
@@ -87,7 +87,7 @@ class Referee:
                         "shuffles", version, f"the order {quote(hidden)}", quote(found)
                     )
 
-    def _action(self, event: View, time: int, following: View | None) -> list[tuple[Event, Hidden]]:
+    def _action(self, event: View, time: int, following: View) -> list[tuple[Event, Hidden]]:
         """Works out which action starts with this event, and returns what the rules write."""
         if self.state is None:
             self._format = format_of(event)
@@ -123,7 +123,7 @@ class Referee:
         self.state = initial_state(self._game, data, hidden, time)
         return [(data, hidden)]
 
-    def _act(self, dealer: Dealer, data: Event, following: View | None) -> None:
+    def _act(self, dealer: Dealer, data: Event, following: View) -> None:
         state = dealer.state
         if getattr(data, "seat", 0) not in range(len(state.seats)):
             raise _Foul(f"a seat from 0 to {len(state.seats) - 1}")
@@ -179,9 +179,9 @@ class Referee:
         return round.flip(dealer, seat, "player", DECK[0])
 
 
-def _parse(event: View | None, format: int) -> Event | None:
+def _parse(event: View, format: int) -> Event | None:
     try:
-        return upcast(parse_event_data(event or {}, format))
+        return upcast(parse_event_data(event, format))
     except ValueError:
         return None
 

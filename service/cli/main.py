@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it is run, so that each starts fast."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -87,3 +88,5 @@ def main() -> None:
     """
     # A thread that reads a socket needs a turn for each piece, and by default waits 5 ms for one.
     sys.setswitchinterval(0.0005)
+    # A page of events is thousands of objects, which are freed together and need no search.
+    gc.set_threshold(20_000)

@@ -26,9 +26,9 @@ class StreamRepository(Generic[State]):
         """Yields the stream's events, oldest first. `append` goes on after the last one yielded."""
         self._version, self._hash = 0, ""
         while entries := self._store.read(keys.STREAM(self._name), self._version):
-            for version, fields in entries:
-                stored = json.decode(fields[1])
-                self._version, self._hash = version, stored["hash"]
+            for entry in entries:
+                stored = json.decode(entry.fields[1])
+                self._version, self._hash = entry.version, stored["hash"]
                 yield convert(stored["event"], self._event_types)
 
     def load(self, decider: Decider[State, Any, Any]) -> State:

@@ -62,7 +62,7 @@ class TournamentStore:
     def newest(self, id: str) -> Recorded | None:
         """Returns a tournament's newest event, once the replicas hold it."""
         entry = self._store.head(keys.TOURNAMENT(id), replicated=True).entry
-        return entry and _decode(entry)
+        return _decode(entry) if entry else None
 
     def append(
         self,

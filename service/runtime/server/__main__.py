@@ -72,7 +72,7 @@ if __name__ == "__main__":
     util.http_date = lambda seconds=None: date_at(seconds or int(time.time()))
     wsgi.Response = WholeResponse
     # A full collection searches every cached game, for 50 ms or more, and finds next to nothing.
-    gc.set_threshold(700, 10, 100)
+    gc.set_threshold(5000, 2, 100)
     # A new worker would lose a SIGTERM that came before it had a handler of its own.
     os.register_at_fork(before=block_sigterm, after_in_parent=unblock_sigterm)
     Server(given, int(sys.argv[1])).run()

@@ -19,7 +19,7 @@ def after(version, hash):
 
 
 def read(event_store, stream="s", *bounds):
-    return [(version, tuple(fields)) for version, fields in event_store.read(stream, *bounds)]
+    return [(entry.version, tuple(entry.fields)) for entry in event_store.read(stream, *bounds)]
 
 
 def test_each_stream_has_its_own_events_in_order(event_store):
