@@ -1,6 +1,7 @@
 """Moving many events: export, the feed, a group, restore and archive."""
 
 import compileall
+import itertools
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -159,8 +160,8 @@ class Store:
         return environment(redis_url=self.empty.url, secret=SECRET, **places)
 
     def war(self, *arguments: object, env: dict[str, str] | None = None) -> float:
-        """Runs a command, and returns its peak memory in MiB."""
-        log, peak = self.folder / "command.log", 0
+        """Runs a command, and returns its peak memory in MiB, with that of its children."""
+        log, peak, children = self.folder / "command.log", 0, []
         with log.open("w") as output:
             command = psutil.Popen(
                 [WAR, *map(str, arguments)],
@@ -168,9 +169,13 @@ class Store:
                 stdout=output,
                 stderr=subprocess.STDOUT,
             )
-            while command.poll() is None:
+            for look in itertools.count():
+                if command.poll() is not None:
+                    break
                 with suppress(psutil.NoSuchProcess):
-                    peak = max(peak, command.memory_info().rss)
+                    # Seldom, since it reads the list of all processes.
+                    children = children if look % 25 else command.children()
+                    peak = max(peak, sum(each.memory_info().rss for each in (command, *children)))
                 time.sleep(0.02)
         if command.returncode:
             raise RuntimeError(log.read_text())

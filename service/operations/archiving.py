@@ -1,16 +1,19 @@
 """Moves ended games from Redis to the archive: copy, check the copy, and only then delete."""
 
 import random
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import TypeAlias
 
 from events.archive.packing import Packed
 from events.errors import Damaged, NoSuchGame, Unavailable
 from events.games.history import History
 from events.storage import Storage
 from service.audit.audit import audit_stored
+
+MoveAll: TypeAlias = Callable[[list[str]], Iterable[str | None]]
+"""Calls `Archiver.try_to_move` for each game, and gives the results in order."""
 
 _GAMES_AT_ONCE = 200
 
@@ -20,25 +23,24 @@ class Archiver:
     storage: Storage
     _left: set[str] = field(default_factory=set)
 
-    def run(self, older_than: int, at_once: int = 1) -> Iterator[tuple[str, str | None]]:
-        """Yields each game, with the reason if it had to stay. Such a game is not tried again.
-
-        With several `at_once`, one game is audited while another waits for the disk.
-        """
+    def run(
+        self, older_than: int, move_all: MoveAll | None = None
+    ) -> Iterator[tuple[str, str | None]]:
+        """Yields each game, with the reason if it had to stay. Such a game is not tried again."""
         ended_by = self.storage.now() - older_than * 1000
-        with ThreadPoolExecutor(at_once) as pool:
-            each = pool.map if at_once > 1 else map
-            for partition in range(self.storage.metadata.partitions()):
-                while games := self._due(partition, ended_by):
-                    self.storage.archive.claim()
-                    # Shuffled, so that workers share the games instead of racing for each.
-                    random.shuffle(games)
-                    for game, failure in zip(games, each(self._try_to_move, games), strict=True):
-                        if failure:
-                            self._left.add(game)
-                        yield game, failure
+        for partition in range(self.storage.metadata.partitions()):
+            while games := self._due(partition, ended_by):
+                self.storage.archive.claim()
+                # Shuffled, so that workers share the games instead of racing for each.
+                random.shuffle(games)
+                failures = move_all(games) if move_all else map(self.try_to_move, games)
+                for game, failure in zip(games, failures, strict=True):
+                    if failure:
+                        self._left.add(game)
+                    yield game, failure
 
-    def _try_to_move(self, game: str) -> str | None:
+    def try_to_move(self, game: str) -> str | None:
+        """Returns the reason if the game has to stay in Redis."""
         try:
             return self._move(game)
         except Damaged as damage:

@@ -8,6 +8,7 @@ import click
 
 from events.schema.names import clean_name
 from service.cli import terminal
+from service.cli.operator import archivers
 from service.cli.operator.options import opened, operator, rewrite_files, store_options
 from service.cli.terminal import Failure, count
 from service.cli.typed import choice, game_id, random_id_in
@@ -89,8 +90,11 @@ def archive(settings: Settings, older_than: int, as_json: bool) -> None:
                 f"The service would not look for games in {Path(settings.data_dir).absolute()}. "
                 "Pass the --archive-url that it uses, or run this in the folder where it runs."
             )
-        with terminal.progress("Archiving") as step:
-            for game, failure in services.archiver.run(older_than, at_once=2):
+        with (
+            archivers.started(services.settings) as move_all,
+            terminal.progress("Archiving") as step,
+        ):
+            for game, failure in services.archiver.run(older_than, move_all):
                 if failure:
                     left[game] = failure
                 moved += not failure

@@ -30,7 +30,7 @@ from service.wiring import Services
 
 CliFunction = Callable[..., None]
 
-_SECONDS_FOR_AN_ANSWER = 30
+SECONDS_FOR_AN_ANSWER = 30
 
 
 class _Setting(click.Option):
@@ -90,7 +90,7 @@ def opened(
             secret = settings.secret or folder.kept_secret(settings)
             url = stack.enter_context(borrowed(folder.make(settings), settings.redis_memory))
             settings = replace(settings, redis_url=url, secret=secret, embedded=True)
-        services = Services.connect(settings, _SECONDS_FOR_AN_ANSWER)
+        services = Services.connect(settings, SECONDS_FOR_AN_ANSWER)
         if check_format and (refusal := newer_format(services.metadata)):
             raise Failure(refusal)
         yield services
