@@ -1,6 +1,8 @@
 """Keys as Redis holds them, for backup and restore, which copy without interpreting."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby
 from typing import TypeAlias
 
 from events.redis import keys
@@ -50,12 +52,14 @@ class RawKeys:
     def write_expiring(self, key: str, value: bytes, expires_at: int) -> None:
         self._redis.call("SET", key, value, "PXAT", expires_at)
 
-    def write_stream(self, key: str, entries: list[StreamEntry]) -> None:
-        arguments: list[bytes | int] = []
-        for id, fields in entries:
-            arguments += (len(fields), id, *fields)
-        if arguments:
-            self._redis.run(_COPY, [key], *arguments)
+    def stream_writes(self, key: str, entries: list[StreamEntry]) -> Iterator[Callable[[], None]]:
+        """Yields calls that add the entries, so that one thread can prepare what another sends."""
+        for names, alike in groupby(entries, lambda entry: entry[1][::2]):
+            values = [*names]
+            for id, fields in alike:
+                values.append(id)
+                values += fields[1::2]
+            yield partial(self._redis.run, _COPY, [key], len(names), *values)
 
     def end_stream(self, key: str, last_id: str, length: int) -> None:
         """Makes `last_id` the stream's last id, even if its entry is gone, and trims the stream."""

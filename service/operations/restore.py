@@ -1,7 +1,8 @@
 """Fills an empty store from a backup."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from events.consumers.cursor import BEGINNING, number
@@ -59,27 +60,31 @@ class Restorer:
         self.storage.raw.delete_all_but_metadata()
         # A backup from before its store's format was noted in it is of format 1.
         self.storage.metadata.set("format", "1")
-        claimed = False
-        for frame in fetched_ahead(frames.read(path)):
-            match frame:
-                case frames.Hash():
-                    self.storage.raw.write_hash(frame.key, frame.fields)
-                case frames.Expiring():
-                    self.storage.raw.write_expiring(frame.key, frame.value, frame.expires_at)
-                case frames.Entries():
-                    self.storage.raw.write_stream(frame.key, frame.entries)
-                case frames.FeedEnd():
-                    self._finish_feed(frame)
-                case frames.Archived():
-                    if not claimed:
-                        self.storage.archive.claim()
-                        claimed = True
-                    self.storage.archive.put_bytes(frame.game, frame.content)
+        for write in fetched_ahead(self._writes(path)):
+            write()
         if was_finished_for_good:
             self.storage.upgrade.finish()
         self.storage.keyring.rotate(public_key)
         self.rebuilder.run(on_game)
         self.storage.metadata.unset("restoring")
+
+    def _writes(self, path: Path | Piped) -> Iterator[Callable[[], object]]:
+        raw, archive, claimed = self.storage.raw, self.storage.archive, False
+        for frame in frames.read(path):
+            match frame:
+                case frames.Hash():
+                    yield partial(raw.write_hash, frame.key, frame.fields)
+                case frames.Expiring():
+                    yield partial(raw.write_expiring, frame.key, frame.value, frame.expires_at)
+                case frames.Entries():
+                    yield from raw.stream_writes(frame.key, frame.entries)
+                case frames.FeedEnd():
+                    yield partial(self._finish_feed, frame)
+                case frames.Archived():
+                    if not claimed:
+                        yield archive.claim
+                        claimed = True
+                    yield partial(archive.put_bytes, frame.game, frame.content)
 
     def _finish_feed(self, feed: frames.FeedEnd) -> None:
         """Sets a feed's end and its groups' places, so cursors and groups go on as before."""
