@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from operator import attrgetter
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
@@ -161,22 +161,23 @@ class Groups:
         }
         return Positions(start.decode(), end.decode(), groups)
 
-    def pull(self, name: str, consumer: str, limit: int) -> list[Delivery]:
-        settings, queues = self._settings(name), self.queues(name)
+    def pull(self, name: str, consumer: str, limit: int, ack: Iterable[str] = ()) -> list[Delivery]:
+        """Takes deliveries, after it has acknowledged those in `ack`."""
+        settings, queues, done = self._settings(name), self.queues(name), _by_partition(ack)
         give_up = time.monotonic() + _SEARCH_SECONDS
         deliveries: list[Delivery] = []
         for queue in random.sample(queues, len(queues)):
             more = True
             while more and (room := limit - len(deliveries)):
-                more, *found = self._pull(queue, settings, consumer, room)
-                deliveries += [
-                    Delivery(f"{queue.source}:{id.decode()}", attempt, Raw(event))
-                    for id, attempt, event in zip(found[::3], found[1::3], found[2::3], strict=True)
-                ]
+                own = done.pop(int(queue.source), [])
+                more, found = self._pull(queue, settings, consumer, room, own)
+                deliveries += found
                 # What has been found is waiting to be acknowledged, so it is not held up for long.
                 if deliveries:
                     give_up = min(give_up, time.monotonic() + 0.1)
                 more = more and time.monotonic() < give_up
+        for partition, entry_ids in done.items():
+            self._acknowledge(name, partition, entry_ids)
         # An event that makes its consumer fail comes last, and so fails no other with it.
         return sorted(deliveries, key=attrgetter("attempt"))
 
@@ -192,16 +193,7 @@ class Groups:
 
     def acknowledge(self, name: str, ids: Iterable[str]) -> int:
         self._settings(name)
-        by_partition, total = defaultdict(list), 0
-        for id in ids:
-            prefix, _, entry_id = id.partition(":")
-            by_partition[prefix].append(entry_id)
-        for prefix, entry_ids in by_partition.items():
-            partition = int(prefix)
-            total += (pending := self._redis.call("XACK", keys.FEED(partition), name, *entry_ids))
-            if pending < len(entry_ids):
-                total += PendingDeliveries(self._redis, partition, name).finish(*entry_ids)
-        return total
+        return sum(self._acknowledge(name, *each) for each in _by_partition(ids).items())
 
     def remove_idle_consumers(self) -> None:
         """Forgets each consumer that holds nothing, and has been idle for `ack_seconds`."""
@@ -210,18 +202,32 @@ class Groups:
             for partition in self.partitions():
                 self._redis.run(_IDLE_CONSUMERS, [keys.FEED(partition)], *limits)
 
+    def _acknowledge(self, name: str, partition: int, entry_ids: list[str]) -> int:
+        count: int = self._redis.call("XACK", keys.FEED(partition), name, *entry_ids)
+        if count < len(entry_ids):
+            count += PendingDeliveries(self._redis, partition, name).finish(*entry_ids)
+        return count
+
     def _pull(
-        self, queue: PendingDeliveries, settings: GroupSettings, consumer: str, room: int
-    ) -> list[Any]:
+        self,
+        queue: PendingDeliveries,
+        settings: GroupSettings,
+        consumer: str,
+        room: int,
+        done: Iterable[str] = (),
+    ) -> tuple[bool, Iterable[Delivery]]:
+        """Returns whether there may be more, and the deliveries."""
         reply = self._redis.run(
             _PULL,
             [*keys.of_feed(int(queue.source)), *queue.keys],
             *(queue.reader, consumer, " ".join(settings.types or ()), room),
             *(settings.ack_seconds * 1000, self._now(), settings.max_attempts or "", MOST_PARKED),
+            " ".join(done),
         )
         if isinstance(reply, bytes):
             raise GroupExpired(reply)
-        return list(reply)
+        ids = [f"{queue.source}:{id.decode()}" for id in reply[1::3]]
+        return reply[0], map(Delivery, ids, reply[2::3], map(Raw, reply[3::3]))
 
     def partitions(self) -> range:
         return range(self._feed.partitions())
@@ -254,6 +260,15 @@ class Groups:
 def is_subscription(name: str) -> bool:
     """Whether the service reads for this group itself. No other group's name can start so."""
     return name.startswith(SUBSCRIPTION)
+
+
+def _by_partition(ids: Iterable[str]) -> dict[int, list[str]]:
+    """Returns the entries' ids that are in the deliveries' ids."""
+    found = defaultdict(list)
+    for id in ids:
+        partition, _, entry_id = id.partition(":")
+        found[int(partition)].append(entry_id)
+    return found
 
 
 def _option_fields(name: str) -> tuple[str, str]:

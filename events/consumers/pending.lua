@@ -63,10 +63,11 @@ function pending.postpone()
 end
 
 -- Takes deliveries out of the pending ones, and returns how many it had.
-function pending.finish()
+function pending.finish(finished)
+  finished = finished or ARGV
   if redis.call('EXISTS', held) == 0 then return 0 end
-  redis.call('ZREM', due, unpack(ARGV))
-  return redis.call('HDEL', held, unpack(ARGV))
+  redis.call('ZREM', due, unpack(finished))
+  return redis.call('HDEL', held, unpack(finished))
 end
 
 -- Makes up to `limit` deliveries due now, of those with a score in a range. Returns their number.

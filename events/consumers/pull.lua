@@ -28,6 +28,13 @@ local function scan(group, limit, take)
   return #entries == SCAN or (#entries > 0 and place ~= entries[#entries][1])
 end
 
+-- Acknowledges the entries whose ids are in the text. Done here, it shares the pull's fsync.
+local function acknowledge(text)
+  local done = {}
+  for id in string.gmatch(text, '%S+') do done[#done + 1] = id end
+  if #done > 0 and redis.call('XACK', feed, name, unpack(done)) < #done then pending.finish(done) end
+end
+
 -- Gives a consumer what is new, and what was not acknowledged in time. The second takes at most
 -- half of the room while there is more of the first, so that neither can hold the other up.
 -- Returns 'trimmed' or 'lost' if the group cannot go on, and otherwise
@@ -40,6 +47,7 @@ function pull.deliveries()
     return attempts >= max_attempts and pending.count_parked() < most_parked
   end
 
+  acknowledge(ARGV[9])
   local group = groups.find_or_make(feed, name, '0-0')
   if ids.number_of(group.handled) < ids.number_of(ids.start_id(feed)) then return 'trimmed' end
   if feeds.validity(feed, last_trimmed, group.delivered) == 'lost' then return 'lost' end

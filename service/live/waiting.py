@@ -79,19 +79,16 @@ def follow_feed(
         yield sse.message(json.encode(problem), name="problem")
 
 
-def pull_group(
+def wait_for_deliveries(
     hub: Hub, groups: Groups, name: str, consumer: str, limit: int, seconds: float, client: Client
 ) -> list[Delivery]:
-    """Takes deliveries, waiting up to `seconds` for some."""
+    """Waits up to `seconds` for deliveries, after a pull has found none."""
 
     def pull() -> list[Delivery]:
         # First, since a pull uses up an attempt and keeps the event from other consumers.
         client.confirm_token()
         return groups.pull(name, consumer, limit)
 
-    found = groups.pull(name, consumer, limit)
-    if found or not seconds:
-        return found
     give_up = time.monotonic() + seconds
     with client.admit(), hub.watch(frozenset(groups.status(name).types or ())) as watch:
         while True:

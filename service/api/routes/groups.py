@@ -23,7 +23,7 @@ from service.api.http.schemas import Body, Query
 from service.api.routes.feed import NOW, cursor_or_now
 from service.handling.recorder import Recorder
 from service.live.hub import Hub
-from service.live.waiting import pull_group
+from service.live.waiting import wait_for_deliveries
 
 routes = Routes("Feed")
 _add = partial(routes.add, roles=("feed", "admin"), refusals=[404])
@@ -150,9 +150,10 @@ def pull(context: RequestContext, hub: Hub, groups: Groups, name: str) -> Delive
     """Take deliveries. One that is not acknowledged in time comes again, after new ones."""
     wanted = context.body()
     consumer, limit, wait = wanted["consumer"], wanted["limit"], wanted["wait"]
-    if wanted.get("ack"):
-        groups.acknowledge(name, wanted["ack"])
-    return {"deliveries": pull_group(hub, groups, name, consumer, limit, wait, context)}
+    found = groups.pull(name, consumer, limit, wanted.get("ack") or ())
+    if wait and not found:
+        found = wait_for_deliveries(hub, groups, name, consumer, limit, wait, context)
+    return {"deliveries": found}
 
 
 @_add("POST", f"{_GROUP}/ack", body=Acknowledgement)

@@ -75,6 +75,22 @@ def test_a_pull_first_acknowledges_what_it_is_given_and_a_bad_id_leaves_all_as_i
     assert consumer.get()["pending"] == consumer.ack([third]) == 1
 
 
+def test_a_pull_acknowledges_in_every_partition_and_discards_what_was_parked(store, tmp_path):
+    app = App(store, tmp_path, partitions=3)
+    consumer = Consumer(app, ack_seconds=1, max_attempts=1)
+    for _ in range(10):
+        app.played(**SHORT)
+    ids = [each["id"] for each in consumer.pull()]
+    consumer.let_time_run_out()
+    assert len(consumer.get("/parked", limit=1000)["deliveries"]) == len(ids)
+    for _ in range(20):
+        app.played(**SHORT)
+    ids += [each["id"] for each in consumer.pull(100)]
+    # The first partition fills this pull, and the others are not pulled from.
+    app.post(f"{GROUP}/pull", {"consumer": "a", "limit": 1, "ack": ids}, consumer.token)
+    assert [consumer.get()[field] for field in ("pending", "parked")] == [1, 0]
+
+
 def test_what_is_left_out_stays_and_null_lifts_a_limit(any_app):
     settings = {"ack_seconds": 600, "types": ["game_ended"], "max_attempts": 3}
     consumer = Consumer(any_app, **settings)
