@@ -26,7 +26,7 @@ _PAST_THE_END = 10**9 - 1
 
 class ExportPage(NamedTuple):
     events: list[Raw]
-    """As JSON. Encoding a whole page at once would hold other requests up."""
+    """Each game's as JSON, with commas between. A whole page at once would hold others up."""
     place: str | None
     """Where the next page starts."""
     damaged: list[str]
@@ -60,20 +60,23 @@ class Exporter:
         games, more = game_index.find(
             self._index, [LISTED, UNLISTED], _GAMES_AT_ONCE, before=before
         )
-        views: list[Raw] = []
+        encoded: list[Raw] = []
         damaged = dict.fromkeys([] if place else self._index.skipped())
         for game in games:
             version = int(given) if game.position == position else 0
+            views = []
             try:
                 history = self._store.read(game.id)
                 people = history.people if names else People()
-                for event in history.events(version, version + limit - len(views)):
+                for event in history.events(version, version + limit):
                     version += 1
                     if event.version != version:
                         raise Damaged(game.id, version, "the event is missing")
-                    views.append(Raw(_encode(event_view(event, people, False))))
+                    views.append(event_view(event, people, False))
             except (Damaged, NoSuchGame):
                 damaged[game.id] = None
-            if len(views) == limit:
-                return ExportPage(views, f"{game.position}/{version}", list(damaged))
-        return ExportPage(views, more and f"{more}/{_PAST_THE_END}", list(damaged))
+            if views:
+                encoded.append(Raw(_encode(views)[1:-1]))
+            if not (limit := limit - len(views)):
+                return ExportPage(encoded, f"{game.position}/{version}", list(damaged))
+        return ExportPage(encoded, more and f"{more}/{_PAST_THE_END}", list(damaged))

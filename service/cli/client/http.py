@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import wraps
 from itertools import chain, repeat
+from ssl import PROTOCOL_TLS_CLIENT, SSLContext
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -45,7 +46,9 @@ class Client:
         try:
             base = service_url(url)
             timeout = httpx.Timeout(45, connect=5)
-            self.http = httpx.Client(base_url=base, timeout=timeout, verify=authorities())
+            # Loading the certificates is slow. No redirect is followed, so plain HTTP needs none.
+            trusted = authorities() if base.scheme == "https" else SSLContext(PROTOCOL_TLS_CLIENT)
+            self.http = httpx.Client(base_url=base, timeout=timeout, verify=trusted)
         except httpx.InvalidURL as error:
             raise BadInput(f"--url cannot be read: {error}") from None
         if self.http.base_url.host in _THIS_MACHINE:

@@ -109,7 +109,7 @@ class Exporter:
         reader = history.HistoryReader(self._client, self._layout.names)
         reader.damaged |= self.damaged
         self.damaged = reader.damaged
-        pages = side_effect(self._add_events, fetched_ahead(reader.pages()))
+        pages = side_effect(self._add_events, reader.pages())
         if self._of_games:
             rows = chain.from_iterable(event_rows(page, _EVERY_COLUMN) for page in pages)
             for game, group in groupby(rows, attrgetter("game")):

@@ -7,6 +7,7 @@ from msgspec import Raw, Struct, json
 from events.errors import Refused
 from service.cli.client.http import Client
 from service.cli.terminal import Failure
+from service.read_ahead import fetched_ahead
 
 _WAIT_SECONDS = 25
 
@@ -64,12 +65,15 @@ class HistoryReader:
         """For each game that has moved since the cursor, its first version after it."""
 
     def pages(self) -> Iterator[list[Raw]]:
-        while True:
+        for events in fetched_ahead(self._whole_pages()):
             # Only after the page: an event enters its game's stream and the feed at once, so
             # whatever the page holds from after the cursor is in the feed by now.
             self._read_feed()
-            events = self._page.events
             yield list(filter(self._is_before_cursor, events)) if self._first_in_feed else events
+
+    def _whole_pages(self) -> Iterator[list[Raw]]:
+        while True:
+            yield self._page.events
             if self._page.next is None:
                 return
             self._page = self._fetch(self._page.next)
