@@ -186,8 +186,7 @@ class Faults:
 
     def hand_a_master_over(self):
         _, replica = self._a_master_and_its_replica()
-        replica("CLUSTER", "FAILOVER")
-        eventually(replica.is_primary, PATIENCE_SECONDS)
+        replica.take_over(PATIENCE_SECONDS)
         self._rig.cluster.settle()
 
     def kill_a_master(self):

@@ -17,7 +17,7 @@ from tests.faults.faults import KINDS, ON_A_CLUSTER, ON_ONE_REDIS, WITH_SENTINEL
 from tests.faults.rig import ClusterRig, Rig, WatchedRig
 
 _KINDS_BY_RIG = {Rig: ON_ONE_REDIS, WatchedRig: WITH_SENTINEL, ClusterRig: ON_A_CLUSTER}
-_SHARE_OF_FAULTS = {Rig: 0.45, WatchedRig: 0.15, ClusterRig: 0.4}
+_SHARE_OF_FAULTS = {Rig: 0.4, WatchedRig: 0.16, ClusterRig: 0.44}
 """With these, the three take about equally long."""
 _SPRINTERS = 8
 

@@ -1,5 +1,6 @@
 """A Cluster of three masters, each with a replica or none."""
 
+import time
 from contextlib import ExitStack, contextmanager
 from urllib.parse import urlencode
 
@@ -37,6 +38,23 @@ class Member(Server):
         self("CONFIG", "SET", "cluster-replica-no-failover", "no")
         eventually(self.is_primary, 90)
         self("CONFIG", "SET", "cluster-replica-no-failover", "yes")
+
+    def take_over(self, seconds):
+        """Asks for a planned failover until one holds.
+
+        Redis gives one up after 5 seconds. And a replica that was elected just before can count
+        those votes again, so that it is the master only for an instant.
+        """
+        ask_at = 0
+
+        def has_taken_over():
+            nonlocal ask_at
+            if not (is_primary := self.is_primary()) and time.monotonic() > ask_at:
+                self("CLUSTER", "FAILOVER")
+                ask_at = time.monotonic() + 10
+            return is_primary
+
+        eventually(has_taken_over, seconds)
 
     def view(self):
         """For each range of slots: its first, its last, and the ports of its master and replica."""
