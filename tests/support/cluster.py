@@ -1,9 +1,11 @@
 """A Cluster of three masters, each with a replica or none."""
 
+import sys
 import time
 from contextlib import ExitStack, contextmanager
 from urllib.parse import urlencode
 
+import redis
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from tests.faults.servers import steady_port
@@ -28,6 +30,15 @@ class Member(Server):
             "cluster-replica-no-failover yes",
             "cluster-allow-replica-migration no",
         )
+
+    def __call__(self, *command):
+        """Restarts a server that hangs, as an operator would. docs/failover.md says why one can."""
+        try:
+            return super().__call__(*command)
+        except redis.TimeoutError:
+            print(f"The Redis at {self.address} hangs, and is restarted.", file=sys.stderr)
+            self.kill()
+            return self.start()(*command)
 
     @property
     def id(self):
@@ -151,5 +162,6 @@ class Cluster:
         return (
             all(view == views[0] for view in views)
             and all(len(ports) == len(self.members) // 3 for _, _, ports in views[0])
+            and all(member("CLUSTER", "NODES").count("master") == 3 for member in self.members)
             and all("cluster_state:ok" in member("CLUSTER", "INFO") for member in self.members)
         )
