@@ -21,7 +21,7 @@ from service.api.http.problems import write_to_socket
 from service.limits.admission import Shares
 from service.settings import Settings
 
-_HEADER_BYTES = 32 << 10
+_HEADER_BYTES = _BODY_PIECE_BYTES = 32 << 10
 _LINGER_SECONDS = 0.05
 """Closing a socket with a request unread resets it, and the client could lose the refusal."""
 
@@ -30,14 +30,15 @@ _turn: ContextVar[AbstractContextManager[object]] = ContextVar("turn")
 
 
 class _PacedReader(unreader.SocketUnreader):  # type: ignore[misc]
-    """Reads 8 KiB a millisecond at most from an address, so that a fast sender holds nobody up.
+    """Pauses between the large pieces that an address sends, so that it holds nobody up.
 
-    That includes a refused body, which gunicorn reads to its end.
+    That includes a refused body, which gunicorn reads to its end. A piece is 8 KiB, or more where
+    gunicorn hints that so many bytes of a body are to come, since those need no parsing.
     """
 
     def chunk(self, size_hint: int | None = None) -> bytes:
-        piece: bytes = super().chunk()
-        if len(piece) == self.mxchunk:
+        piece: bytes = super().chunk(min(size_hint or 0, _BODY_PIECE_BYTES))
+        if len(piece) >= self.mxchunk and len(piece) != size_hint:
             with _turn.get(nullcontext()):
                 time.sleep(0.001)
         return piece

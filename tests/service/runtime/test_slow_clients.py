@@ -3,11 +3,14 @@
 import select
 import socket
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
+from gunicorn.config import Config
+from gunicorn.http import parser
 
 from service.limits import admission
-from service.runtime.server import supervisor
+from service.runtime.server import connections, supervisor
 from tests.service.runtime.test_gunicorn import Gunicorn
 from tests.support.api import refusal
 from tests.support.metrics import scrape
@@ -100,6 +103,27 @@ def test_a_body_that_trickles_in_is_cut_off_at_its_deadline(redis_server, tmp_pa
 def test_headers_have_a_limit_as_a_whole(limited):
     assert health(limited, **{f"X-{n}": "x" * 8000 for n in range(4)}) == SERVED
     assert health(limited, **{f"X-{n}": "x" * 8000 for n in range(6)}) == (431, "bad_request")
+
+
+@pytest.mark.parametrize(
+    ("header", "body", "pauses"),
+    [
+        (b"Content-Length: 30000", b"x" * 30_000, 0),
+        (b"Content-Length: 70000", b"x" * 70_000, 2),
+        (b"Transfer-Encoding: chunked", b"1\r\nx\r\n" * 10_000 + b"0\r\n\r\n", 7),
+    ],
+    ids=["as long as a thousand ids", "longer", "in chunks of one byte"],
+)
+def test_a_fast_senders_body_is_read_with_pauses(monkeypatch, header, body, pauses):
+    slept, (sender, receiver) = [], socket.socketpair()
+    monkeypatch.setattr(connections, "time", SimpleNamespace(sleep=slept.append))
+    monkeypatch.setattr(parser, "SocketUnreader", connections._PacedReader)
+    with sender, receiver:
+        sender.sendall(b"POST / HTTP/1.1\r\nHost: war\r\n%s\r\n\r\n" % header)
+        request = next(parser.RequestParser(Config(), receiver, ("127.0.0.1", 1)))
+        sender.sendall(body)
+        assert request.body.read() == b"x" * body.count(b"x")
+    assert len(slept) == pauses
 
 
 def test_unread_replies_count_against_an_ipv6_network_and_not_its_proxy(app, monkeypatch):
