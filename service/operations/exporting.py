@@ -76,7 +76,7 @@ class Exporter:
             except (Damaged, NoSuchGame):
                 damaged[game.id] = None
             if views:
-                encoded.append(Raw(_encode(views)[1:-1]))
+                encoded.append(Raw(memoryview(_encode(views))[1:-1]))
             if not (limit := limit - len(views)):
                 return ExportPage(encoded, f"{game.position}/{version}", list(damaged))
         return ExportPage(encoded, more and f"{more}/{_PAST_THE_END}", list(damaged))

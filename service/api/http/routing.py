@@ -39,6 +39,7 @@ LAST_EVENT_ID = {"in": "header", "name": "Last-Event-ID", "schema": {"type": "st
 
 _IDS = {"game", "player", "tournament", "id"}
 _HEADERS = (("Cache-Control", "no-store"), ("X-Content-Type-Options", "nosniff"))
+_encode_lines = json.Encoder().encode_lines
 
 
 def ref(name: str) -> JsonSchema:
@@ -54,7 +55,7 @@ class Reply(Response, Generic[T]):
     """A JSON reply. A handler returns one only to choose the status or to add headers."""
 
     def __init__(self, body: T, status: int, headers: Mapping[str, str] = {}) -> None:
-        content = json.encode(body) + b"\n"
+        content = _encode_lines((body,))
         super().__init__(content, status, [*_HEADERS, *headers.items()], content_type=JSON)
 
     def get_wsgi_headers(self, environ: WSGIEnvironment) -> Headers:
