@@ -27,6 +27,8 @@ class Watched:
             self.servers = [first, stack.enter_context(second)]
             first.wait_for_replica()
             self.sentinels = [stack.enter_context(self._sentinel(n, first)) for n in range(3)]
+            for sentinel in self.sentinels:
+                sentinel("SENTINEL", "DEBUG", "INFO-PERIOD", 2000)
             eventually(lambda: all(map(_knows_everyone, self.sentinels)), 60)
             self._stack = stack.pop_all()
         return self
@@ -78,11 +80,13 @@ class Watched:
         old("REPLICAOF", "127.0.0.1", new.port)
         new.wait_for_replica()
 
-        def agree():
-            named = (each("SENTINEL", "GET-MASTER-ADDR-BY-NAME", NAME) for each in self.sentinels)
-            return {int(port) for _, port in named} == {new.port}
+        # A Sentinel that never saw it as a replica would undo its next promotion.
+        def agrees(sentinel):
+            replicas = map(_fields, sentinel("SENTINEL", "REPLICAS", NAME))
+            seen = [(int(each["port"]), each["role-reported"]) for each in replicas]
+            return seen == [(old.port, "slave")]
 
-        eventually(agree, 60)
+        eventually(lambda: all(map(agrees, self.sentinels)), 60)
 
     def _await_another_than(self, old):
         eventually(lambda: self.roles()[0] is not old, 90)
@@ -99,7 +103,10 @@ class Watched:
         return Process(folder, self._certificate, SENTINEL_PASSWORD, lines, ["--sentinel"])
 
 
+def _fields(reply):
+    return dict(zip(reply[::2], reply[1::2], strict=True))
+
+
 def _knows_everyone(sentinel):
-    reply = sentinel("SENTINEL", "MASTER", NAME)
-    state = dict(zip(reply[::2], reply[1::2], strict=True))
+    state = _fields(sentinel("SENTINEL", "MASTER", NAME))
     return (state["num-slaves"], state["num-other-sentinels"]) == ("1", "2")
