@@ -1,8 +1,6 @@
 """Two real nodes, each behind a relay, on one Redis, on a pair under Sentinel, or on a Cluster."""
 
-import subprocess
 from contextlib import ExitStack
-from pathlib import Path
 
 import httpx
 
@@ -14,11 +12,10 @@ from tests.support.api import Api
 from tests.support.cluster import PARTITIONS, Cluster
 from tests.support.process import Service
 from tests.support.receiver import Receiver
-from tests.support.redis_server import program
+from tests.support.redis_server import mend_aof
 from tests.support.sentinel import Watched
 from tests.support.waiting import eventually
 
-_MEND = Path(__file__).parents[2] / "deploy" / "mend-aof.sh"
 _WORKERS_BY_NODE = {"first": 2, "second": 1}
 
 
@@ -80,11 +77,10 @@ class Rig(_Rig):
     """One Redis, which is behind a relay too."""
 
     def start_redis(self):
-        """As compose.yaml does. Returns whether a half-written end was dropped."""
-        path = f"{Path(program().path).parent}:/usr/bin:/bin"
-        said = subprocess.check_output([_MEND, self.redis.folder], env={"PATH": path})
+        """Returns whether a half-written end was dropped."""
+        dropped = mend_aof(self.redis.folder)
         self.redis.start()
-        return b"dropped" in said
+        return dropped
 
     def _start_store(self, enter):
         self.redis = enter(SteadyRedis(self.folder / "redis", **self._redis_options))

@@ -1,7 +1,10 @@
 """A real Redis on loopback, found or fetched as the service finds its own."""
 
+import os
 import socket
+import subprocess
 from functools import cache
+from pathlib import Path
 
 import redis
 
@@ -10,6 +13,7 @@ from service.runtime.embedded_redis import redis_program
 from tests.support.waiting import eventually
 
 program = cache(redis_program.find)
+_MEND = Path(__file__).parents[2] / "deploy" / "mend-aof.sh"
 
 
 def free_port():
@@ -22,6 +26,15 @@ def newest_aof(folder):
     return max(
         folder.glob("appendonlydir/*.incr.aof"), key=lambda path: int(path.name.split(".")[2])
     )
+
+
+def with_redis_on_path():
+    return {"PATH": f"{Path(program().path).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def mend_aof(folder):
+    """As an operator must before each start. Returns whether a half-written end was dropped."""
+    return b"dropped" in subprocess.check_output([_MEND, folder], env=with_redis_on_path())
 
 
 class RedisServer:

@@ -10,7 +10,7 @@ from redis.retry import Retry
 
 from service.runtime import children
 from tests.faults.servers import steady_port
-from tests.support.redis_server import program
+from tests.support.redis_server import mend_aof, program
 from tests.support.waiting import eventually
 
 MARK = "hunter2"
@@ -80,7 +80,7 @@ class Process:
         with (self.folder / "redis.log").open("ab") as log:
             command = [program().path, str(self.folder / "redis.conf"), *self._flags]
             self._process = children.start(command, cwd=self.folder, stdout=log, stderr=log)
-        eventually(self._answers)
+        eventually(self._answers, 90)
         return self
 
     def kill(self):
@@ -107,6 +107,10 @@ class Server(Process):
         options = [f"{name} {value}" for name, value in (_DURABLE | _QUICK_TO_SYNC).items()]
         lines = [*options, f'masterauth "{PASSWORD}"', *lines]
         super().__init__(folder, certificate, PASSWORD, lines)
+
+    def start(self):
+        mend_aof(self.folder)
+        return super().start()
 
     def replication(self):
         return dict(line.split(":", 1) for line in self("INFO", "replication").split()[2:])

@@ -1,7 +1,6 @@
 """A write that Redis did not finish changes nothing, at the next start or any later one."""
 
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -13,21 +12,20 @@ from redis import Redis
 from service.runtime.embedded_redis.aof import drop_torn_write
 from tests.support.api import public
 from tests.support.process import Service, war
-from tests.support.redis_server import RedisServer, free_port, newest_aof, program
+from tests.support.redis_server import (
+    RedisServer,
+    free_port,
+    mend_aof,
+    newest_aof,
+    program,
+    with_redis_on_path,
+)
 from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[3]
 EXEC = b"*1\r\n$4\r\nEXEC\r\n"
 SCRIPT = "redis.call('XADD', 's', '*', 'f', ARGV[1]) redis.call('SET', 'k', ARGV[1])"
 LOOKS_LIKE_AN_END = "redis.call('HSET', 'h', 'exec', 'Exec', 'f', ARGV[1], 'EXEC', 'x')"
-
-
-def with_redis_on_path():
-    return {"PATH": f"{Path(program().path).parent}{os.pathsep}{os.environ['PATH']}"}
-
-
-def mend_by_script(folder):
-    subprocess.run([ROOT / "deploy/mend-aof.sh", folder], env=with_redis_on_path(), check=True)
 
 
 @pytest.fixture
@@ -41,7 +39,7 @@ def written(tmp_path):
     return newest_aof(tmp_path).read_bytes(), ends
 
 
-@pytest.mark.parametrize(("mend", "step"), [(drop_torn_write, 1), (mend_by_script, 7)])
+@pytest.mark.parametrize(("mend", "step"), [(drop_torn_write, 1), (mend_aof, 7)])
 @pytest.mark.parametrize("zeros", ["none", "to the write's end", "a page"])
 def test_wherever_the_file_is_cut_the_whole_writes_remain(tmp_path, written, mend, step, zeros):
     content, ends = written
@@ -54,7 +52,7 @@ def test_wherever_the_file_is_cut_the_whole_writes_remain(tmp_path, written, men
         assert newest_aof(tmp_path).read_bytes() == content[:whole], cut
 
 
-@pytest.mark.parametrize("mend", [drop_torn_write, mend_by_script])
+@pytest.mark.parametrize("mend", [drop_torn_write, mend_aof])
 def test_damage_before_the_end_never_costs_the_writes_after_it(tmp_path, written, mend):
     content, ends = written
     left_open = content[: ends[1] - len(EXEC)] + content[ends[1] :]
@@ -79,14 +77,14 @@ def test_the_script_finds_the_file_whatever_redis_calls_it(tmp_path, folder, nam
         redis.kill()
         file = tmp_path / folder / f"{name}.2.incr.aof"
         file.write_bytes(file.read_bytes()[:-1])
-        mend_by_script(tmp_path)
+        mend_aof(tmp_path)
         assert redis.start().client.get("k") == b"whole"
 
 
 def test_the_script_takes_a_new_folder_and_refuses_a_missing_one(tmp_path, capfd):
-    mend_by_script(tmp_path)
+    mend_aof(tmp_path)
     with pytest.raises(subprocess.CalledProcessError):
-        mend_by_script(tmp_path / "mistyped")
+        mend_aof(tmp_path / "mistyped")
     assert "mistyped" in capfd.readouterr().err
 
 
