@@ -15,6 +15,12 @@ from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
+# A test run that a script has put in the background would pass on its deafness to Ctrl-C.
+IN_THE_FOREGROUND = {
+    "start_new_session": True,
+    "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+}
+
 
 @pytest.fixture
 def filled(real_store, redis_server, tmp_path):
@@ -43,7 +49,7 @@ def test_a_stop_leaves_no_process_and_the_game_whole(filled, start, victim, how,
     with ExitStack() as lock:
         # The mover waits for this lock, and so is stopped in the middle of its game.
         fcntl.flock(lock.enter_context(draft.open("w")), fcntl.LOCK_EX)
-        command = start(WAR, "archive", env=env, stderr=PIPE, text=True, start_new_session=True)
+        command = start(WAR, "archive", env=env, stderr=PIPE, text=True, **IN_THE_FOREGROUND)
         children = psutil.Process(command.pid).children
         (mover,) = eventually(
             lambda: [c for c in children() if str(draft) in [f.path for f in c.open_files()]], 60

@@ -143,7 +143,8 @@ def test_the_doctor_finds_a_store_that_a_torn_write_has_hit(tmp_path):
             pytest.fail("this Redis mends the file by itself, so the test needs another way")
         examined = service.war("doctor", "--json")
     findings = {f["check"]: f["text"] for f in json.loads(examined.stdout)["findings"]}
-    assert findings.keys() == {"aof-load-truncated", "feed", "games"}
+    # The background audit may have come to the game by now.
+    assert findings.keys() - {"audits"} == {"aof-load-truncated", "feed", "games"}
     assert (game.id in findings["games"], sound.id in findings["games"]) == (True, False)
     assert "After a torn write" in findings["feed"]
 
