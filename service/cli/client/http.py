@@ -120,6 +120,8 @@ class Client:
                         self.http.base_url, str(error) or type(error).__name__
                     ) from None
             else:
+                # httpx's own stream points back at the response, and so would keep its body.
+                response.stream = httpx.ByteStream(response.content)
                 too_fast = tell is not None and response.status_code == 429
                 if pause is None or (response.status_code < 502 and not too_fast):
                     self._has_answered = True

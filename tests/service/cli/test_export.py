@@ -1,9 +1,11 @@
 import csv
 import fcntl
+import gc
 import io
 import json
 import subprocess
 import sys
+import weakref
 from datetime import datetime
 
 import psutil
@@ -178,3 +180,15 @@ def test_bad_usage_exits_2(access, flags, message):
     result = invoke("export", *flags, *access)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_page_is_freed_without_the_garbage_collector(live, token, game):
+    client, replies = Client(live.url, token), []
+    client.http.event_hooks["response"] = [lambda reply: replies.append(weakref.ref(reply))]
+    gc.disable()
+    try:
+        with client.http:
+            assert client.get("/v1/history")["events"]
+        assert [reply() for reply in replies] == [None]
+    finally:
+        gc.enable()
