@@ -21,7 +21,9 @@ from service.api.http.problems import write_to_socket
 from service.limits.admission import Shares
 from service.settings import Settings
 
-_HEADER_BYTES = _BODY_PIECE_BYTES = 32 << 10
+_HEADER_BYTES = 32 << 10
+_BODY_PIECE_BYTES = 32 << 10
+"""Enough for a pull that acknowledges a thousand ids, which is then read with no pause."""
 _LINGER_SECONDS = 0.05
 """Closing a socket with a request unread resets it, and the client could lose the refusal."""
 
