@@ -59,6 +59,11 @@ class Server(BaseApplication):  # type: ignore[misc]
         }
         for name, value in options.items():
             self.cfg.set(name, value)
+        # gunicorn finds a setting only once Python's own lookup has failed. It does that 23 times
+        # in a request, which is a twentieth of a flip. Hooks are left, as GunicornApp wraps one.
+        for name, setting in self.cfg.settings.items():
+            if not callable(setting.value):
+                self.cfg.__dict__[name] = setting.get()
 
     def load(self) -> GunicornApp:
         return GunicornApp(lambda: self._settings, supervised=True)
