@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 import click
+import httpcore
 import httpx
 from click.core import ParameterSource
 from msgspec import json
@@ -27,6 +28,9 @@ _T = TypeVar("_T")
 _THIS_MACHINE = ("127.0.0.1", "::1", "localhost")
 _PAUSES = (0.2, 0.5, 1)
 _LARGEST_PAGE = 1000
+
+# httpx has no setting for this. Reading 64 KiB at a time costs an export a twentieth of its speed.
+httpcore.HTTP11Connection.READ_NUM_BYTES = 1 << 20
 
 
 class Unreachable(Refused):
