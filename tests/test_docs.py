@@ -51,7 +51,8 @@ def test_a_pages_examples_run_in_order(page, tmp_path):
 def test_no_two_examples_register_one_name():
     """A reader may run every page against the same service."""
     names = re.findall(r'/v1/players -d .\{"name": "(\w+)"', "".join(map(examples, PAGES)))
-    assert names and sorted(names) == sorted(set(names))
+    assert names
+    assert sorted(names) == sorted(set(names))
 
 
 def test_make_run_starts_the_service_and_ctrl_c_stops_it(tmp_path):
