@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 import click
-import httpcore
 import httpx
 from click.core import ParameterSource
 from msgspec import json
@@ -29,9 +28,6 @@ _THIS_MACHINE = ("127.0.0.1", "::1", "localhost")
 _PAUSES = (0.2, 0.5, 1)
 _LARGEST_PAGE = 1000
 
-# httpx has no setting for this. Reading 64 KiB at a time costs an export a twentieth of its speed.
-httpcore.HTTP11Connection.READ_NUM_BYTES = 1 << 20
-
 
 class Unreachable(Refused):
     def __init__(self, url: httpx.URL, cause: str) -> None:
@@ -46,6 +42,11 @@ class Client:
     """Calls the API, and raises a refusal as Refused, with the service's own code and detail."""
 
     def __init__(self, url: str, token: str | None = None) -> None:
+        # Imported late, as httpx does, so that a command which works offline does not wait for it.
+        import httpcore
+
+        # httpx has no setting for this. Reading 64 KiB at a time slows an export by a twentieth.
+        httpcore.HTTP11Connection.READ_NUM_BYTES = 1 << 20
         self.token = token_in(token)
         try:
             base = service_url(url)
